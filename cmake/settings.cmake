@@ -1,0 +1,35 @@
+# What every target in this tree is compiled and linked with.
+
+find_program(KUKRI_CCACHE ccache)
+if(KUKRI_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${KUKRI_CCACHE})
+endif()
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=lld KUKRI_HAS_LLD)
+if(KUKRI_HAS_LLD)
+  add_link_options(-fuse-ld=lld)
+endif()
+
+add_library(kukri_internal INTERFACE)
+target_include_directories(kukri_internal INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/include
+                                                    ${PROJECT_SOURCE_DIR}/compiler/include)
+target_include_directories(kukri_internal SYSTEM INTERFACE ${KUKRI_FMT_HEADERS} ${KUKRI_JSON_HEADERS})
+# Constants folded at compile time must round as the generated code does, so nothing may be contracted.
+target_compile_options(kukri_internal INTERFACE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                       -fno-semantic-interposition $<$<BOOL:${KUKRI_WARNINGS_AS_ERRORS}>:-Werror>
+                       "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>"
+                       # GCC 12 sees faults inside the standard library that are not there.
+                       "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-array-bounds;-Wno-stringop-overread>")
+
+function(kukri_precompile_standard_headers target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <complex> <deque> <functional> <map> <memory> <mutex>
+                            <optional> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
+endfunction()
+
+# Every .cpp file under the given folders of the current one.
+function(kukri_sources variable)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,30 @@
+# The prelude is kernel-language source, built into the library as text.
+file(GLOB prelude CONFIGURE_DEPENDS builtins/prelude/*.py)
+add_custom_command(OUTPUT prelude_sources.cpp
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=prelude_sources.cpp "-DFILES=${prelude}"
+                           -P ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake
+                   DEPENDS ${prelude} ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake VERBATIM)
+
+kukri_sources(sources source syntax types eval ir builtins check passes toolkit jit)
+add_library(kukri_compiler_objects OBJECT ${sources} prelude_sources.cpp)
+target_link_libraries(kukri_compiler_objects PRIVATE kukri_internal kukri_llvm)
+target_include_directories(kukri_compiler_objects SYSTEM PRIVATE ${KUKRI_UTF8PROC_HEADERS})
+kukri_precompile_standard_headers(kukri_compiler_objects)
+
+kukri_sources(sources codegen)
+add_library(kukri_codegen_objects OBJECT ${sources})
+target_link_libraries(kukri_codegen_objects PRIVATE kukri_internal kukri_llvm)
+kukri_precompile_standard_headers(kukri_codegen_objects <llvm/IR/IRBuilder.h> <llvm/IR/Module.h>)
+
+add_library(kukri SHARED $<TARGET_OBJECTS:kukri_runtime_objects> $<TARGET_OBJECTS:kukri_compiler_objects>
+                         $<TARGET_OBJECTS:kukri_codegen_objects>)
+add_library(kukri::jit ALIAS kukri)
+target_include_directories(kukri INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
+target_compile_features(kukri INTERFACE cxx_std_20)
+target_link_libraries(kukri PRIVATE kukri_llvm ${KUKRI_UTF8PROC} Threads::Threads ${CMAKE_DL_LIBS})
+# A host process often holds another LLVM, so ours is hidden.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(kukri PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,defs
+                                  LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(kukri PROPERTIES LINK_DEPENDS ${exports})

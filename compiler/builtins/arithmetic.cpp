@@ -1,0 +1,178 @@
+#include <utility>
+
+#include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/prelude.hpp"
+#include "compiler/source/limits.hpp"
+#include "runtime/ranking.hpp"
+
+namespace kukri::builtins {
+
+using ast::BinaryOp;
+using ir::Op;
+using ir::ValueId;
+
+namespace {
+
+/// Exponents up to this are multiplied out.
+constexpr std::int64_t kLargestUnrolledExponent = 0x10000;
+
+bool is_whole(Scalar scalar) { return !is_float(repr_of(scalar)); }
+bool is_half(Scalar scalar) { return scalar == Scalar::Float16 || scalar == Scalar::BFloat16; }
+
+std::optional<Op> integer_op(BinaryOp op, bool is_signed) {
+  switch (op) {
+    case BinaryOp::Add: return Op::Add;
+    case BinaryOp::Sub: return Op::Sub;
+    case BinaryOp::Mult: return Op::Mul;
+    case BinaryOp::FloorDiv: return is_signed ? Op::FloorDiv : Op::UDiv;
+    case BinaryOp::Mod: return is_signed ? Op::FloorMod : Op::URem;
+    case BinaryOp::LShift: return Op::Shl;
+    case BinaryOp::RShift: return is_signed ? Op::AShr : Op::LShr;
+    case BinaryOp::BitAnd: return Op::And;
+    case BinaryOp::BitOr: return Op::Or;
+    case BinaryOp::BitXor: return Op::Xor;
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Val> real_operation(Context& c, BinaryOp op, const Val& x, const Val& y) {
+  const auto emit = [&](Op which, std::int64_t imm = 0) { return Val{x.type, {c.b.op(which, {x.id(), y.id()}, imm)}}; };
+  switch (op) {
+    case BinaryOp::Add: return emit(Op::FAdd);
+    case BinaryOp::Sub: return emit(Op::FSub);
+    case BinaryOp::Mult: return emit(Op::FMul);
+    case BinaryOp::Div: return emit(Op::FDiv, c.options.fastmath && x.type.is(Scalar::Float32) ? ir::kApproximate : 0);
+    case BinaryOp::Mod: return call_prelude(c, "numbers.float_modulo", {x, y});
+    case BinaryOp::FloorDiv: return call_prelude(c, "numbers.float_floor_divide", {x, y});
+    case BinaryOp::Pow:
+      if (c.options.fastmath && x.type.is(Scalar::Float32)) return Val{x.type, {c.library("fast_powf", Repr::F32, {x.id(), y.id()})}};
+      return call_prelude(c, "numbers.float_power", {x, y});
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Val> complex_operation(Context& c, BinaryOp op, const Val& x, const Val& y) {
+  const auto of = [&](Op which, int i, int j) { return c.b.op(which, {x.parts[i], y.parts[j]}); };
+  switch (op) {
+    case BinaryOp::Add: return Val{x.type, {of(Op::FAdd, 0, 0), of(Op::FAdd, 1, 1)}};
+    case BinaryOp::Sub: return Val{x.type, {of(Op::FSub, 0, 0), of(Op::FSub, 1, 1)}};
+    case BinaryOp::Mult:
+      return Val{x.type, {c.b.op(Op::FSub, {of(Op::FMul, 0, 0), of(Op::FMul, 1, 1)}), c.b.op(Op::FAdd, {of(Op::FMul, 0, 1), of(Op::FMul, 1, 0)})}};
+    case BinaryOp::Div: return call_prelude(c, "numbers.complex_divide", {x, y});
+    case BinaryOp::Pow: return call_prelude(c, "numbers.complex_power", {x, y});
+    default: return std::nullopt;
+  }
+}
+
+Val power_by_squaring(Context& c, Val base, std::int64_t exponent) {
+  std::optional<Val> result;
+  for (; exponent > 0; exponent >>= 1) {
+    if ((exponent & 1) != 0) result = result ? binary(c, BinaryOp::Mult, *result, base) : base;
+    if (exponent > 1) base = binary(c, BinaryOp::Mult, base, base);
+  }
+  return result ? *result : lift(c, Number::of(1.0).to(base.type.scalar()));
+}
+
+/// A real number to an integer power.
+Val whole_power(Context& c, const Val& left, const Val& exponent) {
+  const Scalar from = left.type.scalar();
+  Scalar type = is_whole(from) ? arithmetic_type(from, exponent.type.scalar()) : std::max(from, Scalar::Float32);
+  // Numba's ranking happens to pick its (float32, int32) case here.
+  if (from == Scalar::Bool && exponent.type.is(Scalar::Int32)) type = Scalar::Float32;
+  const Val base = convert(c, left, type);
+  const Val count = convert(c, exponent, is_unsigned(exponent.type.scalar()) ? Scalar::UInt64 : Scalar::Int64);
+  const std::int64_t known = c.b.known(count.id()).value_or(INT64_MAX);
+  if (known >= 0 && known <= kLargestUnrolledExponent) return power_by_squaring(c, base, known);
+  if (is_float(type) && count.type.is(Scalar::Int64) && known < 0 && known >= -kLargestUnrolledExponent) {
+    return binary(c, BinaryOp::Div, power_by_squaring(c, base, 0), power_by_squaring(c, base, -known));
+  }
+  return call_prelude(c, is_float(type) ? "numbers.float_whole_power" : "numbers.integer_power", {base, count});
+}
+
+std::optional<Val> number_operation(Context& c, BinaryOp op, const Val& left, const Val& right) {
+  const Scalar a = left.type.scalar();
+  const Scalar b = right.type.scalar();
+  if (op == BinaryOp::Pow && is_whole(b) && !is_complex(a)) return whole_power(c, left, right);
+  Scalar type = arithmetic_type(a, b);
+  const bool logical = op == BinaryOp::BitAnd || op == BinaryOp::BitOr || op == BinaryOp::BitXor;
+  if (logical && a == Scalar::Bool && b == Scalar::Bool) type = Scalar::Bool;
+  if (is_whole(type) && (op == BinaryOp::LShift || op == BinaryOp::RShift)) type = arithmetic_type(a, a);
+  if (is_whole(type) && op == BinaryOp::Div) type = Scalar::Float64;
+  if (is_half(type) && (op == BinaryOp::Pow || op == BinaryOp::FloorDiv || op == BinaryOp::Mod)) type = Scalar::Float32;
+  const Val x = convert(c, left, type);
+  const Val y = convert(c, right, type);
+  if (is_complex(type)) return complex_operation(c, op, x, y);
+  if (is_float(type)) return real_operation(c, op, x, y);
+  const std::optional<Op> which = integer_op(op, is_signed(type));
+  return which ? std::optional(Val{type, {c.b.op(*which, {x.id(), y.id()})}}) : std::nullopt;
+}
+
+std::optional<Val> tuple_operation(Context& c, BinaryOp op, const Val& left, const Val& right) {
+  Vals members = members_of(left);
+  Vals added;
+  std::int64_t times = 1;
+  if (op == BinaryOp::Add && right.type.is(TypeKind::Tuple)) {
+    added = members_of(right);
+  } else if (op == BinaryOp::Mult && right.type.is_integer()) {
+    added = std::exchange(members, {});
+    times = std::min<std::int64_t>(require_constant_integer(c, right, "the number of repeats"), limits::kTupleMembers + 1);
+  } else {
+    return std::nullopt;
+  }
+  if (std::ssize(members) + times * std::ssize(added) > limits::kTupleMembers) {
+    c.error(Code::Limit, "this tuple is past the limit of {} members", limits::kTupleMembers).raise();
+  }
+  for (; times > 0; --times) members.insert(members.end(), added.begin(), added.end());
+  return tuple_of(members);
+}
+
+}  // namespace
+
+Scalar arithmetic_type(Scalar a, Scalar b) {
+  if (is_whole(a) && is_whole(b)) return is_unsigned(a) && is_unsigned(b) ? Scalar::UInt64 : Scalar::Int64;
+  for (const Scalar type : {is_whole(a) ? b : a, Scalar::Float32, Scalar::Float64, Scalar::Complex64}) {
+    if (conversion(a, type) <= Conversion::Safe && conversion(b, type) <= Conversion::Safe) return type;
+  }
+  return Scalar::Complex128;
+}
+
+void refuse_operands(const Context& c, std::string_view symbol, Type left, Type right) {
+  if (left.is(TypeKind::Array) || right.is(TypeKind::Array)) {
+    c.error(Code::NeedsHeap, "'{}' on {} and {} would make a new array, which a kernel cannot", symbol, left.str(), right.str())
+        .help("index the array, or loop over its elements").raise();
+  }
+  c.error(Code::Operands, "'{}' is not defined for {} and {}", symbol, left.str(), right.str()).raise();
+}
+
+Val binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
+  const Val x = operand_of(c, left);
+  const Val y = operand_of(c, right);
+  std::optional<Val> result;
+  if (x.type.is_number() && y.type.is_number()) result = number_operation(c, op, x, y);
+  if (x.type.is(TypeKind::Tuple)) result = tuple_operation(c, op, x, y);
+  if (!result) refuse_operands(c, symbol_of(op), left.type, right.type);
+  return *result;
+}
+
+Val unary(Context& c, ast::UnaryOp op, const Val& operand) {
+  ir::Builder& b = c.b;
+  if (op == ast::UnaryOp::Not) return bool_val(b.negation(truth(c, operand)));
+  Val x = operand_of(c, operand);
+  if (!x.type.is_number() || (op == ast::UnaryOp::Invert && !is_whole(x.type.scalar()))) {
+    c.error(Code::Operands, "'{}' is not defined for {}", symbol_of(op), operand.type.str()).raise();
+  }
+  const Scalar type = x.type.scalar();
+  if (!is_whole(type)) {
+    for (ValueId& part : x.parts) part = op == ast::UnaryOp::USub ? b.op(Op::FNeg, {part}) : part;
+    return x;
+  }
+  if (type == Scalar::Bool && op == ast::UnaryOp::Invert) return bool_val(b.negation(x.id()));
+  if (type == Scalar::Bool) x = convert(c, x, Scalar::Int64);
+  // The operation acts at the operand's width, and only then widens.
+  const Repr repr = b.type_of(x.id());
+  if (op == ast::UnaryOp::USub) x.parts = {b.op(Op::Sub, {b.constant(repr, 0), x.id()})};
+  if (op == ast::UnaryOp::Invert) x.parts = {b.op(Op::Xor, {x.id(), b.constant(repr, ~std::uint64_t{0})})};
+  return convert(c, x, arithmetic_type(type, type));
+}
+
+}  // namespace kukri::builtins

@@ -1,0 +1,100 @@
+#include "compiler/builtins/array.hpp"
+
+#include "compiler/builtins/convert.hpp"
+
+namespace kukri::builtins {
+
+using ir::Op;
+using ir::ValueId;
+using ir::ValueIds;
+
+namespace {
+
+bool is_held_by_address(Type element) { return element.is(TypeKind::Record) || element.is(TypeKind::Chars); }
+
+ValueId part_address(ir::Builder& b, Type element, ValueId address, std::size_t part) {
+  return b.offset(address, b.i64(static_cast<std::int64_t>(part)), byte_size(element.parts().front()));
+}
+
+void nest_loops(Context& c, const ValueIds& shape, ValueIds& positions, const std::function<void(const ValueIds&)>& body) {
+  if (positions.size() == shape.size()) return body(positions);
+  c.repeat(shape[positions.size()], [&](ValueId position) {
+    positions.push_back(position);
+    nest_loops(c, shape, positions, body);
+  });
+}
+
+}  // namespace
+
+Array::Array(const Val& value)
+    : type(value.type),
+      data(value.id()),
+      shape(value.parts.begin() + 1, value.parts.begin() + 1 + type.rank()),
+      strides(value.parts.begin() + 1 + type.rank(), value.parts.end()) {}
+
+Val Array::val() const {
+  Val value{type, {data}};
+  value.parts.insert(value.parts.end(), shape.begin(), shape.end());
+  if (type.layout() == Layout::Any) value.parts.insert(value.parts.end(), strides.begin(), strides.end());
+  return value;
+}
+
+ValueId Array::size(ir::Builder& b) const {
+  ValueId count = b.i64(1);
+  for (const ValueId extent : shape) count = b.exact(Op::Mul, count, extent);
+  return count;
+}
+
+ValueIds Array::byte_strides(ir::Builder& b) const {
+  if (type.layout() == Layout::Any) return strides;
+  ValueIds result(shape.size());
+  ValueId step = b.i64(element().item_size());
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const std::size_t axis = type.layout() == Layout::F ? i : shape.size() - 1 - i;
+    result[axis] = step;
+    if (i + 1 < shape.size()) step = b.exact(Op::Mul, step, shape[axis]);
+  }
+  return result;
+}
+
+ValueId Array::address(ir::Builder& b, const ValueIds& positions) const {
+  ValueId total = b.i64(0);
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const std::size_t axis = type.layout() == Layout::F ? shape.size() - 1 - i : i;
+    if (type.layout() == Layout::Any) {
+      total = b.exact(Op::Add, total, b.exact(Op::Mul, positions[axis], strides[axis]));
+    } else {
+      total = i == 0 ? positions[axis] : b.exact(Op::Add, b.exact(Op::Mul, total, shape[axis]), positions[axis]);
+    }
+  }
+  return b.offset(data, total, type.layout() == Layout::Any ? 1 : element().item_size());
+}
+
+Val load_element(Context& c, Type element, ValueId address, int alignment) {
+  if (is_held_by_address(element)) return {element, {address}};
+  Val value{element, {}};
+  for (const Repr part : element.parts()) value.parts.push_back(c.b.load(part, part_address(c.b, element, address, value.parts.size()), alignment));
+  return value;
+}
+
+void store_element(Context& c, Type element, ValueId address, int alignment, const Val& value) {
+  const Val converted = convert(c, value, element);
+  if (is_held_by_address(element)) {
+    c.b.emit(Op::Copy, Repr::Void, {address, converted.id()}, element.item_size(), 1);
+    return;
+  }
+  for (std::size_t i = 0; i < converted.parts.size(); ++i) c.b.store(part_address(c.b, element, address, i), converted.parts[i], alignment);
+}
+
+void require_writable(const Context& c, Type array) {
+  if (!array.readonly()) return;
+  c.error(Code::Readonly, "this array, {}, cannot be written to", array.str())
+      .help("a global array is frozen into the kernel; to change an array, pass a writable one as an argument").raise();
+}
+
+void for_each_position(Context& c, const ValueIds& shape, const std::function<void(const ValueIds&)>& body) {
+  ValueIds positions;
+  nest_loops(c, shape, positions, body);
+}
+
+}  // namespace kukri::builtins

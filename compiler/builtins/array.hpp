@@ -1,0 +1,50 @@
+// Arrays inside a kernel: their parts, their elements' addresses, and their views.
+#pragma once
+
+#include "compiler/builtins/context.hpp"
+
+namespace kukri::builtins {
+
+/// An array value taken apart.
+struct Array {
+  Array() = default;
+  explicit Array(const Val& value);
+
+  Val val() const;
+  Type element() const { return type.element(); }
+  /// What its elements' addresses are known to be multiples of.
+  int alignment() const { return type.aligned() ? element().alignment() : 1; }
+  ir::ValueId size(ir::Builder& b) const;
+  /// The strides, computed where the layout implies them.
+  ir::ValueIds byte_strides(ir::Builder& b) const;
+  /// The address at these i64 positions, one for each axis, which are in range.
+  ir::ValueId address(ir::Builder& b, const ir::ValueIds& positions) const;
+
+  Type type;
+  ir::ValueId data{};
+  ir::ValueIds shape;
+  ir::ValueIds strides;  ///< Only for Layout::Any.
+};
+
+/// A record or a string stays where it is: its value is its address.
+Val load_element(Context& c, Type element, ir::ValueId address, int alignment);
+/// Converts, then stores.
+void store_element(Context& c, Type element, ir::ValueId address, int alignment, const Val& value);
+void require_writable(const Context& c, Type array);
+/// Emits `body` inside loops over every position of this shape, in C order.
+void for_each_position(Context& c, const ir::ValueIds& shape, const std::function<void(const ir::ValueIds&)>& body);
+
+// indexing.cpp
+
+/// What an index selects: one element, or a view.
+struct Selection {
+  Array view;  ///< For an element, only its type and data count.
+  bool is_element = false;
+};
+Selection select_from(Context& c, const Val& array, const Val& index);
+/// The address of the one element that the index must select.
+ir::ValueId element_address(Context& c, const Val& array, const Val& index);
+/// The element, or for more than one axis the row, at an i64 position that is in range.
+Val row_at(Context& c, const Val& array, ir::ValueId position);
+
+}  // namespace kukri::builtins

@@ -1,0 +1,117 @@
+#include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/prelude.hpp"
+#include "compiler/eval/operators.hpp"
+#include "compiler/types/merge.hpp"
+
+namespace kukri::builtins {
+
+using ast::CompareOp;
+using ir::Op;
+using ir::ValueId;
+
+namespace {
+
+/// `op` is Eq, Lt or LtE here and in the next two.
+ValueId compare_integers(Context& c, CompareOp op, const Val& x, const Val& y) {
+  ir::Builder& b = c.b;
+  const Scalar merged = promote(x.type.scalar(), y.type.scalar());
+  const Scalar type = is_float(merged) ? Scalar::UInt64 : merged;
+  const Op which = op == CompareOp::Eq ? Op::Eq : op == CompareOp::Lt ? (is_signed(type) ? Op::SLt : Op::ULt) : (is_signed(type) ? Op::SLe : Op::ULe);
+  const ValueId result = b.op(which, {convert_id(c, x, type), convert_id(c, y, type)});
+  if (!is_float(merged)) return result;
+  // A signed integer against a uint64: a negative one is below them all.
+  const bool left_signed = is_signed(x.type.scalar());
+  const ValueId negative = b.op(Op::SLt, {convert_id(c, left_signed ? x : y, Scalar::Int64), b.i64(0)});
+  return b.select(negative, b.boolean(op != CompareOp::Eq && left_signed), result);
+}
+
+std::optional<ValueId> compare_numbers(Context& c, CompareOp op, const Val& left, const Val& right) {
+  const Scalar type = arithmetic_type(left.type.scalar(), right.type.scalar());
+  if (is_integer(type)) return compare_integers(c, op, left, right);
+  if (is_complex(type) && op != CompareOp::Eq) return std::nullopt;
+  const Val x = convert(c, left, type);
+  const Val y = convert(c, right, type);
+  const ValueId result = c.b.op(op == CompareOp::Eq ? Op::FEq : op == CompareOp::Lt ? Op::FLt : Op::FLe, {x.id(), y.id()});
+  return is_complex(type) ? c.b.op(Op::And, {result, c.b.op(Op::FEq, {x.parts[1], y.parts[1]})}) : result;
+}
+
+ValueId compare_tuples(Context& c, CompareOp op, const Vals& x, const Vals& y) {
+  if (op == CompareOp::Eq && x.size() != y.size()) return c.b.boolean(false);
+  ValueId result = c.b.boolean(op == CompareOp::Lt ? x.size() < y.size() : x.size() <= y.size());
+  for (std::size_t i = std::min(x.size(), y.size()); i-- > 0;) {
+    const ValueId equal = compare(c, CompareOp::Eq, x[i], y[i]);
+    result = op == CompareOp::Eq ? c.b.op(Op::And, {equal, result}) : c.b.select(equal, result, compare(c, op, x[i], y[i]));
+  }
+  return result;
+}
+
+bool is_constant_like(Type type) { return type.is(TypeKind::Constant) || type.is(TypeKind::Choice); }
+
+ValueId same_constant(Context& c, const Val& left, const Val& right) {
+  if (left.type.is(TypeKind::Constant) && right.type.is(TypeKind::Constant)) {
+    // An array's dtype equals each way of naming that type.
+    const eval::Value& x = c.unit.constants[left.type];
+    const eval::Value& y = c.unit.constants[right.type];
+    if (x.is<eval::TypeValue>() || y.is<eval::TypeValue>()) return c.b.boolean(x.dtype() == y.dtype());
+  }
+  const auto tag = [&](const Val& value) { return value.parts.empty() ? c.b.i32(value.type.slot()) : value.id(); };
+  return c.b.op(Op::Eq, {tag(left), tag(right)});
+}
+
+ValueId identical(Context& c, const Val& left, const Val& right) {
+  if (left.is_none() && !right.is_none()) return identical(c, right, left);
+  if (right.is_none()) return left.type.is(TypeKind::Optional) ? c.b.negation(left.id()) : c.b.boolean(left.is_none());
+  if (is_constant_like(left.type) && is_constant_like(right.type)) return same_constant(c, left, right);
+  if (left.type.is(TypeKind::Optional) || right.type.is(TypeKind::Optional)) refuse_operands(c, "is", left.type, right.type);
+  if (left.type != right.type) return c.b.boolean(false);
+  ValueId same = c.b.boolean(true);
+  for (std::size_t i = 0; i < left.parts.size(); ++i) {
+    same = c.b.op(Op::And, {same, c.b.op(is_float(left.type.parts()[i]) ? Op::FEq : Op::Eq, {left.parts[i], right.parts[i]})});
+  }
+  return same;
+}
+
+ValueId contains(Context& c, const Val& container, const Val& item) {
+  if (container.type.is(TypeKind::Array)) return call_prelude(c, "containers.array_contains", {container, item}).id();
+  if (container.type.is(Form::Range) && item.type.is_integer()) return call_prelude(c, "containers.range_contains", {container, item}).id();
+  if (container.type.is(TypeKind::Constant)) {
+    const eval::Value& known = c.unit.constants[container.type];
+    if (known.is<eval::String>() || known.is<eval::Dict>() || known.is<eval::List>()) {
+      return c.b.boolean(eval::compare(CompareOp::In, require_constant(c, item, "what is looked for"), known));
+    }
+  }
+  if (!container.type.is(TypeKind::Tuple)) refuse_operands(c, "in", item.type, container.type);
+  ValueId found = c.b.boolean(false);
+  for (const Val& member : members_of(container)) found = c.b.op(Op::Or, {found, compare(c, CompareOp::Eq, item, member)});
+  return found;
+}
+
+std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const Val& right) {
+  if (op == CompareOp::Eq && (left.is_none() || right.is_none())) return identical(c, left, right);
+  if (op == CompareOp::Eq && is_constant_like(left.type) && is_constant_like(right.type)) return same_constant(c, left, right);
+  const Val x = operand_of(c, left);
+  const Val y = operand_of(c, right);
+  if (x.type.is_number() && y.type.is_number()) return compare_numbers(c, op, x, y);
+  if (x.type.is(TypeKind::Tuple) && y.type.is(TypeKind::Tuple)) return compare_tuples(c, op, members_of(x), members_of(y));
+  return std::nullopt;
+}
+
+}  // namespace
+
+ValueId compare(Context& c, CompareOp op, const Val& left, const Val& right) {
+  std::optional<ValueId> result;
+  switch (op) {
+    case CompareOp::Is:
+    case CompareOp::IsNot: result = identical(c, left, right); break;
+    case CompareOp::In:
+    case CompareOp::NotIn: result = contains(c, right, left); break;
+    case CompareOp::NotEq: result = ordered(c, CompareOp::Eq, left, right); break;
+    case CompareOp::Gt: result = ordered(c, CompareOp::Lt, right, left); break;
+    case CompareOp::GtE: result = ordered(c, CompareOp::LtE, right, left); break;
+    default: result = ordered(c, op, left, right);
+  }
+  if (!result) refuse_operands(c, symbol_of(op), left.type, right.type);
+  return op == CompareOp::NotEq || op == CompareOp::IsNot || op == CompareOp::NotIn ? c.b.negation(*result) : *result;
+}
+
+}  // namespace kukri::builtins

@@ -1,0 +1,110 @@
+// Brings compile-time values into a kernel, and takes a kernel's constants back out.
+#include "compiler/builtins/array.hpp"
+#include "compiler/builtins/table.hpp"
+#include "compiler/eval/operators.hpp"
+#include "compiler/source/limits.hpp"
+
+namespace kukri::builtins {
+namespace {
+
+/// A host array is frozen into the code; a device array is used where it is.
+Val lift_array(Context& c, const std::shared_ptr<eval::Array>& source) {
+  rt::ArrayView view = source->view();
+  Array array;
+  if (source->on_device()) {
+    c.unit.program.captured.push_back(source);
+    array.data = c.b.constant(Repr::Ptr, reinterpret_cast<std::uintptr_t>(view.data));
+  } else {
+    view = rt::ArrayView::contiguous(nullptr, view.element, view.shape, view.type().layout() == Layout::F ? Layout::F : Layout::C);
+    view.readonly = true;
+    const auto [entry, added] = c.unit.frozen_arrays.try_emplace(source, c.unit.program.globals.size());
+    if (added) {
+      std::string bytes(view.bytes(), '\0');
+      rt::ArrayView copy = view;
+      copy.data = reinterpret_cast<std::byte*>(bytes.data());
+      rt::copy_elements(copy, source->view());
+      c.new_global({.size = view.bytes(), .alignment = 16, .bytes = std::move(bytes)});
+    }
+    array.data = c.b.global(entry->second);
+  }
+  array.type = view.type();
+  for (std::size_t axis = 0; axis < view.shape.size(); ++axis) {
+    array.shape.push_back(c.b.i64(view.shape[axis]));
+    if (array.type.layout() == Layout::Any) array.strides.push_back(c.b.i64(view.strides[axis]));
+  }
+  return array.val();
+}
+
+Vals lift_all(Context& c, const eval::Values& values, std::string_view what) {
+  if (values.size() > limits::kTupleMembers) {
+    c.error(Code::Limit, "a tuple of {} members is past the limit of {}", values.size(), limits::kTupleMembers).help("use a NumPy array").raise();
+  }
+  Vals lifted;
+  for (const eval::Value& value : values) lifted.push_back(lift(c, value, what));
+  return lifted;
+}
+
+}  // namespace
+
+Val lift(Context& c, Number number) {
+  Val value{number.type, {}};
+  for (const Repr part : value.type.parts()) value.parts.push_back(c.b.constant(part, number.bits[value.parts.size()]));
+  return value;
+}
+
+Val lift(Context& c, const eval::Value& value, std::string_view what) {
+  if (const auto poison = value.poison()) poison->explain(c.b.span, what).raise();
+  if (const std::optional<Number> number = value.number()) return lift(c, *number);
+  if (value.is<eval::Int>()) c.error(Code::Conversion, "the integer {} fits neither int64 nor uint64", value.describe()).raise();
+  if (value.is<eval::None>()) return {};
+  if (value.is<eval::Tuple>()) return tuple_of(lift_all(c, value.as<eval::Tuple>()->items, what));
+  if (const auto* slice = value.as<eval::Slice>()) return composite_of(Form::Slice, lift_all(c, {slice->start, slice->stop, slice->step}, what));
+  if (value.is<eval::Array>()) return lift_array(c, value.share<eval::Array>());
+  if (const auto* named = value.as<eval::Builtin>()) {
+    const Row* const row = find_row(named->path.str());
+    if (row != nullptr && row->is_value()) return row->emit(c, {});
+  }
+  return {c.unit.constants.type_of(value), {}};
+}
+
+std::optional<eval::Value> lower(const Context& c, const Val& value) {
+  if (value.is_none()) return eval::Value();
+  if (value.type.is(TypeKind::Constant)) return c.unit.constants[value.type];
+  if (value.type.is_number()) {
+    Number number{value.type.scalar()};
+    for (std::size_t i = 0; i < value.parts.size(); ++i) {
+      const std::optional<std::uint64_t> bits = c.b.function().constant(value.parts[i]);
+      if (!bits) return std::nullopt;
+      number.bits[i] = *bits;
+    }
+    const bool is_pythons = number.type == Scalar::Bool || number.type == Scalar::Int64 || number.type == Scalar::Float64 || number.type == Scalar::Complex128;
+    return is_pythons ? eval::python_number(number) : number;
+  }
+  if (!(value.type.is(TypeKind::Tuple) && value.type.name().empty()) && !value.type.is(Form::Slice)) return std::nullopt;
+  eval::Values items;
+  for (const Val& member : members_of(value)) {
+    std::optional<eval::Value> item = lower(c, member);
+    if (!item) return std::nullopt;
+    items.push_back(std::move(*item));
+  }
+  return value.type.is(Form::Slice) ? eval::make<eval::Slice>(items[0], items[1], items[2]) : eval::make<eval::Tuple>(std::move(items));
+}
+
+eval::Value require_constant(const Context& c, const Val& value, std::string_view what) {
+  std::optional<eval::Value> known = lower(c, value);
+  if (!known) c.error(Code::NotConstant, "{} must be known at compile time", what).help("build it from literals, globals and closure variables").raise();
+  return *known;
+}
+
+std::int64_t require_constant_integer(const Context& c, const Val& value, std::string_view what) {
+  if (!value.type.is_integer()) c.error(Code::Arguments, "{} must be an integer, not {}", what, value.type.str()).raise();
+  return static_cast<std::int64_t>(std::min<eval::Int>(require_constant(c, value, what).integer().value_or(0), INT64_MAX));
+}
+
+Type require_dtype(const Context& c, const Val& value) {
+  const std::optional<Type> type = value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].dtype() : std::nullopt;
+  if (!type || type->item_size() == 0) c.error(Code::Arguments, "a dtype such as float32 is needed here, not {}", value.type.str()).raise();
+  return *type;
+}
+
+}  // namespace kukri::builtins

@@ -1,0 +1,61 @@
+// What the code that types an operation and emits its IR works with.
+#pragma once
+
+#include "compiler/builtins/constant_table.hpp"
+#include "compiler/builtins/val.hpp"
+#include "compiler/eval/function.hpp"
+#include "compiler/ir/builder.hpp"
+
+namespace kukri::builtins {
+
+/// What all the functions of one compilation share.
+struct Unit {
+  ir::Program program;
+  ConstantTable constants;
+  std::map<std::shared_ptr<eval::Array>, std::size_t> frozen_arrays;  ///< To indices in program.globals.
+  std::vector<Diagnostic> warnings;
+};
+
+class Context {
+ public:
+  Context(Unit& unit, ir::Function& function, eval::JitOptions options) : unit(unit), b(function), options(std::move(options)) {}
+  virtual ~Context() = default;
+
+  /// Calls a function value, as the user's code would.
+  virtual Val call(const Val& callee, const Vals& arguments) = 0;
+
+  /// An error at the expression that is being checked.
+  template <class... Args>
+  Diagnostic error(Code code, fmt::format_string<Args...> format, Args&&... args) const {
+    return Diagnostic(code, b.span, format, std::forward<Args>(args)...);
+  }
+
+  /// Ends the block by raising. Each rt::kFailureValueMark in the message stands for one of the i64 values.
+  void raise(std::string exception, std::string message, ir::ValueIds values = {});
+  /// Raises where the condition holds, and goes on where it does not.
+  void raise_if(ir::ValueId condition, std::string exception, std::string message, ir::ValueIds values = {});
+  ir::ValueId new_global(ir::Global global);
+  /// The address of a C string.
+  ir::ValueId text(std::string_view text);
+  ir::ValueId library(std::string_view name, Repr result, ir::ValueIds arguments);
+  /// Emits `body` inside a loop over the i64 values from 0 up to `count`.
+  void repeat(ir::ValueId count, const std::function<void(ir::ValueId)>& body);
+
+  Unit& unit;
+  ir::Builder b;
+  eval::JitOptions options;
+};
+
+// Between compile-time values and a kernel's: constants.cpp.
+
+/// `what` names the value in an error.
+Val lift(Context& c, const eval::Value& value, std::string_view what = "this");
+Val lift(Context& c, Number number);
+/// The compile-time value that `value` is known to have.
+std::optional<eval::Value> lower(const Context& c, const Val& value);
+/// The same, where it is needed: `what` names it in the error.
+eval::Value require_constant(const Context& c, const Val& value, std::string_view what);
+std::int64_t require_constant_integer(const Context& c, const Val& value, std::string_view what);
+Type require_dtype(const Context& c, const Val& value);
+
+}  // namespace kukri::builtins

@@ -1,0 +1,108 @@
+#include "compiler/builtins/convert.hpp"
+
+#include "compiler/builtins/array.hpp"
+#include "compiler/eval/operators.hpp"
+#include "runtime/ranking.hpp"
+
+namespace kukri::builtins {
+
+using ir::Op;
+using ir::ValueId;
+
+namespace {
+
+ValueId convert_real(ir::Builder& b, ValueId value, Scalar from, Scalar to) {
+  const Repr repr = repr_of(to);
+  if (from == to) return value;
+  if (is_float(from) && is_float(to)) {
+    // The two 16-bit floats meet in float32, which holds both.
+    if (byte_size(from) == byte_size(to)) value = b.emit(Op::FloatCast, Repr::F32, {value});
+    return b.emit(Op::FloatCast, repr, {value});
+  }
+  if (is_float(to)) return b.emit(is_signed(from) ? Op::SignedToFloat : Op::UnsignedToFloat, repr, {value});
+  // The GPU has no conversion from a float to 8 bits: it converts to 16 and keeps the low byte.
+  if (is_float(from)) value = b.emit(is_signed(to) ? Op::FloatToSigned : Op::FloatToUnsigned, std::max(repr, Repr::I16), {value});
+  return b.resize(value, repr, is_signed(from));
+}
+
+Val convert_number(Context& c, const Val& value, Type to) {
+  if (to.is(Scalar::Bool)) return bool_val(truth(c, value));
+  Val result{to, {}};
+  for (const ValueId part : value.parts) result.parts.push_back(convert_real(c.b, part, real_part(value.type.scalar()), real_part(to.scalar())));
+  if (result.parts.size() < to.parts().size()) result.parts.push_back(c.b.constant(to.parts().back(), 0));
+  return result;
+}
+
+Val payload_of(const Val& optional) { return {optional.type.element(), {optional.parts.begin() + 1, optional.parts.end()}}; }
+
+Val convert_to_optional(Context& c, const Val& value, Type to) {
+  if (value.is_none()) return zero_of(c, to);
+  const bool optional = value.type.is(TypeKind::Optional);
+  return assemble(to, {bool_val(optional ? value.id() : c.b.boolean(true)), convert(c, optional ? payload_of(value) : value, to.element())});
+}
+
+}  // namespace
+
+Val convert(Context& c, const Val& value, Type to) {
+  const Type from = value.type;
+  if (from == to) return value;
+  if (conversion(from, to) == Conversion::Impossible) {
+    Diagnostic diagnostic = c.error(Code::Conversion, "{} cannot be converted to {}", from.str(), to.str());
+    if (from.is_complex() && to.is_number()) diagnostic.help("take its .real, its .imag or its abs()");
+    diagnostic.raise();
+  }
+  if (to.is(TypeKind::Optional)) return convert_to_optional(c, value, to);
+  if (from.is(TypeKind::Optional) || from.is(TypeKind::Enum)) return convert(c, operand_of(c, value), to);
+  if (to.is_number()) return convert_number(c, value, to);
+  if (to.is(TypeKind::Choice)) return {to, {from.is(TypeKind::Choice) ? value.id() : c.b.i32(from.slot())}};
+  if (to.is(TypeKind::Array)) {
+    Array array(value);
+    array.strides = to.layout() == Layout::Any ? array.byte_strides(c.b) : ir::ValueIds();
+    array.type = to;
+    return array.val();
+  }
+  Vals members = members_of(value);
+  for (std::size_t i = 0; i < members.size(); ++i) members[i] = convert(c, members[i], to.members()[i]);
+  return assemble(to, members);
+}
+
+Val operand_of(Context& c, const Val& value) {
+  if (value.type.is_int_enum()) return {value.type.element(), value.parts};
+  if (!value.type.is(TypeKind::Optional)) return value;
+  c.raise_if(c.b.negation(value.id()), "TypeError", fmt::format("expected {}, got None", value.type.element().str()));
+  return operand_of(c, payload_of(value));
+}
+
+ValueId truth(Context& c, const Val& value) {
+  ir::Builder& b = c.b;
+  const Type type = value.type;
+  if (type.is(Scalar::Bool)) return value.id();
+  if (type.is_number() || type.is_int_enum() || type.is(TypeKind::Timedelta)) {
+    ValueId any = b.boolean(false);
+    for (const ValueId part : value.parts) {
+      any = b.op(Op::Or, {any, b.op(is_float(b.type_of(part)) ? Op::FNe : Op::Ne, {part, b.constant(b.type_of(part), 0)})});
+    }
+    return any;
+  }
+  if (type.is(TypeKind::None)) return b.boolean(false);
+  if (type.is(TypeKind::Tuple)) return b.boolean(!type.members().empty());
+  if (type.is(TypeKind::Optional)) return b.op(Op::And, {value.id(), truth(c, payload_of(value))});
+  if (type.is(TypeKind::Constant) && !c.unit.constants[type].is<eval::Builtin>()) return b.boolean(eval::truth(c.unit.constants[type]));
+  Diagnostic diagnostic = c.error(Code::Conversion, "{} is neither true nor false", type.str());
+  if (type.is(TypeKind::Array)) diagnostic.help("test one element, or the array's size");
+  diagnostic.raise();
+}
+
+Val zero_of(Context& c, Type type) {
+  Val zero{type, {}};
+  for (const Repr part : type.parts()) zero.parts.push_back(c.b.constant(part, 0));
+  return zero;
+}
+
+Val select(Context& c, ValueId condition, const Val& yes, const Val& no) {
+  Val chosen{yes.type, {}};
+  for (std::size_t i = 0; i < yes.parts.size(); ++i) chosen.parts.push_back(c.b.select(condition, yes.parts[i], no.parts[i]));
+  return chosen;
+}
+
+}  // namespace kukri::builtins

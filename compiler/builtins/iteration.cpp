@@ -1,0 +1,143 @@
+#include "compiler/builtins/iteration.hpp"
+
+#include "compiler/builtins/array.hpp"
+#include "compiler/builtins/operators.hpp"
+#include "compiler/source/limits.hpp"
+
+namespace kukri::builtins {
+
+using ir::Op;
+using ir::ValueId;
+
+namespace {
+
+ValueId range_length(Context& c, const Vals& bounds) {
+  ir::Builder& b = c.b;
+  const bool has_sign = is_signed(bounds[0].type.scalar());
+  const auto wide = [&](int i) { return convert_id(c, bounds[i], Scalar::Int64); };
+  const ValueId backward = has_sign ? b.op(Op::SLt, {wide(2), b.i64(0)}) : b.boolean(false);
+  const ValueId low = b.select(backward, wide(1), wide(0));
+  const ValueId high = b.select(backward, wide(0), wide(1));
+  const ValueId stride = b.select(backward, b.op(Op::Sub, {b.i64(0), wide(2)}), wide(2));
+  const ValueId last = b.op(Op::UDiv, {b.op(Op::Sub, {b.op(Op::Sub, {high, low}), b.i64(1)}), stride});
+  return b.select(b.op(has_sign ? Op::SLt : Op::ULt, {low, high}), b.op(Op::Add, {last, b.i64(1)}), b.i64(0));
+}
+
+/// The indices, in C order, of the element at a position. They are never negative.
+Vals unravel(Context& c, const ir::ValueIds& shape, ValueId position, Scalar type) {
+  Vals indices(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    indices[axis] = {type, {axis == 0 ? position : c.b.op(Op::URem, {position, shape[axis]})}};
+    if (axis > 0) position = c.b.op(Op::UDiv, {position, shape[axis]});
+  }
+  return indices;
+}
+
+/// The members of a composite that are themselves looped over.
+std::span<const Type> inner_iterables(Type type) {
+  if (type.is(Form::Zip)) return type.members();
+  const bool wraps_one = type.is(Form::Enumerate) || type.is(Form::Reversed) || type.is(Form::Unrolled);
+  return std::span(type.members()).first(wraps_one ? 1 : 0);
+}
+
+}  // namespace
+
+void require_iterable(const Context& c, Type type) {
+  const bool is_composite = type.is(TypeKind::Composite) && !type.is(Form::Slice) && !type.is(Form::Method);
+  if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
+  Diagnostic diagnostic = c.error(Code::NotIterable, "{} has no length and cannot be looped over", type.str());
+  if (type.is_integer()) diagnostic.help("to count up to it, use range()");
+  if (type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::List>()) diagnostic.help("make it a tuple or a NumPy array");
+  diagnostic.raise();
+}
+
+ValueId length_of(Context& c, const Val& iterable) {
+  require_iterable(c, iterable.type);
+  if (iterable.type.is(TypeKind::Array)) return Array(iterable).shape.front();
+  if (iterable.type.is(TypeKind::Tuple)) return c.b.i64(std::ssize(iterable.type.members()));
+  const Vals members = members_of(iterable);
+  if (iterable.type.is(Form::Range)) return range_length(c, members);
+  if (iterable.type.is(Form::Flat)) return Array(members.front()).size(c.b);
+  if (iterable.type.is(Form::NdIndex)) {
+    ValueId count = c.b.i64(1);
+    for (const Val& extent : members) count = c.b.op(Op::Mul, {count, extent.id()});
+    return count;
+  }
+  ValueId shortest = members.empty() ? c.b.i64(0) : length_of(c, members.front());
+  for (std::size_t i = 1; i < inner_iterables(iterable.type).size(); ++i) shortest = c.b.op(Op::SMin, {shortest, length_of(c, members[i])});
+  return shortest;
+}
+
+Val item_at(Context& c, const Val& iterable, ValueId position) {
+  ir::Builder& b = c.b;
+  if (iterable.type.is(TypeKind::Array)) return row_at(c, iterable, position);
+  Vals members = members_of(iterable);
+  if (iterable.type.is(TypeKind::Tuple)) {
+    const std::optional<std::int64_t> known = b.known(position);
+    return known ? members[*known] : tuple_member_at(c, iterable, position);
+  }
+  switch (iterable.type.form()) {
+    case Form::Range: {
+      const ValueId steps = b.resize(position, b.type_of(members[0].id()), true);
+      return {members[0].type, {b.op(Op::Add, {members[0].id(), b.op(Op::Mul, {steps, members[2].id()})})}};
+    }
+    case Form::Enumerate: return tuple_of({int64_val(b.op(Op::Add, {members[1].id(), position})), item_at(c, members[0], position)});
+    case Form::Reversed: return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
+    case Form::Flat: return get_item(c, members[0], flat_index(c, iterable, {Scalar::UInt64, {position}}));
+    case Form::NdIndex: return tuple_of(unravel(c, iterable.parts, position, Scalar::Int64));
+    case Form::Zip:
+      for (Val& member : members) member = item_at(c, member, position);
+      return tuple_of(members);
+    default: return item_at(c, members[0], position);
+  }
+}
+
+std::optional<Vals> known_items(Context& c, const Val& iterable) {
+  if (iterable.type.is(TypeKind::Tuple)) return members_of(iterable);
+  const std::optional<std::int64_t> length = c.b.known(length_of(c, iterable));
+  if (!length || *length < 0 || *length > limits::kTupleMembers) return std::nullopt;
+  Vals items;
+  for (std::int64_t i = 0; i < *length; ++i) items.push_back(item_at(c, iterable, c.b.i64(i)));
+  return items;
+}
+
+bool needs_unrolling(Type iterable) {
+  if (iterable.is(TypeKind::Tuple)) return !common_member_type(iterable);
+  return iterable.is(Form::Unrolled) || std::ranges::any_of(inner_iterables(iterable), needs_unrolling);
+}
+
+Val flat_index(Context& c, const Val& flat, const Val& index) {
+  if (!index.type.is_integer()) c.error(Code::Index, "'.flat' cannot be indexed with {}", index.type.str()).raise();
+  const Array array(members_of(flat).front());
+  ValueId position = convert_id(c, index, Scalar::Int64);
+  if (is_signed(index.type.scalar())) position = c.b.op(Op::WrapIndex, {position, array.size(c.b)});
+  return tuple_of(unravel(c, array.shape, position, Scalar::UInt64));
+}
+
+Counter::Counter(Context& c, Val iterable) : c_(c), iterable_(std::move(iterable)) {
+  const bool is_range = iterable_.type.is(Form::Range);
+  is_signed_ = !is_range || is_signed(iterable_.type.element().scalar());
+  first_ = is_range ? iterable_.parts[0] : c.b.i64(0);
+  stop_ = is_range ? iterable_.parts[1] : length_of(c, iterable_);
+  step_ = is_range ? iterable_.parts[2] : c.b.i64(1);
+}
+
+ValueId Counter::is_within(ValueId counter) const {
+  ir::Builder& b = c_.b;
+  if (!is_signed_) return b.op(Op::ULt, {counter, stop_});
+  const ValueId backward = b.op(Op::SLt, {step_, b.constant(b.type_of(step_), 0)});
+  return b.op(Op::SLt, {b.select(backward, stop_, counter), b.select(backward, counter, stop_)});
+}
+
+Val Counter::item(ValueId counter) const {
+  return iterable_.type.is(Form::Range) ? Val{iterable_.type.element(), {counter}} : item_at(c_, iterable_, counter);
+}
+
+ValueId Counter::next(ValueId counter) const {
+  // A step of one cannot pass the stop. A longer one saturates, so that a range near the type's limit still ends.
+  const std::int64_t step = c_.b.known(step_).value_or(0);
+  if (step == 1 || (step == -1 && is_signed_)) return c_.b.op(Op::Add, {counter, step_}, is_signed_ ? ir::kNoSignedWrap : 0);
+  return c_.b.op(is_signed_ ? Op::SAddSat : Op::UAddSat, {counter, step_});
+}
+
+}  // namespace kukri::builtins

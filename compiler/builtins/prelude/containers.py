@@ -1,0 +1,57 @@
+"""Searches and reductions over arrays and ranges."""
+
+from kukri import int64
+
+
+def array_contains(array, wanted):
+    for item in array.flat:
+        if item == wanted:
+            return True
+    return False
+
+
+def range_contains(numbers, wanted):
+    if numbers.step > 0:
+        inside = numbers.start <= wanted < numbers.stop
+    else:
+        inside = numbers.stop < wanted <= numbers.start
+    return inside and (int64(wanted) - numbers.start) % numbers.step == 0
+
+
+def least(items):
+    if len(items) == 0:
+        raise ValueError("min() of an empty sequence")
+    best = items[0]
+    for item in items:
+        best = min(best, item)
+    return best
+
+
+def greatest(items):
+    if len(items) == 0:
+        raise ValueError("max() of an empty sequence")
+    best = items[0]
+    for item in items:
+        best = max(best, item)
+    return best
+
+
+def total(items, start):
+    result = 0 if start is None else start
+    for item in items:
+        result += item
+    return result
+
+
+def any_true(items):
+    for item in items:
+        if item:
+            return True
+    return False
+
+
+def all_true(items):
+    for item in items:
+        if not item:
+            return False
+    return True

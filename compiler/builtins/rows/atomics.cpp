@@ -1,0 +1,65 @@
+// Atomic operations on an array's element. Each gives the old value, and orders no other access.
+#include "compiler/builtins/array.hpp"
+#include "compiler/builtins/table.hpp"
+
+namespace kukri::builtins {
+namespace {
+
+using ir::Atomic;
+using ir::Op;
+
+/// The operation for each family of element types that has it.
+struct Variants {
+  std::optional<Atomic> on_signed, on_unsigned, on_float;
+
+  std::optional<Atomic> pick(Scalar type) const { return is_signed(type) ? on_signed : is_unsigned(type) ? on_unsigned : on_float; }
+  std::string needs() const {
+    return fmt::format("an aligned array of {}uint32, uint64{}", on_signed ? "int32, int64, " : "", on_float ? ", float32 or float64" : "");
+  }
+};
+
+Type element_for(const Context& c, Type array, const Variants& variants) {
+  const Type element = array.is(TypeKind::Array) ? array.element() : Type();
+  require((element.is_integer() || element.is_float()) && element.item_size() >= 4 && array.aligned() && variants.pick(element.scalar()), variants.needs());
+  require_writable(c, array);
+  return element;
+}
+
+Emit update(Variants variants) {
+  return [variants](Context& c, const Vals& a) {
+    const Type element = element_for(c, a[0].type, variants);
+    const ir::ValueId address = element_address(c, a[0], a[1]);
+    const auto operation = static_cast<int>(variants.pick(element.scalar()).value_or(Atomic::Add));
+    return Val{element, {c.b.op(Op::Atomic, {address, convert(c, a[2], element).id()}, operation)}};
+  };
+}
+
+Val compare_and_swap(Context& c, const Val& array, const Val& index, const Val& expected, const Val& wanted) {
+  const Type element = element_for(c, array.type, {Atomic::Exchange, Atomic::Exchange, {}});
+  const ir::ValueId address = index.is_none() ? array.id() : element_address(c, array, index);
+  return {element, {c.b.op(Op::CompareSwap, {address, convert(c, expected, element).id(), convert(c, wanted, element).id()})}};
+}
+
+}  // namespace
+
+void add_atomic_rows(Table& table) {
+  const auto add = [&table](const std::string& name, const char* doc, Variants variants) { table.add("cuda.atomic." + name, "(ary, idx, val)", doc, update(variants)); };
+  add("add", "Adds.", {Atomic::Add, Atomic::Add, Atomic::Add});
+  add("sub", "Subtracts.", {Atomic::Sub, Atomic::Sub, Atomic::Sub});
+  add("max", "Keeps the greater; the element stays if either is a NaN.", {Atomic::SMax, Atomic::UMax, Atomic::FMax});
+  add("min", "Keeps the lesser; the element stays if either is a NaN.", {Atomic::SMin, Atomic::UMin, Atomic::FMin});
+  add("nanmax", "Keeps the greater, and a number over a NaN.", {Atomic::SMax, Atomic::UMax, Atomic::NanMax});
+  add("nanmin", "Keeps the lesser, and a number over a NaN.", {Atomic::SMin, Atomic::UMin, Atomic::NanMin});
+  add("and_", "Bitwise and.", {Atomic::And, Atomic::And, {}});
+  add("or_", "Bitwise or.", {Atomic::Or, Atomic::Or, {}});
+  add("xor", "Bitwise exclusive or.", {Atomic::Xor, Atomic::Xor, {}});
+  add("exch", "Replaces.", {Atomic::Exchange, Atomic::Exchange, Atomic::Exchange});
+  add("inc", "Adds 1, or goes to 0 from `val` and above.", {{}, Atomic::Increment, {}});
+  add("dec", "Subtracts 1, or goes to `val` from 0 and from above `val`.", {{}, Atomic::Decrement, {}});
+  table.add("cuda.atomic.cas", "(ary, idx, old, val)", "Stores `val` if the element equals `old`.",
+            [](Context& c, const Vals& a) { return compare_and_swap(c, a[0], a[1], a[2], a[3]); });
+  table.add("cuda.atomic.compare_and_swap", "(ary, old, val)", "The same, on the array's first element.",
+            [](Context& c, const Vals& a) { return compare_and_swap(c, a[0], Val(), a[1], a[2]); });
+}
+
+}  // namespace kukri::builtins

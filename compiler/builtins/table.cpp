@@ -1,0 +1,118 @@
+#include "compiler/builtins/table.hpp"
+
+#include "runtime/fail.hpp"
+#include "runtime/ranking.hpp"
+#include "runtime/text.hpp"
+
+namespace kukri::builtins {
+namespace {
+
+/// What makes a container or an array of a size known only at run time.
+constexpr std::string_view kAllocating[] = {
+    "list", "dict", "set", "frozenset", "sorted", "bytearray", "str", "numpy.zeros", "numpy.ones", "numpy.empty", "numpy.full", "numpy.array",
+    "numpy.asarray", "numpy.arange", "numpy.linspace", "numpy.zeros_like", "numpy.ones_like", "numpy.empty_like", "numpy.full_like",
+    "numpy.eye", "numpy.copy", "numpy.concatenate", "cuda.device_array", "cuda.to_device"};
+
+[[noreturn]] void refuse_unknown(const Context& c, const std::string& path) {
+  if (std::ranges::find(kAllocating, path) != std::end(kAllocating)) {
+    c.error(Code::NeedsHeap, "{}() allocates memory, which a kernel cannot", path)
+        .help("use cuda.local.array(shape, dtype) with a constant shape, a tuple, or an array passed as an argument").raise();
+  }
+  Diagnostic diagnostic = c.error(Code::NotCallable, "'{}' cannot be called in a kernel", path);
+  // Blame the first part of the path that leads nowhere.
+  std::size_t dot = path.rfind('.');
+  while (dot != std::string::npos && dot > 0 && members_named(path.substr(0, dot)).empty()) dot = path.rfind('.', dot - 1);
+  if (dot != std::string::npos) diagnostic.suggest(path.substr(dot + 1, path.find('.', dot + 1) - dot - 1), members_named(path.substr(0, dot)));
+  diagnostic.raise();
+}
+
+/// Puts keywords in their places and None for the optional arguments that are missing.
+Vals bind(const Context& c, const Row& row, Vals arguments, const Keywords& keywords) {
+  const auto refuse = [&](const std::string& fault) { c.error(Code::Arguments, "{}{} {}", row.name, row.parameters, fault).raise(); };
+  const std::size_t positional = arguments.size();
+  std::size_t position = 0;
+  std::size_t used = 0;
+  bool variadic = false;
+  for (std::string_view rest = std::string_view(row.parameters).substr(1); rest.size() > 1; ++position) {
+    const std::string_view parameter = rest.substr(0, rest.find_first_of(",)"));
+    rest.remove_prefix(std::min(rest.size(), parameter.size() + 2));
+    variadic = variadic || parameter.starts_with('*');
+    if (parameter.starts_with('*') || (position < positional && !variadic)) continue;
+    const std::string_view name = parameter.substr(0, parameter.find('='));
+    const auto given = std::ranges::find_if(keywords, [name](const auto& keyword) { return keyword.first == name; });
+    if (given == keywords.end() && name == parameter) refuse(fmt::format("is missing the argument '{}'", name));
+    used += given != keywords.end() ? 1 : 0;
+    arguments.push_back(given != keywords.end() ? given->second : Val());
+  }
+  if (!variadic && positional > position) refuse(fmt::format("is given {}", count_of(positional, "argument")));
+  if (used != keywords.size()) refuse(fmt::format("cannot take the {} given here", keywords.size() == 1 ? "keyword '" + keywords.front().first.str() + "'" : "keywords"));
+  return arguments;
+}
+
+}  // namespace
+
+void Table::add(std::string name, std::string parameters, std::string doc, Emit emit) {
+  if (rows_.contains(name)) fail(ErrorKind::Internal, "internal error: the builtin '{}' has two rows", name);
+  const std::string key = name;
+  rows_[key] = {std::move(name), std::move(parameters), std::move(doc), std::move(emit)};
+}
+
+const Table& table() {
+  static const Table* const all = [] {
+    auto* const rows = new Table;
+    add_python_rows(*rows);
+    add_number_rows(*rows);
+    add_math_rows(*rows);
+    add_array_rows(*rows);
+    add_print_row(*rows);
+    add_thread_rows(*rows);
+    add_memory_rows(*rows);
+    add_atomic_rows(*rows);
+    return rows;
+  }();
+  return *all;
+}
+
+const Row* find_row(std::string_view name) {
+  const auto found = table().rows().find(name);
+  return found == table().rows().end() ? nullptr : &found->second;
+}
+
+std::vector<std::string> members_named(std::string_view parent) {
+  const std::string prefix = parent.empty() ? "" : std::string(parent) + ".";
+  std::vector<std::string> names;
+  for (auto row = table().rows().lower_bound(prefix); row != table().rows().end() && row->first.starts_with(prefix); ++row) {
+    const std::string name = row->first.substr(prefix.size(), row->first.find('.', prefix.size()) - prefix.size());
+    if (!name.starts_with('_') && (names.empty() || names.back() != name)) names.push_back(name);
+  }
+  return names;
+}
+
+Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keywords& keywords) {
+  const Row* const row = find_row(path);
+  if (row == nullptr) refuse_unknown(c, path);
+  std::vector<Type> given = types_of(arguments);
+  for (const auto& keyword : keywords) given.push_back(keyword.second.type);
+  try {
+    return row->emit(c, bind(c, *row, std::move(arguments), keywords));
+  } catch (const WrongArguments& wrong) {
+    c.error(Code::Arguments, "{}() cannot take ({}): it takes {}", path, to_string(given), wrong.needs).raise();
+  }
+}
+
+Val construct(Context& c, Type type, const Vals& arguments) {
+  if (type.is_complex() && arguments.size() == 2) return convert(c, call_builtin(c, "complex", arguments), type);
+  if (!type.is_number() || arguments.size() > 1) c.error(Code::Arguments, "{}() cannot take ({})", type.str(), to_string(types_of(arguments))).raise();
+  return arguments.empty() ? zero_of(c, type) : convert(c, arguments.front(), type);
+}
+
+Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vector<Type>> cases, std::string_view needs) {
+  Vals converted;
+  for (const Val& argument : arguments) converted.push_back(operand_of(c, argument));
+  const std::optional<Match> match = best_match(cases, types_of(converted));
+  if (!match) throw WrongArguments(std::string(needs));
+  for (std::size_t i = 0; i < converted.size(); ++i) converted[i] = convert(c, converted[i], cases[match->index][i]);
+  return converted;
+}
+
+}  // namespace kukri::builtins

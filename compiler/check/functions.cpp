@@ -1,0 +1,212 @@
+// Calling the user's functions and the prelude's: binding arguments, choosing a signature, and inlining.
+#include "compiler/builtins/prelude.hpp"
+#include "compiler/check/checker.hpp"
+#include "compiler/source/limits.hpp"
+#include "compiler/types/merge.hpp"
+#include "runtime/ranking.hpp"
+#include "runtime/text.hpp"
+
+namespace kukri::check {
+
+using builtins::Keywords;
+using ParameterKind = ast::Parameter::Kind;
+
+namespace {
+
+/// A chain of calls longer than this is cut short in a diagnostic.
+constexpr std::size_t kLongestChain = 12;
+
+/// One value for each parameter.
+Vals bind(Checker& c, const ast::Function& definition, Vals all, const Keywords& keywords, const std::function<Val(std::size_t)>& default_for) {
+  const std::size_t positional = all.size();
+  std::vector<Name> names;
+  for (const auto& [name, value] : keywords) {
+    names.push_back(name);
+    all.push_back(value);
+  }
+  const auto bound = eval::bind_arguments(definition, positional, names);
+  if (const std::string* const fault = std::get_if<std::string>(&bound)) c.error(Code::Arguments, "{}", *fault).note(definition.name_span, "it is defined here").raise();
+  Vals values;
+  for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
+    Vals taken;
+    for (const std::size_t index : std::get<0>(bound)[i].arguments) taken.push_back(all[index]);
+    const ParameterKind kind = definition.parameters[i].kind;
+    values.push_back(kind == ParameterKind::Star || kind == ParameterKind::DoubleStar ? builtins::tuple_of(taken) : taken.empty() ? default_for(i) : taken.front());
+  }
+  return values;
+}
+
+bool holds_inner_function(const Checker& c, Type type) {
+  if (type.is(TypeKind::Constant)) return c.unit.constants[type].is<InnerFunction>();
+  return std::ranges::any_of(type.members(), [&](Type member) { return holds_inner_function(c, member); });
+}
+
+/// Shows the call that led to each of a callee's errors. The prelude's are the call's own.
+void add_call_notes(std::span<Diagnostic> errors, Span call, const ast::Function& callee, const std::vector<Type>& types) {
+  for (Diagnostic& error : errors) {
+    if (builtins::is_in_prelude(error.place.file)) {
+      error.place = Place(call);
+      std::erase_if(error.notes, [](const Note& note) { return builtins::is_in_prelude(note.place.file); });
+    } else if (error.notes.size() < kLongestChain && !builtins::is_in_prelude(call.file->path())) {
+      error.note(call, "in the call of {}({})", callee.name.str(), to_string(types));
+    }
+  }
+}
+
+Val inline_call(Checker& c, const ast::Function& definition, std::shared_ptr<eval::Scope> scope, Frame* enclosing, const Vals& arguments) {
+  if (c.active.size() > limits::kInlineDepth) {
+    c.error(Code::Recursion, "'{}' is inlined, so it cannot call itself or be nested past the limit of {}", definition.name.str(), limits::kInlineDepth)
+        .help("make it a device function at the top of the file").raise();
+  }
+  const Span call = c.b.span;
+  const std::size_t earlier = c.errors.size();
+  const std::optional<Val> result = run_frame(c, c.new_frame(definition, std::move(scope), enclosing), arguments);
+  c.b.span = call;
+  add_call_notes(std::span(c.errors).subspan(earlier), call, definition, builtins::types_of(arguments));
+  if (!result) throw Abandoned();
+  return *result;
+}
+
+/// Converts the arguments to the declared signature that suits them best, and returns its result type.
+std::optional<Type> apply_signature(Checker& c, const eval::Function& function, Vals& arguments) {
+  std::vector<std::vector<Type>> candidates;
+  for (const Signature& signature : function.signatures) candidates.push_back(group_parameters(*function.definition, signature.parameters));
+  const std::vector<Type> types = builtins::types_of(arguments);
+  const std::optional<Match> match = best_match(candidates, types);
+  if (!match) {
+    c.error(Code::Arguments, "No matching definition for argument type(s) {}", to_string(types))
+        .note(function.definition->name_span, "'{}' is defined for {}", function.name(), join(function.signatures, " and ", [](const Signature& each) { return each.str(); })).raise();
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = builtins::convert(c, arguments[i], candidates[match->index][i]);
+  return function.signatures[match->index].result;
+}
+
+/// Turns the integers, and tuples of them, that are known at compile time into types of their own.
+bool freeze_constants(Checker& c, Vals& arguments) {
+  bool any = false;
+  for (Val& argument : arguments) {
+    const bool may_be_shape = argument.type.is_integer() || (argument.type.is(TypeKind::Tuple) && !argument.parts.empty());
+    const std::optional<eval::Value> known = may_be_shape ? builtins::lower(c, argument) : std::nullopt;
+    if (known) argument = {c.unit.constants.type_of(*known), {}};
+    any = any || known;
+  }
+  return any;
+}
+
+/// A prelude function's exceptions are reported at the first line of the user's that reaches them.
+void adopt_failure_sites(Checker& c, std::size_t first) {
+  for (rt::FailureSite& site : std::span(c.unit.program.failure_sites).subspan(first)) {
+    if (!builtins::is_in_prelude(site.file)) continue;
+    site.file = c.b.span.file->path();
+    site.line = c.b.span.line();
+  }
+}
+
+}  // namespace
+
+std::vector<Type> group_parameters(const ast::Function& definition, std::vector<Type> types) {
+  if (definition.parameters.empty() || definition.parameters.back().kind != ParameterKind::Star) return types;
+  const auto rest = types.begin() + std::ssize(definition.parameters) - 1;
+  const Type tuple = Type::tuple({rest, types.end()});
+  types.erase(rest, types.end());
+  types.push_back(tuple);
+  return types;
+}
+
+Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& given, const Keywords& keywords) {
+  const ast::Function& definition = *function->definition;
+  Vals arguments = bind(c, definition, given, keywords, [&](std::size_t i) {
+    return builtins::lift(c, function->defaults[i].value_or(eval::Value()), definition.parameters[i].name.str());
+  });
+  // An inner function sees its frame's variables, so whatever receives one has to be inlined too.
+  if (std::ranges::any_of(arguments, [&](const Val& argument) { return holds_inner_function(c, argument.type); })) {
+    c.unit.program.sources.push_back(function->tree);
+    return inline_call(c, definition, function->scope, nullptr, arguments);
+  }
+  const std::optional<Type> declared = function->signatures.empty() ? std::nullopt : apply_signature(c, *function, arguments);
+  const std::vector<Type> types = builtins::types_of(arguments);
+  const std::size_t sites = c.unit.program.failure_sites.size();
+  const Instance* instance = &c.instances.get(function, types, declared, false, c.b.span);
+  // A callee that needs a constant, say for an array's shape, is specialized on those that it is given.
+  if (std::ranges::count(instance->errors, Code::NotConstant, &Diagnostic::code) > 0 && freeze_constants(c, arguments)) {
+    instance = &c.instances.get(function, builtins::types_of(arguments), declared, false, c.b.span);
+  }
+  adopt_failure_sites(c, sites);
+  if (!instance->errors.empty()) {
+    std::vector<Diagnostic> errors = instance->errors;
+    add_call_notes(errors, c.b.span, definition, types);
+    throw CompileError(std::move(errors));
+  }
+  if (!instance->result) throw Abandoned();
+  const ir::ValueId call = c.b.emit(ir::Op::Call, Repr::Void, builtins::tuple_of(arguments).parts, static_cast<std::int64_t>(instance->index));
+  Val result{*instance->result, {}};
+  for (const Repr part : result.type.parts()) result.parts.push_back(c.b.emit(ir::Op::Result, part, {call}, std::ssize(result.parts)));
+  return result;
+}
+
+Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& given, const Keywords& keywords) {
+  if (&function.owner != &c.instance) c.error(Code::NotCallable, "{} cannot be called after the device function that defines it has returned", function.describe()).raise();
+  const ast::Function& definition = function.definition;
+  const Vals arguments = bind(c, definition, given, keywords, [&](std::size_t i) {
+    return c.read(function.frame.defaults.at(definition.parameters[i].default_value), "this default");
+  });
+  return inline_call(c, definition, function.frame.scope, &function.frame, arguments);
+}
+
+Val define_inner_function(Checker& c, const ast::Function& definition) {
+  if (!definition.decorators.empty()) Diagnostic(Code::Unsupported, definition.decorators.front()->span, "a function inside a kernel cannot be decorated").raise();
+  Frame& frame = c.frame();
+  for (const ast::Parameter& parameter : definition.parameters) {
+    if (parameter.default_value == nullptr) continue;
+    if (!frame.defaults.contains(parameter.default_value)) frame.defaults[parameter.default_value] = c.flow.new_slot();
+    c.flow.assign(frame.defaults[parameter.default_value], check_expression(c, *parameter.default_value), parameter.span);
+  }
+  const auto [entry, added] = c.inner_functions.try_emplace({&definition, &frame});
+  if (added) entry->second = builtins::lift(c, eval::make<InnerFunction>(definition, frame, c.instance));
+  return entry->second;
+}
+
+void leave_frame(Checker& c, Val result, Span where) {
+  Frame& frame = c.frame();
+  if (frame.declared_result) {
+    result = builtins::convert(c, result, *frame.declared_result);
+  } else if (c.active.size() == 1 && c.instance.result) {
+    // Recursive calls have assumed a type, which every return must at least have.
+    result = builtins::convert(c, result, merge(result.type, *c.instance.result).value_or(result.type));
+  }
+  c.flow.assign(frame.result, std::move(result), where);
+  append(frame.returns, c.active.size() == 1 ? c.flow.leave_with(frame.result) : c.flow.leave());
+}
+
+std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
+  const ast::Function& definition = frame.definition;
+  if (definition.kind == ast::Kind::AsyncFunctionDef) refuse_construct(definition);
+  c.active.push_back(&frame);
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ast::Parameter& parameter = definition.parameters[i];
+    if (parameter.kind == ParameterKind::DoubleStar) Diagnostic(Code::Unsupported, parameter.span, "a kernel cannot use a '**' parameter").raise();
+    const Val& argument = arguments[i];
+    c.bind(parameter.name, parameter.span, argument.type.is(TypeKind::Constant) ? builtins::lift(c, eval::Value(c.unit.constants[argument.type])) : argument);
+  }
+  check_block(c, definition.body);
+  c.b.span = definition.name_span;
+  if (c.flow.reachable() && !frame.skipped_code) {
+    if (frame.declared_result && conversion(Type(), *frame.declared_result) == Conversion::Impossible) {
+      c.error(Code::Conversion, "'{}' is declared to return {}, but can reach its end without a 'return'", definition.name.str(), frame.declared_result->str()).raise();
+    }
+    leave_frame(c, Val(), definition.name_span);
+  }
+  c.active.pop_back();
+  const bool always_raises = frame.returns.empty();
+  c.flow.enter(std::move(frame.returns));
+  if (always_raises) {
+    c.flow.resume();
+    return frame.skipped_code ? std::nullopt : std::optional(builtins::zero_of(c, frame.declared_result.value_or(Type())));
+  }
+  if (c.flow[frame.result].state == Binding::State::Failed) return std::nullopt;
+  Val result = c.read(frame.result, "the result of '" + definition.name.str() + "'");
+  c.flow.release(frame.result);
+  return result;
+}
+
+}  // namespace kukri::check

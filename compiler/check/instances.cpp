@@ -1,0 +1,93 @@
+#include "compiler/check/instances.hpp"
+
+#include "compiler/builtins/prelude.hpp"
+#include "compiler/check/checker.hpp"
+#include "compiler/source/limits.hpp"
+#include "compiler/source/stack.hpp"
+#include "compiler/types/merge.hpp"
+
+namespace kukri::check {
+namespace {
+
+/// Checks the body once. The result is absent if no path's could be typed.
+std::optional<Type> check_body(Checker& c, Instance& instance) {
+  Frame& frame = c.new_frame(*instance.function->definition, instance.function->scope, nullptr);
+  frame.declared_result = instance.declared_result;
+  Vals arguments;
+  for (const Type type : instance.parameters) {
+    Val& argument = arguments.emplace_back(Val{type, {}});
+    for (const Repr part : type.parts()) argument.parts.push_back(c.b.parameter(c.b.block(), part));
+  }
+  const std::optional<Val> result = run_frame(c, frame, arguments);
+  if (!result) return std::nullopt;
+  c.b.function().results = result->type.parts();
+  c.b.end(ir::Op::Return, result->parts);
+  return result->type;
+}
+
+}  // namespace
+
+eval::JitOptions Instances::options_for(const eval::Function& function) const {
+  eval::JitOptions options = function.options;
+  if (builtins::is_in_prelude(function.tree->file->path())) return options;
+  options.fastmath = options.fastmath || request_.fastmath;
+  options.weak_literals = options.weak_literals || request_.weak_literals;
+  return options;
+}
+
+void Instances::check_to_fixed_point(Instance& instance) {
+  const eval::Function& source = *instance.function;
+  const Span where = source.definition->name_span;
+  const bool is_prelude = builtins::is_in_prelude(source.tree->file->path());
+  for (int round = 0; round < limits::kTypingRounds; ++round) {
+    ir::Function& function = unit.program.functions[instance.index];
+    function = {.name = source.name(), .span = where, .force_inline = source.options.force_inline, .fuse = !is_prelude};
+    function.add_block();
+    Checker c(*this, instance, function);
+    std::optional<Type> result;
+    c.recovering([&] { result = check_body(c, instance); });
+    const bool assumed = std::exchange(instance.recursed, false);
+    if (assumed && result && instance.result) result = merge(*result, *instance.result);
+    if (assumed && result && result != instance.result) {
+      instance.result = result;
+      continue;
+    }
+    instance.errors = std::move(c.errors);
+    if (!result && instance.errors.empty()) {
+      instance.errors.push_back(Diagnostic(Code::Recursion, where, "the result of '{}' cannot be inferred from its recursion", source.name())
+                                    .help("give it a path that returns without calling itself, or declare a signature"));
+    }
+    instance.result = result;
+    if (!is_prelude) typings.push_back({source.name(), source.definition->span, {instance.parameters, result}, c.inferred()});
+    return;
+  }
+  instance.errors.emplace_back(Code::Limit, where, "the result type of '{}' still grows after the limit of {} rounds", source.name(), limits::kTypingRounds);
+}
+
+Instance& Instances::get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters, std::optional<Type> declared_result, bool is_kernel, Span call) {
+  const auto key = std::tuple(static_cast<const eval::Function*>(function.get()), parameters, declared_result, is_kernel);
+  if (const auto found = instances_.find(key); found != instances_.end()) {
+    Instance& instance = found->second;
+    if (instance.in_progress && stack_.back() != &instance) {
+      Diagnostic(Code::Recursion, call, "'{}' and '{}' call each other, and a function may only call itself directly", function->name(), stack_.back()->function->name())
+          .help("merge them into one function, or turn the recursion into a loop").raise();
+    }
+    instance.recursed = instance.in_progress;
+    return instance;
+  }
+  if (stack_.size() >= limits::kCallDepth || stack_is_nearly_full()) Diagnostic(Code::Limit, call, "calls are nested deeper than the limit of {}", limits::kCallDepth).raise();
+  const auto same_function = [&](const Instance* outer) { return outer->function == function; };
+  if (++counts_[function.get()] > limits::kSpecializationsOfOneFunction && std::ranges::any_of(stack_, same_function)) {
+    Diagnostic(Code::Limit, call, "'{}' calls itself with ever new argument types, past the limit of {}", function->name(), limits::kSpecializationsOfOneFunction).raise();
+  }
+  unit.program.sources.push_back(function->tree);
+  unit.program.functions.emplace_back();
+  Instance& instance = instances_[key] = {std::move(function), std::move(parameters), is_kernel, declared_result, unit.program.functions.size() - 1, declared_result};
+  stack_.push_back(&instance);
+  check_to_fixed_point(instance);
+  stack_.pop_back();
+  instance.in_progress = false;
+  return instance;
+}
+
+}  // namespace kukri::check

@@ -1,0 +1,43 @@
+// Each (function, argument types) pair of a compilation, checked once however many callers it has.
+#pragma once
+
+#include "compiler/builtins/context.hpp"
+#include "compiler/check/check.hpp"
+
+namespace kukri::check {
+
+struct Instance {
+  std::shared_ptr<eval::Function> function;
+  std::vector<Type> parameters;  ///< One for each of the definition's; `*args` is a tuple.
+  bool is_kernel = false;
+  std::optional<Type> declared_result;
+  std::size_t index = 0;  ///< In the program's functions.
+
+  /// While it is being checked, this is what its recursive calls assume.
+  std::optional<Type> result;
+  bool in_progress = true;
+  bool recursed = false;
+  std::vector<Diagnostic> errors;
+};
+
+class Instances {
+ public:
+  Instances(builtins::Unit& unit, const Request& request) : unit(unit), request_(request) {}
+
+  /// Checks the instance unless that has been done. `call` places the error for a limit or a cycle.
+  Instance& get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters, std::optional<Type> declared_result, bool is_kernel, Span call);
+  eval::JitOptions options_for(const eval::Function& function) const;
+
+  builtins::Unit& unit;
+  std::vector<Typing> typings;
+
+ private:
+  void check_to_fixed_point(Instance& instance);
+
+  const Request& request_;
+  std::map<std::tuple<const eval::Function*, std::vector<Type>, std::optional<Type>, bool>, Instance> instances_;
+  std::map<const eval::Function*, int> counts_;
+  std::vector<const Instance*> stack_;
+};
+
+}  // namespace kukri::check

@@ -1,0 +1,106 @@
+#include "compiler/check/checker.hpp"
+#include "compiler/source/limits.hpp"
+
+namespace kukri::check {
+
+using ast::Kind;
+using ast::Node;
+
+namespace {
+
+/// A chain of `elif`s is one join, however long.
+void check_if(Checker& c, const ast::If& first) {
+  Edges done;
+  for (const ast::If* node = &first; node != nullptr;) {
+    Branches branches = check_condition(c, *node->test);
+    c.flow.enter(std::move(branches.yes));
+    check_block(c, node->body);
+    append(done, c.flow.leave());
+    c.flow.enter(std::move(branches.no));
+    const ast::Nodes& orelse = node->orelse;
+    node = c.flow.reachable() && orelse.size() == 1 ? dynamic_cast<const ast::If*>(orelse.front()) : nullptr;
+    if (node == nullptr) check_block(c, orelse);
+  }
+  append(done, c.flow.leave());
+  c.flow.enter(std::move(done));
+}
+
+void check_return(Checker& c, const ast::Wrapper& node) {
+  Val value = node.value != nullptr ? check_expression(c, *node.value) : Val();
+  if (c.instance.is_kernel && c.active.size() == 1 && !value.is_none()) {
+    c.error(Code::KernelReturn, "kernels are void, but this returns {}", value.type.str())
+        .help("write the result into an array argument, or make '{}' a device function with device=True", c.instance.function->name()).raise();
+  }
+  leave_frame(c, std::move(value), node.span);
+}
+
+void check_loop_exit(Checker& c, const Node& node) {
+  if (c.frame().loops.empty()) c.error(Code::Syntax, "{} is outside a loop", phrase_for(node.kind)).raise();
+  Frame::Loop& loop = c.frame().loops.back();
+  append(node.kind == Kind::Break ? loop.breaks : loop.continues, c.flow.leave());
+}
+
+void check_statement(Checker& c, const Node& node) {
+  c.b.span = node.span;
+  switch (node.kind) {
+    case Kind::Pass:
+    case Kind::Global:
+    case Kind::Nonlocal: return;
+    case Kind::Break:
+    case Kind::Continue: return check_loop_exit(c, node);
+    case Kind::Return: return check_return(c, node.as<ast::Wrapper>());
+    case Kind::If: return check_if(c, node.as<ast::If>());
+    case Kind::For:
+    case Kind::While: return check_loop(c, node.as<ast::Loop>());
+    case Kind::Match: return check_match(c, node.as<ast::Match>());
+    case Kind::Raise: return check_raise(c, node.as<ast::Raise>());
+    case Kind::Assert: return check_assert(c, node.as<ast::Assert>());
+    case Kind::AugAssign: return check_augmented(c, node.as<ast::BinOp>());
+    case Kind::Expr: {
+      const Node& value = *node.as<ast::Wrapper>().value;
+      if (value.kind != Kind::Constant) check_expression(c, value);
+      return;
+    }
+    case Kind::Assign: {
+      const Val value = check_expression(c, *node.as<ast::Assign>().value);
+      for (const Node* target : node.as<ast::Assign>().targets) assign(c, *target, value);
+      return;
+    }
+    case Kind::AnnAssign: {
+      const auto& assignment = node.as<ast::AnnAssign>();
+      if (assignment.value != nullptr) assign(c, *assignment.target, check_expression(c, *assignment.value));
+      return;
+    }
+    case Kind::FunctionDef: {
+      const auto& definition = node.as<ast::Function>();
+      return c.bind(definition.name, definition.name_span, define_inner_function(c, definition));
+    }
+    default: refuse_construct(node);
+  }
+}
+
+/// Lets checking go on after a statement that failed, without errors that only follow from it.
+void recover_from(Checker& c, const Node& statement) {
+  Frame& frame = c.frame();
+  c.flow.resume();
+  for (const ast::Names::Use& binding : frame.definition.names.bindings) {
+    const std::optional<Slot> slot = statement.span.contains(binding.span) ? frame.find(binding.name) : std::nullopt;
+    if (slot) c.flow.set(*slot, {Binding::State::Failed});
+  }
+  const bool holds_blocks = statement.kind >= Kind::For && statement.kind <= Kind::TryStar;
+  frame.skipped_code = frame.skipped_code || holds_blocks;
+  if (statement.kind != Kind::Return) return;
+  c.flow.set(frame.result, {Binding::State::Failed});
+  append(frame.returns, c.flow.leave());
+}
+
+}  // namespace
+
+void check_block(Checker& c, const ast::Nodes& body) {
+  for (const Node* statement : body) {
+    if (!c.flow.reachable()) return;
+    if (c.errors.size() >= limits::kErrorsReported || !c.recovering([&] { check_statement(c, *statement); })) recover_from(c, *statement);
+  }
+}
+
+}  // namespace kukri::check

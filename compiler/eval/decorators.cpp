@@ -1,0 +1,123 @@
+// cuda.jit, and the decorators of Numba's CPU compiler, whose functions kernels can call.
+#include <unordered_map>
+
+#include "compiler/eval/function.hpp"
+#include "compiler/eval/library.hpp"
+#include "compiler/eval/operators.hpp"
+
+namespace kukri::eval {
+namespace {
+
+/// What a function's free names meant when it was decorated. A name that was not yet bound is read when needed.
+class Snapshot final : public Scope {
+ public:
+  explicit Snapshot(const Function& function) : live_(function.scope) {
+    for (const ast::Names::Use& read : function.definition->names.reads) {
+      // The function's own name is about to be rebound to it.
+      if (read.name == function.definition->name || values_.contains(read.name)) continue;
+      if (const std::optional<Value> value = live_->peek(read.name)) values_.emplace(read.name, *value);
+    }
+  }
+
+  std::optional<Value> lookup(Name name) override {
+    const auto found = values_.find(name);
+    return found != values_.end() ? resolved(found->second) : live_->lookup(name);
+  }
+
+  std::vector<std::string> names() override { return live_->names(); }
+
+ private:
+  std::shared_ptr<Scope> live_;
+  std::unordered_map<Name, Value> values_;
+};
+
+Signature signature_of(const Value& value) {
+  require_known(value);
+  if (value.is<SignatureValue>()) return value.as<SignatureValue>()->signature;
+  if (value.is<String>()) return parse_signature(value.as<String>()->text);
+  Signature signature;
+  for (const Value& parameter : value.is<Tuple>() ? items_of(value) : Values{value}) {
+    require_known(parameter);
+    if (!parameter.is<TypeValue>()) give_up("{} is not a type or a signature", parameter.describe());
+    signature.parameters.push_back(parameter.as<TypeValue>()->type);
+  }
+  return signature;
+}
+
+int count_option(Name name, const Value& value, int most) {
+  const std::int64_t count = require_int64(value);
+  if (count < 1 || count > most) give_up("{} must be from 1 to {}, not {}", name.str(), most, count);
+  return static_cast<int>(count);
+}
+
+int carveout_option(const Value& value) {
+  const std::string text = to_text(value).value_or("");
+  if (text == "default" || text == "MaxL1" || text == "MaxShared") return text == "default" ? -1 : text == "MaxL1" ? 0 : 100;
+  const std::optional<Int> percent = value.integer();
+  if (!percent || *percent < -1 || *percent > 100) give_up("shared_memory_carveout must be from -1 to 100, 'default', 'MaxL1' or 'MaxShared'");
+  return static_cast<int>(*percent);
+}
+
+void set_option(Function& function, Name name, const Value& value) {
+  JitOptions& options = function.options;
+  // These cannot change what a kernel computes.
+  if (value.is<None>() || name == "cache" || name == "lto") return;
+  if (name == "device") {
+    function.role = truth(value) ? Role::Device : Role::Kernel;
+  } else if (name == "inline" || name == "forceinline") {
+    options.force_inline = options.force_inline || (value.is<String>() ? value.as<String>()->text == "always" : truth(value));
+  } else if (name == "fastmath" || name == "debug" || name == "lineinfo" || name == "opt") {
+    (name == "fastmath" ? options.fastmath : name == "debug" ? options.debug : name == "opt" ? options.optimize : options.lineinfo) = truth(value);
+  } else if (name == "literals" && (to_text(value) == "weak" || to_text(value) == "strong")) {
+    options.weak_literals = to_text(value) == "weak";
+  } else if (name == "max_registers") {
+    options.max_registers = count_option(name, value, 255);
+  } else if (name == "shared_memory_carveout") {
+    options.shared_carveout = carveout_option(value);
+  } else if (name == "launch_bounds") {
+    for (const Value& bound : value.is<Sequence>() ? items_of(value) : Values{value}) options.launch_bounds.push_back(count_option(name, bound, 1024));
+    if (options.launch_bounds.size() > 3) give_up("launch_bounds takes at most three values");
+  } else if (truth(value) || (name != "boundscheck" && name != "link" && name != "extensions")) {
+    give_up("cuda.jit does not support {} for its option '{}'", value.describe(), name.str());
+  }
+}
+
+Value decorate(const Value& target, const Value& signatures, const CallArguments& arguments, bool for_cuda) {
+  require_known(target);
+  if (!target.is<Function>()) give_up("only a function can be compiled, not {}", target.describe());
+  Function function = *target.as<Function>();
+  function.role = for_cuda ? Role::Kernel : Role::Device;
+  function.options = {};
+  function.signatures.clear();
+  // Numba compiles a CPU function anew for a kernel, without its options or signatures.
+  if (!for_cuda) return make<Function>(std::move(function));
+  for (const auto& [name, value] : arguments.keywords) {
+    if (name != "func_or_sig") set_option(function, name, value);
+  }
+  for (const Value& each : signatures.is<List>() ? items_of(signatures) : Values(signatures.is<None>() ? 0 : 1, signatures)) {
+    function.signatures.push_back(signature_of(each));
+    check_signature(function, function.signatures.back(), function.role == Role::Kernel);
+  }
+  if (!function.signatures.empty()) function.scope = std::make_shared<Snapshot>(function);
+  return make<Function>(std::move(function));
+}
+
+Value jit(const CallArguments& arguments, bool for_cuda) {
+  if (arguments.positional.size() > 1) give_up("give the options of jit by keyword");
+  const Value first = arguments.find(0, "func_or_sig").value_or(Value());
+  if (first.is<Function>()) return decorate(first, {}, arguments, for_cuda);
+  if (for_cuda) require_known(first);
+  return make<Native>("a jit decorator", [=](const CallArguments& later) {
+    later.allow(1);
+    return decorate(later.require(0), first, arguments, for_cuda);
+  });
+}
+
+}  // namespace
+
+void add_decorators(NativeTable& table) {
+  table["cuda.jit"] = [](const CallArguments& a) { return jit(a, true); };
+  table["numba.jit"] = table["numba.njit"] = table["numba.register_jitable"] = [](const CallArguments& a) { return jit(a, false); };
+}
+
+}  // namespace kukri::eval

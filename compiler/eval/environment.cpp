@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "compiler/eval/evaluator.hpp"
+#include "compiler/eval/library.hpp"
+
+namespace kukri::eval {
+
+Environment* Environment::holder_of(Name name) {
+  if (!parent || variables.contains(name)) return this;
+  if (declared != nullptr && declared->is_global(name)) return &module();
+  if (declared != nullptr && !is_class_body && declared->is_local(name)) return this;
+  return parent->holder_of(name);
+}
+
+std::optional<Value> Environment::peek(Name name) {
+  const std::lock_guard lock(evaluator.mutex);
+  Environment& holder = *holder_of(name);
+  // Taking the expression out first lets it read the name's own value, as in `-D N=2*N`.
+  if (auto pending = holder.overrides.extract(name)) holder.overridden[name] = evaluator.evaluate_in(holder, pending.mapped());
+  for (const auto* table : {&holder.overridden, &holder.variables}) {
+    if (const auto found = table->find(name); found != table->end()) return found->second;
+  }
+  if (holder.unknown_star && !python_builtin(name)) return Value(std::shared_ptr<Object>(holder.unknown_star));
+  return std::nullopt;
+}
+
+std::optional<Value> Environment::read(Name name) {
+  const std::optional<Value> value = peek(name);
+  return value ? std::optional(resolved(*value)) : std::nullopt;
+}
+
+std::optional<Value> Environment::lookup(Name name) {
+  const std::lock_guard lock(evaluator.mutex);
+  std::optional<Value> value = read(name);
+  const Environment& holder = *holder_of(name);
+  if (holder.parent || holder.overridden.contains(name)) return value;
+  for (const ast::Function* function : holder.tree->functions) {
+    if (!function->names.is_global(name) || evaluator.functions_run.contains(function)) continue;
+    const auto write = std::ranges::find(function->names.bindings, name, &ast::Names::Use::name);
+    if (write == function->names.bindings.end()) continue;
+    const std::string prefix = &holder == &evaluator.root() ? "" : holder.module_name + ".";
+    return make<Poison>(Place(write->span), fmt::format("'{}' can rebind it", function->name.str()),
+                        fmt::format("say which value is meant with -D {}{}=...", prefix, name.str()));
+  }
+  return value;
+}
+
+void Environment::assign(Name name, Value value) {
+  Environment& holder = declared == nullptr || declared->is_local(name) ? *this : *holder_of(name);
+  if (holder.variables.insert_or_assign(name, std::move(value)).second) holder.order.push_back(name);
+}
+
+std::vector<std::string> Environment::names() {
+  const std::lock_guard lock(evaluator.mutex);
+  std::vector<std::string> all = parent ? parent->names() : std::vector<std::string>();
+  for (const Name name : order) all.push_back(name.str());
+  return all;
+}
+
+}  // namespace kukri::eval

@@ -1,0 +1,142 @@
+#include "compiler/eval/evaluator.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "compiler/eval/interpreter.hpp"
+#include "compiler/source/limits.hpp"
+#include "compiler/source/stack.hpp"
+#include "compiler/syntax/parser.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::eval {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+bool is_file(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::is_regular_file(path, unreadable);
+}
+
+}  // namespace
+
+Evaluator::Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions options) : options_(std::move(options)) {
+  const fs::path path = file->path();
+  const auto tree = syntax::parse_module(std::move(file));
+  root_ = new_environment(tree, &tree->names, nullptr);
+
+  // A file inside a package is that package's module, so that its relative imports work.
+  std::error_code unresolved;
+  fs::path top = fs::absolute(path, unresolved).lexically_normal().parent_path();
+  for (; top.has_filename() && is_file(top / "__init__.py"); top = top.parent_path()) {
+    root_->package = top.filename().string() + (root_->package.empty() ? "" : "." + root_->package);
+  }
+  root_->module_name = root_->package;
+  if (path.stem() != "__init__") root_->module_name += (root_->package.empty() ? "" : ".") + path.stem().string();
+  if (is_file(path)) search_path_.push_back(path.has_parent_path() ? path.parent_path().string() : ".");
+  if (!root_->package.empty()) search_path_.push_back(top);
+  std::ranges::copy(options_.include_directories, std::back_inserter(search_path_));
+  modules_[root_->module_name] = root_;
+
+  try {
+    run_on_large_stack([this] {
+      run_module(*root_, "");
+      for (const auto& [target, text] : options_.overrides) {
+        const std::size_t dot = target.rfind('.');
+        const Env module = dot == std::string::npos ? root_ : import_file(target.substr(0, dot));
+        if (!module) fail(ErrorKind::Value, "cannot set {}: there is no module '{}'", target, target.substr(0, dot));
+        const Name name(target.substr(dot + 1));
+        if (!module->variables.contains(name) && std::ranges::find(module->declared->reads, name, &ast::Names::Use::name) == module->declared->reads.end()) {
+          Diagnostic(Code::UndefinedName, {}, "cannot set {}: '{}' never uses that name", target, module->tree->file->path()).suggest(name.str(), module->names()).raise();
+        }
+        if (const auto poison = module->read(name).value_or(Value()).poison()) poison->explain({}, target).raise();
+      }
+    });
+  } catch (...) {
+    release_cycles();
+    throw;
+  }
+}
+
+Evaluator::~Evaluator() { release_cycles(); }
+
+/// A function refers to its scope, which refers to the function.
+void Evaluator::release_cycles() {
+  for (const std::weak_ptr<Environment>& each : environments_) {
+    if (const Env environment = each.lock()) {
+      environment->variables.clear();
+      environment->overridden.clear();
+    }
+  }
+}
+
+Env Evaluator::new_environment(std::shared_ptr<const ast::Tree> tree, const ast::Names* names, Env parent) {
+  if (environments_.size() == environments_.capacity()) std::erase_if(environments_, [](const auto& each) { return each.expired(); });
+  Env environment = std::make_shared<Environment>(*this, std::move(tree), names, std::move(parent));
+  environments_.push_back(environment);
+  return environment;
+}
+
+void Evaluator::run_module(Environment& module, const std::string& override_prefix) {
+  for (const auto& [target, text] : options_.overrides) {
+    const std::size_t name = target.rfind('.') + 1;
+    const std::string prefix = target.substr(0, name);
+    if (prefix == override_prefix || prefix == module.module_name + ".") module.overrides[Name(target.substr(name))] = syntax::parse_expression("<-D " + target + ">", text);
+  }
+  module.variables[Name("__name__")] = make<String>(module.module_name == "__main__" ? "__main__.py" : module.module_name);
+  execute(modules_.at(module.module_name), module.tree->body);
+}
+
+std::string Evaluator::locate(const std::string& dotted) const {
+  std::string relative = dotted;
+  std::ranges::replace(relative, '.', '/');
+  for (const std::string& suffix : {std::string("/__init__.py"), std::string(".py"), std::string("/")}) {
+    for (const std::string& directory : search_path_) {
+      const fs::path path = (fs::path(directory) / (relative + suffix)).lexically_normal();
+      std::error_code unreadable;
+      if (suffix == "/" ? fs::is_directory(path, unreadable) : is_file(path)) return path;
+    }
+  }
+  return {};
+}
+
+Env Evaluator::import_file(const std::string& dotted) {
+  if (const auto found = modules_.find(dotted); found != modules_.end()) return found->second;
+  const std::string path = locate(dotted);
+  if (path.empty()) return nullptr;
+  const bool is_folder = path.ends_with('/');
+  const auto tree = syntax::parse_module(is_folder ? std::make_shared<SourceFile>(path, "") : SourceFile::read(path));
+  Env module = modules_[dotted] = new_environment(tree, &tree->names, nullptr);
+  module->module_name = dotted;
+  const std::size_t dot = dotted.rfind('.');
+  module->package = is_folder || path.ends_with("/__init__.py") ? dotted : dot == std::string::npos ? "" : dotted.substr(0, dot);
+  run_module(*module, dotted + ".");
+  return module;
+}
+
+void Evaluator::charge(std::int64_t steps) {
+  steps_ += steps;
+  if (steps_ > limits::kEvaluatorSteps) give_up("the evaluator has reached its limit of {} steps", limits::kEvaluatorSteps);
+  if (stack_is_nearly_full()) give_up("this is nested past the evaluator's limit");
+}
+
+Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression) {
+  const Env scope = new_environment(expression, &expression->names, modules_.at(module.module_name));
+  scope->variables[Name("np")] = builtin("numpy");
+  return evaluate_forgiving(scope, *expression->body.front());
+}
+
+Value Evaluator::evaluate(const std::string& origin, std::string_view text) {
+  return on_large_stack([&] {
+    const std::lock_guard lock(mutex);
+    const auto tree = syntax::parse_expression(origin, text);
+    steps_ = 0;
+    Value value = evaluate_in(*root_, tree);
+    if (const auto poison = value.poison()) poison->explain(tree->body.front()->span, text).raise();
+    return value;
+  });
+}
+
+}  // namespace kukri::eval

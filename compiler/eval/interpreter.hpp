@@ -1,0 +1,36 @@
+// The evaluator's walk over the tree. Expressions throw Unknown; statements catch it.
+#pragma once
+
+#include "compiler/eval/evaluator.hpp"
+#include "compiler/eval/library.hpp"
+
+namespace kukri::eval {
+
+using Env = std::shared_ptr<Environment>;
+
+// expressions.cpp
+Value evaluate(const Env& env, const ast::Node& node);
+/// A value that cannot be worked out comes back as its poison.
+Value evaluate_forgiving(const Env& env, const ast::Node& node);
+/// Runs `step`. Whatever goes wrong comes out as an Unknown with an origin: `span`, if nothing nearer gave one.
+void locating_failures(Span span, const std::function<void()>& step);
+
+// calls.cpp
+Value evaluate_call(const Env& env, const ast::Call& node);
+Value call(const Value& callee, const CallArguments& arguments);
+Value make_function(const Env& env, const ast::Function& definition);
+
+// statements.cpp
+struct Outcome {
+  enum class Kind : std::uint8_t { Next, Break, Continue, Return } kind = Kind::Next;
+  Value value;
+};
+Outcome execute(const Env& env, const ast::Nodes& body);
+void assign(const Env& env, const ast::Node& target, const Value& value);
+/// Poisons what running the code at `span` might have bound or, if `spoil_reads`, changed.
+void poison_effects(const Env& env, Span span, const std::shared_ptr<Poison>& cause, bool spoil_reads);
+
+// imports.cpp
+void execute_import(const Env& env, const ast::Import& node);
+
+}  // namespace kukri::eval

@@ -1,0 +1,195 @@
+#include "compiler/eval/library.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "compiler/eval/function.hpp"
+#include "compiler/eval/operators.hpp"
+
+namespace kukri::eval {
+namespace {
+
+constexpr std::string_view kFunctions[] = {
+    "abs", "all", "any", "ascii", "bin", "bool", "breakpoint", "bytearray", "bytes", "callable", "chr", "classmethod", "compile", "complex",
+    "delattr", "dict", "dir", "divmod", "enumerate", "eval", "exec", "filter", "float", "format", "frozenset", "getattr", "globals", "hasattr",
+    "hash", "hex", "id", "input", "int", "isinstance", "issubclass", "iter", "len", "list", "locals", "map", "max", "memoryview", "min",
+    "next", "object", "oct", "open", "ord", "pow", "print", "property", "range", "repr", "reversed", "round", "set", "setattr", "slice",
+    "sorted", "staticmethod", "str", "sum", "super", "tuple", "type", "vars", "zip"};
+
+constexpr std::string_view kExceptions[] = {
+    "ArithmeticError", "AssertionError", "AttributeError", "BaseException", "BufferError", "EOFError", "Exception", "FloatingPointError",
+    "ImportError", "IndexError", "KeyError", "LookupError", "MemoryError", "ModuleNotFoundError", "NameError", "NotImplementedError",
+    "OSError", "OverflowError", "RecursionError", "RuntimeError", "StopIteration", "SystemError", "TimeoutError", "TypeError",
+    "ValueError", "ZeroDivisionError"};
+
+constexpr std::string_view kModules[] = {"math", "cmath", "operator", "numpy", "numba", "builtins", "functools", "collections", "enum"};
+
+/// Other paths to the same thing.
+constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
+    {"kukri", "numba"}, {"numba.cuda", "cuda"}, {"numba.types", "numba"}, {"numba.core", "numba"}, {"cuda.types", "numba"}, {"numba.extending", "numba"}};
+
+constexpr std::string_view kMathNames[] = {
+    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "copysign", "cos", "cosh", "degrees", "e", "erf", "erfc", "exp", "exp2",
+    "expm1", "fabs", "factorial", "floor", "fmod", "frexp", "gamma", "gcd", "hypot", "inf", "isclose", "isfinite", "isinf", "isnan", "isqrt", "ldexp", "lgamma", "log", "log10", "log1p",
+    "log2", "modf", "nan", "nextafter", "pi", "pow", "radians", "remainder", "sin", "sinh", "sqrt", "tan", "tanh", "tau", "trunc"};
+
+bool among(std::span<const std::string_view> names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
+
+Value canonical(std::string_view path) {
+  for (const auto& [alias, real] : kAliases) {
+    if (alias == path) return builtin(real);
+  }
+  return builtin(path);
+}
+
+std::optional<Value> numeric_constant(Name module, Name name) {
+  if (module != "math" && module != "cmath" && module != "numpy") return std::nullopt;
+  if (name == "pi") return std::numbers::pi;
+  if (name == "e") return std::numbers::e;
+  if (name == "inf") return double{INFINITY};
+  if (name == "nan") return double{NAN};
+  if (name == "tau" && module != "numpy") return 2 * std::numbers::pi;
+  if (name == "euler_gamma" && module == "numpy") return std::numbers::egamma;
+  if (name == "newaxis" && module == "numpy") return Value();
+  if (name == "infj" && module == "cmath") return Complex(0, INFINITY);
+  if (name == "nanj" && module == "cmath") return Complex(0, NAN);
+  return std::nullopt;
+}
+
+Value call_type(TypeValue type, const CallArguments& arguments) {
+  arguments.allow(SIZE_MAX);
+  const auto is_type = [](const Value& value) { return value.is<TypeValue>(); };
+  if (!type.from_numpy && std::ranges::all_of(arguments.positional, is_type)) {
+    Signature signature{{}, type.type};
+    for (const Value& parameter : arguments.positional) signature.parameters.push_back(parameter.as<TypeValue>()->type);
+    return make<SignatureValue>(std::move(signature));
+  }
+  std::ranges::for_each(arguments.positional, require_known);
+  arguments.allow(1);
+  if (!type.type.is_number()) give_up("the evaluator cannot make a value of type {}", type.type.str());
+  return cast_number(arguments.find(0, "").value_or(Int{0}), type.type.scalar());
+}
+
+std::optional<Value> type_attribute(TypeValue self, Name name) {
+  if (name == "type" && self.from_numpy) return self;
+  if (name == "itemsize" && self.from_numpy) return Int{self.type.item_size()};
+  if (name == "bitwidth" && self.type.is_number()) return Int{8} * self.type.item_size();
+  if (name == "dtype" && self.type.is(TypeKind::Array)) return TypeValue{self.type.element()};
+  if (name == "ndim" && self.type.is(TypeKind::Array)) return Int{self.type.rank()};
+  if ((name == "name" || name == "__name__") && self.type.is_number()) return make<String>(self.type.str());
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Value> python_builtin(Name name) {
+  if (name == "Ellipsis") return Ellipsis{};
+  if (name == "__debug__") return true;
+  if (among(kFunctions, name.str()) || among(kExceptions, name.str())) return Builtin{name};
+  return std::nullopt;
+}
+
+std::vector<std::string> python_builtin_names() {
+  std::vector<std::string> names(std::begin(kFunctions), std::end(kFunctions));
+  names.insert(names.end(), std::begin(kExceptions), std::end(kExceptions));
+  return names;
+}
+
+std::optional<std::string> exception_name(const Value& value) {
+  if (value.is<ExceptionClass>()) return value.as<ExceptionClass>()->name;
+  if (value.is<Builtin>() && among(kExceptions, value.as<Builtin>()->path.str())) return value.as<Builtin>()->path.str();
+  return std::nullopt;
+}
+
+std::optional<Value> library_module(std::string_view dotted) {
+  const std::size_t dot = dotted.rfind('.');
+  if (dot == std::string_view::npos) return among(kModules, dotted) || dotted == "kukri" ? std::optional(canonical(dotted)) : std::nullopt;
+  const std::optional<Value> parent = library_module(dotted.substr(0, dot));
+  return parent ? attribute(*parent, Name(dotted.substr(dot + 1))) : std::nullopt;
+}
+
+Value library_member(Builtin parent, Name name) {
+  if (const std::optional<Value> constant = numeric_constant(parent.path, name)) return *constant;
+  if (parent.path == "builtins") return python_builtin(name).value_or(Builtin{name});
+  if (parent.path == "numba") {
+    if (const std::optional<Type> type = numba_type_named(name.str())) return TypeValue{*type};
+  }
+  // NumPy's short type codes, such as "f4", are not its attributes.
+  if (parent.path == "numpy" && name.str().size() > 3) {
+    const std::optional<Type> type = numpy_type_named(name.str());
+    if (type && type->is_number()) return TypeValue{*type, true};
+  }
+  return canonical(parent.path.str() + "." + name.str());
+}
+
+std::vector<std::string> library_exports(Builtin module) {
+  if (module.path == "math") return {std::begin(kMathNames), std::end(kMathNames)};
+  if (module.path != "numba") give_up("the evaluator does not know every name in '{}'", module.path.str());
+  std::vector<std::string> names = numba_type_names();
+  std::erase(names, "bool");
+  names.insert(names.end(), {"jit", "njit", "vectorize", "guvectorize", "types", "from_dtype", "literal_unroll"});
+  return names;
+}
+
+std::optional<Value> attribute(const Value& value, Name name) {
+  if (value.is<Builtin>()) return library_member(*value.as<Builtin>(), name);
+  if (value.is<Namespace>()) return value.as<Namespace>()->members->lookup(name);
+  if (value.is<TypeValue>()) return type_attribute(*value.as<TypeValue>(), name);
+  if (value.is<Array>()) return array_attribute(value, name);
+  if (const Function* const function = value.as<Function>()) {
+    if (name == "__name__") return make<String>(function->name());
+    if (name != "py_func" || function->role == Role::Plain) return std::nullopt;
+    Function plain = *function;
+    plain.role = Role::Plain;
+    plain.options = {};
+    plain.signatures.clear();
+    return make<Function>(std::move(plain));
+  }
+  if (const std::optional<Number> number = value.number(); number && (name == "real" || name == "imag")) {
+    const Value part = Number{real_part(number->type), {number->bits[name == "real" ? 0 : 1], 0}};
+    return value.is<Number>() ? part : python_number(part);
+  }
+  return python_method(value, name);
+}
+
+std::optional<Value> CallArguments::find(std::size_t position, std::string_view keyword) const {
+  if (position < positional.size()) return positional[position];
+  for (const auto& [name, value] : keywords) {
+    if (name == keyword) return value;
+  }
+  return std::nullopt;
+}
+
+Value CallArguments::require(std::size_t position, std::string_view keyword) const {
+  std::optional<Value> value = find(position, keyword);
+  if (!value) give_up("this call is missing its argument number {}", position + 1);
+  require_known(*value);
+  return *value;
+}
+
+void CallArguments::allow(std::size_t count, std::initializer_list<std::string_view> known) const {
+  if (positional.size() > count) give_up("the evaluator takes at most {} positional arguments here", count);
+  for (const auto& keyword : keywords) {
+    if (!among(known, keyword.first.str())) give_up("the evaluator does not know the keyword '{}' here", keyword.first.str());
+  }
+}
+
+Value call_library(const Value& callee, const CallArguments& arguments) {
+  static const NativeTable table = [] {
+    NativeTable all;
+    add_python_functions(all);
+    add_math_functions(all);
+    add_numpy_functions(all);
+    add_decorators(all);
+    return all;
+  }();
+  require_known(callee);
+  if (callee.is<Native>()) return callee.as<Native>()->body(arguments);
+  if (callee.is<TypeValue>()) return call_type(*callee.as<TypeValue>(), arguments);
+  const auto found = callee.is<Builtin>() ? table.find(callee.as<Builtin>()->path.str()) : table.end();
+  if (found == table.end()) give_up("the evaluator cannot call {}", callee.describe());
+  return found->second(arguments);
+}
+
+}  // namespace kukri::eval

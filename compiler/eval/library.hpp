@@ -1,0 +1,61 @@
+// What the evaluator knows of Python's builtins, math, NumPy and Numba. Nothing is imported to find out.
+#pragma once
+
+#include <map>
+
+#include "compiler/eval/unknown.hpp"
+
+namespace kukri::eval {
+
+/// `len`, `range`, `ValueError` and the rest.
+std::optional<Value> python_builtin(Name name);
+std::vector<std::string> python_builtin_names();
+/// The class's name, if the value is an exception class.
+std::optional<std::string> exception_name(const Value& value);
+
+/// A module that kukri knows, by any path that imports it.
+std::optional<Value> library_module(std::string_view dotted);
+/// A constant or a type where kukri knows one, and otherwise the Builtin with the longer path.
+Value library_member(Builtin parent, Name name);
+/// What `from module import *` binds.
+std::vector<std::string> library_exports(Builtin module);
+
+/// `value.name`; absent if there is no such attribute that kukri knows.
+std::optional<Value> attribute(const Value& value, Name name);
+
+struct CallArguments {
+  Values positional;
+  std::vector<std::pair<Name, Value>> keywords;
+
+  /// The argument at this position or with this keyword.
+  std::optional<Value> find(std::size_t position, std::string_view keyword) const;
+  Value require(std::size_t position, std::string_view keyword = "") const;
+  /// Gives up if there are more positional arguments or other keywords, since ignoring one would be a guess.
+  void allow(std::size_t count, std::initializer_list<std::string_view> known = {}) const;
+};
+
+/// A function that the evaluator implements, perhaps with values bound into it.
+struct Native final : Object {
+  using Body = std::function<Value(const CallArguments&)>;
+
+  Native(std::string description, Body body) : description(std::move(description)), body(std::move(body)) {}
+  std::string describe() const override { return description; }
+
+  std::string description;
+  Body body;
+};
+
+using NativeTable = std::map<std::string, Native::Body, std::less<>>;
+void add_python_functions(NativeTable& table);
+void add_math_functions(NativeTable& table);
+void add_numpy_functions(NativeTable& table);
+void add_decorators(NativeTable& table);
+
+/// Calls a Builtin, a Native or a type.
+Value call_library(const Value& callee, const CallArguments& arguments);
+
+/// A method of a list, dict, string or array, bound to it.
+std::optional<Value> python_method(const Value& self, Name name);
+std::optional<Value> array_attribute(const Value& self, Name name);
+
+}  // namespace kukri::eval

@@ -1,0 +1,29 @@
+// Python's operators on compile-time values. Each throws Unknown for what it cannot compute exactly.
+#pragma once
+
+#include "compiler/eval/unknown.hpp"
+#include "compiler/syntax/ast.hpp"
+
+namespace kukri::eval {
+
+Value literal(const ast::Constant& constant);
+
+// arithmetic.cpp
+Value binary(ast::BinaryOp op, const Value& left, const Value& right);
+Value unary(ast::UnaryOp op, const Value& operand);
+bool compare(ast::CompareOp op, const Value& left, const Value& right);
+bool truth(const Value& value);
+/// A number of any kind as Python's own bool, int, float or complex.
+Value python_number(const Value& value);
+double require_real(const Value& value);
+/// As `np.<type>(value)`.
+Number cast_number(const Value& value, Scalar type);
+
+// containers.cpp
+Values items_of(const Value& iterable);
+Value subscript(const Value& container, const Value& index);
+void store(const Value& container, const Value& index, const Value& value);
+/// Gives up unless a sequence of this many values is within the memory budget.
+void require_room(Int count);
+
+}  // namespace kukri::eval

@@ -1,0 +1,242 @@
+#include <algorithm>
+#include <ranges>
+
+#include "compiler/eval/interpreter.hpp"
+#include "compiler/eval/operators.hpp"
+
+namespace kukri::eval {
+
+using ast::Kind;
+using ast::Node;
+
+namespace {
+
+/// A class's own names, without those of the scopes around it.
+class ClassMembers final : public Scope {
+ public:
+  explicit ClassMembers(Env body) : body_(std::move(body)) {}
+
+  std::optional<Value> lookup(Name name) override { return body_->variables.contains(name) ? body_->read(name) : std::nullopt; }
+  bool rebind(Name name, const Value& value) override {
+    body_->variables[name] = value;
+    return true;
+  }
+  std::vector<std::string> names() override {
+    std::vector<std::string> all;
+    for (const Name name : body_->order) all.push_back(name.str());
+    return all;
+  }
+
+ private:
+  Env body_;
+};
+
+std::vector<const ast::Nodes*> blocks_of(const Node& node) {
+  std::vector<const ast::Nodes*> blocks;
+  if (const auto* branch = dynamic_cast<const ast::If*>(&node)) blocks = {&branch->body, &branch->orelse};
+  if (const auto* loop = dynamic_cast<const ast::Loop*>(&node)) blocks = {&loop->body, &loop->orelse};
+  if (const auto* with = dynamic_cast<const ast::With*>(&node)) blocks = {&with->body};
+  if (const auto* attempt = dynamic_cast<const ast::Try*>(&node)) {
+    blocks = {&attempt->body, &attempt->orelse, &attempt->finally};
+    for (const ast::Try::Handler& handler : attempt->handlers) blocks.push_back(&handler.body);
+  }
+  if (node.kind == Kind::Match) {
+    for (const ast::Match::Case& each : node.as<ast::Match>().cases) blocks.push_back(&each.body);
+  }
+  return blocks;
+}
+
+/// Whether skipping this statement could skip a jump out of it.
+bool may_jump(const Node& node, bool in_own_loop = false) {
+  if (node.kind == Kind::Return) return true;
+  if (node.kind == Kind::Break || node.kind == Kind::Continue) return !in_own_loop;
+  const auto* const loop = dynamic_cast<const ast::Loop*>(&node);
+  return std::ranges::any_of(blocks_of(node), [&](const ast::Nodes* block) {
+    const bool own = in_own_loop || (loop != nullptr && block == &loop->body);
+    return std::ranges::any_of(*block, [own](const Node* statement) { return may_jump(*statement, own); });
+  });
+}
+
+void unpack(const Env& env, const ast::Nodes& targets, const Value& value) {
+  Values items = items_of(value);
+  const auto star = std::ranges::find(targets, Kind::Starred, &Node::kind);
+  if (star != targets.end() && items.size() + 1 >= targets.size()) {
+    const auto first = items.begin() + (star - targets.begin());
+    const auto last = items.end() - (targets.end() - star - 1);
+    const Value rest = make<List>(Values(first, last));
+    items.insert(items.erase(first, last), rest);
+  }
+  if (items.size() != targets.size()) give_up("{} values cannot be unpacked into {} targets", items.size(), targets.size());
+  for (std::size_t i = 0; i < items.size(); ++i) assign(env, *targets[i], items[i]);
+}
+
+void assign_attribute(const Value& object, Name name, const Value& value) {
+  require_known(object);
+  // Settings of the known libraries, such as numba.config's, mean nothing here.
+  if (object.is<Builtin>() || object.is<Function>()) return;
+  if (!object.is<Namespace>() || !object.as<Namespace>()->members->rebind(name, value)) give_up("the evaluator cannot set an attribute of {}", object.describe());
+}
+
+void define(const Env& env, Name name, const ast::Nodes& decorators, const std::function<Value()>& make_value) {
+  Values wrappers;
+  for (const Node* decorator : decorators) wrappers.push_back(evaluate_forgiving(env, *decorator));
+  Value value = make_value();
+  for (std::size_t i = decorators.size(); i-- > 0;) {
+    if (wrappers[i].is_builtin("staticmethod")) continue;
+    locating_failures(decorators[i]->span, [&] { value = call(wrappers[i], {{value}, {}}); });
+  }
+  env->assign(name, value);
+}
+
+Value make_class(const Env& env, const ast::Class& node) {
+  for (const Node* base : node.bases) {
+    const Value value = evaluate(env, *base);
+    require_known(value);
+    if (exception_name(value)) return make<ExceptionClass>(node.name.str());
+    if (!value.is_builtin("object")) give_up("the evaluator does not make classes derived from {}", value.describe());
+  }
+  const Env body = env->evaluator.new_environment(env->tree, &node.names, env);
+  body->is_class_body = true;
+  execute(body, node.body);
+  return make<Namespace>("the class '" + node.name.str() + "'", std::make_shared<ClassMembers>(body));
+}
+
+Outcome run_loop(const Env& env, const ast::Loop& loop) {
+  const Values items = loop.target != nullptr ? items_of(evaluate(env, *loop.subject)) : Values();
+  for (std::size_t i = 0; loop.target != nullptr ? i < items.size() : truth(evaluate(env, *loop.subject)); ++i) {
+    env->evaluator.charge(1);
+    if (loop.target != nullptr) assign(env, *loop.target, items[i]);
+    Outcome outcome = execute(env, loop.body);
+    if (outcome.kind == Outcome::Kind::Return) return outcome;
+    if (outcome.kind == Outcome::Kind::Break) return {};
+  }
+  return execute(env, loop.orelse);
+}
+
+/// Runs the body as if nothing raised. Where part of it could not be run, a handler might have: its values are unknown.
+Outcome run_try(const Env& env, const ast::Try& node) {
+  const int failures = env->evaluator.failures;
+  Outcome outcome = execute(env, node.body);
+  const bool doubtful = env->evaluator.failures != failures;
+  if (outcome.kind == Outcome::Kind::Next) outcome = execute(env, node.orelse);
+  if (doubtful && !node.handlers.empty()) {
+    if (may_jump(node)) give_up("the evaluator cannot tell whether this raises");
+    const auto cause = std::make_shared<Poison>(Place(node.span), "the evaluator cannot tell whether this raises");
+    const Span handlers = node.handlers.front().body.front()->span.through(node.handlers.back().body.back()->span);
+    for (const ast::Names::Use& binding : env->declared->bindings) {
+      // A handler that stands in for a missing Numba is not meant for us.
+      const Value current = env->peek(binding.name).value_or(Value());
+      if (handlers.contains(binding.span) && !current.is<Builtin>() && !current.is<TypeValue>()) env->assign(binding.name, std::shared_ptr<Object>(cause));
+    }
+  }
+  Outcome last = execute(env, node.finally);
+  return last.kind != Outcome::Kind::Next ? last : outcome;
+}
+
+void augment(const Env& env, const ast::BinOp& node) {
+  const Value old = evaluate(env, *node.left);
+  const Value operand = evaluate_forgiving(env, *node.right);
+  try {
+    const bool extends = old.is<List>() && node.op == ast::BinaryOp::Add;
+    const Value result = binary(node.op, old, extends ? make<List>(items_of(operand)) : operand);
+    if (old.is<List>()) old.as<List>()->items = result.as<List>()->items;
+    assign(env, *node.left, old.is<List>() ? old : result);
+  } catch (const Unknown& unknown) {
+    poison_effects(env, node.left->span, unknown.poison, true);
+    throw;
+  }
+}
+
+Outcome run(const Env& env, const Node& node) {
+  switch (node.kind) {
+    case Kind::Pass:
+    case Kind::Global:
+    case Kind::Nonlocal:
+    case Kind::Assert: break;
+    case Kind::Break: return {Outcome::Kind::Break, {}};
+    case Kind::Continue: return {Outcome::Kind::Continue, {}};
+    case Kind::Expr: evaluate(env, *node.as<ast::Wrapper>().value); break;
+    case Kind::AugAssign: augment(env, node.as<ast::BinOp>()); break;
+    case Kind::Import:
+    case Kind::ImportFrom: execute_import(env, node.as<ast::Import>()); break;
+    case Kind::For:
+    case Kind::While: return run_loop(env, node.as<ast::Loop>());
+    case Kind::Try: return run_try(env, node.as<ast::Try>());
+    case Kind::If: return execute(env, truth(evaluate(env, *node.as<ast::If>().test)) ? node.as<ast::If>().body : node.as<ast::If>().orelse);
+    case Kind::Return: {
+      const Node* const value = node.as<ast::Wrapper>().value;
+      return {Outcome::Kind::Return, value != nullptr ? evaluate_forgiving(env, *value) : Value()};
+    }
+    case Kind::Assign: {
+      const Value value = evaluate_forgiving(env, *node.as<ast::Assign>().value);
+      for (const Node* target : node.as<ast::Assign>().targets) assign(env, *target, value);
+      break;
+    }
+    case Kind::AnnAssign: {
+      const auto& assignment = node.as<ast::AnnAssign>();
+      if (assignment.value != nullptr) assign(env, *assignment.target, evaluate_forgiving(env, *assignment.value));
+      break;
+    }
+    case Kind::FunctionDef:
+    case Kind::AsyncFunctionDef: {
+      const auto& definition = node.as<ast::Function>();
+      define(env, definition.name, definition.decorators, [&] { return make_function(env, definition); });
+      break;
+    }
+    case Kind::ClassDef: {
+      const auto& definition = node.as<ast::Class>();
+      define(env, definition.name, definition.decorators, [&] { return make_class(env, definition); });
+      break;
+    }
+    default: give_up("the evaluator does not run {}", phrase_for(node.kind));
+  }
+  return {};
+}
+
+}  // namespace
+
+void assign(const Env& env, const Node& target, const Value& value) {
+  switch (target.kind) {
+    case Kind::Name: return env->assign(target.as<ast::Identifier>().name, value);
+    case Kind::Starred: return assign(env, *target.as<ast::Wrapper>().value, value);
+    case Kind::Attribute: return assign_attribute(evaluate(env, *target.as<ast::Attribute>().value), target.as<ast::Attribute>().name, value);
+    case Kind::Subscript: break;
+    default: return unpack(env, target.as<ast::Sequence>().items, value);
+  }
+  const auto& element = target.as<ast::Subscript>();
+  try {
+    const Value container = evaluate(env, *element.value);
+    store(container, evaluate(env, *element.index), value);
+  } catch (const Unknown& unknown) {
+    poison_effects(env, element.value->span, unknown.poison, true);
+    throw;
+  }
+}
+
+void poison_effects(const Env& env, Span span, const std::shared_ptr<Poison>& cause, bool spoil_reads) {
+  if (env->declared == nullptr) return poison_effects(env->parent, span, cause, spoil_reads);
+  for (const ast::Names::Use& read : env->declared->reads) {
+    if (spoil_reads && span.contains(read.span)) spoil(env->peek(read.name).value_or(Value()), cause);
+  }
+  for (const ast::Names::Use& binding : env->declared->bindings) {
+    if (span.contains(binding.span)) env->assign(binding.name, std::shared_ptr<Object>(cause));
+  }
+}
+
+Outcome execute(const Env& env, const ast::Nodes& body) {
+  for (const Node* statement : body) {
+    Outcome outcome;
+    try {
+      locating_failures(statement->span, [&] { outcome = run(env, *statement); });
+    } catch (const Unknown& unknown) {
+      ++env->evaluator.failures;
+      const bool at_top = &body == &env->tree->body || env->is_class_body;
+      if (!at_top && (may_jump(*statement) || statement->kind == Kind::Raise)) throw;
+      poison_effects(env, statement->span, unknown.poison, !blocks_of(*statement).empty() || statement->kind == Kind::Delete);
+    }
+    if (outcome.kind != Outcome::Kind::Next) return outcome;
+  }
+  return {};
+}
+
+}  // namespace kukri::eval

@@ -1,0 +1,42 @@
+#include "compiler/ir/ir.hpp"
+
+#include <algorithm>
+
+namespace kukri::ir {
+
+const OpInfo& info_of(Op op) {
+  static constexpr OpInfo kOps[] = {
+#define KUKRI_OP(enumerator, name, operands, result, effect) {name, operands, result, Effect::effect},
+#include "compiler/ir/ops.def"
+#undef KUKRI_OP
+  };
+  return kOps[static_cast<int>(op)];
+}
+
+ValueId Function::add(Instruction instruction) {
+  values.push_back(std::move(instruction));
+  return static_cast<ValueId>(values.size() - 1);
+}
+
+BlockId Function::add_block() {
+  blocks.emplace_back();
+  return static_cast<BlockId>(blocks.size() - 1);
+}
+
+std::optional<std::uint64_t> Function::constant(ValueId id) const {
+  if ((*this)[id].op != Op::Constant) return std::nullopt;
+  return (*this)[id].imm;
+}
+
+std::int64_t Program::intern(std::string_view text) {
+  const std::int64_t index = std::ranges::find(strings, text) - strings.begin();
+  if (index == std::ssize(strings)) strings.emplace_back(text);
+  return index;
+}
+
+bool has_side_effects(const Function& function, const Instruction& instruction) {
+  if (instruction.op != Op::Library) return info_of(instruction.op).effect >= Effect::Write;
+  return std::ranges::any_of(instruction.operands, [&](ValueId operand) { return function[operand].type == Repr::Ptr; });
+}
+
+}  // namespace kukri::ir

@@ -1,0 +1,126 @@
+// The typed SSA IR. Its values are machine scalars: the checker has already taken arrays, tuples and complex numbers
+// apart, so a function may have many parameters and many results. Blocks have parameters instead of phis.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/source/file.hpp"
+#include "runtime/cpu/abi.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/scalar.hpp"
+
+namespace kukri::ir {
+
+enum class Op : std::uint8_t {
+#define KUKRI_OP(enumerator, name, operands, result, effect) enumerator,
+#include "compiler/ir/ops.def"
+#undef KUKRI_OP
+};
+
+enum class Effect : std::uint8_t { None, Allocate, Read, Write, End };
+
+struct OpInfo {
+  std::string_view name, operands;
+  char result;
+  Effect effect;
+};
+const OpInfo& info_of(Op op);
+
+inline constexpr std::int64_t kNoSignedWrap = 1;
+inline constexpr std::int64_t kApproximate = 1;
+
+/// The first four are followed by their y and z.
+enum class Special : std::uint8_t { Thread = 0, Block = 3, BlockDim = 6, GridDim = 9, Lane = 12, DynamicSharedBytes };
+inline std::int64_t special_code(Special which, int axis = 0) { return static_cast<int>(which) + axis; }
+
+/// FMax and FMin leave the cell alone if either side is NaN; NanMax and NanMin prefer the number.
+enum class Atomic : std::uint8_t { Add, Sub, And, Or, Xor, Exchange, SMax, SMin, UMax, UMin, Increment, Decrement, FMax, FMin, NanMax, NanMin };
+enum class FenceScope : std::uint8_t { Block, Device, System };
+using rt::cpu::Wait;
+
+enum class ValueId : std::uint32_t {};
+enum class BlockId : std::uint32_t {};
+using ValueIds = std::vector<ValueId>;
+
+template <class Id>
+std::size_t index_of(Id id) {
+  return static_cast<std::size_t>(id);
+}
+
+/// An instruction and the value that it gives are one thing.
+struct Instruction {
+  Op op = Op::Constant;
+  Repr type = Repr::Void;
+  std::int32_t aux = 0;
+  std::int64_t imm = 0;
+  ValueIds operands;
+  Span span;
+
+  bool floats() const { return op == Op::Constant || op == Op::Global; }
+};
+
+struct Block {
+  ValueIds parameters;
+  ValueIds body;  ///< Ends with the one instruction whose effect is End.
+  std::vector<BlockId> targets;
+  std::vector<std::int64_t> cases;  ///< A Switch's value for each target but the last.
+};
+
+struct Function {
+  std::string name;
+  Span span;
+  std::vector<Repr> results;
+  std::vector<Instruction> values;
+  std::vector<Block> blocks;  ///< The first is the entry; its parameters are the function's.
+  bool force_inline = false;
+  bool fuse = true;  ///< Whether a multiply and an add may become an Fma.
+
+  Instruction& operator[](ValueId id) { return values[index_of(id)]; }
+  const Instruction& operator[](ValueId id) const { return values[index_of(id)]; }
+  Block& operator[](BlockId id) { return blocks[index_of(id)]; }
+  const Block& operator[](BlockId id) const { return blocks[index_of(id)]; }
+
+  const ValueIds& parameters() const { return blocks.front().parameters; }
+  /// Stores a value without placing it in a block.
+  ValueId add(Instruction instruction);
+  BlockId add_block();
+  std::optional<std::uint64_t> constant(ValueId id) const;
+};
+
+struct Global {
+  enum class Space : std::uint8_t { Shared, DynamicShared, Constant, Text };
+
+  Space space = Space::Constant;
+  std::int64_t size = 0;
+  int alignment = 1;
+  std::string bytes;  ///< The contents of a Constant or a Text.
+  Span span;
+};
+
+/// A kernel or device function with all that it reaches.
+struct Program {
+  std::deque<Function> functions;
+  std::size_t entry = 0;
+  std::vector<Global> globals;
+  std::vector<std::string> strings;
+  std::vector<rt::FailureSite> failure_sites;
+  std::vector<std::shared_ptr<const void>> sources;   ///< Keep the spans valid.
+  std::vector<std::shared_ptr<const void>> captured;  ///< Device arrays whose addresses are in the code.
+
+  std::int64_t intern(std::string_view text);
+};
+
+/// Whether an instruction must stay although nothing uses its value.
+bool has_side_effects(const Function& function, const Instruction& instruction);
+
+std::string print(const Program& program);
+
+/// Throws an internal Error, naming `stage`, if the program is malformed.
+void verify(const Program& program, std::string_view stage);
+
+}  // namespace kukri::ir

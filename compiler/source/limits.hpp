@@ -1,0 +1,28 @@
+// Every limit on what the compiler takes. Passing one ends in a diagnostic that names it.
+#pragma once
+
+#include <cstdint>
+
+namespace kukri::limits {
+
+inline constexpr std::int64_t kFileBytes = 16 << 20;
+inline constexpr int kBrackets = 200;    // As in CPython.
+inline constexpr int kIndentation = 99;  // As in CPython.
+inline constexpr int kSyntaxDepth = 6000;
+
+inline constexpr std::int64_t kEvaluatorSteps = 20'000'000;
+inline constexpr std::int64_t kEvaluatorBytes = std::int64_t{1} << 30;
+inline constexpr int kEvaluatorCallDepth = 200;
+
+inline constexpr int kCallDepth = 2000;
+inline constexpr int kInlineDepth = 64;
+inline constexpr int kSpecializationsOfOneFunction = 256;
+inline constexpr int kTypingRounds = 64;
+inline constexpr int kTupleMembers = 4096;
+inline constexpr int kErrorsReported = 20;
+
+inline constexpr std::int64_t kStaticSharedBytes = 48 << 10;
+inline constexpr std::int64_t kLocalBytes = 512 << 10;
+inline constexpr std::int64_t kParameterBytes = 32764;
+
+}  // namespace kukri::limits

@@ -1,0 +1,74 @@
+#include "compiler/types/merge.hpp"
+
+#include <algorithm>
+
+#include "runtime/ranking.hpp"
+
+namespace kukri {
+namespace {
+
+/// Whether NumPy casts safely, which differs from Numba's ranking in one place.
+bool holds(Scalar wide, Scalar narrow) {
+  if (narrow == Scalar::UInt16 && real_part(wide) == Scalar::Float32) return true;
+  return conversion(narrow, wide) <= Conversion::Safe;
+}
+
+std::optional<std::vector<Type>> merge_members(Type a, Type b) {
+  if (a.members().size() != b.members().size()) return std::nullopt;
+  std::vector<Type> members;
+  for (std::size_t i = 0; i < a.members().size(); ++i) {
+    const std::optional<Type> member = merge(a.members()[i], b.members()[i]);
+    if (!member) return std::nullopt;
+    members.push_back(*member);
+  }
+  return members;
+}
+
+bool is_function_like(Type type) { return type.is(TypeKind::Constant) || type.is(TypeKind::Choice); }
+std::vector<Type> alternatives(Type type) { return type.is(TypeKind::Choice) ? type.members() : std::vector{type}; }
+Type present(Type type) { return type.is(TypeKind::Optional) ? type.element() : type; }
+
+std::optional<Type> merge_same_kind(Type a, Type b) {
+  if (a.is_number()) return promote(a.scalar(), b.scalar());
+  if (a.is(TypeKind::Array)) {
+    if (a.element() != b.element() || a.rank() != b.rank()) return std::nullopt;
+    return Type::array(a.element(), a.rank(), a.layout() == b.layout() ? a.layout() : Layout::Any, a.readonly() || b.readonly(),
+                       a.aligned() && b.aligned());
+  }
+  if (!a.is(TypeKind::Tuple) && !(a.is(TypeKind::Composite) && a.form() == b.form())) return std::nullopt;
+  std::optional<std::vector<Type>> members = merge_members(a, b);
+  if (!members || a.name() != b.name() || a.labels() != b.labels()) return std::nullopt;
+  if (a.is(TypeKind::Composite)) return Type::composite(a.form(), std::move(*members));
+  return Type::named_tuple(a.name(), a.labels(), std::move(*members));
+}
+
+}  // namespace
+
+Scalar promote(Scalar a, Scalar b) {
+  if (holds(a, b)) return a;
+  if (holds(b, a)) return b;
+  for (const Scalar candidate : {Scalar::Int16, Scalar::Int32, Scalar::Int64, Scalar::Float32, Scalar::Float64, Scalar::Complex64}) {
+    if (holds(candidate, a) && holds(candidate, b)) return candidate;
+  }
+  return Scalar::Complex128;
+}
+
+std::optional<Type> merge(Type a, Type b) {
+  if (a == b) return a;
+  if (a.is(TypeKind::None)) return Type::optional(b);
+  if (b.is(TypeKind::None)) return Type::optional(a);
+  if (a.is(TypeKind::Optional) || b.is(TypeKind::Optional)) {
+    const std::optional<Type> value = merge(present(a), present(b));
+    return value ? std::optional(Type::optional(*value)) : std::nullopt;
+  }
+  if (is_function_like(a) && is_function_like(b)) {
+    std::vector<Type> all = alternatives(a);
+    std::ranges::copy(alternatives(b), std::back_inserter(all));
+    return Type::choice(std::move(all));
+  }
+  if (a.is_int_enum() && b.is_number()) return merge(a.element(), b);
+  if (b.is_int_enum() && a.is_number()) return merge(a, b.element());
+  return a.kind() == b.kind() ? merge_same_kind(a, b) : std::nullopt;
+}
+
+}  // namespace kukri

@@ -1,0 +1,16 @@
+// The type that a variable has where paths meet.
+#pragma once
+
+#include <optional>
+
+#include "runtime/type.hpp"
+
+namespace kukri {
+
+/// NumPy's promotion, which is not the operators' rule: int32 with uint32 is int64, and int64 with uint64 float64.
+Scalar promote(Scalar a, Scalar b);
+
+/// The narrowest type that holds both, if there is one.
+std::optional<Type> merge(Type a, Type b);
+
+}  // namespace kukri

@@ -1,0 +1,189 @@
+#include "compiler/types/signature.hpp"
+
+#include <charconv>
+
+#include "compiler/source/diagnostic.hpp"
+#include "compiler/source/limits.hpp"
+#include "compiler/source/stack.hpp"
+#include "compiler/syntax/parser.hpp"
+#include "runtime/array_view.hpp"
+
+namespace kukri {
+namespace {
+
+using ast::Kind;
+using ast::Node;
+using Alias = std::pair<std::string_view, Scalar>;
+
+// Names that Numba and NumPy share, those of Numba alone, and those of NumPy alone.
+constexpr Alias kCommonAliases[] = {
+    {"bool_", Scalar::Bool}, {"b1", Scalar::Bool}, {"i1", Scalar::Int8}, {"i2", Scalar::Int16}, {"i4", Scalar::Int32}, {"i8", Scalar::Int64},
+    {"u1", Scalar::UInt8}, {"u2", Scalar::UInt16}, {"u4", Scalar::UInt32}, {"u8", Scalar::UInt64}, {"f2", Scalar::Float16},
+    {"f4", Scalar::Float32}, {"f8", Scalar::Float64}, {"c8", Scalar::Complex64}, {"c16", Scalar::Complex128}, {"short", Scalar::Int16},
+    {"ushort", Scalar::UInt16}, {"intc", Scalar::Int32}, {"uintc", Scalar::UInt32}, {"intp", Scalar::Int64}, {"uintp", Scalar::UInt64},
+    {"int_", Scalar::Int64}, {"uint", Scalar::UInt64}, {"ulong", Scalar::UInt64}, {"longlong", Scalar::Int64},
+    {"ulonglong", Scalar::UInt64}, {"double", Scalar::Float64}};
+constexpr Alias kNumbaAliases[] = {{"boolean", Scalar::Bool}, {"byte", Scalar::UInt8}, {"char", Scalar::Int8}, {"uchar", Scalar::UInt8},
+                                   {"long_", Scalar::Int64}, {"float_", Scalar::Float32}, {"size_t", Scalar::UInt64}, {"ssize_t", Scalar::Int64}};
+constexpr Alias kNumpyAliases[] = {
+    {"byte", Scalar::Int8}, {"ubyte", Scalar::UInt8}, {"long", Scalar::Int64}, {"int", Scalar::Int64}, {"half", Scalar::Float16},
+    {"single", Scalar::Float32}, {"float", Scalar::Float64}, {"float_", Scalar::Float64}, {"csingle", Scalar::Complex64},
+    {"cdouble", Scalar::Complex128}, {"complex", Scalar::Complex128}, {"?", Scalar::Bool}, {"b", Scalar::Int8}, {"B", Scalar::UInt8},
+    {"h", Scalar::Int16}, {"H", Scalar::UInt16}, {"i", Scalar::Int32}, {"I", Scalar::UInt32}, {"l", Scalar::Int64}, {"L", Scalar::UInt64},
+    {"q", Scalar::Int64}, {"Q", Scalar::UInt64}, {"e", Scalar::Float16}, {"f", Scalar::Float32}, {"d", Scalar::Float64},
+    {"F", Scalar::Complex64}, {"D", Scalar::Complex128}};
+
+std::optional<Type> scalar_or_alias(std::string_view name, std::span<const Alias> own) {
+  if (const std::optional<Scalar> scalar = scalar_named(name)) return *scalar;
+  for (const std::span<const Alias> aliases : {std::span<const Alias>(kCommonAliases), own}) {
+    for (const auto& [alias, scalar] : aliases) {
+      if (alias == name) return scalar;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Type> time_type(bool is_datetime, std::string_view unit) {
+  for (const std::string_view known : {"", "Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as"}) {
+    if (unit == known) return is_datetime ? Type::datetime(std::string(unit)) : Type::timedelta(std::string(unit));
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void malformed(const Node& node, std::string_view expected) {
+  Diagnostic(Code::Signature, node.span, "expected {} in this signature", expected).help("a signature looks like 'void(float32[::1], int32)'").raise();
+}
+
+/// The name in `float32` or `types.float32`.
+std::string_view last_name(const Node& node) {
+  if (node.kind == Kind::Name) return node.as<ast::Identifier>().name.str();
+  return node.kind == Kind::Attribute ? std::string_view(node.as<ast::Attribute>().name.str()) : "";
+}
+
+const ast::Constant& literal(const Node& node, ast::Constant::Type type, std::string_view expected) {
+  if (node.kind != Kind::Constant || node.as<ast::Constant>().type != type) malformed(node, expected);
+  return node.as<ast::Constant>();
+}
+
+int count_up_to(const Node& node, int limit) {
+  const std::string expected = fmt::format("a count from 0 to {}", limit);
+  const ast::Constant& count = literal(node, ast::Constant::Type::Int, expected);
+  if (count.integer > limit) malformed(node, expected);
+  return static_cast<int>(count.integer);
+}
+
+Type read_type(const Node& node);
+
+std::vector<Type> read_types(const ast::Nodes& nodes) {
+  std::vector<Type> types;
+  for (const Node* node : nodes) types.push_back(read_type(*node));
+  return types;
+}
+
+Type read_element(const Node& node) {
+  const Type element = read_type(node);
+  if (element.item_size() == 0) malformed(node, "a type that an array can hold");
+  return element;
+}
+
+Type read_array(const ast::Subscript& node) {
+  const ast::Nodes axes = items_of(*node.index);
+  if (axes.size() > rt::kMaxRank) malformed(*node.index, fmt::format("at most {} axes", rt::kMaxRank));
+  Layout layout = Layout::Any;
+  for (const Node* axis : axes) {
+    if (axis->kind != Kind::Slice || axis->as<ast::Slice>().lower != nullptr || axis->as<ast::Slice>().upper != nullptr) malformed(*axis, "':' or '::1'");
+    const Node* const step = axis->as<ast::Slice>().step;
+    if (step == nullptr) continue;
+    if (step->span.text() != "1" || (axis != axes.front() && axis != axes.back())) malformed(*axis, "':', or '::1' on the first or last axis,");
+    layout = axis == axes.back() ? Layout::C : Layout::F;
+  }
+  return Type::array(read_element(*node.value), static_cast<int>(axes.size()), layout);
+}
+
+/// `Array(dtype, ndim, layout, readonly=False, aligned=True)`.
+Type read_array_call(const ast::Call& call) {
+  const std::string& order = literal(*call.arguments[2], ast::Constant::Type::String, "'C', 'F' or 'A'").text;
+  if (order != "C" && order != "F" && order != "A") malformed(*call.arguments[2], "'C', 'F' or 'A'");
+  bool readonly = false;
+  bool aligned = true;
+  for (const auto& [name, value] : call.keywords) {
+    const std::string_view flag = value->span.text();
+    if ((name != "readonly" && name != "aligned") || (flag != "True" && flag != "False")) malformed(*value, "readonly= or aligned= with True or False");
+    (name == "readonly" ? readonly : aligned) = flag == "True";
+  }
+  const Layout layout = order == "C" ? Layout::C : order == "F" ? Layout::F : Layout::Any;
+  return Type::array(read_element(*call.arguments[0]), count_up_to(*call.arguments[1], rt::kMaxRank), layout, readonly, aligned);
+}
+
+/// Absent if the callee is not one of Numba's type constructors.
+std::optional<Type> read_constructor(const ast::Call& call) {
+  const std::string_view name = last_name(*call.callee);
+  const ast::Nodes& arguments = call.arguments;
+  if (name == "Array" && arguments.size() == 3) return read_array_call(call);
+  if (!call.keywords.empty()) malformed(*call.keywords.front().value, "no keyword");
+  if (name == "UniTuple" && arguments.size() == 2) return Type::tuple(std::vector(count_up_to(*arguments[1], limits::kTupleMembers), read_type(*arguments[0])));
+  if (arguments.size() != 1) return std::nullopt;
+  if (name == "Tuple") return Type::tuple(read_types(items_of(*arguments[0])));
+  if (name == "CPointer") return Type::pointer(read_element(*arguments[0]));
+  if (name == "Optional" || name == "optional") return Type::optional(read_type(*arguments[0]));
+  if (name != "NPDatetime" && name != "NPTimedelta") return std::nullopt;
+  const std::optional<Type> type = time_type(name == "NPDatetime", literal(*arguments[0], ast::Constant::Type::String, "a time unit").text);
+  if (!type) malformed(*arguments[0], "a time unit");
+  return type;
+}
+
+Type read_type(const Node& node) {
+  if (node.kind == Kind::Subscript) return read_array(node.as<ast::Subscript>());
+  if (node.kind == Kind::Call) {
+    if (const std::optional<Type> type = read_constructor(node.as<ast::Call>())) return *type;
+  }
+  const std::string_view name = last_name(node);
+  if (name.empty()) malformed(node, "a type");
+  if (const std::optional<Type> type = numba_type_named(name)) return *type;
+  Diagnostic(Code::Signature, node.span, "'{}' is not a type", name).suggest(name, numba_type_names()).raise();
+}
+
+}  // namespace
+
+std::string Signature::str() const {
+  const std::string returns = !result ? "" : result->is(TypeKind::None) ? "void" : result->str();
+  return returns + "(" + to_string(parameters) + ")";
+}
+
+std::optional<Type> numba_type_named(std::string_view name) {
+  if (name == "void" || name == "none") return Type();
+  return scalar_or_alias(name, kNumbaAliases);
+}
+
+std::vector<std::string> numba_type_names() {
+  std::vector<std::string> names = {"void", "none"};
+  for (int i = 0; i < kScalarCount; ++i) names.emplace_back(name_of(static_cast<Scalar>(i)));
+  for (const auto& [alias, scalar] : kCommonAliases) names.emplace_back(alias);
+  for (const auto& [alias, scalar] : kNumbaAliases) names.emplace_back(alias);
+  return names;
+}
+
+std::optional<Type> numpy_type_named(std::string_view text) {
+  if (text.find_first_of("<=|") == 0) text.remove_prefix(1);
+  if (const std::optional<Type> scalar = scalar_or_alias(text, kNumpyAliases)) return scalar;
+  const std::string_view base = text.substr(0, text.find('['));
+  const std::string_view unit = text.ends_with(']') && base != text ? text.substr(base.size() + 1, text.size() - base.size() - 2) : text.substr(base.size());
+  if (base == "M8" || base == "datetime64") return time_type(true, unit);
+  if (base == "m8" || base == "timedelta64") return time_type(false, unit);
+  if (!text.starts_with('S') && !text.starts_with('U')) return std::nullopt;
+  int count = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data() + 1, end, count).ptr != end || count <= 0) return std::nullopt;
+  return Type::chars(count, text.front() == 'S' ? 1 : 4);
+}
+
+Signature parse_signature(std::string_view text) {
+  return on_large_stack([text]() -> Signature {
+    const auto tree = syntax::parse_expression("<signature>", text);
+    const Node& root = *tree->body.front();
+    if (root.kind != Kind::Call || read_constructor(root.as<ast::Call>())) return {read_types(items_of(root)), std::nullopt};
+    return {read_types(root.as<ast::Call>().arguments), read_type(*root.as<ast::Call>().callee)};
+  });
+}
+
+}  // namespace kukri

@@ -1,0 +1,30 @@
+// Types and signatures in Numba's notation, such as "void(f4[::1], int32)".
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "runtime/type.hpp"
+
+namespace kukri {
+
+struct Signature {
+  std::vector<Type> parameters;
+  std::optional<Type> result;  ///< Absent if it is left to be inferred.
+
+  bool operator==(const Signature&) const = default;
+  std::string str() const;
+};
+
+/// The type that `numba.<name>` is: "float32", "f4", "intp", "void".
+std::optional<Type> numba_type_named(std::string_view name);
+std::vector<std::string> numba_type_names();
+
+/// The type that `np.dtype(text)` describes: "float32", "<f4", "d", "M8[s]", "S4".
+std::optional<Type> numpy_type_named(std::string_view text);
+
+/// "result(parameters)", "(parameters)" or bare parameters. Throws CompileError.
+Signature parse_signature(std::string_view text);
+
+}  // namespace kukri

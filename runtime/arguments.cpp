@@ -1,0 +1,94 @@
+#include "runtime/arguments.hpp"
+
+namespace kukri::rt {
+namespace {
+
+/// Reads values from one list of words and writes them, converted, to another.
+class Repacker {
+ public:
+  explicit Repacker(std::span<const std::uint64_t> words) : in_(words), moved_to_(words.size()) {}
+
+  void convert(Type from, Type to) {
+    if (from == to) {
+      copy(from.parts().size());
+    } else if (to.is(TypeKind::Optional)) {
+      const bool present = !from.is(TypeKind::None);
+      out_.push_back(present ? 1 : 0);
+      present ? convert(from, to.element()) : out_.resize(out_.size() + to.element().parts().size());
+    } else if (from.is(TypeKind::Enum)) {
+      convert(from.element(), to);
+    } else if (from.is_number()) {
+      convert_number(from.scalar(), to.scalar());
+    } else if (from.is(TypeKind::Array)) {
+      convert_array(from, to);
+    } else {
+      for (std::size_t i = 0; i < from.members().size(); ++i) convert(from.members()[i], to.members()[i]);
+    }
+  }
+
+  std::size_t moved_to(std::size_t word) const { return moved_to_[word]; }
+  std::vector<std::uint64_t> take() { return std::move(out_); }
+
+ private:
+  void copy(std::size_t count) {
+    for (; count > 0; --count, ++next_) {
+      moved_to_[next_] = out_.size();
+      out_.push_back(in_[next_]);
+    }
+  }
+
+  void convert_number(Scalar from, Scalar to) {
+    Number number{from, {in_[next_++], 0}};
+    if (is_complex(from)) number.bits[1] = in_[next_++];
+    number = number.to(to);
+    out_.insert(out_.end(), number.bits.begin(), number.bits.begin() + (is_complex(to) ? 2 : 1));
+  }
+
+  void convert_array(Type from, Type to) {
+    const auto extents = in_.subspan(next_ + 1, from.rank());
+    copy(from.parts().size());
+    if (from.layout() == to.layout()) return;
+    const std::vector<std::int64_t> shape(extents.begin(), extents.end());
+    for (const std::int64_t stride : contiguous_strides(shape, from.element().item_size(), from.layout())) out_.push_back(stride);
+  }
+
+  std::span<const std::uint64_t> in_;
+  std::size_t next_ = 0;
+  std::vector<std::size_t> moved_to_;
+  std::vector<std::uint64_t> out_;
+};
+
+}  // namespace
+
+void Arguments::add(Number number) {
+  types.emplace_back(number.type);
+  words.insert(words.end(), number.bits.begin(), number.bits.begin() + (is_complex(number.type) ? 2 : 1));
+}
+
+void Arguments::add_device_array(const ArrayView& view) {
+  types.push_back(view.type());
+  words.push_back(reinterpret_cast<std::uintptr_t>(view.data));
+  words.insert(words.end(), view.shape.begin(), view.shape.end());
+  if (types.back().layout() == Layout::Any) words.insert(words.end(), view.strides.begin(), view.strides.end());
+}
+
+void Arguments::add_host_array(const ArrayView& view) {
+  host_arrays.push_back({view, words.size()});
+  add_device_array(view);
+}
+
+void Arguments::group(std::size_t count) {
+  const Type tuple = Type::tuple({types.end() - static_cast<std::ptrdiff_t>(count), types.end()});
+  types.resize(types.size() - count);
+  types.push_back(tuple);
+}
+
+void Arguments::convert_to(std::span<const Type> signature) {
+  Repacker repacker(words);
+  for (std::size_t i = 0; i < types.size(); ++i) repacker.convert(types[i], signature[i]);
+  for (HostArray& array : host_arrays) array.word = repacker.moved_to(array.word);
+  words = repacker.take();
+  types.assign(signature.begin(), signature.end());
+}
+
+}  // namespace kukri::rt

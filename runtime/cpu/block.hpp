@@ -1,0 +1,59 @@
+// One block's memory, and the order in which its threads run.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/image.hpp"
+
+namespace kukri::rt::cpu {
+
+/// Memory for any alignment that a kernel may ask for.
+std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes);
+
+class Block {
+ public:
+  enum class State {
+    Finished,
+    Spinning,  ///< Its threads have been waiting for a while, perhaps for another block.
+    AtGrid,    ///< Its live threads all wait for the grid.
+    Deadlocked,
+  };
+
+  /// `launch` holds what is the same for every block.
+  Block(const KernelImage& image, const BlockContext& launch, const std::uint64_t* arguments);
+
+  /// Becomes the block with this number, x fastest. One object serves many blocks in turn.
+  void start(std::uint64_t number);
+  /// Runs until the block ends or has to wait. A block that was AtGrid goes past that point.
+  State run();
+  /// Which threads wait where.
+  std::string describe_deadlock() const;
+
+ private:
+  template <class T>
+  T* slot(Slot which) const {
+    return reinterpret_cast<T*>(context_.frame + which.offset * context_.capacity);
+  }
+  Wait wait_of(std::uint32_t thread) const { return image_.regions[next_[thread]].wait; }
+
+  bool release_warps();
+  template <class Predicate>
+  bool release_waiting(Predicate waits_for);
+  template <class Predicate>
+  bool all_live_wait_for(Predicate waits_for) const;
+  void compute_barrier_results();
+  void run_released();
+
+  const KernelImage& image_;
+  const std::uint64_t* arguments_;
+  BlockContext context_;
+  std::uint32_t threads_;
+  std::shared_ptr<std::byte> memory_;
+  std::int32_t* next_ = nullptr;
+  std::vector<std::uint8_t> released_;
+  bool started_ = false;
+  bool at_grid_ = false;
+};
+
+}  // namespace kukri::rt::cpu

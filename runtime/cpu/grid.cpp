@@ -1,0 +1,134 @@
+#include "runtime/cpu/grid.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "runtime/cpu/block.hpp"
+#include "runtime/cpu/thread_pool.hpp"
+
+namespace kukri::rt::cpu {
+namespace {
+
+/// What the workers of one launch share.
+class Grid {
+ public:
+  Grid(const KernelImage& image, const Launch& launch, const std::uint64_t* arguments, int cores)
+      : image_(image), arguments_(arguments), blocks_(launch.grid.x * launch.grid.y * launch.grid.z), unfinished_(blocks_) {
+    const auto set = [](std::uint32_t(&to)[3], const Dim3& from) {
+      to[0] = from.x;
+      to[1] = from.y;
+      to[2] = from.z;
+    };
+    set(context_.block_dim, launch.block);
+    set(context_.grid_dim, launch.grid);
+    context_.dynamic_shared_bytes = launch.shared_bytes;
+    context_.launch = this;
+    context_.raise = raise;
+    workers_ = static_cast<int>(std::min<std::uint64_t>(cores, blocks_));
+    // Blocks that may wait for earlier ones start strictly in order.
+    const bool waits = std::ranges::any_of(image.regions, [](const Region& r) { return r.wait == Wait::Yield || r.wait == Wait::Grid; });
+    batch_ = waits ? 1 : std::clamp<std::uint64_t>(blocks_ / workers_ / 16, 1, 256);
+  }
+
+  std::exception_ptr run() {
+    run_in_parallel(workers_, [this] {
+      try {
+        work();
+      } catch (...) {
+        report(std::current_exception());
+      }
+    });
+    return failure_;
+  }
+
+ private:
+  struct Parked {
+    std::unique_ptr<Block> block;
+    std::uint64_t awaited_round = 0;  ///< It may go on once this many grid synchronisations are complete.
+  };
+
+  static void raise(const BlockContext* block, std::uint32_t thread, std::uint32_t site, const std::int64_t* values) {
+    Grid& grid = *static_cast<Grid*>(block->launch);
+    if (grid.failed_) return;
+    FailureRecord record;
+    for (int axis = 0; axis < 3; ++axis) {
+      record.block[axis] = block->block_index[axis];
+      record.thread[axis] = thread % block->block_dim[axis];
+      thread /= block->block_dim[axis];
+    }
+    std::copy_n(values, kFailureValues, record.values);
+    grid.report(std::make_exception_ptr(KernelError(grid.image_.failure_sites[site], record)));
+  }
+
+  void report(std::exception_ptr failure) {
+    if (!failed_.exchange(true)) failure_ = std::move(failure);
+  }
+
+  void work() {
+    std::list<Parked> parked;
+    Parked fresh;
+    bool more = true;
+    while (more || !parked.empty()) {
+      const bool room = parked.size() < kMaxResidentBlocks;
+      if (more && room) {
+        const std::uint64_t first = next_block_.fetch_add(batch_);
+        more = first < blocks_;
+        for (std::uint64_t number = first; number < std::min(first + batch_, blocks_); ++number) {
+          if (!fresh.block) fresh = {std::make_unique<Block>(image_, context_, arguments_)};
+          fresh.block->start(number);
+          if (advance(fresh)) parked.push_back(std::exchange(fresh, {}));
+        }
+      } else {
+        std::this_thread::yield();
+      }
+      // After an exception, what a parked block waits for may never come.
+      parked.remove_if([this](Parked& waiting) { return failed_ || (waiting.awaited_round <= rounds_ && !advance(waiting)); });
+    }
+  }
+
+  /// Runs a block as far as it goes. Returns whether it has more to do.
+  bool advance(Parked& parked) {
+    const Block::State state = parked.block->run();
+    if (state == Block::State::Spinning) return true;
+    if (state == Block::State::Deadlocked) {
+      report(std::make_exception_ptr(KernelError("RuntimeError", parked.block->describe_deadlock())));
+    }
+    if (!image_.cooperative) return false;
+    const std::lock_guard lock(mutex_);
+    const bool waits = state == Block::State::AtGrid;
+    parked.awaited_round = waits ? rounds_ + 1 : 0;
+    waits ? ++arrived_ : --unfinished_;
+    if (arrived_ == unfinished_) {
+      arrived_ = 0;
+      ++rounds_;
+    }
+    return waits;
+  }
+
+  const KernelImage& image_;
+  const std::uint64_t* arguments_;
+  BlockContext context_{};
+  std::uint64_t blocks_;
+  std::uint64_t batch_ = 1;
+  int workers_ = 1;
+  std::atomic<std::uint64_t> next_block_ = 0;
+
+  std::mutex mutex_;
+  std::uint64_t unfinished_, arrived_ = 0;
+  std::atomic<std::uint64_t> rounds_ = 0;
+
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+std::exception_ptr run_grid(const KernelImage& image, const Launch& launch, const std::uint64_t* arguments, int cores) {
+  return Grid(image, launch, arguments, cores).run();
+}
+
+}  // namespace kukri::rt::cpu

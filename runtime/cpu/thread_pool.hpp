@@ -1,0 +1,15 @@
+// The operating-system threads that run blocks.
+#pragma once
+
+#include <functional>
+
+namespace kukri::rt::cpu {
+
+/// The cores that this process may use.
+int core_count();
+
+/// Calls `work`, which must not throw, on up to `workers` threads at once, the caller's among them, and waits for
+/// them all. The calls share the work between themselves, so the caller's alone must be able to finish it.
+void run_in_parallel(int workers, const std::function<void()>& work);
+
+}  // namespace kukri::rt::cpu

@@ -1,0 +1,73 @@
+#include "runtime/cpu/warp.hpp"
+
+#include <bit>
+
+namespace kukri::rt::cpu {
+namespace {
+
+bool has(std::uint32_t lanes, int lane) { return lane >= 0 && lane < kWarpSize && ((lanes >> lane) & 1U) != 0; }
+
+template <class Predicate>
+std::uint32_t lanes_where(std::uint32_t among, Predicate predicate) {
+  std::uint32_t found = 0;
+  for (; among != 0; among &= among - 1) {
+    const int lane = std::countr_zero(among);
+    if (predicate(lane)) found |= 1U << lane;
+  }
+  return found;
+}
+
+int shuffle_source(Wait kind, int lane, std::uint64_t argument) {
+  const int amount = static_cast<int>(argument % kWarpSize);
+  if (kind == Wait::ShuffleIndex) return amount;
+  if (kind == Wait::ShuffleXor) return lane ^ amount;
+  return kind == Wait::ShuffleUp ? lane - amount : lane + amount;
+}
+
+std::uint64_t result_for(const Warp& warp, Wait kind, std::uint32_t group, std::uint32_t ballot, int lane) {
+  const auto matching = [&] { return lanes_where(group, [&](int other) { return warp.operand[other] == warp.operand[lane]; }); };
+  switch (kind) {
+    case Wait::ShuffleIndex:
+    case Wait::ShuffleUp:
+    case Wait::ShuffleDown:
+    case Wait::ShuffleXor: {
+      const int source = shuffle_source(kind, lane, warp.source_lane[lane]);
+      return warp.operand[has(group, source) ? source : lane];
+    }
+    case Wait::VoteAll: return ballot == group ? 1 : 0;
+    case Wait::VoteAny: return ballot != 0 ? 1 : 0;
+    case Wait::VoteEqual: return ballot == group || ballot == 0 ? 1 : 0;
+    case Wait::Ballot: return ballot;
+    case Wait::MatchAny: return matching();
+    case Wait::MatchAll: return matching() == group ? group : 0;
+    default: return group;
+  }
+}
+
+}  // namespace
+
+std::uint32_t complete_warp_operations(const Warp& warp, std::span<const Region> regions) {
+  const auto kind_of = [&](int lane) { return regions[warp.next[lane]].wait; };
+  const std::uint32_t present = ~0U >> (kWarpSize - warp.next.size());
+  const std::uint32_t live = lanes_where(present, [&](int lane) { return warp.next[lane] != kExited; });
+  std::uint32_t waiting = lanes_where(live, [&](int lane) { return kind_of(lane) >= Wait::ActiveMask; });
+  std::uint32_t released = 0;
+  while (waiting != 0) {
+    const int leader = std::countr_zero(waiting);
+    const Wait kind = kind_of(leader);
+    const std::uint32_t group = lanes_where(waiting, [&](int lane) {
+      if (kind == Wait::ActiveMask) return warp.next[lane] == warp.next[leader];
+      return kind_of(lane) == kind && warp.mask[lane] == warp.mask[leader];
+    });
+    waiting &= ~group;
+    if (kind != Wait::ActiveMask && (warp.mask[leader] & live & ~group) != 0) continue;
+    const std::uint32_t ballot = lanes_where(group, [&](int lane) { return warp.operand[lane] != 0; });
+    for (int lane = leader; lane < kWarpSize; ++lane) {
+      if (has(group, lane)) warp.result[lane] = result_for(warp, kind, group, ballot, lane);
+    }
+    released |= group;
+  }
+  return released;
+}
+
+}  // namespace kukri::rt::cpu

@@ -1,0 +1,23 @@
+// Warp operations among the threads of a block that waits on the CPU.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "runtime/cpu/abi.hpp"
+
+namespace kukri::rt::cpu {
+
+/// One warp's part of the reserved slots.
+struct Warp {
+  std::span<const std::int32_t> next;  ///< One entry for each lane that exists.
+  const std::uint32_t* mask;
+  const std::uint64_t* operand;
+  const std::uint64_t* source_lane;
+  std::uint64_t* result;
+};
+
+/// Completes each operation whose live lanes all wait with the same kind and mask. Returns the lanes that go on.
+std::uint32_t complete_warp_operations(const Warp& warp, std::span<const Region> regions);
+
+}  // namespace kukri::rt::cpu

@@ -1,0 +1,191 @@
+#include "runtime/cuda/device.hpp"
+
+#include <array>
+
+#include "runtime/cuda/kernel.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::rt::cuda {
+namespace {
+
+Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+DeviceInfo read_info(int ordinal, int handle) {
+  const auto attribute = [handle](int which) {
+    int value = 0;
+    KUKRI_CUDA(cuDeviceGetAttribute, &value, which, handle);
+    return value;
+  };
+  std::array<char, 256> name{};
+  KUKRI_CUDA(cuDeviceGetName, name.data(), name.size() - 1, handle);
+  int driver_version = 0;
+  KUKRI_CUDA(cuDriverGetVersion, &driver_version);
+  return {.target = Target::Cuda,
+          .ordinal = ordinal,
+          .name = name.data(),
+          .architecture = 10 * attribute(kCapabilityMajor) + attribute(kCapabilityMinor),
+          .driver_version = driver_version,
+          .processors = attribute(kMultiprocessorCount),
+          .max_threads = attribute(kMaxThreadsPerBlock),
+          .max_block = {attribute(kMaxBlockDimX), attribute(kMaxBlockDimY), attribute(kMaxBlockDimZ)},
+          .max_grid = {attribute(kMaxGridDimX), attribute(kMaxGridDimY), attribute(kMaxGridDimZ)},
+          .max_shared_bytes = attribute(kMaxSharedOptIn)};
+}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int ordinal) {
+    KUKRI_CUDA(cuDeviceGet, &handle_, ordinal);
+    info_ = read_info(ordinal, handle_);
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+
+  MemoryInfo memory_info() override {
+    const CurrentContext current(context());
+    MemoryInfo memory;
+    KUKRI_CUDA(cuMemGetInfo_v2, &memory.free, &memory.total);
+    return memory;
+  }
+
+  std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind kind) override {
+    if (bytes == 0) return nullptr;
+    const CurrentContext current(context());
+    if (kind == MemoryKind::Pinned) {
+      void* host = nullptr;
+      KUKRI_CUDA(cuMemHostAlloc, &host, bytes, kHostAllocPortable | kHostAllocMapped);
+      return own(static_cast<std::byte*>(host), [host](const Driver& api) { api.cuMemFreeHost(host); });
+    }
+    Address address = 0;
+    const Result result = kind == MemoryKind::Managed ? driver().cuMemAllocManaged(&address, bytes, kAttachGlobal)
+                                                      : driver().cuMemAlloc_v2(&address, bytes);
+    if (result == kOutOfMemory) {
+      fail(ErrorKind::Device, "out of memory on {}: {} bytes were asked for and {} are free", info_.name, bytes, memory_info().free);
+    }
+    check(result, kind == MemoryKind::Managed ? "cuMemAllocManaged" : "cuMemAlloc_v2");
+    return own(reinterpret_cast<std::byte*>(address), [address](const Driver& api) { api.cuMemFree_v2(address); });
+  }
+
+  std::shared_ptr<std::byte> pin(void* host, std::size_t bytes) override {
+    if (bytes == 0) return nullptr;
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuMemHostRegister_v2, host, bytes, kHostRegisterMapped);
+    const std::shared_ptr<void> pinned = own(host, [host](const Driver& api) { api.cuMemHostUnregister(host); });
+    Address address = 0;
+    KUKRI_CUDA(cuMemHostGetDevicePointer_v2, &address, host, 0);
+    return {pinned, reinterpret_cast<std::byte*>(address)};
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes, Stream stream) override {
+    if (bytes == 0) return;
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuMemcpyAsync, address_of(to), address_of(from), bytes, static_cast<StreamHandle>(stream));
+  }
+
+  void fill(void* to, std::uint8_t value, std::size_t bytes, Stream stream) override {
+    if (bytes == 0) return;
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuMemsetD8Async, address_of(to), value, bytes, static_cast<StreamHandle>(stream));
+  }
+
+  std::shared_ptr<void> create_stream() override {
+    const CurrentContext current(context());
+    StreamHandle stream = nullptr;
+    KUKRI_CUDA(cuStreamCreate, &stream, 0);
+    return own(stream, [stream](const Driver& api) { api.cuStreamDestroy_v2(stream); });
+  }
+
+  std::shared_ptr<void> create_event(bool timing) override {
+    const CurrentContext current(context());
+    EventHandle event = nullptr;
+    KUKRI_CUDA(cuEventCreate, &event, timing ? 0 : kEventNoTiming);
+    return own(event, [event](const Driver& api) { api.cuEventDestroy_v2(event); });
+  }
+
+  void record(Event event, Stream stream) override {
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuEventRecord, static_cast<EventHandle>(event), static_cast<StreamHandle>(stream));
+  }
+
+  void wait(Stream stream, Event event) override {
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuStreamWaitEvent, static_cast<StreamHandle>(stream), static_cast<EventHandle>(event), 0);
+  }
+
+  bool is_done(Event event) override {
+    const CurrentContext current(context());
+    const Result result = driver().cuEventQuery(static_cast<EventHandle>(event));
+    if (result != kNotReady) check(result, "cuEventQuery");
+    return result == kSuccess;
+  }
+
+  double elapsed_ms(Event start, Event end) override {
+    const CurrentContext current(context());
+    float milliseconds = 0;
+    KUKRI_CUDA(cuEventElapsedTime, &milliseconds, static_cast<EventHandle>(start), static_cast<EventHandle>(end));
+    return milliseconds;
+  }
+
+  void synchronize() override {
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuCtxSynchronize);
+    failures_.poll();
+  }
+
+  void synchronize_stream(Stream stream) override {
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuStreamSynchronize, static_cast<StreamHandle>(stream));
+    failures_.poll();
+  }
+
+  void synchronize_event(Event event) override {
+    const CurrentContext current(context());
+    KUKRI_CUDA(cuEventSynchronize, static_cast<EventHandle>(event));
+    failures_.poll();
+  }
+
+  std::unique_ptr<LoadedKernel> load(std::shared_ptr<const KernelImage> image) override {
+    return load_kernel(std::move(image), info_, context(), failures_);
+  }
+
+ private:
+  /// A context takes hundreds of megabytes, so listing devices does not make one.
+  ContextHandle context() {
+    if (context_ == nullptr) {
+      ContextHandle primary = nullptr;
+      KUKRI_CUDA(cuDevicePrimaryCtxRetain, &primary, handle_);  // Threads that race here get the same one.
+      context_ = primary;
+    }
+    return context_;
+  }
+
+  template <class T, class Free>
+  std::shared_ptr<T> own(T* resource, Free free) {
+    return {resource, [context = context(), free](T*) { release(context, free); }};
+  }
+
+  int handle_ = 0;
+  DeviceInfo info_;
+  std::atomic<ContextHandle> context_ = nullptr;
+  Failures failures_;
+};
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  KUKRI_CUDA(cuDeviceGetCount, &count);
+  return count;
+}
+
+Device& open_device(int ordinal) {
+  static std::mutex mutex;
+  static auto* const devices = new std::map<int, CudaDevice>;
+  const std::lock_guard lock(mutex);
+  if (!devices->contains(ordinal) && (ordinal < 0 || ordinal >= device_count())) {
+    fail(ErrorKind::Value, "there is no GPU {}: the driver finds {}, numbered from 0", ordinal, device_count());
+  }
+  return devices->try_emplace(ordinal, ordinal).first->second;
+}
+
+}  // namespace kukri::rt::cuda

@@ -1,0 +1,25 @@
+// NVIDIA GPUs, each through its primary context.
+#pragma once
+
+#include "runtime/cuda/driver.hpp"
+#include "runtime/device.hpp"
+
+namespace kukri::rt::cuda {
+
+int device_count();
+Device& open_device(int ordinal);
+
+/// Runs a driver call that frees something, from a destructor. It can fail only in a context that is already lost
+/// or at exit; then the resource is gone with the context, and the next checked call reports the cause.
+template <class Call>
+void release(ContextHandle context, Call call) noexcept {
+  try {
+    const CurrentContext current(context);
+    const RelaxedCapture relaxed;
+    call(driver());
+  } catch (const Error&) {
+    return;
+  }
+}
+
+}  // namespace kukri::rt::cuda

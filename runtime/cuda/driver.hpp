@@ -1,0 +1,45 @@
+// Opens libcuda on first use, and turns its status codes into errors.
+#pragma once
+
+#include <string>
+
+#include "runtime/cuda/driver_api.hpp"
+
+namespace kukri::rt::cuda {
+
+/// Why this machine has no GPU to use; empty if it has one. Throws if the driver is there but broken.
+std::string why_absent();
+
+/// Throws if there is no usable GPU.
+const Driver& driver();
+
+void check(Result result, const char* call);
+
+/// Calls a driver function and throws if it fails.
+#define KUKRI_CUDA(function, ...) ::kukri::rt::cuda::check(::kukri::rt::cuda::driver().function(__VA_ARGS__), #function)
+
+/// Makes a context current for its lifetime, then restores the host's own.
+class CurrentContext {
+ public:
+  explicit CurrentContext(ContextHandle context);
+  ~CurrentContext();
+  CurrentContext(const CurrentContext&) = delete;
+  CurrentContext& operator=(const CurrentContext&) = delete;
+
+ private:
+  ContextHandle displaced_ = nullptr;
+};
+
+/// Lets this thread load, allocate and free while a stream is being captured into a graph.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { KUKRI_CUDA(cuThreadExchangeStreamCaptureMode, &mode_); }
+  ~RelaxedCapture();
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+
+ private:
+  int mode_ = kCaptureRelaxed;
+};
+
+}  // namespace kukri::rt::cuda

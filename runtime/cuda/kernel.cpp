@@ -1,0 +1,103 @@
+#include "runtime/cuda/kernel.hpp"
+
+#include <array>
+
+#include "runtime/cuda/device.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::rt::cuda {
+namespace {
+
+std::shared_ptr<CUmod_st> load_module(const KernelImage& image, ContextHandle context) {
+  std::array<char, 8192> log{};
+  int options[] = {kJitErrorLog, kJitErrorLogSize};
+  void* values[] = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  ModuleHandle module = nullptr;
+  try {
+    KUKRI_CUDA(cuModuleLoadDataEx, &module, image.ptx.c_str(), 2, options, values);
+  } catch (const Error& error) {
+    fail(ErrorKind::Device, "the driver cannot load '{}': {}\n{}", image.name, error.what(), log.data());
+  }
+  return {module, [context](ModuleHandle loaded) {
+            release(context, [&](const Driver& api) { api.cuModuleUnload(loaded); });
+          }};
+}
+
+class CudaKernel final : public LoadedKernel {
+ public:
+  CudaKernel(std::shared_ptr<const KernelImage> image, const DeviceInfo& device, ContextHandle context, Failures& failures)
+      : image_(std::move(image)), context_(context), failures_(failures) {
+    const CurrentContext current(context_);
+    const RelaxedCapture relaxed;
+    module_ = load_module(*image_, context_);
+    KUKRI_CUDA(cuModuleGetFunction, &function_, module_.get(), image_->entry.c_str());
+    resources_ = {attribute(kFunctionRegisters), attribute(kFunctionSharedBytes), attribute(kFunctionLocalBytes),
+                  attribute(kFunctionConstantBytes), attribute(kFunctionMaxThreads)};
+    // Without this, dynamic shared memory stops at 48 KB.
+    KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionMaxDynamicShared, static_cast<int>(device.max_shared_bytes - resources_.shared_bytes));
+    if (image_->shared_carveout >= 0) KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionSharedCarveout, image_->shared_carveout);
+    if (!image_->failure_sites.empty()) number_ = failures_.connect(module_.get(), image_->failure_sites);
+  }
+
+  ~CudaKernel() override {
+    module_.reset();  // Unloading waits for the module's launches.
+    failures_.forget(number_);
+  }
+
+  const KernelResources& resources() const override { return resources_; }
+
+  int resident_blocks(std::int64_t threads, std::int64_t shared_bytes) const override {
+    const CurrentContext current(context_);
+    int blocks = 0;
+    KUKRI_CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function_, static_cast<int>(threads), shared_bytes);
+    return blocks;
+  }
+
+  int best_block_size(std::int64_t shared_bytes) const override {
+    const CurrentContext current(context_);
+    int grid = 0;
+    int block = 0;
+    KUKRI_CUDA(cuOccupancyMaxPotentialBlockSize, &grid, &block, function_, nullptr, shared_bytes, 0);
+    return block;
+  }
+
+  void launch(const Launch& launch, std::span<std::uint64_t> words) override {
+    const CurrentContext current(context_);
+    failures_.poll();
+    thread_local std::vector<void*> parameters;
+    parameters.clear();
+    for (std::uint64_t& word : words) parameters.push_back(&word);  // Narrow values are in the low bytes.
+    const auto& [grid, block, shared_bytes, stream] = launch;
+    if (image_->cooperative) {
+      KUKRI_CUDA(cuLaunchCooperativeKernel, function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
+                 static_cast<StreamHandle>(stream), parameters.data());
+    } else {
+      KUKRI_CUDA(cuLaunchKernel, function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,
+                 static_cast<StreamHandle>(stream), parameters.data(), nullptr);
+    }
+  }
+
+ private:
+  int attribute(int which) const {
+    int value = 0;
+    KUKRI_CUDA(cuFuncGetAttribute, &value, which, function_);
+    return value;
+  }
+
+  std::shared_ptr<const KernelImage> image_;
+  ContextHandle context_;
+  Failures& failures_;
+  std::shared_ptr<CUmod_st> module_;
+  FunctionHandle function_ = nullptr;
+  KernelResources resources_;
+  std::uint64_t number_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<LoadedKernel> load_kernel(std::shared_ptr<const KernelImage> image, const DeviceInfo& device,
+                                          ContextHandle context, Failures& failures) {
+  return std::make_unique<CudaKernel>(std::move(image), device, context, failures);
+}
+
+}  // namespace kukri::rt::cuda

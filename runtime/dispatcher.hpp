@@ -1,0 +1,60 @@
+// Picks a kernel's specialization for a launch's argument types, and launches it.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <vector>
+
+#include "runtime/arguments.hpp"
+#include "runtime/device.hpp"
+
+namespace kukri::rt {
+
+/// One signature of a kernel, loaded on one device.
+struct Specialization {
+  std::vector<Type> signature;
+  Device* device = nullptr;
+  std::shared_ptr<const KernelImage> image;
+  std::unique_ptr<LoadedKernel> kernel;
+};
+
+/// Safe to use from many threads; each specialization is compiled once.
+class Dispatcher {
+ public:
+  using Compiler = std::function<std::shared_ptr<const KernelImage>(const std::vector<Type>&, const DeviceInfo&)>;
+
+  /// With declared signatures, arguments convert to the best of them. Without, each new set of types is compiled.
+  Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler);
+
+  /// The signature that these argument types run under. Throws if none suits them, or two suit them equally.
+  std::vector<Type> resolve(std::span<const Type> types) const;
+  /// Compiles and loads a signature, unless that has been done.
+  Specialization& specialize(const std::vector<Type>& signature, Device& device);
+  /// The specialization for these argument types.
+  Specialization& select(std::span<const Type> types, Device& device);
+
+  /// Returns once the launch is queued; with host arrays among the arguments, once it has finished.
+  void launch(Device& device, const Launch& launch, Arguments& arguments);
+
+ private:
+  Specialization* find(std::span<const Type> types, const Device& device);
+
+  struct Route {
+    std::vector<Type> types;
+    Specialization* specialization;
+  };
+
+  std::string name_;
+  std::vector<std::vector<Type>> declared_;
+  Compiler compiler_;
+  std::mutex compiling_;  // Held for a whole compilation, while launches of what exists go on.
+  std::mutex table_;
+  std::deque<Specialization> specializations_;
+  std::vector<Route> routes_;
+};
+
+/// Launches a specialization that was selected for these arguments.
+void launch(Specialization& specialization, const Launch& launch, Arguments& arguments);
+
+}  // namespace kukri::rt

@@ -1,0 +1,38 @@
+// A compiled kernel, as the compiler hands it to a device.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/cpu/abi.hpp"
+#include "runtime/failure.hpp"
+
+namespace kukri::rt {
+
+struct KernelImage {
+  std::string name;           ///< As the user wrote it.
+  std::vector<bool> written;  ///< For each argument word: whether the kernel can write through it.
+  std::vector<FailureSite> failure_sites;
+  std::int64_t shared_bytes = 0;    ///< Static shared memory.
+  std::int64_t local_bytes = 0;     ///< Local arrays of one thread.
+  std::int64_t constant_bytes = 0;  ///< Frozen arrays.
+  std::int64_t max_threads = 0;     ///< The declared launch bound, or 0.
+  bool cooperative = false;         ///< It synchronises the whole grid.
+  bool prints = false;
+
+  // For a GPU.
+  std::string entry;
+  std::string ptx;
+  int shared_carveout = -1;  ///< The preferred percentage of L1 given to shared memory, or -1.
+
+  // For the CPU.
+  std::vector<cpu::Region> regions;
+  std::int64_t frame_bytes = 0;  ///< What each thread keeps from one region to the next.
+
+  /// Keeps native code and captured device arrays alive.
+  std::vector<std::shared_ptr<const void>> owners;
+};
+
+}  // namespace kukri::rt

@@ -1,0 +1,94 @@
+#include "runtime/ranking.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace kukri {
+namespace {
+
+bool fits_float(Scalar integer, Scalar real) {
+  if (real == Scalar::Float64) return true;
+  if (real == Scalar::Float32) return byte_size(integer) == 1 || integer == Scalar::Int16;
+  return byte_size(integer) == 1;
+}
+
+Conversion scalar_conversion(Scalar from, Scalar to) {
+  if (from == to) return Conversion::Exact;
+  if (from == Scalar::Bool) return Conversion::Safe;
+  if (is_complex(from) && !is_complex(to)) return Conversion::Impossible;
+  const bool wider = byte_size(to) > byte_size(from);
+  const bool same_family = (is_signed(from) && is_signed(to)) || (is_unsigned(from) && is_unsigned(to)) ||
+                           (is_float(from) && is_float(to)) || is_complex(from);
+  if (same_family) return wider ? Conversion::Promote : Conversion::Unsafe;
+  bool safe = is_unsigned(from) && is_signed(to) && wider;
+  if (is_integer(from) && is_float(real_part(to))) safe = fits_float(from, real_part(to));
+  if (is_float(from) && is_complex(to)) safe = byte_size(real_part(to)) >= byte_size(from);
+  return safe ? Conversion::Safe : Conversion::Unsafe;
+}
+
+Conversion array_conversion(Type from, Type to) {
+  const bool suits = from.element() == to.element() && from.rank() == to.rank() &&
+                     (from.layout() == to.layout() || to.layout() == Layout::Any) &&
+                     (!from.readonly() || to.readonly()) && (from.aligned() || !to.aligned());
+  return suits ? Conversion::Safe : Conversion::Impossible;
+}
+
+Conversion member_conversion(Type from, Type to) {
+  if (from.members().size() != to.members().size()) return Conversion::Impossible;
+  Conversion worst = Conversion::Safe;
+  for (std::size_t i = 0; i < from.members().size(); ++i) {
+    worst = std::max(worst, conversion(from.members()[i], to.members()[i]));
+  }
+  return worst;
+}
+
+bool is_among(Type from, Type choice) {
+  const auto by_slot = [](Type a, Type b) { return a.slot() < b.slot(); };
+  const std::vector<Type>& all = choice.members();
+  if (from.is(TypeKind::Constant)) return std::binary_search(all.begin(), all.end(), from, by_slot);
+  return from.is(TypeKind::Choice) && std::includes(all.begin(), all.end(), from.members().begin(), from.members().end(), by_slot);
+}
+
+}  // namespace
+
+Conversion conversion(Type from, Type to) {
+  if (from == to) return Conversion::Exact;
+  if (to.is(TypeKind::Optional)) {
+    if (from.is(TypeKind::None)) return Conversion::Promote;
+    return std::max(Conversion::Promote, conversion(from.is(TypeKind::Optional) ? from.element() : from, to.element()));
+  }
+  if (from.is(TypeKind::Optional)) return std::max(Conversion::Unsafe, conversion(from.element(), to));
+  if (from.is_int_enum() && to.is_number()) return std::max(Conversion::Safe, conversion(from.element(), to));
+  if (to.is(TypeKind::Choice)) return is_among(from, to) ? Conversion::Safe : Conversion::Impossible;
+  if (from.kind() != to.kind()) return Conversion::Impossible;
+  switch (from.kind()) {
+    case TypeKind::Scalar: return scalar_conversion(from.scalar(), to.scalar());
+    case TypeKind::Array: return array_conversion(from, to);
+    case TypeKind::Tuple: return to.name().empty() || from.name() == to.name() ? member_conversion(from, to) : Conversion::Impossible;
+    case TypeKind::Composite: return from.form() == to.form() ? member_conversion(from, to) : Conversion::Impossible;
+    default: return Conversion::Impossible;
+  }
+}
+
+std::optional<Match> best_match(std::span<const std::vector<Type>> candidates, std::span<const Type> arguments) {
+  using Score = std::array<int, 5>;  // Counts of each Conversion, the worst first.
+  std::optional<Match> match;
+  Score best{};
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (candidates[i].size() != arguments.size()) continue;
+    Score score{};
+    for (std::size_t a = 0; a < arguments.size(); ++a) {
+      ++score[score.size() - 1 - static_cast<std::size_t>(conversion(arguments[a], candidates[i][a]))];
+    }
+    if (score.front() > 0) continue;
+    if (!match || score < best) {
+      match = Match{i, std::nullopt};
+      best = score;
+    } else if (score == best) {
+      match->rival = i;
+    }
+  }
+  return match;
+}
+
+}  // namespace kukri

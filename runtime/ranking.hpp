@@ -1,0 +1,25 @@
+// How well one type converts to another, and which of several signatures suits a call best: Numba's rules.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/type.hpp"
+
+namespace kukri {
+
+/// From best to worst.
+enum class Conversion { Exact, Promote, Safe, Unsafe, Impossible };
+
+Conversion conversion(Type from, Type to);
+
+struct Match {
+  std::size_t index = 0;             ///< The first of the best candidates.
+  std::optional<std::size_t> rival;  ///< Another that is as good.
+};
+
+/// Candidates are scored by their unsafe, then safe, then promoting conversions; fewer is better.
+std::optional<Match> best_match(std::span<const std::vector<Type>> candidates, std::span<const Type> arguments);
+
+}  // namespace kukri

@@ -1,0 +1,221 @@
+#include "runtime/type.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "runtime/text.hpp"
+
+namespace kukri {
+
+struct TypeInfo {
+  TypeKind kind = TypeKind::None;
+  Scalar scalar = Scalar::Bool;
+  Layout layout = Layout::C;
+  Form form = Form::Range;
+  bool weak = false, readonly = false, aligned = true, int_enum = false;
+  std::int64_t count = 0;  // A rank, a slot, lanes or characters.
+  std::int64_t size = 0;
+  std::vector<Type> members = {};
+  std::vector<std::string> labels = {};
+  std::vector<Field> fields = {};
+  std::string name = {};
+  std::vector<Repr> parts = {};
+
+  bool operator==(const TypeInfo&) const = default;
+  std::strong_ordering operator<=>(const TypeInfo&) const = default;
+};
+
+namespace {
+
+std::vector<Repr> parts_of(const std::vector<Type>& members, std::vector<Repr> parts = {}) {
+  for (const Type member : members) parts.insert(parts.end(), member.parts().begin(), member.parts().end());
+  return parts;
+}
+
+TypeInfo scalar_info(Scalar scalar) {
+  return {.kind = TypeKind::Scalar,
+          .scalar = scalar,
+          .size = byte_size(scalar),
+          .parts = std::vector<Repr>(is_complex(scalar) ? 2 : 1, repr_of(scalar))};
+}
+
+std::string array_text(Type type) {
+  std::vector<std::string> axes(type.rank(), ":");
+  if (type.rank() > 0 && type.layout() == Layout::C) axes.back() = "::1";
+  if (type.rank() > 0 && type.layout() == Layout::F) axes.front() = "::1";
+  return fmt::format("{}{}{}[{}]", type.readonly() ? "readonly " : "", type.aligned() ? "" : "unaligned ",
+                     type.element().str(), axes.empty() ? "()" : join(axes, ", "));
+}
+
+std::string field_text(const Field& field) {
+  const std::string shape = join(field.shape, ", ", [](std::int64_t extent) { return std::to_string(extent); });
+  return field.name + ": " + field.type.str() + (shape.empty() ? "" : "[" + shape + "]");
+}
+
+}  // namespace
+
+Type Type::intern(TypeInfo info) {
+  struct Table {
+    std::mutex mutex;
+    std::set<TypeInfo> entries;
+  };
+  static auto* const table = new Table;  // Never destroyed: other threads may still hold types at exit.
+  const std::lock_guard lock(table->mutex);
+  return Type(&*table->entries.insert(std::move(info)).first);
+}
+
+Type::Type() {
+  static const Type none = intern({});
+  info_ = none.info_;
+}
+
+Type::Type(Scalar scalar) {
+  static const auto infos = [] {
+    std::array<const TypeInfo*, kScalarCount> all{};
+    for (int i = 0; i < kScalarCount; ++i) all[i] = intern(scalar_info(static_cast<Scalar>(i))).info_;
+    return all;
+  }();
+  info_ = infos[static_cast<int>(scalar)];
+}
+
+Type Type::weak(Scalar scalar) {
+  TypeInfo info = scalar_info(scalar);
+  info.weak = true;
+  return intern(std::move(info));
+}
+
+Type Type::datetime(std::string unit) {
+  return intern({.kind = TypeKind::Datetime, .size = 8, .name = std::move(unit), .parts = {Repr::I64}});
+}
+
+Type Type::timedelta(std::string unit) {
+  return intern({.kind = TypeKind::Timedelta, .size = 8, .name = std::move(unit), .parts = {Repr::I64}});
+}
+
+Type Type::chars(std::int64_t count, int character_bytes) {
+  return intern({.kind = TypeKind::Chars,
+                 .count = count,
+                 .size = count * character_bytes,
+                 .members = {character_bytes == 1 ? Scalar::UInt8 : Scalar::UInt32},
+                 .parts = {Repr::Ptr}});
+}
+
+Type Type::record(std::vector<Field> fields, std::int64_t size, bool aligned) {
+  return intern({.kind = TypeKind::Record, .aligned = aligned, .size = size, .fields = std::move(fields), .parts = {Repr::Ptr}});
+}
+
+Type Type::array(Type element, int rank, Layout layout, bool readonly, bool aligned) {
+  if (rank == 0 || (rank == 1 && layout == Layout::F)) layout = Layout::C;
+  std::vector<Repr> parts(1 + rank * (layout == Layout::Any ? 2 : 1), Repr::I64);
+  parts.front() = Repr::Ptr;
+  return intern({.kind = TypeKind::Array,
+                 .layout = layout,
+                 .readonly = readonly,
+                 .aligned = aligned,
+                 .count = rank,
+                 .members = {element},
+                 .parts = std::move(parts)});
+}
+
+Type Type::pointer(Type element) { return intern({.kind = TypeKind::Pointer, .members = {element}, .parts = {Repr::Ptr}}); }
+
+Type Type::tuple(std::vector<Type> members) { return named_tuple({}, {}, std::move(members)); }
+
+Type Type::named_tuple(std::string name, std::vector<std::string> labels, std::vector<Type> members) {
+  std::vector<Repr> parts = parts_of(members);
+  return intern({.kind = TypeKind::Tuple,
+                 .members = std::move(members),
+                 .labels = std::move(labels),
+                 .name = std::move(name),
+                 .parts = std::move(parts)});
+}
+
+Type Type::enumeration(std::string name, Type value, bool is_int_enum) {
+  return intern({.kind = TypeKind::Enum, .int_enum = is_int_enum, .members = {value}, .name = std::move(name), .parts = value.parts()});
+}
+
+Type Type::optional(Type value) {
+  if (value.is(TypeKind::Optional) || value.is(TypeKind::None)) return value;
+  return intern({.kind = TypeKind::Optional, .members = {value}, .parts = parts_of({value}, {Repr::I1})});
+}
+
+Type Type::vector(Scalar lane, int count) {
+  return intern({.kind = TypeKind::Vector,
+                 .count = count,
+                 .size = std::int64_t{count} * byte_size(lane),
+                 .members = {lane},
+                 .parts = std::vector<Repr>(count, repr_of(lane))});
+}
+
+Type Type::composite(Form form, std::vector<Type> members) {
+  std::vector<Repr> parts = parts_of(members);
+  return intern({.kind = TypeKind::Composite, .form = form, .members = std::move(members), .parts = std::move(parts)});
+}
+
+Type Type::constant(int slot, std::string description) {
+  return intern({.kind = TypeKind::Constant, .count = slot, .name = std::move(description)});
+}
+
+Type Type::choice(std::vector<Type> constants) {
+  std::sort(constants.begin(), constants.end(), [](Type a, Type b) { return a.slot() < b.slot(); });
+  constants.erase(std::unique(constants.begin(), constants.end()), constants.end());
+  if (constants.size() == 1) return constants.front();
+  return intern({.kind = TypeKind::Choice, .members = std::move(constants), .parts = {Repr::I32}});
+}
+
+TypeKind Type::kind() const { return info_->kind; }
+Scalar Type::scalar() const { return info_->scalar; }
+bool Type::is_weak() const { return info_->weak; }
+const std::vector<Type>& Type::members() const { return info_->members; }
+const std::vector<std::string>& Type::labels() const { return info_->labels; }
+const std::vector<Field>& Type::fields() const { return info_->fields; }
+const std::string& Type::name() const { return info_->name; }
+int Type::rank() const { return static_cast<int>(info_->count); }
+Layout Type::layout() const { return info_->layout; }
+bool Type::readonly() const { return info_->readonly; }
+bool Type::aligned() const { return info_->aligned; }
+bool Type::is_int_enum() const { return info_->int_enum; }
+Form Type::form() const { return info_->form; }
+int Type::slot() const { return static_cast<int>(info_->count); }
+std::int64_t Type::count() const { return info_->count; }
+const std::vector<Repr>& Type::parts() const { return info_->parts; }
+std::int64_t Type::item_size() const { return info_->size; }
+
+int Type::alignment() const {
+  if (is(TypeKind::Chars)) return element().alignment();
+  if (!is(TypeKind::Record)) return parts().empty() ? 1 : byte_size(parts().front());
+  int widest = 1;
+  for (const Field& field : fields()) widest = std::max(widest, field.type.alignment());
+  return aligned() ? widest : 1;
+}
+
+std::string Type::str() const {
+  static constexpr const char* kForms[] = {"range", "slice", "enumerate", "zip", "reversed", "literal_unroll", "flat", "ndindex", "method"};
+  switch (kind()) {
+    case TypeKind::None: return "none";
+    case TypeKind::Scalar: return std::string(name_of(scalar()));
+    case TypeKind::Datetime: return name().empty() ? "datetime64" : "datetime64[" + name() + "]";
+    case TypeKind::Timedelta: return name().empty() ? "timedelta64" : "timedelta64[" + name() + "]";
+    case TypeKind::Chars: return fmt::format("{}{}", element().is(Scalar::UInt8) ? "S" : "U", count());
+    case TypeKind::Record: return "record(" + join(fields(), ", ", field_text) + ")";
+    case TypeKind::Array: return array_text(*this);
+    case TypeKind::Pointer: return element().str() + "*";
+    case TypeKind::Tuple: return name() + "(" + to_string(members()) + (members().size() == 1 && name().empty() ? ",)" : ")");
+    case TypeKind::Optional: return "Optional(" + element().str() + ")";
+    case TypeKind::Vector: return fmt::format("{}x{}", element().str(), count());
+    case TypeKind::Composite: return fmt::format("{}({})", kForms[static_cast<int>(form())], to_string(members()));
+    case TypeKind::Choice: return "one of (" + to_string(members()) + ")";
+    case TypeKind::Enum:
+    case TypeKind::Constant: break;
+  }
+  return name();
+}
+
+std::string to_string(std::span<const Type> types) {
+  return join(types, ", ", [](Type type) { return type.str(); });
+}
+
+}  // namespace kukri
