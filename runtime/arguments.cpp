@@ -49,7 +49,8 @@ class Repacker {
     copy(from.parts().size());
     if (from.layout() == to.layout()) return;
     const std::vector<std::int64_t> shape(extents.begin(), extents.end());
-    for (const std::int64_t stride : contiguous_strides(shape, from.element().item_size(), from.layout())) out_.push_back(stride);
+    for (const std::int64_t stride : contiguous_strides(shape, from.element().item_size(), from.layout()))
+      out_.push_back(stride);
   }
 
   std::span<const std::uint64_t> in_;

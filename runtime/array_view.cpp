@@ -8,7 +8,8 @@
 namespace kukri::rt {
 namespace {
 
-void copy_axis(const ArrayView& to, const ArrayView& from, std::size_t axis, std::byte* target, const std::byte* source) {
+void copy_axis(const ArrayView& to, const ArrayView& from, std::size_t axis, std::byte* target,
+               const std::byte* source) {
   if (axis == to.shape.size()) {
     std::memcpy(target, source, to.element.item_size());
     return;
@@ -20,7 +21,8 @@ void copy_axis(const ArrayView& to, const ArrayView& from, std::size_t axis, std
 
 }  // namespace
 
-std::vector<std::int64_t> contiguous_strides(std::span<const std::int64_t> shape, std::int64_t item_size, Layout layout) {
+std::vector<std::int64_t> contiguous_strides(std::span<const std::int64_t> shape, std::int64_t item_size,
+                                             Layout layout) {
   std::vector<std::int64_t> strides(shape.size());
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const std::size_t axis = layout == Layout::F ? i : shape.size() - 1 - i;

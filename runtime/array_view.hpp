@@ -39,7 +39,8 @@ struct ArrayView {
   ByteRange footprint() const;
 };
 
-std::vector<std::int64_t> contiguous_strides(std::span<const std::int64_t> shape, std::int64_t item_size, Layout layout);
+std::vector<std::int64_t> contiguous_strides(std::span<const std::int64_t> shape, std::int64_t item_size,
+                                             Layout layout);
 
 /// Copies between two host arrays of one shape and element type.
 void copy_elements(const ArrayView& to, const ArrayView& from);

@@ -94,6 +94,9 @@ Target resolve_target(Target target);
 /// Why there is no GPU to use; empty if there is one.
 std::string why_no_gpu();
 
+/// What to tell the user if this target means the CPU only for want of a GPU; otherwise empty.
+std::string fallback_note(Target target);
+
 int device_count(Target target);
 
 /// Devices are opened once and live as long as the process.

@@ -12,16 +12,20 @@ namespace kukri::rt {
 Dispatcher::Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler)
     : name_(std::move(name)), compiler_(std::move(compiler)) {
   for (std::vector<Type>& signature : declared) {
-    if (std::find(declared_.begin(), declared_.end(), signature) == declared_.end()) declared_.push_back(std::move(signature));
+    if (std::find(declared_.begin(), declared_.end(), signature) == declared_.end())
+      declared_.push_back(std::move(signature));
   }
 }
 
 std::vector<Type> Dispatcher::resolve(std::span<const Type> types) const {
   if (declared_.empty()) return {types.begin(), types.end()};
-  const auto line = [&](const std::vector<Type>& signature) { return "\n  " + name_ + "(" + to_string(signature) + ")"; };
+  const auto line = [&](const std::vector<Type>& signature) {
+    return "\n  " + name_ + "(" + to_string(signature) + ")";
+  };
   const std::optional<Match> match = best_match(declared_, types);
   if (!match) {
-    fail(ErrorKind::Type, "No matching definition for argument type(s) {}\nThe definitions are:{}", to_string(types), join(declared_, "", line));
+    fail(ErrorKind::Type, "No matching definition for argument type(s) {}\nThe definitions are:{}", to_string(types),
+         join(declared_, "", line));
   }
   if (match->rival) {
     fail(ErrorKind::Type, "Ambiguous overloading for argument type(s) {}\nThese definitions suit them equally:{}{}",

@@ -32,7 +32,7 @@ struct FailureRecord {
 
 /// The PTX global through which a kernel finds the record. It stays zero when another program loads the PTX.
 struct FailureChannel {
-  FailureRecord* record = nullptr;  ///< In mapped host memory.
+  FailureRecord* record = nullptr;   ///< In mapped host memory.
   std::uint32_t* claimed = nullptr;  ///< In device memory: elects the one writer, and releases waiting threads.
   std::uint64_t module = 0;
 };

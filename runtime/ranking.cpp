@@ -46,7 +46,8 @@ bool is_among(Type from, Type choice) {
   const auto by_slot = [](Type a, Type b) { return a.slot() < b.slot(); };
   const std::vector<Type>& all = choice.members();
   if (from.is(TypeKind::Constant)) return std::binary_search(all.begin(), all.end(), from, by_slot);
-  return from.is(TypeKind::Choice) && std::includes(all.begin(), all.end(), from.members().begin(), from.members().end(), by_slot);
+  return from.is(TypeKind::Choice) &&
+         std::includes(all.begin(), all.end(), from.members().begin(), from.members().end(), by_slot);
 }
 
 }  // namespace
@@ -64,7 +65,8 @@ Conversion conversion(Type from, Type to) {
   switch (from.kind()) {
     case TypeKind::Scalar: return scalar_conversion(from.scalar(), to.scalar());
     case TypeKind::Array: return array_conversion(from, to);
-    case TypeKind::Tuple: return to.name().empty() || from.name() == to.name() ? member_conversion(from, to) : Conversion::Impossible;
+    case TypeKind::Tuple:
+      return to.name().empty() || from.name() == to.name() ? member_conversion(from, to) : Conversion::Impossible;
     case TypeKind::Composite: return from.form() == to.form() ? member_conversion(from, to) : Conversion::Impossible;
     default: return Conversion::Impossible;
   }

@@ -42,7 +42,8 @@ std::uint64_t half_bits(double value, HalfFormat format) {
   if (value == 0) return sign;
   const int exponent = std::max(std::ilogb(value), 1 - format.bias);
   // The significand keeps its leading bit, which carries into the exponent field as rounding needs.
-  const auto significand = static_cast<std::uint64_t>(std::nearbyint(std::ldexp(std::fabs(value), format.fraction - exponent)));
+  const auto significand =
+      static_cast<std::uint64_t>(std::nearbyint(std::ldexp(std::fabs(value), format.fraction - exponent)));
   const auto biased = static_cast<std::uint64_t>(exponent + format.bias - 1);
   return sign | std::min((biased << format.fraction) + significand, format.infinity());
 }

@@ -10,7 +10,8 @@ constexpr std::uintptr_t kKeptAlignment = 16;
 
 }  // namespace
 
-Staging::Staging(Device& device, Arguments& arguments, Stream stream) : device_(device), arguments_(arguments), stream_(stream) {
+Staging::Staging(Device& device, Arguments& arguments, Stream stream)
+    : device_(device), arguments_(arguments), stream_(stream) {
   std::vector<HostArray>& arrays = arguments.host_arrays;
   std::sort(arrays.begin(), arrays.end(), [](const HostArray& a, const HostArray& b) {
     return std::less()(a.view.footprint().begin, b.view.footprint().begin);
@@ -18,7 +19,8 @@ Staging::Staging(Device& device, Arguments& arguments, Stream stream) : device_(
   for (std::size_t first = 0, last = 0; first < arrays.size(); first = last) {
     ByteRange range = arrays[first].view.footprint();
     bool copy_in = arrays[first].copy_in;
-    for (last = first + 1; last < arrays.size() && std::less()(arrays[last].view.footprint().begin, range.end); ++last) {
+    for (last = first + 1; last < arrays.size() && std::less()(arrays[last].view.footprint().begin, range.end);
+         ++last) {
       range.end = std::max(range.end, arrays[last].view.footprint().end, std::less());
       copy_in = copy_in || arrays[last].copy_in;
     }
@@ -37,10 +39,12 @@ void Staging::copy_back(const KernelImage& image) {
   for (const HostArray& array : arguments_.host_arrays) {
     if (!array.copy_out || array.view.readonly || !image.written[array.word]) continue;
     const ByteRange range = array.view.footprint();
-    const std::byte* const copy = reinterpret_cast<std::byte*>(arguments_.words[array.word]) - (array.view.data - range.begin);
+    const std::byte* const copy =
+        reinterpret_cast<std::byte*>(arguments_.words[array.word]) - (array.view.data - range.begin);
     std::byte* target = range.begin;
     // The gaps of a strided array are not ours to write.
-    if (array.view.type().layout() == Layout::Any) target = strided.emplace_back(&array.view, range.size()).second.data();
+    if (array.view.type().layout() == Layout::Any)
+      target = strided.emplace_back(&array.view, range.size()).second.data();
     device_.copy(target, copy, range.size(), stream_);
   }
   // The threads that did not raise have results too, as they do on the CPU target.

@@ -104,7 +104,8 @@ Type Type::chars(std::int64_t count, int character_bytes) {
 }
 
 Type Type::record(std::vector<Field> fields, std::int64_t size, bool aligned) {
-  return intern({.kind = TypeKind::Record, .aligned = aligned, .size = size, .fields = std::move(fields), .parts = {Repr::Ptr}});
+  return intern(
+      {.kind = TypeKind::Record, .aligned = aligned, .size = size, .fields = std::move(fields), .parts = {Repr::Ptr}});
 }
 
 Type Type::array(Type element, int rank, Layout layout, bool readonly, bool aligned) {
@@ -120,7 +121,9 @@ Type Type::array(Type element, int rank, Layout layout, bool readonly, bool alig
                  .parts = std::move(parts)});
 }
 
-Type Type::pointer(Type element) { return intern({.kind = TypeKind::Pointer, .members = {element}, .parts = {Repr::Ptr}}); }
+Type Type::pointer(Type element) {
+  return intern({.kind = TypeKind::Pointer, .members = {element}, .parts = {Repr::Ptr}});
+}
 
 Type Type::tuple(std::vector<Type> members) { return named_tuple({}, {}, std::move(members)); }
 
@@ -134,7 +137,11 @@ Type Type::named_tuple(std::string name, std::vector<std::string> labels, std::v
 }
 
 Type Type::enumeration(std::string name, Type value, bool is_int_enum) {
-  return intern({.kind = TypeKind::Enum, .int_enum = is_int_enum, .members = {value}, .name = std::move(name), .parts = value.parts()});
+  return intern({.kind = TypeKind::Enum,
+                 .int_enum = is_int_enum,
+                 .members = {value},
+                 .name = std::move(name),
+                 .parts = value.parts()});
 }
 
 Type Type::optional(Type value) {
@@ -193,7 +200,8 @@ int Type::alignment() const {
 }
 
 std::string Type::str() const {
-  static constexpr const char* kForms[] = {"range", "slice", "enumerate", "zip", "reversed", "literal_unroll", "flat", "ndindex", "method"};
+  static constexpr const char* kForms[] = {"range",          "slice", "enumerate", "zip",   "reversed",
+                                           "literal_unroll", "flat",  "ndindex",   "method"};
   switch (kind()) {
     case TypeKind::None: return "none";
     case TypeKind::Scalar: return std::string(name_of(scalar()));
@@ -203,7 +211,8 @@ std::string Type::str() const {
     case TypeKind::Record: return "record(" + join(fields(), ", ", field_text) + ")";
     case TypeKind::Array: return array_text(*this);
     case TypeKind::Pointer: return element().str() + "*";
-    case TypeKind::Tuple: return name() + "(" + to_string(members()) + (members().size() == 1 && name().empty() ? ",)" : ")");
+    case TypeKind::Tuple:
+      return name() + "(" + to_string(members()) + (members().size() == 1 && name().empty() ? ",)" : ")");
     case TypeKind::Optional: return "Optional(" + element().str() + ")";
     case TypeKind::Vector: return fmt::format("{}x{}", element().str(), count());
     case TypeKind::Composite: return fmt::format("{}({})", kForms[static_cast<int>(form())], to_string(members()));

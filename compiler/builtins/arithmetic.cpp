@@ -45,7 +45,8 @@ std::optional<Val> real_operation(Context& c, BinaryOp op, const Val& x, const V
     case BinaryOp::Mod: return call_prelude(c, "numbers.float_modulo", {x, y});
     case BinaryOp::FloorDiv: return call_prelude(c, "numbers.float_floor_divide", {x, y});
     case BinaryOp::Pow:
-      if (c.options.fastmath && x.type.is(Scalar::Float32)) return Val{x.type, {c.library("fast_powf", Repr::F32, {x.id(), y.id()})}};
+      if (c.options.fastmath && x.type.is(Scalar::Float32))
+        return Val{x.type, {c.library("fast_powf", Repr::F32, {x.id(), y.id()})}};
       return call_prelude(c, "numbers.float_power", {x, y});
     default: return std::nullopt;
   }
@@ -57,7 +58,9 @@ std::optional<Val> complex_operation(Context& c, BinaryOp op, const Val& x, cons
     case BinaryOp::Add: return Val{x.type, {of(Op::FAdd, 0, 0), of(Op::FAdd, 1, 1)}};
     case BinaryOp::Sub: return Val{x.type, {of(Op::FSub, 0, 0), of(Op::FSub, 1, 1)}};
     case BinaryOp::Mult:
-      return Val{x.type, {c.b.op(Op::FSub, {of(Op::FMul, 0, 0), of(Op::FMul, 1, 1)}), c.b.op(Op::FAdd, {of(Op::FMul, 0, 1), of(Op::FMul, 1, 0)})}};
+      return Val{x.type,
+                 {c.b.op(Op::FSub, {of(Op::FMul, 0, 0), of(Op::FMul, 1, 1)}),
+                  c.b.op(Op::FAdd, {of(Op::FMul, 0, 1), of(Op::FMul, 1, 0)})}};
     case BinaryOp::Div: return call_prelude(c, "numbers.complex_divide", {x, y});
     case BinaryOp::Pow: return call_prelude(c, "numbers.complex_power", {x, y});
     default: return std::nullopt;
@@ -115,7 +118,8 @@ std::optional<Val> tuple_operation(Context& c, BinaryOp op, const Val& left, con
     added = members_of(right);
   } else if (op == BinaryOp::Mult && right.type.is_integer()) {
     added = std::exchange(members, {});
-    times = std::min<std::int64_t>(require_constant_integer(c, right, "the number of repeats"), limits::kTupleMembers + 1);
+    times =
+        std::min<std::int64_t>(require_constant_integer(c, right, "the number of repeats"), limits::kTupleMembers + 1);
   } else {
     return std::nullopt;
   }
@@ -138,8 +142,10 @@ Scalar arithmetic_type(Scalar a, Scalar b) {
 
 void refuse_operands(const Context& c, std::string_view symbol, Type left, Type right) {
   if (left.is(TypeKind::Array) || right.is(TypeKind::Array)) {
-    c.error(Code::NeedsHeap, "'{}' on {} and {} would make a new array, which a kernel cannot", symbol, left.str(), right.str())
-        .help("index the array, or loop over its elements").raise();
+    c.error(Code::NeedsHeap, "'{}' on {} and {} would make a new array, which a kernel cannot", symbol, left.str(),
+            right.str())
+        .help("index the array, or loop over its elements")
+        .raise();
   }
   c.error(Code::Operands, "'{}' is not defined for {} and {}", symbol, left.str(), right.str()).raise();
 }

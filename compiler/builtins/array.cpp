@@ -16,7 +16,8 @@ ValueId part_address(ir::Builder& b, Type element, ValueId address, std::size_t 
   return b.offset(address, b.i64(static_cast<std::int64_t>(part)), byte_size(element.parts().front()));
 }
 
-void nest_loops(Context& c, const ValueIds& shape, ValueIds& positions, const std::function<void(const ValueIds&)>& body) {
+void nest_loops(Context& c, const ValueIds& shape, ValueIds& positions,
+                const std::function<void(const ValueIds&)>& body) {
   if (positions.size() == shape.size()) return body(positions);
   c.repeat(shape[positions.size()], [&](ValueId position) {
     positions.push_back(position);
@@ -73,7 +74,8 @@ ValueId Array::address(ir::Builder& b, const ValueIds& positions) const {
 Val load_element(Context& c, Type element, ValueId address, int alignment) {
   if (is_held_by_address(element)) return {element, {address}};
   Val value{element, {}};
-  for (const Repr part : element.parts()) value.parts.push_back(c.b.load(part, part_address(c.b, element, address, value.parts.size()), alignment));
+  for (const Repr part : element.parts())
+    value.parts.push_back(c.b.load(part, part_address(c.b, element, address, value.parts.size()), alignment));
   return value;
 }
 
@@ -83,13 +85,15 @@ void store_element(Context& c, Type element, ValueId address, int alignment, con
     c.b.emit(Op::Copy, Repr::Void, {address, converted.id()}, element.item_size(), 1);
     return;
   }
-  for (std::size_t i = 0; i < converted.parts.size(); ++i) c.b.store(part_address(c.b, element, address, i), converted.parts[i], alignment);
+  for (std::size_t i = 0; i < converted.parts.size(); ++i)
+    c.b.store(part_address(c.b, element, address, i), converted.parts[i], alignment);
 }
 
 void require_writable(const Context& c, Type array) {
   if (!array.readonly()) return;
   c.error(Code::Readonly, "this array, {}, cannot be written to", array.str())
-      .help("a global array is frozen into the kernel; to change an array, pass a writable one as an argument").raise();
+      .help("a global array is frozen into the kernel; to change an array, pass a writable one as an argument")
+      .raise();
 }
 
 void for_each_position(Context& c, const ValueIds& shape, const std::function<void(const ValueIds&)>& body) {

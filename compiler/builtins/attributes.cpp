@@ -32,9 +32,12 @@ Val get_attribute(Context& c, const Val& object, Name name) {
   if (label != type.labels().end()) return members_of(self)[label - type.labels().begin()];
   const std::string family = family_of(type);
   if (const Row* const row = find_row(family + "." + name.str())) {
-    return row->is_value() ? row->emit(c, {self}) : composite_of(Form::Method, {lift(c, eval::builtin(row->name)), self});
+    return row->is_value() ? row->emit(c, {self})
+                           : composite_of(Form::Method, {lift(c, eval::builtin(row->name)), self});
   }
-  c.error(Code::Attribute, "{} has no attribute '{}'", type.str(), name.str()).suggest(name.str(), family.empty() ? type.labels() : members_named(family)).raise();
+  c.error(Code::Attribute, "{} has no attribute '{}'", type.str(), name.str())
+      .suggest(name.str(), family.empty() ? type.labels() : members_named(family))
+      .raise();
 }
 
 void set_attribute(Context& c, const Val& object, Name name, const Val& /*value*/) {

@@ -16,7 +16,9 @@ ValueId compare_integers(Context& c, CompareOp op, const Val& x, const Val& y) {
   ir::Builder& b = c.b;
   const Scalar merged = promote(x.type.scalar(), y.type.scalar());
   const Scalar type = is_float(merged) ? Scalar::UInt64 : merged;
-  const Op which = op == CompareOp::Eq ? Op::Eq : op == CompareOp::Lt ? (is_signed(type) ? Op::SLt : Op::ULt) : (is_signed(type) ? Op::SLe : Op::ULe);
+  const Op which = op == CompareOp::Eq   ? Op::Eq
+                   : op == CompareOp::Lt ? (is_signed(type) ? Op::SLt : Op::ULt)
+                                         : (is_signed(type) ? Op::SLe : Op::ULe);
   const ValueId result = b.op(which, {convert_id(c, x, type), convert_id(c, y, type)});
   if (!is_float(merged)) return result;
   // A signed integer against a uint64: a negative one is below them all.
@@ -31,7 +33,10 @@ std::optional<ValueId> compare_numbers(Context& c, CompareOp op, const Val& left
   if (is_complex(type) && op != CompareOp::Eq) return std::nullopt;
   const Val x = convert(c, left, type);
   const Val y = convert(c, right, type);
-  const ValueId result = c.b.op(op == CompareOp::Eq ? Op::FEq : op == CompareOp::Lt ? Op::FLt : Op::FLe, {x.id(), y.id()});
+  const ValueId result = c.b.op(op == CompareOp::Eq   ? Op::FEq
+                                : op == CompareOp::Lt ? Op::FLt
+                                                      : Op::FLe,
+                                {x.id(), y.id()});
   return is_complex(type) ? c.b.op(Op::And, {result, c.b.op(Op::FEq, {x.parts[1], y.parts[1]})}) : result;
 }
 
@@ -40,7 +45,8 @@ ValueId compare_tuples(Context& c, CompareOp op, const Vals& x, const Vals& y) {
   ValueId result = c.b.boolean(op == CompareOp::Lt ? x.size() < y.size() : x.size() <= y.size());
   for (std::size_t i = std::min(x.size(), y.size()); i-- > 0;) {
     const ValueId equal = compare(c, CompareOp::Eq, x[i], y[i]);
-    result = op == CompareOp::Eq ? c.b.op(Op::And, {equal, result}) : c.b.select(equal, result, compare(c, op, x[i], y[i]));
+    result =
+        op == CompareOp::Eq ? c.b.op(Op::And, {equal, result}) : c.b.select(equal, result, compare(c, op, x[i], y[i]));
   }
   return result;
 }
@@ -62,18 +68,21 @@ ValueId identical(Context& c, const Val& left, const Val& right) {
   if (left.is_none() && !right.is_none()) return identical(c, right, left);
   if (right.is_none()) return left.type.is(TypeKind::Optional) ? c.b.negation(left.id()) : c.b.boolean(left.is_none());
   if (is_constant_like(left.type) && is_constant_like(right.type)) return same_constant(c, left, right);
-  if (left.type.is(TypeKind::Optional) || right.type.is(TypeKind::Optional)) refuse_operands(c, "is", left.type, right.type);
+  if (left.type.is(TypeKind::Optional) || right.type.is(TypeKind::Optional))
+    refuse_operands(c, "is", left.type, right.type);
   if (left.type != right.type) return c.b.boolean(false);
   ValueId same = c.b.boolean(true);
   for (std::size_t i = 0; i < left.parts.size(); ++i) {
-    same = c.b.op(Op::And, {same, c.b.op(is_float(left.type.parts()[i]) ? Op::FEq : Op::Eq, {left.parts[i], right.parts[i]})});
+    same = c.b.op(Op::And,
+                  {same, c.b.op(is_float(left.type.parts()[i]) ? Op::FEq : Op::Eq, {left.parts[i], right.parts[i]})});
   }
   return same;
 }
 
 ValueId contains(Context& c, const Val& container, const Val& item) {
   if (container.type.is(TypeKind::Array)) return call_prelude(c, "containers.array_contains", {container, item}).id();
-  if (container.type.is(Form::Range) && item.type.is_integer()) return call_prelude(c, "containers.range_contains", {container, item}).id();
+  if (container.type.is(Form::Range) && item.type.is_integer())
+    return call_prelude(c, "containers.range_contains", {container, item}).id();
   if (container.type.is(TypeKind::Constant)) {
     const eval::Value& known = c.unit.constants[container.type];
     if (known.is<eval::String>() || known.is<eval::Dict>() || known.is<eval::List>()) {
@@ -82,17 +91,20 @@ ValueId contains(Context& c, const Val& container, const Val& item) {
   }
   if (!container.type.is(TypeKind::Tuple)) refuse_operands(c, "in", item.type, container.type);
   ValueId found = c.b.boolean(false);
-  for (const Val& member : members_of(container)) found = c.b.op(Op::Or, {found, compare(c, CompareOp::Eq, item, member)});
+  for (const Val& member : members_of(container))
+    found = c.b.op(Op::Or, {found, compare(c, CompareOp::Eq, item, member)});
   return found;
 }
 
 std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const Val& right) {
   if (op == CompareOp::Eq && (left.is_none() || right.is_none())) return identical(c, left, right);
-  if (op == CompareOp::Eq && is_constant_like(left.type) && is_constant_like(right.type)) return same_constant(c, left, right);
+  if (op == CompareOp::Eq && is_constant_like(left.type) && is_constant_like(right.type))
+    return same_constant(c, left, right);
   const Val x = operand_of(c, left);
   const Val y = operand_of(c, right);
   if (x.type.is_number() && y.type.is_number()) return compare_numbers(c, op, x, y);
-  if (x.type.is(TypeKind::Tuple) && y.type.is(TypeKind::Tuple)) return compare_tuples(c, op, members_of(x), members_of(y));
+  if (x.type.is(TypeKind::Tuple) && y.type.is(TypeKind::Tuple))
+    return compare_tuples(c, op, members_of(x), members_of(y));
   return std::nullopt;
 }
 

@@ -12,8 +12,10 @@ std::string identity_of(const eval::Value& value) {
     return fmt::format("{} {} {} {}", value.describe(), type->from_numpy, type->type.item_size(),
                        join(type->type.fields(), ",", [](const Field& field) { return std::to_string(field.offset); }));
   }
-  if (const auto* number = value.as<Number>()) return fmt::format("{} {} {}", name_of(number->type), number->bits[0], number->bits[1]);
-  if (value.is<eval::Object>() && !value.is<eval::String>()) return fmt::format("{}", static_cast<const void*>(value.as<eval::Object>()));
+  if (const auto* number = value.as<Number>())
+    return fmt::format("{} {} {}", name_of(number->type), number->bits[0], number->bits[1]);
+  if (value.is<eval::Object>() && !value.is<eval::String>())
+    return fmt::format("{}", static_cast<const void*>(value.as<eval::Object>()));
   return value.describe();
 }
 

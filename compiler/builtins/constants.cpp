@@ -15,7 +15,8 @@ Val lift_array(Context& c, const std::shared_ptr<eval::Array>& source) {
     c.unit.program.captured.push_back(source);
     array.data = c.b.constant(Repr::Ptr, reinterpret_cast<std::uintptr_t>(view.data));
   } else {
-    view = rt::ArrayView::contiguous(nullptr, view.element, view.shape, view.type().layout() == Layout::F ? Layout::F : Layout::C);
+    view = rt::ArrayView::contiguous(nullptr, view.element, view.shape,
+                                     view.type().layout() == Layout::F ? Layout::F : Layout::C);
     view.readonly = true;
     const auto [entry, added] = c.unit.frozen_arrays.try_emplace(source, c.unit.program.globals.size());
     if (added) {
@@ -37,7 +38,9 @@ Val lift_array(Context& c, const std::shared_ptr<eval::Array>& source) {
 
 Vals lift_all(Context& c, const eval::Values& values, std::string_view what) {
   if (values.size() > limits::kTupleMembers) {
-    c.error(Code::Limit, "a tuple of {} members is past the limit of {}", values.size(), limits::kTupleMembers).help("use a NumPy array").raise();
+    c.error(Code::Limit, "a tuple of {} members is past the limit of {}", values.size(), limits::kTupleMembers)
+        .help("use a NumPy array")
+        .raise();
   }
   Vals lifted;
   for (const eval::Value& value : values) lifted.push_back(lift(c, value, what));
@@ -55,10 +58,12 @@ Val lift(Context& c, Number number) {
 Val lift(Context& c, const eval::Value& value, std::string_view what) {
   if (const auto poison = value.poison()) poison->explain(c.b.span, what).raise();
   if (const std::optional<Number> number = value.number()) return lift(c, *number);
-  if (value.is<eval::Int>()) c.error(Code::Conversion, "the integer {} fits neither int64 nor uint64", value.describe()).raise();
+  if (value.is<eval::Int>())
+    c.error(Code::Conversion, "the integer {} fits neither int64 nor uint64", value.describe()).raise();
   if (value.is<eval::None>()) return {};
   if (value.is<eval::Tuple>()) return tuple_of(lift_all(c, value.as<eval::Tuple>()->items, what));
-  if (const auto* slice = value.as<eval::Slice>()) return composite_of(Form::Slice, lift_all(c, {slice->start, slice->stop, slice->step}, what));
+  if (const auto* slice = value.as<eval::Slice>())
+    return composite_of(Form::Slice, lift_all(c, {slice->start, slice->stop, slice->step}, what));
   if (value.is<eval::Array>()) return lift_array(c, value.share<eval::Array>());
   if (const auto* named = value.as<eval::Builtin>()) {
     const Row* const row = find_row(named->path.str());
@@ -77,33 +82,43 @@ std::optional<eval::Value> lower(const Context& c, const Val& value) {
       if (!bits) return std::nullopt;
       number.bits[i] = *bits;
     }
-    const bool is_pythons = number.type == Scalar::Bool || number.type == Scalar::Int64 || number.type == Scalar::Float64 || number.type == Scalar::Complex128;
+    const bool is_pythons = number.type == Scalar::Bool || number.type == Scalar::Int64 ||
+                            number.type == Scalar::Float64 || number.type == Scalar::Complex128;
     return is_pythons ? eval::python_number(number) : number;
   }
-  if (!(value.type.is(TypeKind::Tuple) && value.type.name().empty()) && !value.type.is(Form::Slice)) return std::nullopt;
+  if (!(value.type.is(TypeKind::Tuple) && value.type.name().empty()) && !value.type.is(Form::Slice))
+    return std::nullopt;
   eval::Values items;
   for (const Val& member : members_of(value)) {
     std::optional<eval::Value> item = lower(c, member);
     if (!item) return std::nullopt;
     items.push_back(std::move(*item));
   }
-  return value.type.is(Form::Slice) ? eval::make<eval::Slice>(items[0], items[1], items[2]) : eval::make<eval::Tuple>(std::move(items));
+  return value.type.is(Form::Slice) ? eval::make<eval::Slice>(items[0], items[1], items[2])
+                                    : eval::make<eval::Tuple>(std::move(items));
 }
 
 eval::Value require_constant(const Context& c, const Val& value, std::string_view what) {
   std::optional<eval::Value> known = lower(c, value);
-  if (!known) c.error(Code::NotConstant, "{} must be known at compile time", what).help("build it from literals, globals and closure variables").raise();
+  if (!known)
+    c.error(Code::NotConstant, "{} must be known at compile time", what)
+        .help("build it from literals, globals and closure variables")
+        .raise();
   return *known;
 }
 
 std::int64_t require_constant_integer(const Context& c, const Val& value, std::string_view what) {
-  if (!value.type.is_integer()) c.error(Code::Arguments, "{} must be an integer, not {}", what, value.type.str()).raise();
-  return static_cast<std::int64_t>(std::min<eval::Int>(require_constant(c, value, what).integer().value_or(0), INT64_MAX));
+  if (!value.type.is_integer())
+    c.error(Code::Arguments, "{} must be an integer, not {}", what, value.type.str()).raise();
+  return static_cast<std::int64_t>(
+      std::min<eval::Int>(require_constant(c, value, what).integer().value_or(0), INT64_MAX));
 }
 
 Type require_dtype(const Context& c, const Val& value) {
-  const std::optional<Type> type = value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].dtype() : std::nullopt;
-  if (!type || type->item_size() == 0) c.error(Code::Arguments, "a dtype such as float32 is needed here, not {}", value.type.str()).raise();
+  const std::optional<Type> type =
+      value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].dtype() : std::nullopt;
+  if (!type || type->item_size() == 0)
+    c.error(Code::Arguments, "a dtype such as float32 is needed here, not {}", value.type.str()).raise();
   return *type;
 }
 

@@ -26,7 +26,8 @@ ValueId Context::new_global(ir::Global global) {
 }
 
 ValueId Context::text(std::string_view text) {
-  return new_global({.space = ir::Global::Space::Text, .size = std::ssize(text) + 1, .bytes = std::string(text) + '\0'});
+  return new_global(
+      {.space = ir::Global::Space::Text, .size = std::ssize(text) + 1, .bytes = std::string(text) + '\0'});
 }
 
 ValueId Context::library(std::string_view name, Repr result, ir::ValueIds arguments) {

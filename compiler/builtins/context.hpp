@@ -18,7 +18,8 @@ struct Unit {
 
 class Context {
  public:
-  Context(Unit& unit, ir::Function& function, eval::JitOptions options) : unit(unit), b(function), options(std::move(options)) {}
+  Context(Unit& unit, ir::Function& function, eval::JitOptions options)
+      : unit(unit), b(function), options(std::move(options)) {}
   virtual ~Context() = default;
 
   /// Calls a function value, as the user's code would.

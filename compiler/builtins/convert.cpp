@@ -21,24 +21,29 @@ ValueId convert_real(ir::Builder& b, ValueId value, Scalar from, Scalar to) {
   }
   if (is_float(to)) return b.emit(is_signed(from) ? Op::SignedToFloat : Op::UnsignedToFloat, repr, {value});
   // The GPU has no conversion from a float to 8 bits: it converts to 16 and keeps the low byte.
-  if (is_float(from)) value = b.emit(is_signed(to) ? Op::FloatToSigned : Op::FloatToUnsigned, std::max(repr, Repr::I16), {value});
+  if (is_float(from))
+    value = b.emit(is_signed(to) ? Op::FloatToSigned : Op::FloatToUnsigned, std::max(repr, Repr::I16), {value});
   return b.resize(value, repr, is_signed(from));
 }
 
 Val convert_number(Context& c, const Val& value, Type to) {
   if (to.is(Scalar::Bool)) return bool_val(truth(c, value));
   Val result{to, {}};
-  for (const ValueId part : value.parts) result.parts.push_back(convert_real(c.b, part, real_part(value.type.scalar()), real_part(to.scalar())));
+  for (const ValueId part : value.parts)
+    result.parts.push_back(convert_real(c.b, part, real_part(value.type.scalar()), real_part(to.scalar())));
   if (result.parts.size() < to.parts().size()) result.parts.push_back(c.b.constant(to.parts().back(), 0));
   return result;
 }
 
-Val payload_of(const Val& optional) { return {optional.type.element(), {optional.parts.begin() + 1, optional.parts.end()}}; }
+Val payload_of(const Val& optional) {
+  return {optional.type.element(), {optional.parts.begin() + 1, optional.parts.end()}};
+}
 
 Val convert_to_optional(Context& c, const Val& value, Type to) {
   if (value.is_none()) return zero_of(c, to);
   const bool optional = value.type.is(TypeKind::Optional);
-  return assemble(to, {bool_val(optional ? value.id() : c.b.boolean(true)), convert(c, optional ? payload_of(value) : value, to.element())});
+  return assemble(to, {bool_val(optional ? value.id() : c.b.boolean(true)),
+                       convert(c, optional ? payload_of(value) : value, to.element())});
 }
 
 }  // namespace
@@ -80,14 +85,16 @@ ValueId truth(Context& c, const Val& value) {
   if (type.is_number() || type.is_int_enum() || type.is(TypeKind::Timedelta)) {
     ValueId any = b.boolean(false);
     for (const ValueId part : value.parts) {
-      any = b.op(Op::Or, {any, b.op(is_float(b.type_of(part)) ? Op::FNe : Op::Ne, {part, b.constant(b.type_of(part), 0)})});
+      any = b.op(Op::Or,
+                 {any, b.op(is_float(b.type_of(part)) ? Op::FNe : Op::Ne, {part, b.constant(b.type_of(part), 0)})});
     }
     return any;
   }
   if (type.is(TypeKind::None)) return b.boolean(false);
   if (type.is(TypeKind::Tuple)) return b.boolean(!type.members().empty());
   if (type.is(TypeKind::Optional)) return b.op(Op::And, {value.id(), truth(c, payload_of(value))});
-  if (type.is(TypeKind::Constant) && !c.unit.constants[type].is<eval::Builtin>()) return b.boolean(eval::truth(c.unit.constants[type]));
+  if (type.is(TypeKind::Constant) && !c.unit.constants[type].is<eval::Builtin>())
+    return b.boolean(eval::truth(c.unit.constants[type]));
   Diagnostic diagnostic = c.error(Code::Conversion, "{} is neither true nor false", type.str());
   if (type.is(TypeKind::Array)) diagnostic.help("test one element, or the array's size");
   diagnostic.raise();
@@ -101,7 +108,8 @@ Val zero_of(Context& c, Type type) {
 
 Val select(Context& c, ValueId condition, const Val& yes, const Val& no) {
   Val chosen{yes.type, {}};
-  for (std::size_t i = 0; i < yes.parts.size(); ++i) chosen.parts.push_back(c.b.select(condition, yes.parts[i], no.parts[i]));
+  for (std::size_t i = 0; i < yes.parts.size(); ++i)
+    chosen.parts.push_back(c.b.select(condition, yes.parts[i], no.parts[i]));
   return chosen;
 }
 

@@ -20,8 +20,10 @@ ValueId as_position(Context& c, const Val& index) {
   const Val value = operand_of(c, index);
   if (value.type.is_integer()) return convert_id(c, value, Scalar::Int64);
   Diagnostic diagnostic = c.error(Code::Index, "an array cannot be indexed with {}", value.type.str());
-  if (value.type.is_float()) diagnostic.help("'/' gives a float, as does merging a uint64 with a signed integer; use '//' or int()");
-  if (value.type.is(TypeKind::Array)) diagnostic.help("indexing with an array would make a new one; loop over it instead");
+  if (value.type.is_float())
+    diagnostic.help("'/' gives a float, as does merging a uint64 with a signed integer; use '//' or int()");
+  if (value.type.is(TypeKind::Array))
+    diagnostic.help("indexing with an array would make a new one; loop over it instead");
   diagnostic.raise();
 }
 
@@ -49,19 +51,25 @@ Step cut(Context& c, const Val& slice, ValueId extent) {
   };
   const ValueId start = bound(bounds[0], b.select(backward, highest, lowest));
   const ValueId stop = bound(bounds[1], b.select(backward, lowest, highest));
-  const ValueId distance = b.op(Op::SMax, {b.exact(Op::Sub, b.select(backward, start, stop), b.select(backward, stop, start)), zero});
+  const ValueId distance =
+      b.op(Op::SMax, {b.exact(Op::Sub, b.select(backward, start, stop), b.select(backward, stop, start)), zero});
   if (unit) return {Step::Kind::Run, start, distance, step};
   const ValueId stride = b.select(backward, b.op(Op::Sub, {zero, step}), step);
-  return {Step::Kind::Strided, start, b.op(Op::UDiv, {b.op(Op::Add, {distance, b.op(Op::Sub, {stride, b.i64(1)})}), stride}), step};
+  return {Step::Kind::Strided, start,
+          b.op(Op::UDiv, {b.op(Op::Add, {distance, b.op(Op::Sub, {stride, b.i64(1)})}), stride}), step};
 }
 
 std::vector<Step> plan(Context& c, const Array& array, const Vals& indices) {
-  const auto is_ellipsis = [&](const Val& index) { return index.type.is(TypeKind::Constant) && c.unit.constants[index.type].is<eval::Ellipsis>(); };
+  const auto is_ellipsis = [&](const Val& index) {
+    return index.type.is(TypeKind::Constant) && c.unit.constants[index.type].is<eval::Ellipsis>();
+  };
   const std::size_t ellipses = std::ranges::count_if(indices, is_ellipsis);
   const std::size_t used = indices.size() - ellipses - std::ranges::count_if(indices, &Val::is_none);
   if (ellipses > 1) c.error(Code::Index, "an index can hold only one '...'").raise();
   if (used > array.shape.size()) {
-    c.error(Code::Index, "{} has {}, but is given {} indices", array.type.str(), count_of(array.shape.size(), "dimension"), used).raise();
+    c.error(Code::Index, "{} has {}, but is given {} indices", array.type.str(),
+            count_of(array.shape.size(), "dimension"), used)
+        .raise();
   }
   std::vector<Step> steps;
   std::size_t axis = 0;
@@ -88,7 +96,8 @@ bool stays_contiguous(std::vector<Step> steps, Layout layout) {
   if (layout == Layout::F) std::ranges::reverse(steps);
   auto next = std::ranges::find_if(steps, [](const Step& step) { return step.kind != Step::Kind::Pick; });
   if (next != steps.end() && next->kind == Step::Kind::Run) ++next;
-  return layout != Layout::Any && std::all_of(next, steps.end(), [](const Step& step) { return step.kind == Step::Kind::Whole; });
+  return layout != Layout::Any &&
+         std::all_of(next, steps.end(), [](const Step& step) { return step.kind == Step::Kind::Whole; });
 }
 
 }  // namespace
@@ -108,21 +117,25 @@ Selection select_from(Context& c, const Val& array, const Val& index) {
     const bool is_new = step.kind == Step::Kind::NewAxis;
     if (step.kind != Step::Kind::Pick) {
       view.shape.push_back(is_new ? c.b.i64(1) : step.count);
-      if (!contiguous) view.strides.push_back(is_new ? c.b.i64(0) : c.b.op(Op::Mul, {strides[starts.size()], step.step}));
+      if (!contiguous)
+        view.strides.push_back(is_new ? c.b.i64(0) : c.b.op(Op::Mul, {strides[starts.size()], step.step}));
     }
     if (!is_new) starts.push_back(step.start);
   }
-  if (view.shape.size() > rt::kMaxRank) c.error(Code::Limit, "an array can have at most {} dimensions", rt::kMaxRank).raise();
+  if (view.shape.size() > rt::kMaxRank)
+    c.error(Code::Limit, "an array can have at most {} dimensions", rt::kMaxRank).raise();
   view.data = whole.address(c.b, starts);
-  view.type = Type::array(whole.element(), static_cast<int>(view.shape.size()), contiguous ? whole.type.layout() : Layout::Any,
-                          whole.type.readonly(), whole.type.aligned());
+  view.type = Type::array(whole.element(), static_cast<int>(view.shape.size()),
+                          contiguous ? whole.type.layout() : Layout::Any, whole.type.readonly(), whole.type.aligned());
   return selection;
 }
 
 ValueId element_address(Context& c, const Val& array, const Val& index) {
   const Selection selection = select_from(c, array, index);
   if (!selection.is_element) {
-    c.error(Code::Index, "one element of {} is needed here, so give {}", array.type.str(), count_of(array.type.rank(), "integer")).raise();
+    c.error(Code::Index, "one element of {} is needed here, so give {}", array.type.str(),
+            count_of(array.type.rank(), "integer"))
+        .raise();
   }
   return selection.view.data;
 }

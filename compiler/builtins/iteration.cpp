@@ -47,7 +47,8 @@ void require_iterable(const Context& c, Type type) {
   if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
   Diagnostic diagnostic = c.error(Code::NotIterable, "{} has no length and cannot be looped over", type.str());
   if (type.is_integer()) diagnostic.help("to count up to it, use range()");
-  if (type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::List>()) diagnostic.help("make it a tuple or a NumPy array");
+  if (type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::List>())
+    diagnostic.help("make it a tuple or a NumPy array");
   diagnostic.raise();
 }
 
@@ -64,7 +65,8 @@ ValueId length_of(Context& c, const Val& iterable) {
     return count;
   }
   ValueId shortest = members.empty() ? c.b.i64(0) : length_of(c, members.front());
-  for (std::size_t i = 1; i < inner_iterables(iterable.type).size(); ++i) shortest = c.b.op(Op::SMin, {shortest, length_of(c, members[i])});
+  for (std::size_t i = 1; i < inner_iterables(iterable.type).size(); ++i)
+    shortest = c.b.op(Op::SMin, {shortest, length_of(c, members[i])});
   return shortest;
 }
 
@@ -81,8 +83,10 @@ Val item_at(Context& c, const Val& iterable, ValueId position) {
       const ValueId steps = b.resize(position, b.type_of(members[0].id()), true);
       return {members[0].type, {b.op(Op::Add, {members[0].id(), b.op(Op::Mul, {steps, members[2].id()})})}};
     }
-    case Form::Enumerate: return tuple_of({int64_val(b.op(Op::Add, {members[1].id(), position})), item_at(c, members[0], position)});
-    case Form::Reversed: return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
+    case Form::Enumerate:
+      return tuple_of({int64_val(b.op(Op::Add, {members[1].id(), position})), item_at(c, members[0], position)});
+    case Form::Reversed:
+      return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
     case Form::Flat: return get_item(c, members[0], flat_index(c, iterable, {Scalar::UInt64, {position}}));
     case Form::NdIndex: return tuple_of(unravel(c, iterable.parts, position, Scalar::Int64));
     case Form::Zip:
@@ -136,7 +140,8 @@ Val Counter::item(ValueId counter) const {
 ValueId Counter::next(ValueId counter) const {
   // A step of one cannot pass the stop. A longer one saturates, so that a range near the type's limit still ends.
   const std::int64_t step = c_.b.known(step_).value_or(0);
-  if (step == 1 || (step == -1 && is_signed_)) return c_.b.op(Op::Add, {counter, step_}, is_signed_ ? ir::kNoSignedWrap : 0);
+  if (step == 1 || (step == -1 && is_signed_))
+    return c_.b.op(Op::Add, {counter, step_}, is_signed_ ? ir::kNoSignedWrap : 0);
   return c_.b.op(is_signed_ ? Op::SAddSat : Op::UAddSat, {counter, step_});
 }
 

@@ -14,7 +14,8 @@ eval::Evaluator& module_named(std::string_view module) {
   const std::lock_guard lock(mutex);
   if (const auto found = modules->find(module); found != modules->end()) return found->second;
   const auto source = std::ranges::find(prelude_sources(), module, &PreludeSource::module);
-  if (source == prelude_sources().end()) fail(ErrorKind::Internal, "internal error: the prelude has no module '{}'", module);
+  if (source == prelude_sources().end())
+    fail(ErrorKind::Internal, "internal error: the prelude has no module '{}'", module);
   const auto file = std::make_shared<SourceFile>(fmt::format("{}{}>", kFilePrefix, module), source->text);
   return modules->try_emplace(source->module, file, eval::EvaluatorOptions()).first->second;
 }
@@ -23,7 +24,8 @@ eval::Evaluator& module_named(std::string_view module) {
 
 Val call_prelude(Context& c, std::string_view path, const Vals& arguments) {
   const std::size_t dot = path.find('.');
-  const std::optional<eval::Value> function = module_named(path.substr(0, dot)).root().lookup(Name(path.substr(dot + 1)));
+  const std::optional<eval::Value> function =
+      module_named(path.substr(0, dot)).root().lookup(Name(path.substr(dot + 1)));
   if (!function) fail(ErrorKind::Internal, "internal error: the prelude has no function '{}'", path);
   return c.call(lift(c, *function, path), arguments);
 }

@@ -8,27 +8,52 @@ namespace kukri::builtins {
 namespace {
 
 /// What makes a container or an array of a size known only at run time.
-constexpr std::string_view kAllocating[] = {
-    "list", "dict", "set", "frozenset", "sorted", "bytearray", "str", "numpy.zeros", "numpy.ones", "numpy.empty", "numpy.full", "numpy.array",
-    "numpy.asarray", "numpy.arange", "numpy.linspace", "numpy.zeros_like", "numpy.ones_like", "numpy.empty_like", "numpy.full_like",
-    "numpy.eye", "numpy.copy", "numpy.concatenate", "cuda.device_array", "cuda.to_device"};
+constexpr std::string_view kAllocating[] = {"list",
+                                            "dict",
+                                            "set",
+                                            "frozenset",
+                                            "sorted",
+                                            "bytearray",
+                                            "str",
+                                            "numpy.zeros",
+                                            "numpy.ones",
+                                            "numpy.empty",
+                                            "numpy.full",
+                                            "numpy.array",
+                                            "numpy.asarray",
+                                            "numpy.arange",
+                                            "numpy.linspace",
+                                            "numpy.zeros_like",
+                                            "numpy.ones_like",
+                                            "numpy.empty_like",
+                                            "numpy.full_like",
+                                            "numpy.eye",
+                                            "numpy.copy",
+                                            "numpy.concatenate",
+                                            "cuda.device_array",
+                                            "cuda.to_device"};
 
 [[noreturn]] void refuse_unknown(const Context& c, const std::string& path) {
   if (std::ranges::find(kAllocating, path) != std::end(kAllocating)) {
     c.error(Code::NeedsHeap, "{}() allocates memory, which a kernel cannot", path)
-        .help("use cuda.local.array(shape, dtype) with a constant shape, a tuple, or an array passed as an argument").raise();
+        .help("use cuda.local.array(shape, dtype) with a constant shape, a tuple, or an array passed as an argument")
+        .raise();
   }
   Diagnostic diagnostic = c.error(Code::NotCallable, "'{}' cannot be called in a kernel", path);
   // Blame the first part of the path that leads nowhere.
   std::size_t dot = path.rfind('.');
-  while (dot != std::string::npos && dot > 0 && members_named(path.substr(0, dot)).empty()) dot = path.rfind('.', dot - 1);
-  if (dot != std::string::npos) diagnostic.suggest(path.substr(dot + 1, path.find('.', dot + 1) - dot - 1), members_named(path.substr(0, dot)));
+  while (dot != std::string::npos && dot > 0 && members_named(path.substr(0, dot)).empty())
+    dot = path.rfind('.', dot - 1);
+  if (dot != std::string::npos)
+    diagnostic.suggest(path.substr(dot + 1, path.find('.', dot + 1) - dot - 1), members_named(path.substr(0, dot)));
   diagnostic.raise();
 }
 
 /// Puts keywords in their places and None for the optional arguments that are missing.
-Vals bind(const Context& c, const Row& row, Vals arguments, const Keywords& keywords) {
-  const auto refuse = [&](const std::string& fault) { c.error(Code::Arguments, "{}{} {}", row.name, row.parameters, fault).raise(); };
+Vals bind_values(const Context& c, const Row& row, Vals arguments, const Keywords& keywords) {
+  const auto refuse = [&](const std::string& fault) {
+    c.error(Code::Arguments, "{}{} {}", row.name, row.parameters, fault).raise();
+  };
   const std::size_t positional = arguments.size();
   std::size_t position = 0;
   std::size_t used = 0;
@@ -45,7 +70,9 @@ Vals bind(const Context& c, const Row& row, Vals arguments, const Keywords& keyw
     arguments.push_back(given != keywords.end() ? given->second : Val());
   }
   if (!variadic && positional > position) refuse(fmt::format("is given {}", count_of(positional, "argument")));
-  if (used != keywords.size()) refuse(fmt::format("cannot take the {} given here", keywords.size() == 1 ? "keyword '" + keywords.front().first.str() + "'" : "keywords"));
+  if (used != keywords.size())
+    refuse(fmt::format("cannot take the {} given here",
+                       keywords.size() == 1 ? "keyword '" + keywords.front().first.str() + "'" : "keywords"));
   return arguments;
 }
 
@@ -81,7 +108,8 @@ const Row* find_row(std::string_view name) {
 std::vector<std::string> members_named(std::string_view parent) {
   const std::string prefix = parent.empty() ? "" : std::string(parent) + ".";
   std::vector<std::string> names;
-  for (auto row = table().rows().lower_bound(prefix); row != table().rows().end() && row->first.starts_with(prefix); ++row) {
+  for (auto row = table().rows().lower_bound(prefix); row != table().rows().end() && row->first.starts_with(prefix);
+       ++row) {
     const std::string name = row->first.substr(prefix.size(), row->first.find('.', prefix.size()) - prefix.size());
     if (!name.starts_with('_') && (names.empty() || names.back() != name)) names.push_back(name);
   }
@@ -94,7 +122,7 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
   std::vector<Type> given = types_of(arguments);
   for (const auto& keyword : keywords) given.push_back(keyword.second.type);
   try {
-    return row->emit(c, bind(c, *row, std::move(arguments), keywords));
+    return row->emit(c, bind_values(c, *row, std::move(arguments), keywords));
   } catch (const WrongArguments& wrong) {
     c.error(Code::Arguments, "{}() cannot take ({}): it takes {}", path, to_string(given), wrong.needs).raise();
   }
@@ -102,11 +130,13 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
 
 Val construct(Context& c, Type type, const Vals& arguments) {
   if (type.is_complex() && arguments.size() == 2) return convert(c, call_builtin(c, "complex", arguments), type);
-  if (!type.is_number() || arguments.size() > 1) c.error(Code::Arguments, "{}() cannot take ({})", type.str(), to_string(types_of(arguments))).raise();
+  if (!type.is_number() || arguments.size() > 1)
+    c.error(Code::Arguments, "{}() cannot take ({})", type.str(), to_string(types_of(arguments))).raise();
   return arguments.empty() ? zero_of(c, type) : convert(c, arguments.front(), type);
 }
 
-Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vector<Type>> cases, std::string_view needs) {
+Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vector<Type>> cases,
+                     std::string_view needs) {
   Vals converted;
   for (const Val& argument : arguments) converted.push_back(operand_of(c, argument));
   const std::optional<Match> match = best_match(cases, types_of(converted));

@@ -54,7 +54,8 @@ inline void require(bool holds, std::string_view needs) {
 }
 
 /// Converts the arguments to the case that Numba's ranking picks.
-Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vector<Type>> cases, std::string_view needs);
+Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vector<Type>> cases,
+                     std::string_view needs);
 
 void add_python_rows(Table& table);
 void add_number_rows(Table& table);

@@ -23,7 +23,9 @@ Vals members_of(const Val& value);
 /// A value of `type` made of these members' parts.
 Val assemble(Type type, const Vals& members);
 inline Val tuple_of(const Vals& members) { return assemble(Type::tuple(types_of(members)), members); }
-inline Val composite_of(Form form, const Vals& members) { return assemble(Type::composite(form, types_of(members)), members); }
+inline Val composite_of(Form form, const Vals& members) {
+  return assemble(Type::composite(form, types_of(members)), members);
+}
 inline Val bool_val(ir::ValueId id) { return {Scalar::Bool, {id}}; }
 inline Val int64_val(ir::ValueId id) { return {Scalar::Int64, {id}}; }
 

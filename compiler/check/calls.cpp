@@ -28,10 +28,13 @@ Val call_choice(Checker& c, const Val& callee, const Vals& arguments, const buil
     results.push_back(result.type);
     merged = merged ? merge(*merged, result.type) : result.type;
     if (!merged) {
-      const std::size_t rival = std::ranges::find_if(results, [&](Type earlier) { return !merge(earlier, result.type); }) - results.begin();
-      c.error(Code::TypeConflict, "{} returns {} and {} returns {}, so a run-time choice between them has no one type", members[rival % results.size()].str(),
-              results[rival % results.size()].str(), members[i].str(), result.type.str())
-          .help("make their results alike, or choose with a constant index").raise();
+      const std::size_t rival =
+          std::ranges::find_if(results, [&](Type earlier) { return !merge(earlier, result.type); }) - results.begin();
+      c.error(Code::TypeConflict, "{} returns {} and {} returns {}, so a run-time choice between them has no one type",
+              members[rival % results.size()].str(), results[rival % results.size()].str(), members[i].str(),
+              result.type.str())
+          .help("make their results alike, or choose with a constant index")
+          .raise();
     }
     c.flow.assign(slot, std::move(result), span);
     append(done, c.flow.leave());
@@ -55,9 +58,15 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
   const eval::Value target = callee.type.is(TypeKind::Constant) ? c.unit.constants[callee.type] : eval::Value();
   if (target.is<eval::Function>()) return call_function(c, target.share<eval::Function>(), arguments, keywords);
   if (target.is<InnerFunction>()) return call_inner_function(c, *target.as<InnerFunction>(), arguments, keywords);
-  if (target.is<eval::Builtin>()) return builtins::call_builtin(c, target.as<eval::Builtin>()->path.str(), arguments, keywords);
-  if (target.is<eval::TypeValue>() && keywords.empty()) return builtins::construct(c, target.as<eval::TypeValue>()->type, arguments);
-  c.error(Code::NotCallable, "{} cannot be called{}", callee.type.str(), target.is<eval::TypeValue>() ? " with keywords" : callee.type.is(TypeKind::Constant) ? " in a kernel" : "").raise();
+  if (target.is<eval::Builtin>())
+    return builtins::call_builtin(c, target.as<eval::Builtin>()->path.str(), arguments, keywords);
+  if (target.is<eval::TypeValue>() && keywords.empty())
+    return builtins::construct(c, target.as<eval::TypeValue>()->type, arguments);
+  c.error(Code::NotCallable, "{} cannot be called{}", callee.type.str(),
+          target.is<eval::TypeValue>()         ? " with keywords"
+          : callee.type.is(TypeKind::Constant) ? " in a kernel"
+                                               : "")
+      .raise();
 }
 
 Val check_call(Checker& c, const ast::Call& node) {

@@ -10,7 +10,9 @@ namespace {
 std::vector<Diagnostic> without_repeats(const std::vector<Diagnostic>& all) {
   std::vector<Diagnostic> kept;
   for (const Diagnostic& each : all) {
-    const auto same = [&](const Diagnostic& other) { return other.place == each.place && other.message == each.message; };
+    const auto same = [&](const Diagnostic& other) {
+      return other.place == each.place && other.message == each.message;
+    };
     if (kept.size() < limits::kErrorsReported && std::ranges::none_of(kept, same)) kept.push_back(each);
   }
   return kept;
@@ -26,21 +28,26 @@ Checked check(Request request) {
   unit.constants = std::move(request.constants);
   Instances instances(unit, request);
   const std::optional<Type> declared = request.as_kernel ? std::nullopt : request.signature.result;
-  Instance& entry = instances.get(request.function, group_parameters(*function.definition, request.signature.parameters), declared, request.as_kernel, where);
+  Instance& entry =
+      instances.get(request.function, group_parameters(*function.definition, request.signature.parameters), declared,
+                    request.as_kernel, where);
   if (!entry.errors.empty()) {
-    for (Diagnostic& error : entry.errors) error.note({}, "while compiling {}({})", function.name(), to_string(request.signature.parameters));
+    for (Diagnostic& error : entry.errors)
+      error.note({}, "while compiling {}({})", function.name(), to_string(request.signature.parameters));
     throw CompileError(without_repeats(entry.errors));
   }
   unit.program.entry = entry.index;
-  return {std::move(unit.program), entry.result.value_or(Type()), std::move(instances.typings), without_repeats(unit.warnings)};
+  return {std::move(unit.program), entry.result.value_or(Type()), std::move(instances.typings),
+          without_repeats(unit.warnings)};
 }
 
 std::string print_types(const std::vector<Typing>& typings) {
   std::string text;
   for (const Typing& typing : typings) {
     const SourceFile& file = *typing.span.file;
-    text += fmt::format("{}# {}:{}: {}({}) -> {}\n", text.empty() ? "" : "\n", file.path(), typing.span.line(), typing.name,
-                        to_string(typing.signature.parameters), typing.signature.result.value_or(Type()).str());
+    text +=
+        fmt::format("{}# {}:{}: {}({}) -> {}\n", text.empty() ? "" : "\n", file.path(), typing.span.line(), typing.name,
+                    to_string(typing.signature.parameters), typing.signature.result.value_or(Type()).str());
     auto next = typing.variables.begin();
     for (std::uint32_t at = typing.span.begin; at < typing.span.end;) {
       const std::string_view line = file.line_text(at);

@@ -10,7 +10,10 @@ std::optional<Slot> Frame::find(Name name) const {
 }
 
 Checker::Checker(Instances& instances, Instance& instance, ir::Function& function)
-    : Context(instances.unit, function, instances.options_for(*instance.function)), instances(instances), instance(instance), flow(*this) {
+    : Context(instances.unit, function, instances.options_for(*instance.function)),
+      instances(instances),
+      instance(instance),
+      flow(*this) {
   b.span = function.span;
 }
 
@@ -20,7 +23,8 @@ Frame& Checker::new_frame(const ast::Function& definition, std::shared_ptr<eval:
   frames_.push_back({definition, std::move(scope), enclosing, flow.new_slot()});
   Frame& frame = frames_.back();
   for (const ast::Names::Use& binding : definition.names.bindings) {
-    const bool is_outer = definition.names.is_global(binding.name) || std::ranges::count(definition.names.nonlocals, binding.name) > 0;
+    const bool is_outer =
+        definition.names.is_global(binding.name) || std::ranges::count(definition.names.nonlocals, binding.name) > 0;
     if (!is_outer && !frame.variables.contains(binding.name)) frame.variables[binding.name] = flow.new_slot();
   }
   return frame;
@@ -34,7 +38,8 @@ Val Checker::read(Slot slot, std::string_view what) {
     case Binding::State::Unassigned: error(Code::Unassigned, "{} is read before it is assigned", what).raise();
     case Binding::State::Conflict: break;
   }
-  error(Code::TypeConflict, "{} may be {} or {}, and no type holds both", what, binding.value.type.str(), binding.rival.str())
+  error(Code::TypeConflict, "{} may be {} or {}, and no type holds both", what, binding.value.type.str(),
+        binding.rival.str())
       .note(binding.where, "it is {} here", binding.value.type.str())
       .note(binding.rival_where, "and {} here", binding.rival.str())
       .raise();
@@ -44,7 +49,8 @@ void Checker::bind(Name name, Span where, Val value) {
   const std::optional<Slot> slot = frame().find(name);
   if (!slot) {
     Diagnostic(Code::Readonly, where, "a kernel cannot assign to '{}', which belongs to the host program", name.str())
-        .help("globals and closure variables are frozen when the kernel is compiled; write to an array instead").raise();
+        .help("globals and closure variables are frozen when the kernel is compiled; write to an array instead")
+        .raise();
   }
   inferred_[{where.begin, where.file}] = {name.str(), value.type, where};
   flow.assign(*slot, std::move(value), where);

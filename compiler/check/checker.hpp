@@ -37,7 +37,8 @@ struct Frame {
 
 /// An inner function or a lambda. It is inlined where it is called.
 struct InnerFunction final : eval::Object {
-  InnerFunction(const ast::Function& definition, Frame& frame, const Instance& owner) : definition(definition), frame(frame), owner(owner) {}
+  InnerFunction(const ast::Function& definition, Frame& frame, const Instance& owner)
+      : definition(definition), frame(frame), owner(owner) {}
   std::string describe() const override { return "the inner function '" + definition.name.str() + "'"; }
 
   const ast::Function& definition;
@@ -104,8 +105,10 @@ Val check_call(Checker& c, const ast::Call& node);
 Val call_value(Checker& c, const Val& callee, const Vals& arguments, const builtins::Keywords& keywords);
 
 // functions.cpp
-Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& arguments, const builtins::Keywords& keywords);
-Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& arguments, const builtins::Keywords& keywords);
+Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& arguments,
+                  const builtins::Keywords& keywords);
+Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& arguments,
+                        const builtins::Keywords& keywords);
 Val define_inner_function(Checker& c, const ast::Function& definition);
 /// Checks a frame's body and joins its returns. Absent if no path's result could be typed.
 std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments);

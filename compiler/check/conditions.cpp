@@ -59,7 +59,8 @@ Val boolean_value(Checker& c, const ast::BoolOp& node) {
   for (const Node* operand : node.values) {
     if (!c.flow.reachable()) break;
     Val value = check_expression(c, *operand);
-    Branches branches = c.flow.split(operand == node.values.back() ? c.b.boolean(!node.is_and) : builtins::truth(c, value));
+    Branches branches =
+        c.flow.split(operand == node.values.back() ? c.b.boolean(!node.is_and) : builtins::truth(c, value));
     outcome.add(std::move(node.is_and ? branches.no : branches.yes), operand->span, [&] { return value; });
     c.flow.enter(std::move(node.is_and ? branches.yes : branches.no));
   }
@@ -71,11 +72,15 @@ Branches match_pattern(Checker& c, const ast::Pattern& pattern, const Val& subje
   const auto part = [&](std::size_t i) -> const ast::Pattern& { return pattern.patterns[i]->as<ast::Pattern>(); };
   const std::size_t count = pattern.patterns.size();
   switch (pattern.kind) {
-    case Kind::MatchValue: return c.flow.split(builtins::compare(c, ast::CompareOp::Eq, subject, check_expression(c, *pattern.value)));
-    case Kind::MatchSingleton: return c.flow.split(builtins::compare(c, ast::CompareOp::Is, subject, check_expression(c, *pattern.value)));
-    case Kind::MatchOr: return short_circuit(c, count, false, [&](std::size_t i) { return match_pattern(c, part(i), subject); });
+    case Kind::MatchValue:
+      return c.flow.split(builtins::compare(c, ast::CompareOp::Eq, subject, check_expression(c, *pattern.value)));
+    case Kind::MatchSingleton:
+      return c.flow.split(builtins::compare(c, ast::CompareOp::Is, subject, check_expression(c, *pattern.value)));
+    case Kind::MatchOr:
+      return short_circuit(c, count, false, [&](std::size_t i) { return match_pattern(c, part(i), subject); });
     case Kind::MatchAs: {
-      Branches branches = short_circuit(c, count, true, [&](std::size_t i) { return match_pattern(c, part(i), subject); });
+      Branches branches =
+          short_circuit(c, count, true, [&](std::size_t i) { return match_pattern(c, part(i), subject); });
       c.flow.enter(std::move(branches.yes));
       if (pattern.name && c.flow.reachable()) c.bind(pattern.name, pattern.span, subject);
       return {c.flow.leave(), std::move(branches.no)};
@@ -98,7 +103,8 @@ Branches check_condition(Checker& c, const Node& node) {
   if (node.kind == Kind::Compare) return comparison_chain(c, node.as<ast::Compare>());
   if (node.kind == Kind::BoolOp) {
     const auto& operation = node.as<ast::BoolOp>();
-    return short_circuit(c, operation.values.size(), operation.is_and, [&](std::size_t i) { return check_condition(c, *operation.values[i]); });
+    return short_circuit(c, operation.values.size(), operation.is_and,
+                         [&](std::size_t i) { return check_condition(c, *operation.values[i]); });
   }
   if (node.kind == Kind::UnaryOp && node.as<ast::Unary>().op == ast::UnaryOp::Not) {
     Branches branches = check_condition(c, *node.as<ast::Unary>().operand);
@@ -112,7 +118,8 @@ Val check_choice(Checker& c, const Node& node) {
   if (node.kind == Kind::Compare && node.as<ast::Compare>().ops.size() == 1) {
     const auto& comparison = node.as<ast::Compare>();
     const Val left = check_expression(c, *comparison.left);
-    return builtins::bool_val(builtins::compare(c, comparison.ops.front(), left, check_expression(c, *comparison.comparators.front())));
+    return builtins::bool_val(
+        builtins::compare(c, comparison.ops.front(), left, check_expression(c, *comparison.comparators.front())));
   }
   const auto* const choice = dynamic_cast<const ast::IfExp*>(&node);
   Branches branches = check_condition(c, choice != nullptr ? *choice->test : node);

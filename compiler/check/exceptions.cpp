@@ -20,7 +20,9 @@ void raise_with(Checker& c, std::string exception, const Vals& arguments) {
       message += rt::kFailureValueMark;
       values.push_back(builtins::convert_id(c, argument, Scalar::Int64));
     } else {
-      c.error(Code::NotConstant, "an exception can carry constants and up to {} integers, but not this {}", rt::kFailureValues, argument.type.str()).raise();
+      c.error(Code::NotConstant, "an exception can carry constants and up to {} integers, but not this {}",
+              rt::kFailureValues, argument.type.str())
+          .raise();
     }
   }
   c.raise(std::move(exception), arguments.size() > 1 ? "(" + message + ")" : message, std::move(values));
@@ -33,9 +35,11 @@ void check_raise(Checker& c, const ast::Raise& node) {
   if (node.exception == nullptr) c.error(Code::Unsupported, "a kernel cannot use a bare 'raise'").raise();
   const auto* const call = dynamic_cast<const ast::Call*>(node.exception);
   const Val kind = check_expression(c, call != nullptr ? *call->callee : *node.exception);
-  const std::optional<std::string> name = kind.type.is(TypeKind::Constant) ? eval::exception_name(c.unit.constants[kind.type]) : std::nullopt;
+  const std::optional<std::string> name =
+      kind.type.is(TypeKind::Constant) ? eval::exception_name(c.unit.constants[kind.type]) : std::nullopt;
   if (!name) c.error(Code::Arguments, "only an exception can be raised, not {}", kind.type.str()).raise();
-  if (call != nullptr && !call->keywords.empty()) c.error(Code::Arguments, "an exception in a kernel takes no keywords").raise();
+  if (call != nullptr && !call->keywords.empty())
+    c.error(Code::Arguments, "an exception in a kernel takes no keywords").raise();
   raise_with(c, *name, call != nullptr ? check_items(c, call->arguments) : Vals());
 }
 
@@ -43,7 +47,8 @@ void check_assert(Checker& c, const ast::Assert& node) {
   Branches branches = check_condition(c, *node.test);
   c.b.span = node.span;
   c.flow.enter(std::move(branches.no));
-  if (c.flow.reachable()) raise_with(c, "AssertionError", node.message != nullptr ? Vals{check_expression(c, *node.message)} : Vals());
+  if (c.flow.reachable())
+    raise_with(c, "AssertionError", node.message != nullptr ? Vals{check_expression(c, *node.message)} : Vals());
   c.flow.enter(std::move(branches.yes));
 }
 

@@ -27,10 +27,6 @@ bool absorb(Binding& into, const Binding& other) {
   return true;
 }
 
-bool same_value(const ir::Function& function, ir::ValueId a, ir::ValueId b) {
-  return a == b || (function[a].floats() && function[a].op == function[b].op && function[a].imm == function[b].imm);
-}
-
 }  // namespace
 
 void append(Edges& to, Edges from) { std::ranges::move(from, std::back_inserter(to)); }
@@ -72,7 +68,8 @@ Edges Flow::leave_with(Slot slot) {
 }
 
 Branches Flow::split(ir::ValueId condition) {
-  if (const std::optional<bool> known = c_.b.known_truth(condition)) return *known ? Branches{leave(), {}} : Branches{{}, leave()};
+  if (const std::optional<bool> known = c_.b.known_truth(condition))
+    return *known ? Branches{leave(), {}} : Branches{{}, leave()};
   const auto [yes, no] = c_.b.branch(condition);
   reachable_ = false;
   return {{{yes, current_}}, {{no, current_}}};
@@ -101,7 +98,9 @@ Binding Flow::join_slot(Slot slot, Edges& edges, ir::BlockId target, std::vector
   joined.value = incoming.front();
   for (std::size_t part = 0; part < joined.value.parts.size(); ++part) {
     ir::ValueId& value = joined.value.parts[part];
-    if (std::ranges::all_of(incoming, [&](const Val& each) { return same_value(c_.b.function(), each.parts[part], value); })) continue;
+    if (std::ranges::all_of(incoming,
+                            [&](const Val& each) { return c_.b.function().same_value(each.parts[part], value); }))
+      continue;
     value = c_.b.parameter(target, joined.value.type.parts()[part]);
     for (std::size_t i = 0; i < edges.size(); ++i) arguments[i].push_back(incoming[i].parts[part]);
   }
@@ -163,7 +162,9 @@ void Flow::jump_to_header(const Header& header, ir::BlockId block, const Edge& e
   c_.b.move_to(edge.block);
   ir::ValueIds arguments;
   for (const auto& [slot, binding] : header) {
-    if (binding.state == State::Assigned) std::ranges::copy(converted(binding_in(edge.bindings, slot), binding.value.type).parts, std::back_inserter(arguments));
+    if (binding.state == State::Assigned)
+      std::ranges::copy(converted(binding_in(edge.bindings, slot), binding.value.type).parts,
+                        std::back_inserter(arguments));
   }
   arguments.insert(arguments.end(), last.begin(), last.end());
   c_.b.jump(block, std::move(arguments));

@@ -18,7 +18,7 @@ enum class Slot : std::uint32_t {};
 struct Binding {
   enum class State : std::uint8_t {
     Unassigned,
-    Failed,    ///< Its assignment had an error, which has been reported.
+    Failed,  ///< Its assignment had an error, which has been reported.
     Assigned,
     Conflict,  ///< Paths bring types that do not merge. That is an error only if it is read.
   };

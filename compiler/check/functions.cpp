@@ -17,7 +17,8 @@ namespace {
 constexpr std::size_t kLongestChain = 12;
 
 /// One value for each parameter.
-Vals bind(Checker& c, const ast::Function& definition, Vals all, const Keywords& keywords, const std::function<Val(std::size_t)>& default_for) {
+Vals bind_values(Checker& c, const ast::Function& definition, Vals all, const Keywords& keywords,
+                 const std::function<Val(std::size_t)>& default_for) {
   const std::size_t positional = all.size();
   std::vector<Name> names;
   for (const auto& [name, value] : keywords) {
@@ -25,13 +26,16 @@ Vals bind(Checker& c, const ast::Function& definition, Vals all, const Keywords&
     all.push_back(value);
   }
   const auto bound = eval::bind_arguments(definition, positional, names);
-  if (const std::string* const fault = std::get_if<std::string>(&bound)) c.error(Code::Arguments, "{}", *fault).note(definition.name_span, "it is defined here").raise();
+  if (const std::string* const fault = std::get_if<std::string>(&bound))
+    c.error(Code::Arguments, "{}", *fault).note(definition.name_span, "it is defined here").raise();
   Vals values;
   for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
     Vals taken;
     for (const std::size_t index : std::get<0>(bound)[i].arguments) taken.push_back(all[index]);
     const ParameterKind kind = definition.parameters[i].kind;
-    values.push_back(kind == ParameterKind::Star || kind == ParameterKind::DoubleStar ? builtins::tuple_of(taken) : taken.empty() ? default_for(i) : taken.front());
+    values.push_back(kind == ParameterKind::Star || kind == ParameterKind::DoubleStar ? builtins::tuple_of(taken)
+                     : taken.empty()                                                  ? default_for(i)
+                                                                                      : taken.front());
   }
   return values;
 }
@@ -42,7 +46,8 @@ bool holds_inner_function(const Checker& c, Type type) {
 }
 
 /// Shows the call that led to each of a callee's errors. The prelude's are the call's own.
-void add_call_notes(std::span<Diagnostic> errors, Span call, const ast::Function& callee, const std::vector<Type>& types) {
+void add_call_notes(std::span<Diagnostic> errors, Span call, const ast::Function& callee,
+                    const std::vector<Type>& types) {
   for (Diagnostic& error : errors) {
     if (builtins::is_in_prelude(error.place.file)) {
       error.place = Place(call);
@@ -53,10 +58,13 @@ void add_call_notes(std::span<Diagnostic> errors, Span call, const ast::Function
   }
 }
 
-Val inline_call(Checker& c, const ast::Function& definition, std::shared_ptr<eval::Scope> scope, Frame* enclosing, const Vals& arguments) {
+Val inline_call(Checker& c, const ast::Function& definition, std::shared_ptr<eval::Scope> scope, Frame* enclosing,
+                const Vals& arguments) {
   if (c.active.size() > limits::kInlineDepth) {
-    c.error(Code::Recursion, "'{}' is inlined, so it cannot call itself or be nested past the limit of {}", definition.name.str(), limits::kInlineDepth)
-        .help("make it a device function at the top of the file").raise();
+    c.error(Code::Recursion, "'{}' is inlined, so it cannot call itself or be nested past the limit of {}",
+            definition.name.str(), limits::kInlineDepth)
+        .help("make it a device function at the top of the file")
+        .raise();
   }
   const Span call = c.b.span;
   const std::size_t earlier = c.errors.size();
@@ -70,14 +78,18 @@ Val inline_call(Checker& c, const ast::Function& definition, std::shared_ptr<eva
 /// Converts the arguments to the declared signature that suits them best, and returns its result type.
 std::optional<Type> apply_signature(Checker& c, const eval::Function& function, Vals& arguments) {
   std::vector<std::vector<Type>> candidates;
-  for (const Signature& signature : function.signatures) candidates.push_back(group_parameters(*function.definition, signature.parameters));
+  for (const Signature& signature : function.signatures)
+    candidates.push_back(group_parameters(*function.definition, signature.parameters));
   const std::vector<Type> types = builtins::types_of(arguments);
   const std::optional<Match> match = best_match(candidates, types);
   if (!match) {
     c.error(Code::Arguments, "No matching definition for argument type(s) {}", to_string(types))
-        .note(function.definition->name_span, "'{}' is defined for {}", function.name(), join(function.signatures, " and ", [](const Signature& each) { return each.str(); })).raise();
+        .note(function.definition->name_span, "'{}' is defined for {}", function.name(),
+              join(function.signatures, " and ", [](const Signature& each) { return each.str(); }))
+        .raise();
   }
-  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = builtins::convert(c, arguments[i], candidates[match->index][i]);
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    arguments[i] = builtins::convert(c, arguments[i], candidates[match->index][i]);
   return function.signatures[match->index].result;
 }
 
@@ -85,7 +97,8 @@ std::optional<Type> apply_signature(Checker& c, const eval::Function& function, 
 bool freeze_constants(Checker& c, Vals& arguments) {
   bool any = false;
   for (Val& argument : arguments) {
-    const bool may_be_shape = argument.type.is_integer() || (argument.type.is(TypeKind::Tuple) && !argument.parts.empty());
+    const bool may_be_shape =
+        argument.type.is_integer() || (argument.type.is(TypeKind::Tuple) && !argument.parts.empty());
     const std::optional<eval::Value> known = may_be_shape ? builtins::lower(c, argument) : std::nullopt;
     if (known) argument = {c.unit.constants.type_of(*known), {}};
     any = any || known;
@@ -113,9 +126,10 @@ std::vector<Type> group_parameters(const ast::Function& definition, std::vector<
   return types;
 }
 
-Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& given, const Keywords& keywords) {
+Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& given,
+                  const Keywords& keywords) {
   const ast::Function& definition = *function->definition;
-  Vals arguments = bind(c, definition, given, keywords, [&](std::size_t i) {
+  Vals arguments = bind_values(c, definition, given, keywords, [&](std::size_t i) {
     return builtins::lift(c, function->defaults[i].value_or(eval::Value()), definition.parameters[i].name.str());
   });
   // An inner function sees its frame's variables, so whatever receives one has to be inlined too.
@@ -123,12 +137,14 @@ Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, c
     c.unit.program.sources.push_back(function->tree);
     return inline_call(c, definition, function->scope, nullptr, arguments);
   }
-  const std::optional<Type> declared = function->signatures.empty() ? std::nullopt : apply_signature(c, *function, arguments);
+  const std::optional<Type> declared =
+      function->signatures.empty() ? std::nullopt : apply_signature(c, *function, arguments);
   const std::vector<Type> types = builtins::types_of(arguments);
   const std::size_t sites = c.unit.program.failure_sites.size();
   const Instance* instance = &c.instances.get(function, types, declared, false, c.b.span);
   // A callee that needs a constant, say for an array's shape, is specialized on those that it is given.
-  if (std::ranges::count(instance->errors, Code::NotConstant, &Diagnostic::code) > 0 && freeze_constants(c, arguments)) {
+  if (std::ranges::count(instance->errors, Code::NotConstant, &Diagnostic::code) > 0 &&
+      freeze_constants(c, arguments)) {
     instance = &c.instances.get(function, builtins::types_of(arguments), declared, false, c.b.span);
   }
   adopt_failure_sites(c, sites);
@@ -138,28 +154,36 @@ Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, c
     throw CompileError(std::move(errors));
   }
   if (!instance->result) throw Abandoned();
-  const ir::ValueId call = c.b.emit(ir::Op::Call, Repr::Void, builtins::tuple_of(arguments).parts, static_cast<std::int64_t>(instance->index));
+  const ir::ValueId call = c.b.emit(ir::Op::Call, Repr::Void, builtins::tuple_of(arguments).parts,
+                                    static_cast<std::int64_t>(instance->index));
   Val result{*instance->result, {}};
-  for (const Repr part : result.type.parts()) result.parts.push_back(c.b.emit(ir::Op::Result, part, {call}, std::ssize(result.parts)));
+  for (const Repr part : result.type.parts())
+    result.parts.push_back(c.b.emit(ir::Op::Result, part, {call}, std::ssize(result.parts)));
   return result;
 }
 
 Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& given, const Keywords& keywords) {
-  if (&function.owner != &c.instance) c.error(Code::NotCallable, "{} cannot be called after the device function that defines it has returned", function.describe()).raise();
+  if (&function.owner != &c.instance)
+    c.error(Code::NotCallable, "{} cannot be called after the device function that defines it has returned",
+            function.describe())
+        .raise();
   const ast::Function& definition = function.definition;
-  const Vals arguments = bind(c, definition, given, keywords, [&](std::size_t i) {
+  const Vals arguments = bind_values(c, definition, given, keywords, [&](std::size_t i) {
     return c.read(function.frame.defaults.at(definition.parameters[i].default_value), "this default");
   });
   return inline_call(c, definition, function.frame.scope, &function.frame, arguments);
 }
 
 Val define_inner_function(Checker& c, const ast::Function& definition) {
-  if (!definition.decorators.empty()) Diagnostic(Code::Unsupported, definition.decorators.front()->span, "a function inside a kernel cannot be decorated").raise();
+  if (!definition.decorators.empty())
+    Diagnostic(Code::Unsupported, definition.decorators.front()->span, "a function inside a kernel cannot be decorated")
+        .raise();
   Frame& frame = c.frame();
   for (const ast::Parameter& parameter : definition.parameters) {
     if (parameter.default_value == nullptr) continue;
     if (!frame.defaults.contains(parameter.default_value)) frame.defaults[parameter.default_value] = c.flow.new_slot();
-    c.flow.assign(frame.defaults[parameter.default_value], check_expression(c, *parameter.default_value), parameter.span);
+    c.flow.assign(frame.defaults[parameter.default_value], check_expression(c, *parameter.default_value),
+                  parameter.span);
   }
   const auto [entry, added] = c.inner_functions.try_emplace({&definition, &frame});
   if (added) entry->second = builtins::lift(c, eval::make<InnerFunction>(definition, frame, c.instance));
@@ -184,15 +208,20 @@ std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
   c.active.push_back(&frame);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const ast::Parameter& parameter = definition.parameters[i];
-    if (parameter.kind == ParameterKind::DoubleStar) Diagnostic(Code::Unsupported, parameter.span, "a kernel cannot use a '**' parameter").raise();
+    if (parameter.kind == ParameterKind::DoubleStar)
+      Diagnostic(Code::Unsupported, parameter.span, "a kernel cannot use a '**' parameter").raise();
     const Val& argument = arguments[i];
-    c.bind(parameter.name, parameter.span, argument.type.is(TypeKind::Constant) ? builtins::lift(c, eval::Value(c.unit.constants[argument.type])) : argument);
+    c.bind(parameter.name, parameter.span,
+           argument.type.is(TypeKind::Constant) ? builtins::lift(c, eval::Value(c.unit.constants[argument.type]))
+                                                : argument);
   }
   check_block(c, definition.body);
   c.b.span = definition.name_span;
   if (c.flow.reachable() && !frame.skipped_code) {
     if (frame.declared_result && conversion(Type(), *frame.declared_result) == Conversion::Impossible) {
-      c.error(Code::Conversion, "'{}' is declared to return {}, but can reach its end without a 'return'", definition.name.str(), frame.declared_result->str()).raise();
+      c.error(Code::Conversion, "'{}' is declared to return {}, but can reach its end without a 'return'",
+              definition.name.str(), frame.declared_result->str())
+          .raise();
     }
     leave_frame(c, Val(), definition.name_span);
   }
@@ -201,7 +230,8 @@ std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
   c.flow.enter(std::move(frame.returns));
   if (always_raises) {
     c.flow.resume();
-    return frame.skipped_code ? std::nullopt : std::optional(builtins::zero_of(c, frame.declared_result.value_or(Type())));
+    return frame.skipped_code ? std::nullopt
+                              : std::optional(builtins::zero_of(c, frame.declared_result.value_or(Type())));
   }
   if (c.flow[frame.result].state == Binding::State::Failed) return std::nullopt;
   Val result = c.read(frame.result, "the result of '" + definition.name.str() + "'");

@@ -41,7 +41,8 @@ void Instances::check_to_fixed_point(Instance& instance) {
   const bool is_prelude = builtins::is_in_prelude(source.tree->file->path());
   for (int round = 0; round < limits::kTypingRounds; ++round) {
     ir::Function& function = unit.program.functions[instance.index];
-    function = {.name = source.name(), .span = where, .force_inline = source.options.force_inline, .fuse = !is_prelude};
+    function = {
+        .name = source.name(), .span = where, .force_inline = source.options.force_inline, .is_builtin = is_prelude};
     function.add_block();
     Checker c(*this, instance, function);
     std::optional<Type> result;
@@ -54,35 +55,48 @@ void Instances::check_to_fixed_point(Instance& instance) {
     }
     instance.errors = std::move(c.errors);
     if (!result && instance.errors.empty()) {
-      instance.errors.push_back(Diagnostic(Code::Recursion, where, "the result of '{}' cannot be inferred from its recursion", source.name())
-                                    .help("give it a path that returns without calling itself, or declare a signature"));
+      instance.errors.push_back(
+          Diagnostic(Code::Recursion, where, "the result of '{}' cannot be inferred from its recursion", source.name())
+              .help("give it a path that returns without calling itself, or declare a signature"));
     }
     instance.result = result;
-    if (!is_prelude) typings.push_back({source.name(), source.definition->span, {instance.parameters, result}, c.inferred()});
+    if (!is_prelude)
+      typings.push_back({source.name(), source.definition->span, {instance.parameters, result}, c.inferred()});
     return;
   }
-  instance.errors.emplace_back(Code::Limit, where, "the result type of '{}' still grows after the limit of {} rounds", source.name(), limits::kTypingRounds);
+  instance.errors.push_back(Diagnostic(Code::Limit, where,
+                                       "the result type of '{}' still grows after the limit of {} rounds",
+                                       source.name(), limits::kTypingRounds));
 }
 
-Instance& Instances::get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters, std::optional<Type> declared_result, bool is_kernel, Span call) {
-  const auto key = std::tuple(static_cast<const eval::Function*>(function.get()), parameters, declared_result, is_kernel);
+Instance& Instances::get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters,
+                         std::optional<Type> declared_result, bool is_kernel, Span call) {
+  const auto key =
+      std::tuple(static_cast<const eval::Function*>(function.get()), parameters, declared_result, is_kernel);
   if (const auto found = instances_.find(key); found != instances_.end()) {
     Instance& instance = found->second;
     if (instance.in_progress && stack_.back() != &instance) {
-      Diagnostic(Code::Recursion, call, "'{}' and '{}' call each other, and a function may only call itself directly", function->name(), stack_.back()->function->name())
-          .help("merge them into one function, or turn the recursion into a loop").raise();
+      Diagnostic(Code::Recursion, call, "'{}' and '{}' call each other, and a function may only call itself directly",
+                 function->name(), stack_.back()->function->name())
+          .help("merge them into one function, or turn the recursion into a loop")
+          .raise();
     }
     instance.recursed = instance.in_progress;
     return instance;
   }
-  if (stack_.size() >= limits::kCallDepth || stack_is_nearly_full()) Diagnostic(Code::Limit, call, "calls are nested deeper than the limit of {}", limits::kCallDepth).raise();
+  if (stack_.size() >= limits::kCallDepth || stack_is_nearly_full())
+    Diagnostic(Code::Limit, call, "calls are nested deeper than the limit of {}", limits::kCallDepth).raise();
   const auto same_function = [&](const Instance* outer) { return outer->function == function; };
   if (++counts_[function.get()] > limits::kSpecializationsOfOneFunction && std::ranges::any_of(stack_, same_function)) {
-    Diagnostic(Code::Limit, call, "'{}' calls itself with ever new argument types, past the limit of {}", function->name(), limits::kSpecializationsOfOneFunction).raise();
+    Diagnostic(Code::Limit, call, "'{}' calls itself with ever new argument types, past the limit of {}",
+               function->name(), limits::kSpecializationsOfOneFunction)
+        .raise();
   }
   unit.program.sources.push_back(function->tree);
   unit.program.functions.emplace_back();
-  Instance& instance = instances_[key] = {std::move(function), std::move(parameters), is_kernel, declared_result, unit.program.functions.size() - 1, declared_result};
+  Instance& instance = instances_[key] = {
+      std::move(function), std::move(parameters), is_kernel, declared_result, unit.program.functions.size() - 1,
+      declared_result};
   stack_.push_back(&instance);
   check_to_fixed_point(instance);
   stack_.pop_back();

@@ -25,7 +25,8 @@ class Instances {
   Instances(builtins::Unit& unit, const Request& request) : unit(unit), request_(request) {}
 
   /// Checks the instance unless that has been done. `call` places the error for a limit or a cycle.
-  Instance& get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters, std::optional<Type> declared_result, bool is_kernel, Span call);
+  Instance& get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters,
+                std::optional<Type> declared_result, bool is_kernel, Span call);
   eval::JitOptions options_for(const eval::Function& function) const;
 
   builtins::Unit& unit;

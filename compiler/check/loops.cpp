@@ -75,12 +75,16 @@ Edges check_rolled(Checker& c, const ast::Loop& node, const std::optional<builti
     c.flow.enter(std::move(test.no));
     return std::move(exits.breaks);
   }
-  Diagnostic(Code::Limit, node.span, "the types in this loop still change after the limit of {} rounds", limits::kTypingRounds).raise();
+  Diagnostic(Code::Limit, node.span, "the types in this loop still change after the limit of {} rounds",
+             limits::kTypingRounds)
+      .raise();
 }
 
 Edges check_unrolled(Checker& c, const ast::Loop& node, const Val& iterable) {
   const std::optional<std::int64_t> count = c.b.known(builtins::length_of(c, iterable));
-  if (!count || *count > limits::kTupleMembers) c.error(Code::NotConstant, "a loop over items of different types needs a length that is known at compile time").raise();
+  if (!count || *count > limits::kTupleMembers)
+    c.error(Code::NotConstant, "a loop over items of different types needs a length that is known at compile time")
+        .raise();
   Edges breaks;
   for (std::int64_t i = 0; i < *count && c.flow.reachable(); ++i) {
     const Val item = builtins::item_at(c, iterable, c.b.i64(i));

@@ -29,7 +29,9 @@ void check_return(Checker& c, const ast::Wrapper& node) {
   Val value = node.value != nullptr ? check_expression(c, *node.value) : Val();
   if (c.instance.is_kernel && c.active.size() == 1 && !value.is_none()) {
     c.error(Code::KernelReturn, "kernels are void, but this returns {}", value.type.str())
-        .help("write the result into an array argument, or make '{}' a device function with device=True", c.instance.function->name()).raise();
+        .help("write the result into an array argument, or make '{}' a device function with device=True",
+              c.instance.function->name())
+        .raise();
   }
   leave_frame(c, std::move(value), node.span);
 }
@@ -99,7 +101,8 @@ void recover_from(Checker& c, const Node& statement) {
 void check_block(Checker& c, const ast::Nodes& body) {
   for (const Node* statement : body) {
     if (!c.flow.reachable()) return;
-    if (c.errors.size() >= limits::kErrorsReported || !c.recovering([&] { check_statement(c, *statement); })) recover_from(c, *statement);
+    if (c.errors.size() >= limits::kErrorsReported || !c.recovering([&] { check_statement(c, *statement); }))
+      recover_from(c, *statement);
   }
 }
 

@@ -34,11 +34,16 @@ Int power(Int base, Int exponent) {
   return result;
 }
 
-bool is_numeric(const Value& v) { return v.is<bool>() || v.is<Int>() || v.is<double>() || v.is<Complex>() || v.is<Number>(); }
-Complex complex_of(const Value& value) { return value.is<Complex>() ? *value.as<Complex>() : Complex(require_real(value)); }
+bool is_numeric(const Value& v) {
+  return v.is<bool>() || v.is<Int>() || v.is<double>() || v.is<Complex>() || v.is<Number>();
+}
+Complex complex_of(const Value& value) {
+  return value.is<Complex>() ? *value.as<Complex>() : Complex(require_real(value));
+}
 
 std::optional<Value> real_binary(BinaryOp op, double a, double b) {
-  if (b == 0 && (op == BinaryOp::Div || op == BinaryOp::Mod || op == BinaryOp::FloorDiv)) give_up("this divides by zero");
+  if (b == 0 && (op == BinaryOp::Div || op == BinaryOp::Mod || op == BinaryOp::FloorDiv))
+    give_up("this divides by zero");
   const auto modulo = [&] {
     const double rest = std::fmod(a, b);
     return rest == 0 ? std::copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
@@ -56,7 +61,8 @@ std::optional<Value> real_binary(BinaryOp op, double a, double b) {
     }
     case BinaryOp::Pow: {
       const double result = std::pow(a, b);
-      if (!std::isfinite(result) && std::isfinite(a) && std::isfinite(b)) give_up("this power is not a finite real number");
+      if (!std::isfinite(result) && std::isfinite(a) && std::isfinite(b))
+        give_up("this power is not a finite real number");
       return result;
     }
     default: return std::nullopt;
@@ -131,7 +137,8 @@ Number wrap_number(const Value& value, Scalar type) {
 std::optional<Value> numpy_binary(BinaryOp op, const Value& a, const Value& b) {
   Scalar type = numpy_type(a, b);
   if (op == BinaryOp::Div && !is_float(repr_of(type))) type = Scalar::Float64;
-  const std::optional<Value> result = python_binary(op, python_number(cast_number(a, type)), python_number(cast_number(b, type)));
+  const std::optional<Value> result =
+      python_binary(op, python_number(cast_number(a, type)), python_number(cast_number(b, type)));
   return result ? std::optional<Value>(wrap_number(*result, type)) : std::nullopt;
 }
 
@@ -187,12 +194,14 @@ bool identical(const Value& a, const Value& b) {
   // A dotted builtin may be data that kukri does not know, such as `numba.config.DEBUG`.
   for (const Value* each : {&a, &b}) {
     const Builtin* const known = each->as<Builtin>();
-    if (known != nullptr && known->path.str().find('.') != std::string::npos && !a.is<None>() && !b.is<None>() && !(a.is<Builtin>() && b.is<Builtin>())) {
+    if (known != nullptr && known->path.str().find('.') != std::string::npos && !a.is<None>() && !b.is<None>() &&
+        !(a.is<Builtin>() && b.is<Builtin>())) {
       give_up("the evaluator does not know the value of {}", each->describe());
     }
   }
   if (a.is<TypeValue>() && b.is<TypeValue>()) {
-    return a.as<TypeValue>()->type == b.as<TypeValue>()->type && a.as<TypeValue>()->from_numpy == b.as<TypeValue>()->from_numpy;
+    return a.as<TypeValue>()->type == b.as<TypeValue>()->type &&
+           a.as<TypeValue>()->from_numpy == b.as<TypeValue>()->from_numpy;
   }
   if (a.is<Object>()) return a.as<Object>() == b.as<Object>();
   if (a.is<bool>() && b.is<bool>()) return *a.as<bool>() == *b.as<bool>();
@@ -219,7 +228,8 @@ std::partial_ordering order(const Value& a, const Value& b) {
 }
 
 bool contains(const Value& container, const Value& item) {
-  if (container.is<String>() && item.is<String>()) return container.as<String>()->text.find(item.as<String>()->text) != std::string::npos;
+  if (container.is<String>() && item.is<String>())
+    return container.as<String>()->text.find(item.as<String>()->text) != std::string::npos;
   return std::ranges::any_of(items_of(container), [&](const Value& each) { return equal(each, item); });
 }
 
@@ -259,11 +269,13 @@ double require_real(const Value& value) {
 
 Number cast_number(const Value& value, Scalar type) {
   std::optional<Number> number = value.number();
-  if (!number || (is_complex(number->type) && !is_complex(type) && type != Scalar::Bool)) number = Number::of(require_real(value));
+  if (!number || (is_complex(number->type) && !is_complex(type) && type != Scalar::Bool))
+    number = Number::of(require_real(value));
   const Number result = number->to(type);
   // NumPy wraps its own integers, and refuses a Python number that does not fit.
   if (is_integer(type) && (value.is<Int>() || value.is<double>())) {
-    const bool fits = value.is<Int>() ? Value(result).integer() == *value.as<Int>() : result.real() == std::trunc(*value.as<double>());
+    const bool fits = value.is<Int>() ? Value(result).integer() == *value.as<Int>()
+                                      : result.real() == std::trunc(*value.as<double>());
     if (!fits) give_up("{} is out of range for {}", value.describe(), name_of(type));
   }
   return result;
@@ -290,8 +302,10 @@ Value unary(ast::UnaryOp op, const Value& operand) {
     return wrap_number(unary(op, python_number(operand)), number->type);
   }
   const bool negate = op == ast::UnaryOp::USub;
-  if (const std::optional<Int> integer = operand.integer()) return op == ast::UnaryOp::Invert ? ~*integer : negate ? -*integer : *integer;
-  if (op == ast::UnaryOp::Invert || !is_numeric(operand)) give_up("the evaluator has no '{}' for {}", symbol_of(op), operand.describe());
+  if (const std::optional<Int> integer = operand.integer())
+    return op == ast::UnaryOp::Invert ? ~*integer : negate ? -*integer : *integer;
+  if (op == ast::UnaryOp::Invert || !is_numeric(operand))
+    give_up("the evaluator has no '{}' for {}", symbol_of(op), operand.describe());
   if (!negate) return operand;
   return operand.is<double>() ? Value(-*operand.as<double>()) : Value(-*operand.as<Complex>());
 }

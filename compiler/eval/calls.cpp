@@ -24,7 +24,8 @@ void bind_parameters(Environment& env, const Function& function, const CallArgum
       for (const std::size_t index : taken) value.as<Tuple>()->items.push_back(all[index]);
     } else if (parameter.kind == ast::Parameter::Kind::DoubleStar) {
       value = make<Dict>();
-      for (const std::size_t index : taken) store(value, make<String>(keywords[index - arguments.positional.size()].str()), all[index]);
+      for (const std::size_t index : taken)
+        store(value, make<String>(keywords[index - arguments.positional.size()].str()), all[index]);
     }
     env.assign(parameter.name, value);
   }
@@ -33,10 +34,13 @@ void bind_parameters(Environment& env, const Function& function, const CallArgum
 Value run_function(const Function& function, const CallArguments& arguments) {
   const Env closure = std::dynamic_pointer_cast<Environment>(function.scope);
   const ast::Function& definition = *function.definition;
-  if (!closure || function.role != Role::Plain) give_up("the evaluator does not run compiled functions such as '{}'", function.name());
-  if (definition.names.yields || definition.kind == ast::Kind::AsyncFunctionDef) give_up("the evaluator does not run generators or coroutines");
+  if (!closure || function.role != Role::Plain)
+    give_up("the evaluator does not run compiled functions such as '{}'", function.name());
+  if (definition.names.yields || definition.kind == ast::Kind::AsyncFunctionDef)
+    give_up("the evaluator does not run generators or coroutines");
   Evaluator& evaluator = closure->evaluator;
-  if (evaluator.call_depth >= limits::kEvaluatorCallDepth) give_up("calls are nested past the evaluator's limit of {}", limits::kEvaluatorCallDepth);
+  if (evaluator.call_depth >= limits::kEvaluatorCallDepth)
+    give_up("calls are nested past the evaluator's limit of {}", limits::kEvaluatorCallDepth);
   const Env env = evaluator.new_environment(function.tree, &definition.names, closure);
   bind_parameters(*env, function, arguments);
   evaluator.functions_run.insert(&definition);
@@ -63,7 +67,9 @@ Value make_function(const Env& env, const ast::Function& definition) {
   while (scope->is_class_body) scope = scope->parent;
   function.scope = scope;
   for (const ast::Parameter& parameter : definition.parameters) {
-    function.defaults.push_back(parameter.default_value != nullptr ? std::optional(evaluate_forgiving(env, *parameter.default_value)) : std::nullopt);
+    function.defaults.push_back(parameter.default_value != nullptr
+                                    ? std::optional(evaluate_forgiving(env, *parameter.default_value))
+                                    : std::nullopt);
   }
   return make<Function>(std::move(function));
 }
@@ -80,19 +86,22 @@ Value evaluate_call(const Env& env, const ast::Call& node) {
       arguments.positional.push_back(evaluate_forgiving(env, *argument));
       continue;
     }
-    std::ranges::copy(items_of(evaluate(env, *argument->as<ast::Wrapper>().value)), std::back_inserter(arguments.positional));
+    std::ranges::copy(items_of(evaluate(env, *argument->as<ast::Wrapper>().value)),
+                      std::back_inserter(arguments.positional));
   }
   for (const auto& [name, given] : node.keywords) {
     const Value value = evaluate_forgiving(env, *given);
     if (name) arguments.keywords.emplace_back(name, value);
-    for (const Value& key : name ? Values() : items_of(value)) arguments.keywords.emplace_back(Name(to_text(key).value_or("")), subscript(value, key));
+    for (const Value& key : name ? Values() : items_of(value))
+      arguments.keywords.emplace_back(Name(to_text(key).value_or("")), subscript(value, key));
   }
   try {
     return call(callee, arguments);
   } catch (const Unknown& unknown) {
     for (const Value& argument : arguments.positional) spoil(argument, unknown.poison);
     for (const auto& keyword : arguments.keywords) spoil(keyword.second, unknown.poison);
-    if (callee.is<Native>() && node.callee->kind == ast::Kind::Attribute) poison_effects(env, node.callee->span, unknown.poison, true);
+    if (callee.is<Native>() && node.callee->kind == ast::Kind::Attribute)
+      poison_effects(env, node.callee->span, unknown.poison, true);
     throw;
   }
 }

@@ -43,17 +43,20 @@ Value array_type(Type element, const Value& index) {
     const Slice* const axis = axes[i].as<Slice>();
     if (axis == nullptr) give_up("an array type is indexed with ':' and '::1'");
     if (axis->step.is<None>()) continue;
-    if (axis->step.integer() != 1 || (i != 0 && i + 1 != axes.size())) give_up("'::1' belongs on an array type's first or last axis");
+    if (axis->step.integer() != 1 || (i != 0 && i + 1 != axes.size()))
+      give_up("'::1' belongs on an array type's first or last axis");
     layout = i + 1 == axes.size() ? Layout::C : Layout::F;
   }
   return TypeValue{Type::array(element, static_cast<int>(axes.size()), layout)};
 }
 
 rt::ArrayView view_of(Array& array, const Value& index) {
-  if (array.on_device() || !array.outline().element.is_number()) give_up("the evaluator cannot index {}", array.describe());
+  if (array.on_device() || !array.outline().element.is_number())
+    give_up("the evaluator cannot index {}", array.describe());
   const rt::ArrayView& whole = array.view();
   const Values indices = indices_of(index);
-  if (indices.size() > whole.shape.size()) give_up("an array of {} dimensions cannot take {} indices", whole.shape.size(), indices.size());
+  if (indices.size() > whole.shape.size())
+    give_up("an array of {} dimensions cannot take {} indices", whole.shape.size(), indices.size());
   rt::ArrayView view{whole.data, whole.element, {}, {}};
   for (std::size_t axis = 0; axis < whole.shape.size(); ++axis) {
     Selection chosen{0, 1, whole.shape[axis]};
@@ -71,7 +74,8 @@ rt::ArrayView view_of(Array& array, const Value& index) {
 }
 
 Value* find_entry(Dict& dict, const Value& key) {
-  const auto found = std::ranges::find_if(dict.entries, [&](const auto& entry) { return compare(ast::CompareOp::Eq, entry.first, key); });
+  const auto found = std::ranges::find_if(
+      dict.entries, [&](const auto& entry) { return compare(ast::CompareOp::Eq, entry.first, key); });
   return found == dict.entries.end() ? nullptr : &found->second;
 }
 

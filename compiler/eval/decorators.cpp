@@ -52,9 +52,11 @@ int count_option(Name name, const Value& value, int most) {
 
 int carveout_option(const Value& value) {
   const std::string text = to_text(value).value_or("");
-  if (text == "default" || text == "MaxL1" || text == "MaxShared") return text == "default" ? -1 : text == "MaxL1" ? 0 : 100;
+  if (text == "default" || text == "MaxL1" || text == "MaxShared")
+    return text == "default" ? -1 : text == "MaxL1" ? 0 : 100;
   const std::optional<Int> percent = value.integer();
-  if (!percent || *percent < -1 || *percent > 100) give_up("shared_memory_carveout must be from -1 to 100, 'default', 'MaxL1' or 'MaxShared'");
+  if (!percent || *percent < -1 || *percent > 100)
+    give_up("shared_memory_carveout must be from -1 to 100, 'default', 'MaxL1' or 'MaxShared'");
   return static_cast<int>(*percent);
 }
 
@@ -65,9 +67,13 @@ void set_option(Function& function, Name name, const Value& value) {
   if (name == "device") {
     function.role = truth(value) ? Role::Device : Role::Kernel;
   } else if (name == "inline" || name == "forceinline") {
-    options.force_inline = options.force_inline || (value.is<String>() ? value.as<String>()->text == "always" : truth(value));
+    options.force_inline =
+        options.force_inline || (value.is<String>() ? value.as<String>()->text == "always" : truth(value));
   } else if (name == "fastmath" || name == "debug" || name == "lineinfo" || name == "opt") {
-    (name == "fastmath" ? options.fastmath : name == "debug" ? options.debug : name == "opt" ? options.optimize : options.lineinfo) = truth(value);
+    (name == "fastmath" ? options.fastmath
+     : name == "debug"  ? options.debug
+     : name == "opt"    ? options.optimize
+                        : options.lineinfo) = truth(value);
   } else if (name == "literals" && (to_text(value) == "weak" || to_text(value) == "strong")) {
     options.weak_literals = to_text(value) == "weak";
   } else if (name == "max_registers") {
@@ -75,7 +81,8 @@ void set_option(Function& function, Name name, const Value& value) {
   } else if (name == "shared_memory_carveout") {
     options.shared_carveout = carveout_option(value);
   } else if (name == "launch_bounds") {
-    for (const Value& bound : value.is<Sequence>() ? items_of(value) : Values{value}) options.launch_bounds.push_back(count_option(name, bound, 1024));
+    for (const Value& bound : value.is<Sequence>() ? items_of(value) : Values{value})
+      options.launch_bounds.push_back(count_option(name, bound, 1024));
     if (options.launch_bounds.size() > 3) give_up("launch_bounds takes at most three values");
   } else if (truth(value) || (name != "boundscheck" && name != "link" && name != "extensions")) {
     give_up("cuda.jit does not support {} for its option '{}'", value.describe(), name.str());
@@ -94,7 +101,8 @@ Value decorate(const Value& target, const Value& signatures, const CallArguments
   for (const auto& [name, value] : arguments.keywords) {
     if (name != "func_or_sig") set_option(function, name, value);
   }
-  for (const Value& each : signatures.is<List>() ? items_of(signatures) : Values(signatures.is<None>() ? 0 : 1, signatures)) {
+  for (const Value& each :
+       signatures.is<List>() ? items_of(signatures) : Values(signatures.is<None>() ? 0 : 1, signatures)) {
     function.signatures.push_back(signature_of(each));
     check_signature(function, function.signatures.back(), function.role == Role::Kernel);
   }
@@ -117,7 +125,8 @@ Value jit(const CallArguments& arguments, bool for_cuda) {
 
 void add_decorators(NativeTable& table) {
   table["cuda.jit"] = [](const CallArguments& a) { return jit(a, true); };
-  table["numba.jit"] = table["numba.njit"] = table["numba.register_jitable"] = [](const CallArguments& a) { return jit(a, false); };
+  table["numba.jit"] = table["numba.njit"] =
+      table["numba.register_jitable"] = [](const CallArguments& a) { return jit(a, false); };
 }
 
 }  // namespace kukri::eval

@@ -16,7 +16,8 @@ std::optional<Value> Environment::peek(Name name) {
   const std::lock_guard lock(evaluator.mutex);
   Environment& holder = *holder_of(name);
   // Taking the expression out first lets it read the name's own value, as in `-D N=2*N`.
-  if (auto pending = holder.overrides.extract(name)) holder.overridden[name] = evaluator.evaluate_in(holder, pending.mapped());
+  if (auto pending = holder.overrides.extract(name))
+    holder.overridden[name] = evaluator.evaluate_in(holder, pending.mapped());
   for (const auto* table : {&holder.overridden, &holder.variables}) {
     if (const auto found = table->find(name); found != table->end()) return found->second;
   }

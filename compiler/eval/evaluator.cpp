@@ -48,8 +48,12 @@ Evaluator::Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions op
         const Env module = dot == std::string::npos ? root_ : import_file(target.substr(0, dot));
         if (!module) fail(ErrorKind::Value, "cannot set {}: there is no module '{}'", target, target.substr(0, dot));
         const Name name(target.substr(dot + 1));
-        if (!module->variables.contains(name) && std::ranges::find(module->declared->reads, name, &ast::Names::Use::name) == module->declared->reads.end()) {
-          Diagnostic(Code::UndefinedName, {}, "cannot set {}: '{}' never uses that name", target, module->tree->file->path()).suggest(name.str(), module->names()).raise();
+        if (!module->variables.contains(name) &&
+            std::ranges::find(module->declared->reads, name, &ast::Names::Use::name) == module->declared->reads.end()) {
+          Diagnostic(Code::UndefinedName, {}, "cannot set {}: '{}' never uses that name", target,
+                     module->tree->file->path())
+              .suggest(name.str(), module->names())
+              .raise();
         }
         if (const auto poison = module->read(name).value_or(Value()).poison()) poison->explain({}, target).raise();
       }
@@ -73,7 +77,8 @@ void Evaluator::release_cycles() {
 }
 
 Env Evaluator::new_environment(std::shared_ptr<const ast::Tree> tree, const ast::Names* names, Env parent) {
-  if (environments_.size() == environments_.capacity()) std::erase_if(environments_, [](const auto& each) { return each.expired(); });
+  if (environments_.size() == environments_.capacity())
+    std::erase_if(environments_, [](const auto& each) { return each.expired(); });
   Env environment = std::make_shared<Environment>(*this, std::move(tree), names, std::move(parent));
   environments_.push_back(environment);
   return environment;
@@ -83,9 +88,11 @@ void Evaluator::run_module(Environment& module, const std::string& override_pref
   for (const auto& [target, text] : options_.overrides) {
     const std::size_t name = target.rfind('.') + 1;
     const std::string prefix = target.substr(0, name);
-    if (prefix == override_prefix || prefix == module.module_name + ".") module.overrides[Name(target.substr(name))] = syntax::parse_expression("<-D " + target + ">", text);
+    if (prefix == override_prefix || prefix == module.module_name + ".")
+      module.overrides[Name(target.substr(name))] = syntax::parse_expression("<-D " + target + ">", text);
   }
-  module.variables[Name("__name__")] = make<String>(module.module_name == "__main__" ? "__main__.py" : module.module_name);
+  module.variables[Name("__name__")] =
+      make<String>(module.module_name == "__main__" ? "__main__.py" : module.module_name);
   execute(modules_.at(module.module_name), module.tree->body);
 }
 
@@ -111,14 +118,17 @@ Env Evaluator::import_file(const std::string& dotted) {
   Env module = modules_[dotted] = new_environment(tree, &tree->names, nullptr);
   module->module_name = dotted;
   const std::size_t dot = dotted.rfind('.');
-  module->package = is_folder || path.ends_with("/__init__.py") ? dotted : dot == std::string::npos ? "" : dotted.substr(0, dot);
+  module->package = is_folder || path.ends_with("/__init__.py") ? dotted
+                    : dot == std::string::npos                  ? ""
+                                                                : dotted.substr(0, dot);
   run_module(*module, dotted + ".");
   return module;
 }
 
 void Evaluator::charge(std::int64_t steps) {
   steps_ += steps;
-  if (steps_ > limits::kEvaluatorSteps) give_up("the evaluator has reached its limit of {} steps", limits::kEvaluatorSteps);
+  if (steps_ > limits::kEvaluatorSteps)
+    give_up("the evaluator has reached its limit of {} steps", limits::kEvaluatorSteps);
   if (stack_is_nearly_full()) give_up("this is nested past the evaluator's limit");
 }
 

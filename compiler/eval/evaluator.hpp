@@ -17,7 +17,8 @@ class Evaluator;
 /// The variables of a module, a class body, a call or a comprehension.
 class Environment final : public Scope {
  public:
-  Environment(Evaluator& evaluator, std::shared_ptr<const ast::Tree> tree, const ast::Names* names, std::shared_ptr<Environment> parent)
+  Environment(Evaluator& evaluator, std::shared_ptr<const ast::Tree> tree, const ast::Names* names,
+              std::shared_ptr<Environment> parent)
       : evaluator(evaluator), tree(std::move(tree)), declared(names), parent(std::move(parent)) {}
 
   /// For the checker, which must also hear of a global that may yet be rebound.
@@ -70,7 +71,8 @@ class Evaluator {
 
   // The rest is for the evaluator's own files.
 
-  std::shared_ptr<Environment> new_environment(std::shared_ptr<const ast::Tree> tree, const ast::Names* names, std::shared_ptr<Environment> parent);
+  std::shared_ptr<Environment> new_environment(std::shared_ptr<const ast::Tree> tree, const ast::Names* names,
+                                               std::shared_ptr<Environment> parent);
   Value evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression);
   /// The file's module, run on first use; null if no search directory has it.
   std::shared_ptr<Environment> import_file(const std::string& dotted);

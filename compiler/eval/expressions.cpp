@@ -42,7 +42,8 @@ Value dictionary(const Env& env, const ast::Dict& node) {
   return dict;
 }
 
-void run_clauses(const Env& outer, const Env& env, const ast::Comprehension& node, std::size_t level, const Value& result) {
+void run_clauses(const Env& outer, const Env& env, const ast::Comprehension& node, std::size_t level,
+                 const Value& result) {
   if (level == node.clauses.size()) {
     if (node.key == nullptr) return result.as<List>()->items.push_back(evaluate(env, *node.element));
     const Value key = evaluate(env, *node.key);
@@ -87,7 +88,8 @@ Value formatted(const Env& env, const ast::Sequence& node) {
     const Value value = evaluate(env, field != nullptr ? *field->value : *piece);
     require_known(value);
     const std::optional<std::string> shown = to_text(value);
-    if (!shown || (field != nullptr && (field->format != nullptr || field->conversion >= 0))) give_up("the evaluator cannot format {} so", value.describe());
+    if (!shown || (field != nullptr && (field->format != nullptr || field->conversion >= 0)))
+      give_up("the evaluator cannot format {} so", value.describe());
     text += *shown;
   }
   require_room(text.size());
@@ -99,7 +101,8 @@ Value member(const Env& env, const ast::Attribute& node) {
   require_known(object);
   if (const std::optional<Value> value = attribute(object, node.name)) return *value;
   // It may be a method that changes the object.
-  const auto poison = std::make_shared<Poison>(Place(node.span), fmt::format("the evaluator knows no attribute '{}' of {}", node.name.str(), object.describe()));
+  const auto poison = std::make_shared<Poison>(
+      Place(node.span), fmt::format("the evaluator knows no attribute '{}' of {}", node.name.str(), object.describe()));
   spoil(object, poison);
   throw Unknown(poison);
 }
@@ -175,8 +178,12 @@ Value evaluate(const Env& env, const Node& node) {
   locating_failures(node.span, [&] {
     value = compute(env, node);
     // Making a sequence costs its length, which bounds memory as well as time.
-    const bool made = node.kind == Kind::BinOp || node.kind == Kind::Call || node.kind == Kind::Subscript || node.kind == Kind::JoinedStr;
-    const std::size_t size = !made ? 0 : value.is<Sequence>() ? value.as<Sequence>()->items.size() : value.is<String>() ? value.as<String>()->text.size() / 16 : 0;
+    const bool made = node.kind == Kind::BinOp || node.kind == Kind::Call || node.kind == Kind::Subscript ||
+                      node.kind == Kind::JoinedStr;
+    const std::size_t size = !made                  ? 0
+                             : value.is<Sequence>() ? value.as<Sequence>()->items.size()
+                             : value.is<String>()   ? value.as<String>()->text.size() / 16
+                                                    : 0;
     env->evaluator.charge(1 + static_cast<std::int64_t>(size));
   });
   return value;

@@ -21,8 +21,8 @@ struct JitOptions {
 };
 
 enum class Role : std::uint8_t {
-  Plain,    ///< Not decorated. Kernels can call it all the same.
-  Device,   ///< `device=True`, or Numba's `njit`.
+  Plain,   ///< Not decorated. Kernels can call it all the same.
+  Device,  ///< `device=True`, or Numba's `njit`.
   Kernel,
 };
 
@@ -49,7 +49,8 @@ struct BoundParameter {
 };
 
 /// Python's rules. A parameter left without an argument takes its default. The string is the fault, if there is one.
-std::variant<std::vector<BoundParameter>, std::string> bind_arguments(const ast::Function& definition, std::size_t positional,
+std::variant<std::vector<BoundParameter>, std::string> bind_arguments(const ast::Function& definition,
+                                                                      std::size_t positional,
                                                                       std::span<const Name> keywords);
 
 }  // namespace kukri::eval

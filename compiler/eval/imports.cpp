@@ -12,7 +12,8 @@ Value find_module(Evaluator& evaluator, const std::string& dotted, const Place& 
 /// A module's globals and submodules.
 class FileModule final : public Scope {
  public:
-  FileModule(Evaluator& evaluator, std::string dotted, Place where) : evaluator_(evaluator), dotted_(std::move(dotted)), where_(std::move(where)) {}
+  FileModule(Evaluator& evaluator, std::string dotted, Place where)
+      : evaluator_(evaluator), dotted_(std::move(dotted)), where_(std::move(where)) {}
 
   std::optional<Value> lookup(Name name) override {
     const std::lock_guard lock(evaluator_.mutex);
@@ -53,9 +54,11 @@ class FileModule final : public Scope {
 
 Value find_module(Evaluator& evaluator, const std::string& dotted, const Place& where) {
   if (const std::optional<Value> known = library_module(dotted)) return *known;
-  if (evaluator.has_file(dotted)) return make<Namespace>("the module '" + dotted + "'", std::make_shared<FileModule>(evaluator, dotted, where));
+  if (evaluator.has_file(dotted))
+    return make<Namespace>("the module '" + dotted + "'", std::make_shared<FileModule>(evaluator, dotted, where));
   ++evaluator.failures;
-  return make<Poison>(where, fmt::format("kukri does not know the module '{}'", dotted), "if it is one of your own files, name its folder with -I");
+  return make<Poison>(where, fmt::format("kukri does not know the module '{}'", dotted),
+                      "if it is one of your own files, name its folder with -I");
 }
 
 std::string absolute_name(const Environment& module, const ast::Import& node) {
@@ -69,7 +72,8 @@ std::string absolute_name(const Environment& module, const ast::Import& node) {
 Value member(const Value& module, Name name, const Place& where) {
   if (module.is<Poison>()) return module;
   const auto read = [=] {
-    return attribute(module, name).value_or(make<Poison>(where, fmt::format("{} has no name '{}'", module.describe(), name.str())));
+    return attribute(module, name)
+        .value_or(make<Poison>(where, fmt::format("{} has no name '{}'", module.describe(), name.str())));
   };
   return module.is<Namespace>() ? make<Deferred>(read) : read();
 }

@@ -11,30 +11,41 @@ namespace kukri::eval {
 namespace {
 
 constexpr std::string_view kFunctions[] = {
-    "abs", "all", "any", "ascii", "bin", "bool", "breakpoint", "bytearray", "bytes", "callable", "chr", "classmethod", "compile", "complex",
-    "delattr", "dict", "dir", "divmod", "enumerate", "eval", "exec", "filter", "float", "format", "frozenset", "getattr", "globals", "hasattr",
-    "hash", "hex", "id", "input", "int", "isinstance", "issubclass", "iter", "len", "list", "locals", "map", "max", "memoryview", "min",
-    "next", "object", "oct", "open", "ord", "pow", "print", "property", "range", "repr", "reversed", "round", "set", "setattr", "slice",
-    "sorted", "staticmethod", "str", "sum", "super", "tuple", "type", "vars", "zip"};
+    "abs",       "all",  "any",         "ascii",   "bin",     "bool",         "breakpoint", "bytearray",  "bytes",
+    "callable",  "chr",  "classmethod", "compile", "complex", "delattr",      "dict",       "dir",        "divmod",
+    "enumerate", "eval", "exec",        "filter",  "float",   "format",       "frozenset",  "getattr",    "globals",
+    "hasattr",   "hash", "hex",         "id",      "input",   "int",          "isinstance", "issubclass", "iter",
+    "len",       "list", "locals",      "map",     "max",     "memoryview",   "min",        "next",       "object",
+    "oct",       "open", "ord",         "pow",     "print",   "property",     "range",      "repr",       "reversed",
+    "round",     "set",  "setattr",     "slice",   "sorted",  "staticmethod", "str",        "sum",        "super",
+    "tuple",     "type", "vars",        "zip"};
 
 constexpr std::string_view kExceptions[] = {
-    "ArithmeticError", "AssertionError", "AttributeError", "BaseException", "BufferError", "EOFError", "Exception", "FloatingPointError",
-    "ImportError", "IndexError", "KeyError", "LookupError", "MemoryError", "ModuleNotFoundError", "NameError", "NotImplementedError",
-    "OSError", "OverflowError", "RecursionError", "RuntimeError", "StopIteration", "SystemError", "TimeoutError", "TypeError",
-    "ValueError", "ZeroDivisionError"};
+    "ArithmeticError", "AssertionError",      "AttributeError", "BaseException",       "BufferError",  "EOFError",
+    "Exception",       "FloatingPointError",  "ImportError",    "IndexError",          "KeyError",     "LookupError",
+    "MemoryError",     "ModuleNotFoundError", "NameError",      "NotImplementedError", "OSError",      "OverflowError",
+    "RecursionError",  "RuntimeError",        "StopIteration",  "SystemError",         "TimeoutError", "TypeError",
+    "ValueError",      "ZeroDivisionError"};
 
-constexpr std::string_view kModules[] = {"math", "cmath", "operator", "numpy", "numba", "builtins", "functools", "collections", "enum"};
+constexpr std::string_view kModules[] = {"math",     "cmath",     "operator",    "numpy", "numba",
+                                         "builtins", "functools", "collections", "enum"};
 
 /// Other paths to the same thing.
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"kukri", "numba"}, {"numba.cuda", "cuda"}, {"numba.types", "numba"}, {"numba.core", "numba"}, {"cuda.types", "numba"}, {"numba.extending", "numba"}};
+    {"kukri", "numba"},      {"numba.cuda", "cuda"},  {"numba.types", "numba"},
+    {"numba.core", "numba"}, {"cuda.types", "numba"}, {"numba.extending", "numba"}};
 
 constexpr std::string_view kMathNames[] = {
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "copysign", "cos", "cosh", "degrees", "e", "erf", "erfc", "exp", "exp2",
-    "expm1", "fabs", "factorial", "floor", "fmod", "frexp", "gamma", "gcd", "hypot", "inf", "isclose", "isfinite", "isinf", "isnan", "isqrt", "ldexp", "lgamma", "log", "log10", "log1p",
-    "log2", "modf", "nan", "nextafter", "pi", "pow", "radians", "remainder", "sin", "sinh", "sqrt", "tan", "tanh", "tau", "trunc"};
+    "acos",      "acosh",   "asin",      "asinh",   "atan",  "atan2",     "atanh", "cbrt",   "ceil",
+    "copysign",  "cos",     "cosh",      "degrees", "e",     "erf",       "erfc",  "exp",    "exp2",
+    "expm1",     "fabs",    "factorial", "floor",   "fmod",  "frexp",     "gamma", "gcd",    "hypot",
+    "inf",       "isclose", "isfinite",  "isinf",   "isnan", "isqrt",     "ldexp", "lgamma", "log",
+    "log10",     "log1p",   "log2",      "modf",    "nan",   "nextafter", "pi",    "pow",    "radians",
+    "remainder", "sin",     "sinh",      "sqrt",    "tan",   "tanh",      "tau",   "trunc"};
 
-bool among(std::span<const std::string_view> names, std::string_view name) { return std::ranges::find(names, name) != names.end(); }
+bool among(std::span<const std::string_view> names, std::string_view name) {
+  return std::ranges::find(names, name) != names.end();
+}
 
 Value canonical(std::string_view path) {
   for (const auto& [alias, real] : kAliases) {
@@ -98,13 +109,15 @@ std::vector<std::string> python_builtin_names() {
 
 std::optional<std::string> exception_name(const Value& value) {
   if (value.is<ExceptionClass>()) return value.as<ExceptionClass>()->name;
-  if (value.is<Builtin>() && among(kExceptions, value.as<Builtin>()->path.str())) return value.as<Builtin>()->path.str();
+  if (value.is<Builtin>() && among(kExceptions, value.as<Builtin>()->path.str()))
+    return value.as<Builtin>()->path.str();
   return std::nullopt;
 }
 
 std::optional<Value> library_module(std::string_view dotted) {
   const std::size_t dot = dotted.rfind('.');
-  if (dot == std::string_view::npos) return among(kModules, dotted) || dotted == "kukri" ? std::optional(canonical(dotted)) : std::nullopt;
+  if (dot == std::string_view::npos)
+    return among(kModules, dotted) || dotted == "kukri" ? std::optional(canonical(dotted)) : std::nullopt;
   const std::optional<Value> parent = library_module(dotted.substr(0, dot));
   return parent ? attribute(*parent, Name(dotted.substr(dot + 1))) : std::nullopt;
 }
@@ -171,7 +184,8 @@ Value CallArguments::require(std::size_t position, std::string_view keyword) con
 void CallArguments::allow(std::size_t count, std::initializer_list<std::string_view> known) const {
   if (positional.size() > count) give_up("the evaluator takes at most {} positional arguments here", count);
   for (const auto& keyword : keywords) {
-    if (!among(known, keyword.first.str())) give_up("the evaluator does not know the keyword '{}' here", keyword.first.str());
+    if (!among(known, keyword.first.str()))
+      give_up("the evaluator does not know the keyword '{}' here", keyword.first.str());
   }
 }
 

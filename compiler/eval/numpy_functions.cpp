@@ -13,7 +13,8 @@ using Shape = std::vector<std::int64_t>;
 
 Shape shape_of(const Value& value) {
   Shape shape;
-  for (const Value& extent : value.is<Sequence>() ? items_of(value) : Values{value}) shape.push_back(require_int64(extent));
+  for (const Value& extent : value.is<Sequence>() ? items_of(value) : Values{value})
+    shape.push_back(require_int64(extent));
   return shape;
 }
 
@@ -43,7 +44,8 @@ Scalar natural_type(const Value& value) {
 
 Layout order_argument(Args arguments) {
   const Value order = arguments.find(SIZE_MAX, "order").value_or(make<String>("C"));
-  if (!order.is<String>() || (order.as<String>()->text != "C" && order.as<String>()->text != "F")) give_up("order must be 'C' or 'F'");
+  if (!order.is<String>() || (order.as<String>()->text != "C" && order.as<String>()->text != "F"))
+    give_up("order must be 'C' or 'F'");
   return order.as<String>()->text == "C" ? Layout::C : Layout::F;
 }
 
@@ -51,20 +53,23 @@ Layout order_argument(Args arguments) {
 Value generated(Type element, Shape shape, Layout layout, const std::function<Number(std::int64_t)>& at) {
   const Scalar scalar = require_scalar(element);
   return make<Array>(element, std::move(shape), layout, [=](const rt::ArrayView& view) {
-    for (std::int64_t i = 0, size = view.size(); i < size; ++i) at(i).to(scalar).store(view.data + i * byte_size(scalar));
+    for (std::int64_t i = 0, size = view.size(); i < size; ++i)
+      at(i).to(scalar).store(view.data + i * byte_size(scalar));
   });
 }
 
 Value zeros(Args a) {
   a.allow(2, {"shape", "dtype", "order"});
-  return make<Array>(dtype_argument(a, 1, Scalar::Float64), shape_of(a.require(0, "shape")), order_argument(a), [](const rt::ArrayView&) {});
+  return make<Array>(dtype_argument(a, 1, Scalar::Float64), shape_of(a.require(0, "shape")), order_argument(a),
+                     [](const rt::ArrayView&) {});
 }
 
 Value filled(Args a, const Value& value, std::size_t dtype_position) {
   a.allow(dtype_position + 1, {"shape", "dtype", "order", "fill_value"});
   const Type element = dtype_argument(a, dtype_position, natural_type(value));
   const Number number = cast_number(value, require_scalar(element));
-  return generated(element, shape_of(a.require(0, "shape")), order_argument(a), [number](std::int64_t) { return number; });
+  return generated(element, shape_of(a.require(0, "shape")), order_argument(a),
+                   [number](std::int64_t) { return number; });
 }
 
 Value arange(Args a) {
@@ -74,14 +79,20 @@ Value arange(Args a) {
   const Value stop = a.require(one ? 0 : 1);
   const Value step = a.find(2, "step").value_or(Int{1});
   const bool whole = start.integer() && stop.integer() && step.integer();
-  const double count = std::ceil(require_real(binary(ast::BinaryOp::Div, binary(ast::BinaryOp::Sub, python_number(stop), python_number(start)), python_number(step))));
+  const double count = std::ceil(require_real(binary(
+      ast::BinaryOp::Div, binary(ast::BinaryOp::Sub, python_number(stop), python_number(start)), python_number(step))));
   if (!(count < 0x1p62)) give_up("this range has too many elements");
   const Type element = dtype_argument(a, 3, whole ? Scalar::Int64 : Scalar::Float64);
   // NumPy finds the first two elements, and steps by their difference in the array's own type.
   const Value first = cast_number(start, require_scalar(element));
-  const Value delta = binary(ast::BinaryOp::Sub, cast_number(Value(*binary(ast::BinaryOp::Add, python_number(start), python_number(step)).number()), element.scalar()), first);
+  const Value delta =
+      binary(ast::BinaryOp::Sub,
+             cast_number(Value(*binary(ast::BinaryOp::Add, python_number(start), python_number(step)).number()),
+                         element.scalar()),
+             first);
   return generated(element, {static_cast<std::int64_t>(std::max(count, 0.0))}, Layout::C, [=](std::int64_t i) {
-    return *binary(ast::BinaryOp::Add, first, binary(ast::BinaryOp::Mult, Number::of(i).to(element.scalar()), delta)).as<Number>();
+    return *binary(ast::BinaryOp::Add, first, binary(ast::BinaryOp::Mult, Number::of(i).to(element.scalar()), delta))
+                .as<Number>();
   });
 }
 
@@ -91,16 +102,20 @@ Value linspace(Args a) {
   const double stop = require_real(a.require(1));
   const std::int64_t count = require_int64(a.find(2, "num").value_or(Int{50}));
   const Type element = dtype_argument(a, SIZE_MAX, Scalar::Float64);
-  if (element.is_integer() || a.require(0).is<Number>() || a.require(1).is<Number>()) give_up("the evaluator's linspace takes Python numbers and gives floats");
+  if (element.is_integer() || a.require(0).is<Number>() || a.require(1).is<Number>())
+    give_up("the evaluator's linspace takes Python numbers and gives floats");
   const double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;
-  return generated(element, {count}, Layout::C, [=](std::int64_t i) { return Number::of(i > 0 && i == count - 1 ? stop : static_cast<double>(i) * step + start); });
+  return generated(element, {count}, Layout::C, [=](std::int64_t i) {
+    return Number::of(i > 0 && i == count - 1 ? stop : static_cast<double>(i) * step + start);
+  });
 }
 
 void flatten(const Value& value, std::size_t depth, Shape& shape, Values& elements) {
   const bool nested = value.is<Sequence>() || value.is<Array>();
   const Values items = nested ? items_of(value) : Values();
   if (nested && depth == shape.size() && elements.empty() && depth < rt::kMaxRank) shape.push_back(std::ssize(items));
-  if (nested ? depth >= shape.size() || shape[depth] != std::ssize(items) : depth != shape.size()) give_up("an array's rows must all have one length");
+  if (nested ? depth >= shape.size() || shape[depth] != std::ssize(items) : depth != shape.size())
+    give_up("an array's rows must all have one length");
   require_room(elements.size());
   if (!nested) elements.push_back(value);
   for (const Value& item : items) flatten(item, depth + 1, shape, elements);
@@ -114,7 +129,8 @@ Value array_from(const Value& source, const std::optional<Type>& dtype, Layout l
   for (const Value& element : elements) natural = promote(natural, natural_type(element));
   const Type element = dtype.value_or(source.is<Array>() ? source.as<Array>()->outline().element : natural);
   std::vector<std::byte> bytes(elements.size() * element.item_size());
-  for (std::size_t i = 0; i < elements.size(); ++i) cast_number(elements[i], require_scalar(element)).store(&bytes[i * element.item_size()]);
+  for (std::size_t i = 0; i < elements.size(); ++i)
+    cast_number(elements[i], require_scalar(element)).store(&bytes[i * element.item_size()]);
   return make<Array>(element, shape, layout, [bytes = std::move(bytes)](const rt::ArrayView& view) mutable {
     rt::copy_elements(view, rt::ArrayView::contiguous(bytes.data(), view.element, view.shape));
   });
@@ -136,7 +152,8 @@ Value reshape(const Value& self, Args a) {
   }
   rt::ArrayView view = rt::ArrayView::contiguous(old.data, old.element, shape);
   if (view.size() != old.size()) give_up("an array of {} elements cannot take this shape", old.size());
-  return old.is_contiguous(Layout::C) ? make<Array>(std::move(view), self) : reshape(array_from(self, old.element, Layout::C), a);
+  return old.is_contiguous(Layout::C) ? make<Array>(std::move(view), self)
+                                      : reshape(array_from(self, old.element, Layout::C), a);
 }
 
 }  // namespace
@@ -180,7 +197,8 @@ std::optional<Value> array_attribute(const Value& self, Name name) {
   if (name != "astype") return std::nullopt;
   return make<Native>("the method 'astype'", [self](Args a) {
     a.allow(1, {"dtype"});
-    return array_from(self, require_dtype(a.require(0, "dtype")), self.as<Array>()->outline().type().layout() == Layout::F ? Layout::F : Layout::C);
+    return array_from(self, require_dtype(a.require(0, "dtype")),
+                      self.as<Array>()->outline().type().layout() == Layout::F ? Layout::F : Layout::C);
   });
 }
 

@@ -63,7 +63,8 @@ Value whole(const Value& value, double (*rounding)(double)) {
 Value to_float(const Value& value) {
   if (!value.is<String>()) return require_real(value);
   const std::string& text = value.as<String>()->text;
-  if (text != "inf" && text != "-inf" && text != "nan") give_up("the evaluator cannot read a float from {}", value.describe());
+  if (text != "inf" && text != "-inf" && text != "nan")
+    give_up("the evaluator cannot read a float from {}", value.describe());
   return text == "nan" ? double{NAN} : std::copysign(double{INFINITY}, text == "inf" ? 1 : -1);
 }
 
@@ -88,7 +89,8 @@ std::optional<Native::Body> dict_method(const Value& self, Name name) {
   if (name == "get") {
     return [self](const CallArguments& a) {
       a.allow(2);
-      return compare(ast::CompareOp::In, a.require(0), self) ? subscript(self, a.require(0)) : a.find(1, "").value_or(Value());
+      return compare(ast::CompareOp::In, a.require(0), self) ? subscript(self, a.require(0))
+                                                             : a.find(1, "").value_or(Value());
     };
   }
   if (name != "keys" && name != "values" && name != "items") return std::nullopt;
@@ -124,7 +126,8 @@ void add_python_functions(NativeTable& table) {
   table["all"] = [](Args a) { return std::ranges::all_of(items_of(only(a)), truth); };
   table["len"] = [](Args a) -> Value {
     const Value value = only(a);
-    if (value.is<Array>() && !value.as<Array>()->outline().shape.empty()) return Int{value.as<Array>()->outline().shape.front()};
+    if (value.is<Array>() && !value.as<Array>()->outline().shape.empty())
+      return Int{value.as<Array>()->outline().shape.front()};
     return Int{value.is<Sequence>() ? value.as<Sequence>()->items.size() : items_of(value).size()};
   };
   table["str"] = [](Args a) {
@@ -142,7 +145,8 @@ void add_python_functions(NativeTable& table) {
   };
   table["divmod"] = [](Args a) {
     a.allow(2);
-    return make<Tuple>(Values{binary(ast::BinaryOp::FloorDiv, a.require(0), a.require(1)), binary(ast::BinaryOp::Mod, a.require(0), a.require(1))});
+    return make<Tuple>(Values{binary(ast::BinaryOp::FloorDiv, a.require(0), a.require(1)),
+                              binary(ast::BinaryOp::Mod, a.require(0), a.require(1))});
   };
   table["sum"] = [](Args a) {
     a.allow(2, {"start"});
@@ -171,18 +175,40 @@ void add_python_functions(NativeTable& table) {
 
 void add_math_functions(NativeTable& table) {
   static constexpr std::pair<const char*, double (*)(double)> kUnary[] = {
-      {"sqrt", std::sqrt}, {"sin", std::sin}, {"cos", std::cos}, {"tan", std::tan}, {"asin", std::asin}, {"acos", std::acos}, {"atan", std::atan},
-      {"sinh", std::sinh}, {"cosh", std::cosh}, {"tanh", std::tanh}, {"exp", std::exp}, {"expm1", std::expm1}, {"log", std::log},
-      {"log2", std::log2}, {"log10", std::log10}, {"log1p", std::log1p}, {"fabs", std::fabs}, {"erf", std::erf}, {"erfc", std::erfc},
-      {"radians", [](double x) { return x * (M_PI / 180); }}, {"degrees", [](double x) { return x * (180 / M_PI); }}};
-  static constexpr std::pair<const char*, double (*)(double, double)> kBinary[] = {
-      {"pow", std::pow}, {"atan2", std::atan2}, {"hypot", std::hypot}, {"fmod", std::fmod}, {"copysign", std::copysign}};
+      {"sqrt", std::sqrt},
+      {"sin", std::sin},
+      {"cos", std::cos},
+      {"tan", std::tan},
+      {"asin", std::asin},
+      {"acos", std::acos},
+      {"atan", std::atan},
+      {"sinh", std::sinh},
+      {"cosh", std::cosh},
+      {"tanh", std::tanh},
+      {"exp", std::exp},
+      {"expm1", std::expm1},
+      {"log", std::log},
+      {"log2", std::log2},
+      {"log10", std::log10},
+      {"log1p", std::log1p},
+      {"fabs", std::fabs},
+      {"erf", std::erf},
+      {"erfc", std::erfc},
+      {"radians", [](double x) { return x * (M_PI / 180); }},
+      {"degrees", [](double x) { return x * (180 / M_PI); }}};
+  static constexpr std::pair<const char*, double (*)(double, double)> kBinary[] = {{"pow", std::pow},
+                                                                                   {"atan2", std::atan2},
+                                                                                   {"hypot", std::hypot},
+                                                                                   {"fmod", std::fmod},
+                                                                                   {"copysign", std::copysign}};
   const auto defined = [](double result) {
     if (!std::isfinite(result)) give_up("this has no finite result");
     return result;
   };
   for (const auto& [name, function] : kUnary) {
-    table[std::string("math.") + name] = [=, f = function](const CallArguments& a) { return defined(f(require_real(only(a)))); };
+    table[std::string("math.") + name] = [=, f = function](const CallArguments& a) {
+      return defined(f(require_real(only(a))));
+    };
   }
   for (const auto& [name, function] : kBinary) {
     table[std::string("math.") + name] = [=, f = function](const CallArguments& a) {

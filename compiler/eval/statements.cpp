@@ -16,7 +16,9 @@ class ClassMembers final : public Scope {
  public:
   explicit ClassMembers(Env body) : body_(std::move(body)) {}
 
-  std::optional<Value> lookup(Name name) override { return body_->variables.contains(name) ? body_->read(name) : std::nullopt; }
+  std::optional<Value> lookup(Name name) override {
+    return body_->variables.contains(name) ? body_->read(name) : std::nullopt;
+  }
   bool rebind(Name name, const Value& value) override {
     body_->variables[name] = value;
     return true;
@@ -66,7 +68,8 @@ void unpack(const Env& env, const ast::Nodes& targets, const Value& value) {
     const Value rest = make<List>(Values(first, last));
     items.insert(items.erase(first, last), rest);
   }
-  if (items.size() != targets.size()) give_up("{} values cannot be unpacked into {} targets", items.size(), targets.size());
+  if (items.size() != targets.size())
+    give_up("{} values cannot be unpacked into {} targets", items.size(), targets.size());
   for (std::size_t i = 0; i < items.size(); ++i) assign(env, *targets[i], items[i]);
 }
 
@@ -74,7 +77,8 @@ void assign_attribute(const Value& object, Name name, const Value& value) {
   require_known(object);
   // Settings of the known libraries, such as numba.config's, mean nothing here.
   if (object.is<Builtin>() || object.is<Function>()) return;
-  if (!object.is<Namespace>() || !object.as<Namespace>()->members->rebind(name, value)) give_up("the evaluator cannot set an attribute of {}", object.describe());
+  if (!object.is<Namespace>() || !object.as<Namespace>()->members->rebind(name, value))
+    give_up("the evaluator cannot set an attribute of {}", object.describe());
 }
 
 void define(const Env& env, Name name, const ast::Nodes& decorators, const std::function<Value()>& make_value) {
@@ -126,7 +130,8 @@ Outcome run_try(const Env& env, const ast::Try& node) {
     for (const ast::Names::Use& binding : env->declared->bindings) {
       // A handler that stands in for a missing Numba is not meant for us.
       const Value current = env->peek(binding.name).value_or(Value());
-      if (handlers.contains(binding.span) && !current.is<Builtin>() && !current.is<TypeValue>()) env->assign(binding.name, std::shared_ptr<Object>(cause));
+      if (handlers.contains(binding.span) && !current.is<Builtin>() && !current.is<TypeValue>())
+        env->assign(binding.name, std::shared_ptr<Object>(cause));
     }
   }
   Outcome last = execute(env, node.finally);
@@ -162,7 +167,9 @@ Outcome run(const Env& env, const Node& node) {
     case Kind::For:
     case Kind::While: return run_loop(env, node.as<ast::Loop>());
     case Kind::Try: return run_try(env, node.as<ast::Try>());
-    case Kind::If: return execute(env, truth(evaluate(env, *node.as<ast::If>().test)) ? node.as<ast::If>().body : node.as<ast::If>().orelse);
+    case Kind::If:
+      return execute(
+          env, truth(evaluate(env, *node.as<ast::If>().test)) ? node.as<ast::If>().body : node.as<ast::If>().orelse);
     case Kind::Return: {
       const Node* const value = node.as<ast::Wrapper>().value;
       return {Outcome::Kind::Return, value != nullptr ? evaluate_forgiving(env, *value) : Value()};
@@ -199,7 +206,9 @@ void assign(const Env& env, const Node& target, const Value& value) {
   switch (target.kind) {
     case Kind::Name: return env->assign(target.as<ast::Identifier>().name, value);
     case Kind::Starred: return assign(env, *target.as<ast::Wrapper>().value, value);
-    case Kind::Attribute: return assign_attribute(evaluate(env, *target.as<ast::Attribute>().value), target.as<ast::Attribute>().name, value);
+    case Kind::Attribute:
+      return assign_attribute(evaluate(env, *target.as<ast::Attribute>().value), target.as<ast::Attribute>().name,
+                              value);
     case Kind::Subscript: break;
     default: return unpack(env, target.as<ast::Sequence>().items, value);
   }
@@ -232,7 +241,8 @@ Outcome execute(const Env& env, const ast::Nodes& body) {
       ++env->evaluator.failures;
       const bool at_top = &body == &env->tree->body || env->is_class_body;
       if (!at_top && (may_jump(*statement) || statement->kind == Kind::Raise)) throw;
-      poison_effects(env, statement->span, unknown.poison, !blocks_of(*statement).empty() || statement->kind == Kind::Delete);
+      poison_effects(env, statement->span, unknown.poison,
+                     !blocks_of(*statement).empty() || statement->kind == Kind::Delete);
     }
     if (outcome.kind != Outcome::Kind::Next) return outcome;
   }

@@ -25,7 +25,8 @@ inline void require_known(const Value& value) {
 inline std::int64_t require_int64(const Value& value) {
   require_known(value);
   const std::optional<Int> integer = value.integer();
-  if (!integer || *integer < INT64_MIN || *integer > INT64_MAX) give_up("a 64-bit integer is needed here, not {}", value.describe());
+  if (!integer || *integer < INT64_MIN || *integer > INT64_MAX)
+    give_up("a 64-bit integer is needed here, not {}", value.describe());
   return static_cast<std::int64_t>(*integer);
 }
 

@@ -58,7 +58,8 @@ std::optional<std::string> to_text(const Value& value) {
   if (value.is<Int>()) return fmt::format("{}", *value.as<Int>());
   if (value.is<double>()) return float_repr(*value.as<double>());
   if (value.is<Complex>()) return complex_repr(*value.as<Complex>());
-  if (value.is<TypeValue>() && !value.as<TypeValue>()->from_numpy && value.as<TypeValue>()->type.is_number()) return value.as<TypeValue>()->type.str();
+  if (value.is<TypeValue>() && !value.as<TypeValue>()->from_numpy && value.as<TypeValue>()->type.is_number())
+    return value.as<TypeValue>()->type.str();
   return std::nullopt;
 }
 
@@ -79,7 +80,8 @@ Diagnostic Poison::explain(Span use, std::string_view what) const {
 
 std::string String::describe() const { return "the string " + string_repr(text); }
 
-Array::Array(Type element, std::vector<std::int64_t> shape, Layout layout, std::function<void(const rt::ArrayView&)> fill)
+Array::Array(Type element, std::vector<std::int64_t> shape, Layout layout,
+             std::function<void(const rt::ArrayView&)> fill)
     : view_(rt::ArrayView::contiguous(nullptr, element, std::move(shape), layout)), fill_(std::move(fill)) {}
 
 const rt::ArrayView& Array::view() {

@@ -48,7 +48,8 @@ struct Object {
 /// None, Ellipsis, bool, Int, double, Complex, a NumPy scalar as a Number, a TypeValue, a Builtin, or an Object.
 class Value {
  public:
-  using Data = std::variant<None, Ellipsis, bool, Int, double, Complex, Number, TypeValue, Builtin, std::shared_ptr<Object>>;
+  using Data =
+      std::variant<None, Ellipsis, bool, Int, double, Complex, Number, TypeValue, Builtin, std::shared_ptr<Object>>;
 
   Value() = default;
   template <class T>
@@ -192,7 +193,8 @@ struct SignatureValue final : Object {
 
 /// A module, a class, or any other thing whose attributes are all that matters.
 struct Namespace final : Object {
-  Namespace(std::string description, std::shared_ptr<Scope> members) : description(std::move(description)), members(std::move(members)) {}
+  Namespace(std::string description, std::shared_ptr<Scope> members)
+      : description(std::move(description)), members(std::move(members)) {}
   std::string describe() const override { return description; }
 
   std::string description;

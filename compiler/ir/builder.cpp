@@ -23,7 +23,9 @@ ValueId Builder::constant(Repr type, std::uint64_t bits) {
   return function_->add({.op = Op::Constant, .type = type, .imm = static_cast<std::int64_t>(zero_extend(bits, type))});
 }
 
-ValueId Builder::global(std::size_t index) { return function_->add({.op = Op::Global, .type = Repr::Ptr, .imm = static_cast<std::int64_t>(index)}); }
+ValueId Builder::global(std::size_t index) {
+  return function_->add({.op = Op::Global, .type = Repr::Ptr, .imm = static_cast<std::int64_t>(index)});
+}
 
 ValueId Builder::emit(Op op, Repr type, ValueIds operands, std::int64_t imm, std::int32_t aux) {
   Instruction instruction{op, type, aux, imm, std::move(operands), span};
@@ -35,7 +37,10 @@ ValueId Builder::emit(Op op, Repr type, ValueIds operands, std::int64_t imm, std
 
 ValueId Builder::op(Op op, ValueIds operands, std::int64_t imm) {
   const char result = info_of(op).result;
-  const Repr type = result == 'b' ? Repr::I1 : result == 'p' ? Repr::Ptr : result == '-' ? Repr::Void : type_of(operands.back());
+  const Repr type = result == 'b'   ? Repr::I1
+                    : result == 'p' ? Repr::Ptr
+                    : result == '-' ? Repr::Void
+                                    : type_of(operands.back());
   return emit(op, type, std::move(operands), imm);
 }
 

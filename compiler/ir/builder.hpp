@@ -38,9 +38,13 @@ class Builder {
   ValueId special(Special which, int axis = 0) { return emit(Op::Special, Repr::I32, {}, special_code(which, axis)); }
 
   ValueId local(std::int64_t bytes, int alignment) { return emit(Op::Local, Repr::Ptr, {}, bytes, alignment); }
-  ValueId offset(ValueId pointer, ValueId steps, std::int64_t step_bytes = 1) { return op(Op::Offset, {pointer, steps}, step_bytes); }
+  ValueId offset(ValueId pointer, ValueId steps, std::int64_t step_bytes = 1) {
+    return op(Op::Offset, {pointer, steps}, step_bytes);
+  }
   ValueId load(Repr type, ValueId pointer, int alignment) { return emit(Op::Load, type, {pointer}, 0, alignment); }
-  void store(ValueId pointer, ValueId value, int alignment) { emit(Op::Store, Repr::Void, {pointer, value}, 0, alignment); }
+  void store(ValueId pointer, ValueId value, int alignment) {
+    emit(Op::Store, Repr::Void, {pointer, value}, 0, alignment);
+  }
 
   void end(Op op, ValueIds operands, std::vector<BlockId> targets = {}, std::int64_t imm = 0);
   void jump(BlockId target, ValueIds arguments = {}) { end(Op::Jump, std::move(arguments), {target}); }

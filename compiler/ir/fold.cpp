@@ -94,7 +94,9 @@ std::optional<ValueId> fold_identity(const Function& function, const Instruction
   const Bits right = function.constant(operands.back());
   const std::uint64_t ones = zero_extend(~std::uint64_t{0}, function[operands.back()].type);
   const auto neutral = [&](std::uint64_t element) {
-    return right == element ? std::optional(operands.front()) : left == element ? std::optional(operands.back()) : std::nullopt;
+    return right == element  ? std::optional(operands.front())
+           : left == element ? std::optional(operands.back())
+                             : std::nullopt;
   };
   switch (instruction.op) {
     case Op::Add:
@@ -104,7 +106,8 @@ std::optional<ValueId> fold_identity(const Function& function, const Instruction
     case Op::And: return neutral(ones);
     case Op::Sub:
     case Op::Offset: return right == 0U ? std::optional(operands.front()) : std::nullopt;
-    case Op::WrapIndex: return left && static_cast<std::int64_t>(*left) >= 0 ? std::optional(operands.front()) : std::nullopt;
+    case Op::WrapIndex:
+      return left && static_cast<std::int64_t>(*left) >= 0 ? std::optional(operands.front()) : std::nullopt;
     case Op::Select:
       if (left || operands[1] == operands[2]) return operands[left == 0U ? 2 : 1];
       return std::nullopt;
@@ -116,12 +119,15 @@ std::optional<ValueId> fold_identity(const Function& function, const Instruction
 
 std::optional<ValueId> fold(Function& function, const Instruction& instruction) {
   const ValueIds& operands = instruction.operands;
-  if (operands.empty() || info_of(instruction.op).effect != Effect::None || instruction.op >= Op::Library) return std::nullopt;
+  if (operands.empty() || info_of(instruction.op).effect != Effect::None || instruction.op >= Op::Library)
+    return std::nullopt;
   const Bits first = function.constant(operands.front());
   const Bits last = function.constant(operands.back());
   if (first && last && operands.size() <= 2) {
     if (const Bits bits = fold_constants(instruction, function[operands.front()].type, *first, *last)) {
-      return function.add({.op = Op::Constant, .type = instruction.type, .imm = static_cast<std::int64_t>(zero_extend(*bits, instruction.type))});
+      return function.add({.op = Op::Constant,
+                           .type = instruction.type,
+                           .imm = static_cast<std::int64_t>(zero_extend(*bits, instruction.type))});
     }
   }
   return fold_identity(function, instruction);

@@ -31,7 +31,8 @@ std::vector<std::size_t> postorder(std::size_t root, std::size_t count, Successo
 
 }  // namespace
 
-FlowGraph::FlowGraph(const Function& function) : position_(function.blocks.size(), kNowhere), predecessors_(function.blocks.size()) {
+FlowGraph::FlowGraph(const Function& function)
+    : position_(function.blocks.size(), kNowhere), predecessors_(function.blocks.size()) {
   find_order(function);
   find_dominators();
   number_dominator_tree();
@@ -46,7 +47,8 @@ void FlowGraph::find_order(const Function& function) {
   for (auto block = finished.rbegin(); block != finished.rend(); ++block) {
     position_[*block] = order_.size();
     order_.push_back(static_cast<BlockId>(*block));
-    for (const BlockId target : function.blocks[*block].targets) predecessors_[index_of(target)].push_back(order_.back());
+    for (const BlockId target : function.blocks[*block].targets)
+      predecessors_[index_of(target)].push_back(order_.back());
   }
 }
 
@@ -80,7 +82,8 @@ void FlowGraph::find_dominators() {
 
 void FlowGraph::number_dominator_tree() {
   std::vector<std::size_t> size(position_.size(), 1);
-  for (std::size_t i = order_.size(); i-- > 1;) size[index_of(immediate_dominator(order_[i]))] += size[index_of(order_[i])];
+  for (std::size_t i = order_.size(); i-- > 1;)
+    size[index_of(immediate_dominator(order_[i]))] += size[index_of(order_[i])];
   enter_.assign(position_.size(), 0);
   leave_.assign(position_.size(), 0);
   std::vector<std::size_t> next_free(position_.size());
@@ -98,7 +101,8 @@ void FlowGraph::number_dominator_tree() {
 
 std::vector<BlockId> FlowGraph::loop_at(BlockId header) const {
   std::vector<BlockId> pending;
-  std::ranges::copy_if(predecessors(header), std::back_inserter(pending), [&](BlockId from) { return is_back_edge(from, header); });
+  std::ranges::copy_if(predecessors(header), std::back_inserter(pending),
+                       [&](BlockId from) { return is_back_edge(from, header); });
   if (pending.empty()) return {};
   std::set<BlockId> loop = {header};
   while (!pending.empty()) {
@@ -110,13 +114,21 @@ std::vector<BlockId> FlowGraph::loop_at(BlockId header) const {
 }
 
 std::vector<std::size_t> callees_first(const Program& program) {
-  return postorder(program.entry, program.functions.size(), [&](std::size_t function) {
+  const std::size_t root = program.functions.size();
+  std::vector<std::size_t> order = postorder(root, root + 1, [&](std::size_t function) {
     std::vector<std::size_t> callees;
+    if (function == root) {
+      for (const Region& region : program.regions) callees.insert(callees.begin(), region.function);
+      if (callees.empty()) callees.push_back(program.entry);
+      return callees;
+    }
     for_each_instruction(program.functions[function], [&](ValueId, const Instruction& instruction) {
       if (instruction.op == Op::Call) callees.push_back(instruction.imm);
     });
     return callees;
   });
+  order.pop_back();
+  return order;
 }
 
 std::vector<bool> functions_reaching(const Program& program, bool (*matches)(const Instruction&)) {
@@ -127,7 +139,8 @@ std::vector<bool> functions_reaching(const Program& program, bool (*matches)(con
     for (const std::size_t function : order) {
       if (reaches[function]) continue;
       for_each_instruction(program.functions[function], [&](ValueId, const Instruction& instruction) {
-        if (matches(instruction) || (instruction.op == Op::Call && reaches[instruction.imm])) changed = reaches[function] = true;
+        if (matches(instruction) || (instruction.op == Op::Call && reaches[instruction.imm]))
+          changed = reaches[function] = true;
       });
     }
   }

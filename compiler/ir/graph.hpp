@@ -15,7 +15,9 @@ class FlowGraph {
   bool is_reachable(BlockId block) const { return position_[index_of(block)] != kNowhere; }
   const std::vector<BlockId>& predecessors(BlockId block) const { return predecessors_[index_of(block)]; }
   BlockId immediate_dominator(BlockId block) const { return dominator_[index_of(block)]; }
-  bool dominates(BlockId a, BlockId b) const { return enter_[index_of(a)] <= enter_[index_of(b)] && leave_[index_of(b)] <= leave_[index_of(a)]; }
+  bool dominates(BlockId a, BlockId b) const {
+    return enter_[index_of(a)] <= enter_[index_of(b)] && leave_[index_of(b)] <= leave_[index_of(a)];
+  }
   bool is_back_edge(BlockId from, BlockId to) const { return position_[index_of(to)] <= position_[index_of(from)]; }
   /// The blocks of the loop that starts at `header`; empty if none does.
   std::vector<BlockId> loop_at(BlockId header) const;

@@ -28,6 +28,11 @@ std::optional<std::uint64_t> Function::constant(ValueId id) const {
   return (*this)[id].imm;
 }
 
+bool Function::same_value(ValueId a, ValueId b) const {
+  const Instruction& first = (*this)[a];
+  return a == b || (first.floats() && first.op == (*this)[b].op && first.imm == (*this)[b].imm);
+}
+
 std::int64_t Program::intern(std::string_view text) {
   const std::int64_t index = std::ranges::find(strings, text) - strings.begin();
   if (index == std::ssize(strings)) strings.emplace_back(text);
@@ -36,7 +41,8 @@ std::int64_t Program::intern(std::string_view text) {
 
 bool has_side_effects(const Function& function, const Instruction& instruction) {
   if (instruction.op != Op::Library) return info_of(instruction.op).effect >= Effect::Write;
-  return std::ranges::any_of(instruction.operands, [&](ValueId operand) { return function[operand].type == Repr::Ptr; });
+  return std::ranges::any_of(instruction.operands,
+                             [&](ValueId operand) { return function[operand].type == Repr::Ptr; });
 }
 
 }  // namespace kukri::ir

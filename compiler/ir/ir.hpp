@@ -33,13 +33,31 @@ const OpInfo& info_of(Op op);
 
 inline constexpr std::int64_t kNoSignedWrap = 1;
 inline constexpr std::int64_t kApproximate = 1;
+inline constexpr std::int64_t kVolatile = 1;
 
 /// The first four are followed by their y and z.
 enum class Special : std::uint8_t { Thread = 0, Block = 3, BlockDim = 6, GridDim = 9, Lane = 12, DynamicSharedBytes };
 inline std::int64_t special_code(Special which, int axis = 0) { return static_cast<int>(which) + axis; }
 
 /// FMax and FMin leave the cell alone if either side is NaN; NanMax and NanMin prefer the number.
-enum class Atomic : std::uint8_t { Add, Sub, And, Or, Xor, Exchange, SMax, SMin, UMax, UMin, Increment, Decrement, FMax, FMin, NanMax, NanMin };
+enum class Atomic : std::uint8_t {
+  Add,
+  Sub,
+  And,
+  Or,
+  Xor,
+  Exchange,
+  SMax,
+  SMin,
+  UMax,
+  UMin,
+  Increment,
+  Decrement,
+  FMax,
+  FMin,
+  NanMax,
+  NanMin
+};
 enum class FenceScope : std::uint8_t { Block, Device, System };
 using rt::cpu::Wait;
 
@@ -62,6 +80,7 @@ struct Instruction {
   Span span;
 
   bool floats() const { return op == Op::Constant || op == Op::Global; }
+  bool waits_for(Wait kind) const { return op == Op::Wait && imm == static_cast<int>(kind); }
 };
 
 struct Block {
@@ -78,7 +97,7 @@ struct Function {
   std::vector<Instruction> values;
   std::vector<Block> blocks;  ///< The first is the entry; its parameters are the function's.
   bool force_inline = false;
-  bool fuse = true;  ///< Whether a multiply and an add may become an Fma.
+  bool is_builtin = false;  ///< From the prelude: its arithmetic is never fused, and its lines are its caller's.
 
   Instruction& operator[](ValueId id) { return values[index_of(id)]; }
   const Instruction& operator[](ValueId id) const { return values[index_of(id)]; }
@@ -90,6 +109,8 @@ struct Function {
   ValueId add(Instruction instruction);
   BlockId add_block();
   std::optional<std::uint64_t> constant(ValueId id) const;
+  /// Whether they are one value, or equal constants.
+  bool same_value(ValueId a, ValueId b) const;
 };
 
 struct Global {
@@ -102,10 +123,19 @@ struct Global {
   Span span;
 };
 
+/// A piece of a CPU kernel, from its start or from a wait up to the next waits.
+struct Region {
+  std::size_t function = 0;
+  Wait wait = Wait::Nothing;
+  Span span;  ///< Of the wait.
+};
+
 /// A kernel or device function with all that it reaches.
 struct Program {
   std::deque<Function> functions;
   std::size_t entry = 0;
+  std::vector<Region> regions;  ///< Once a CPU kernel has been cut, these stand in for the entry.
+  std::int64_t frame_bytes = 0;
   std::vector<Global> globals;
   std::vector<std::string> strings;
   std::vector<rt::FailureSite> failure_sites;

@@ -7,11 +7,16 @@
 namespace kukri::ir {
 namespace {
 
-constexpr std::string_view kSpecials[] = {"thread.x", "thread.y", "thread.z", "block.x", "block.y", "block.z", "block_dim.x", "block_dim.y",
-                                          "block_dim.z", "grid_dim.x", "grid_dim.y", "grid_dim.z", "lane", "dynamic_shared_bytes"};
-constexpr std::string_view kAtomics[] = {"add", "sub", "and", "or", "xor", "exchange", "smax", "smin", "umax", "umin", "increment", "decrement", "fmax", "fmin", "nanmax", "nanmin"};
-constexpr std::string_view kWaits[] = {"nothing", "yield", "barrier", "barrier.count", "barrier.and", "barrier.or", "grid", "activemask", "warp", "shuffle.index",
-                                       "shuffle.up", "shuffle.down", "shuffle.xor", "vote.all", "vote.any", "vote.equal", "ballot", "match.any", "match.all"};
+constexpr std::string_view kSpecials[] = {
+    "thread.x",    "thread.y",    "thread.z",   "block.x",    "block.y",    "block.z", "block_dim.x",
+    "block_dim.y", "block_dim.z", "grid_dim.x", "grid_dim.y", "grid_dim.z", "lane",    "dynamic_shared_bytes"};
+constexpr std::string_view kAtomics[] = {"add",  "sub",  "and",    "or",    "xor",       "exchange",
+                                         "smax", "smin", "umax",   "umin",  "increment", "decrement",
+                                         "fmax", "fmin", "nanmax", "nanmin"};
+constexpr std::string_view kWaits[] = {"nothing",    "yield",        "barrier",     "barrier.count", "barrier.and",
+                                       "barrier.or", "grid",         "activemask",  "warp",          "shuffle.index",
+                                       "shuffle.up", "shuffle.down", "shuffle.xor", "vote.all",      "vote.any",
+                                       "vote.equal", "ballot",       "match.any",   "match.all"};
 constexpr std::string_view kSpaces[] = {"shared", "dynamic shared", "constant", "text"};
 
 class Printer {
@@ -24,8 +29,10 @@ class Printer {
     const FlowGraph graph(function_);
     for (const BlockId id : graph.order()) {
       const Block& block = function_[id];
-      text += fmt::format("b{}({}):\n", index_of(id), join(block.parameters, ", ", [this](ValueId value) { return definition(value); }));
-      for (const ValueId value : block.body) text += "  " + line(value) + (value == block.body.back() ? edges(block) : "") + "\n";
+      text += fmt::format("b{}({}):\n", index_of(id),
+                          join(block.parameters, ", ", [this](ValueId value) { return definition(value); }));
+      for (const ValueId value : block.body)
+        text += "  " + line(value) + (value == block.body.back() ? edges(block) : "") + "\n";
     }
     return text;
   }
@@ -58,14 +65,17 @@ class Printer {
     std::string text = instruction.type != Repr::Void || instruction.op == Op::Call ? definition(id) + " = " : "";
     text += info_of(instruction.op).name;
     if (const std::string extra = detail(instruction); !extra.empty()) text += "[" + extra + "]";
-    if (!instruction.operands.empty()) text += " " + join(instruction.operands, ", ", [this](ValueId value) { return use(value); });
+    if (!instruction.operands.empty())
+      text += " " + join(instruction.operands, ", ", [this](ValueId value) { return use(value); });
     return text;
   }
 
   static std::string edges(const Block& block) {
     std::string text;
     for (std::size_t i = 0; i < block.targets.size(); ++i) {
-      text += fmt::format("{}{}b{}", i == 0 ? " -> " : ", ", i < block.cases.size() ? fmt::format("{}: ", block.cases[i]) : "", index_of(block.targets[i]));
+      text +=
+          fmt::format("{}{}b{}", i == 0 ? " -> " : ", ",
+                      i < block.cases.size() ? fmt::format("{}: ", block.cases[i]) : "", index_of(block.targets[i]));
     }
     return text;
   }
@@ -80,7 +90,8 @@ std::string print(const Program& program) {
   std::string text;
   for (std::size_t i = 0; i < program.globals.size(); ++i) {
     const Global& global = program.globals[i];
-    text += fmt::format("@{} = {}, {} bytes, aligned to {}\n", i, kSpaces[static_cast<int>(global.space)], global.size, global.alignment);
+    text += fmt::format("@{} = {}, {} bytes, aligned to {}\n", i, kSpaces[static_cast<int>(global.space)], global.size,
+                        global.alignment);
   }
   for (const std::size_t function : callees_first(program)) {
     text += (text.empty() ? "" : "\n") + Printer(program, program.functions[function]).print(function);

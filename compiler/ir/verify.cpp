@@ -20,7 +20,8 @@ class Verifier {
         current_ = value;
         const Instruction& instruction = function_[value];
         require(!instruction.floats() && instruction.op != Op::Parameter, "it belongs in no block's body");
-        require((info_of(instruction.op).effect == Effect::End) == (value == block.body.back()), "a block must end at its one terminator");
+        require((info_of(instruction.op).effect == Effect::End) == (value == block.body.back()),
+                "a block must end at its one terminator");
         for (const ValueId operand : instruction.operands) check_use(operand, id);
         check_letters(instruction);
         check_by_hand(instruction, block);
@@ -32,8 +33,8 @@ class Verifier {
  private:
   void require(bool holds, std::string_view rule) const {
     if (holds) return;
-    fail(ErrorKind::Internal, "internal error: after {}, the IR of '{}' is malformed at %{} ({}): {}", stage_, function_.name,
-         index_of(current_), info_of(function_[current_].op).name, rule);
+    fail(ErrorKind::Internal, "internal error: after {}, the IR of '{}' is malformed at %{} ({}): {}", stage_,
+         function_.name, index_of(current_), info_of(function_[current_].op).name, rule);
   }
 
   void define(ValueId value, BlockId block) {
@@ -44,7 +45,8 @@ class Verifier {
   void check_use(ValueId operand, BlockId block) const {
     require(index_of(operand) < function_.values.size(), "an operand does not exist");
     const std::optional<BlockId> home = homes_[index_of(operand)];
-    require(function_[operand].floats() || (home && graph_.dominates(*home, block)), "an operand's definition does not dominate its use");
+    require(function_[operand].floats() || (home && graph_.dominates(*home, block)),
+            "an operand's definition does not dominate its use");
   }
 
   void check_letters(const Instruction& instruction) const {
@@ -71,7 +73,8 @@ class Verifier {
     require(fits(info.result, instruction.type), "its result has the wrong type");
     if (info.operands == "*") return;
     require(info.operands.size() == instruction.operands.size(), "it has the wrong number of operands");
-    for (std::size_t i = 0; i < info.operands.size(); ++i) require(fits(info.operands[i], function_[instruction.operands[i]].type), "an operand has the wrong type");
+    for (std::size_t i = 0; i < info.operands.size(); ++i)
+      require(fits(info.operands[i], function_[instruction.operands[i]].type), "an operand has the wrong type");
   }
 
   static std::vector<Repr> types_of(const Function& function, const ValueIds& values) {
@@ -89,11 +92,23 @@ class Verifier {
       case Op::SignExtend:
       case Op::ZeroExtend: return require(instruction.type > from(), "it must widen");
       case Op::Bitcast: return require(bit_width(instruction.type) == bit_width(from()), "it must keep the size");
-      case Op::Return: return require(block.targets.empty() && given() == function_.results, "it does not give the function's results");
-      case Op::Fail: return require(block.targets.empty() && instruction.imm < std::ssize(program_.failure_sites) && given() == std::vector(given().size(), Repr::I64), "it is malformed");
-      case Op::Jump: return require(block.targets.size() == 1 && given() == types_of(function_, function_[block.targets.front()].parameters), "it does not fit its target");
-      case Op::Branch: return require(block.targets.size() == 2 && std::ranges::all_of(block.targets, bare), "it needs two targets without parameters");
-      case Op::Switch: return require(block.targets.size() == block.cases.size() + 1 && std::ranges::all_of(block.targets, bare), "its targets do not fit its cases");
+      case Op::Return:
+        return require(block.targets.empty() && given() == function_.results,
+                       "it does not give the function's results");
+      case Op::Fail:
+        return require(block.targets.empty() && instruction.imm < std::ssize(program_.failure_sites) &&
+                           given() == std::vector(given().size(), Repr::I64),
+                       "it is malformed");
+      case Op::Jump:
+        return require(
+            block.targets.size() == 1 && given() == types_of(function_, function_[block.targets.front()].parameters),
+            "it does not fit its target");
+      case Op::Branch:
+        return require(block.targets.size() == 2 && std::ranges::all_of(block.targets, bare),
+                       "it needs two targets without parameters");
+      case Op::Switch:
+        return require(block.targets.size() == block.cases.size() + 1 && std::ranges::all_of(block.targets, bare),
+                       "its targets do not fit its cases");
       case Op::Call: {
         const Function& callee = program_.functions.at(instruction.imm);
         return require(given() == types_of(callee, callee.parameters()), "it does not fit its callee");
@@ -102,7 +117,8 @@ class Verifier {
         const Instruction& call = function_[instruction.operands.front()];
         require(call.op == Op::Call, "its operand is no call");
         const std::vector<Repr>& results = program_.functions.at(call.imm).results;
-        return require(instruction.imm < std::ssize(results) && results[instruction.imm] == instruction.type, "its callee has no such result");
+        return require(instruction.imm < std::ssize(results) && results[instruction.imm] == instruction.type,
+                       "its callee has no such result");
       }
       default: return;
     }

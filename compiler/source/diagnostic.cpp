@@ -103,10 +103,12 @@ void Diagnostic::raise() const { throw CompileError({*this}); }
 std::string render_text(std::span<const Diagnostic> diagnostics) {
   std::string text;
   for (const Diagnostic& diagnostic : diagnostics) {
-    text += fmt::format("{}{}: {} [{}]\n{}", heading(diagnostic.place), diagnostic.severity == Severity::Error ? "error" : "warning",
-                        diagnostic.message, name_of(diagnostic.code), excerpt(diagnostic.place));
+    text += fmt::format("{}{}: {} [{}]\n{}", heading(diagnostic.place),
+                        diagnostic.severity == Severity::Error ? "error" : "warning", diagnostic.message,
+                        name_of(diagnostic.code), excerpt(diagnostic.place));
     if (!diagnostic.way_out.empty()) text += fmt::format("      = help: {}\n", diagnostic.way_out);
-    for (const Note& note : diagnostic.notes) text += fmt::format("{}note: {}\n{}", heading(note.place), note.message, excerpt(note.place));
+    for (const Note& note : diagnostic.notes)
+      text += fmt::format("{}note: {}\n{}", heading(note.place), note.message, excerpt(note.place));
   }
   return text;
 }

@@ -12,7 +12,11 @@ constexpr int kFormatVersion = 1;
 
 Json located(const Place& place, const std::string& message) {
   if (place.file.empty()) return {{"message", message}};
-  return {{"file", place.file}, {"line", place.line}, {"column", place.column}, {"end_column", place.end_column}, {"message", message}};
+  return {{"file", place.file},
+          {"line", place.line},
+          {"column", place.column},
+          {"end_column", place.end_column},
+          {"message", message}};
 }
 
 }  // namespace
@@ -28,7 +32,8 @@ std::string render_json(std::span<const Diagnostic> diagnostics) {
     for (const Note& note : diagnostic.notes) entry["notes"].push_back(located(note.place, note.message));
     list.push_back(std::move(entry));
   }
-  return Json{{"version", kFormatVersion}, {"diagnostics", list}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return Json{{"version", kFormatVersion}, {"diagnostics", list}}.dump(2, ' ', false, Json::error_handler_t::replace) +
+         "\n";
 }
 
 }  // namespace kukri

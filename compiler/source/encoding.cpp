@@ -53,7 +53,8 @@ bool in(char32_t c, char32_t first, char32_t last) { return c >= first && c <= l
 
 /// Letters whose normal form is no identifier, which Unicode leaves out of XID_Continue.
 bool is_unstable(char32_t c) {
-  return c == 0x37A || c == 0x2E2F || in(c, 0xFC5E, 0xFC63) || in(c, 0xFDFA, 0xFDFB) || (in(c, 0xFE70, 0xFE7E) && c % 2 == 0);
+  return c == 0x37A || c == 0x2E2F || in(c, 0xFC5E, 0xFC63) || in(c, 0xFDFA, 0xFDFB) ||
+         (in(c, 0xFE70, 0xFE7E) && c % 2 == 0);
 }
 
 }  // namespace
@@ -67,10 +68,12 @@ Decoded decode_python_source(std::string_view bytes) {
   const std::string declared = declared_encoding(bytes);
   const std::string encoding = iconv_name(declared);
   if (encoding == "utf-8") return {std::string(bytes), {}};
-  if (marked) return {{}, fmt::format("the file starts with a UTF-8 byte-order mark, but its coding line says '{}'", declared)};
+  if (marked)
+    return {{}, fmt::format("the file starts with a UTF-8 byte-order mark, but its coding line says '{}'", declared)};
 
   iconv_t converter = iconv_open("utf-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return {{}, fmt::format("the coding line names the unknown encoding '{}'", declared)};
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    return {{}, fmt::format("the coding line names the unknown encoding '{}'", declared)};
   std::string input(bytes);
   std::string text(4 * input.size(), '\0');
   char* from = input.data();
@@ -80,7 +83,9 @@ Decoded decode_python_source(std::string_view bytes) {
   iconv(converter, &from, &from_left, &to, &to_left);
   iconv_close(converter);
   if (from_left != 0) {
-    return {{}, fmt::format("line {} is not valid '{}', which the coding line names", 1 + std::count(input.data(), from, '\n'), declared)};
+    return {{},
+            fmt::format("line {} is not valid '{}', which the coding line names",
+                        1 + std::count(input.data(), from, '\n'), declared)};
   }
   text.resize(text.size() - to_left);
   return {std::move(text), {}};
@@ -90,7 +95,9 @@ std::size_t first_invalid_utf8(std::string_view text) {
   const auto* const bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
   for (std::size_t at = 0; at < text.size();) {
     utf8proc_int32_t character = 0;
-    const auto length = bytes[at] < 0x80 ? 1 : utf8proc_iterate(bytes + at, static_cast<utf8proc_ssize_t>(text.size() - at), &character);
+    const auto length = bytes[at] < 0x80
+                            ? 1
+                            : utf8proc_iterate(bytes + at, static_cast<utf8proc_ssize_t>(text.size() - at), &character);
     if (length < 0) return at;
     at += length;
   }
@@ -112,7 +119,9 @@ void append_character(std::string& text, char32_t character) {
   text.append(bytes, bytes + utf8proc_encode_char(static_cast<utf8proc_int32_t>(character), bytes));
 }
 
-int character_count(std::string_view text) { return static_cast<int>(std::ssize(text) - std::ranges::count_if(text, is_continuation)); }
+int character_count(std::string_view text) {
+  return static_cast<int>(std::ssize(text) - std::ranges::count_if(text, is_continuation));
+}
 
 int display_width(char32_t character) { return utf8proc_charwidth(static_cast<utf8proc_int32_t>(character)); }
 
@@ -134,7 +143,8 @@ bool continues_identifier(char32_t c) {
 std::string normalize_identifier(std::string_view text) {
   std::string result(text);
   if (std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; })) return result;
-  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> normal(utf8proc_NFKC(reinterpret_cast<const utf8proc_uint8_t*>(result.c_str())), std::free);
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> normal(
+      utf8proc_NFKC(reinterpret_cast<const utf8proc_uint8_t*>(result.c_str())), std::free);
   if (normal) result = reinterpret_cast<const char*>(normal.get());
   return result;
 }

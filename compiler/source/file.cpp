@@ -34,7 +34,8 @@ int write_and_close(int descriptor, std::string_view bytes) {
 
 SourceFile::SourceFile(std::string path, std::string_view text, int first_line)
     : path_(std::move(path)), first_line_(first_line), line_starts_{0} {
-  if (std::ssize(text) > limits::kFileBytes) fail(ErrorKind::File, "'{}' is longer than the limit of {} bytes", path_, limits::kFileBytes);
+  if (std::ssize(text) > limits::kFileBytes)
+    fail(ErrorKind::File, "'{}' is longer than the limit of {} bytes", path_, limits::kFileBytes);
   text_.reserve(text.size() + 1);
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
@@ -49,7 +50,8 @@ SourceFile::SourceFile(std::string path, std::string_view text, int first_line)
     Diagnostic(Code::Encoding, {this, at, at + 1}, "{}", problem).help("{}", help).raise();
   };
   const std::size_t invalid = first_invalid_utf8(text_);
-  if (const std::size_t zero = text_.find('\0'); zero < invalid) refuse(zero, "the source holds a null byte", "save the file as UTF-8 text");
+  if (const std::size_t zero = text_.find('\0'); zero < invalid)
+    refuse(zero, "the source holds a null byte", "save the file as UTF-8 text");
   if (invalid != std::string_view::npos) {
     refuse(invalid, fmt::format("the byte 0x{:02x} is not valid UTF-8", static_cast<unsigned char>(text_[invalid])),
            "save the file as UTF-8, or name its encoding in a first line such as '# coding: latin-1'");
@@ -62,7 +64,9 @@ std::shared_ptr<const SourceFile> SourceFile::decode(std::string path, std::stri
   return std::make_shared<SourceFile>(std::move(path), decoded.text);
 }
 
-std::shared_ptr<const SourceFile> SourceFile::read(const std::string& path) { return decode(path, read_bytes(path, limits::kFileBytes)); }
+std::shared_ptr<const SourceFile> SourceFile::read(const std::string& path) {
+  return decode(path, read_bytes(path, limits::kFileBytes));
+}
 
 int SourceFile::line_of(std::uint32_t offset) const {
   return first_line_ - 1 + static_cast<int>(std::ranges::upper_bound(line_starts_, offset) - line_starts_.begin());
@@ -104,7 +108,8 @@ void write_atomically(const std::string& path, std::string_view bytes) {
     const std::string resolved = std::filesystem::canonical(path, unresolved);
     const std::string& target = unresolved ? path : resolved;
     const std::string draft = fmt::format("{}.{}-{}.part", target, getpid(), serial++);
-    error = write_and_close(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & 0777 : 0666), bytes);
+    error = write_and_close(
+        open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & 0777 : 0666), bytes);
     if (error == 0 && std::rename(draft.c_str(), target.c_str()) != 0) error = errno;
     if (error != 0) unlink(draft.c_str());
   }

@@ -16,6 +16,7 @@ inline constexpr int kEvaluatorCallDepth = 200;
 
 inline constexpr int kCallDepth = 2000;
 inline constexpr int kInlineDepth = 64;
+inline constexpr std::int64_t kInlinedInstructions = 4'000'000;
 inline constexpr int kSpecializationsOfOneFunction = 256;
 inline constexpr int kTypingRounds = 64;
 inline constexpr int kTupleMembers = 4096;

@@ -41,7 +41,9 @@ std::string string_repr(std::string_view text, bool is_bytes) {
     } else if (c >= ' ' && c < 0x7F) {
       result += static_cast<char>(c);
     } else {
-      result += c < 0x100 ? fmt::format("\\x{:02x}", c) : c < 0x10000 ? fmt::format("\\u{:04x}", c) : fmt::format("\\U{:08x}", c);
+      result += c < 0x100     ? fmt::format("\\x{:02x}", c)
+                : c < 0x10000 ? fmt::format("\\u{:04x}", c)
+                              : fmt::format("\\U{:08x}", c);
     }
   }
   return result + quote;

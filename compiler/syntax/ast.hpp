@@ -13,69 +13,69 @@
 namespace kukri::ast {
 
 // X(kind, struct, what a message calls it)
-#define KUKRI_AST_KINDS(X) \
-  X(BoolOp, BoolOp, "a boolean operation") \
-  X(NamedExpr, NamedExpr, "an assignment expression") \
-  X(BinOp, BinOp, "an operation") \
-  X(UnaryOp, Unary, "an operation") \
-  X(Lambda, Function, "a lambda") \
-  X(IfExp, IfExp, "a conditional expression") \
-  X(Dict, Dict, "a dict") \
-  X(Set, Sequence, "a set") \
-  X(ListComp, Comprehension, "a list comprehension") \
-  X(SetComp, Comprehension, "a set comprehension") \
-  X(DictComp, Comprehension, "a dict comprehension") \
+#define KUKRI_AST_KINDS(X)                                 \
+  X(BoolOp, BoolOp, "a boolean operation")                 \
+  X(NamedExpr, NamedExpr, "an assignment expression")      \
+  X(BinOp, BinOp, "an operation")                          \
+  X(UnaryOp, Unary, "an operation")                        \
+  X(Lambda, Function, "a lambda")                          \
+  X(IfExp, IfExp, "a conditional expression")              \
+  X(Dict, Dict, "a dict")                                  \
+  X(Set, Sequence, "a set")                                \
+  X(ListComp, Comprehension, "a list comprehension")       \
+  X(SetComp, Comprehension, "a set comprehension")         \
+  X(DictComp, Comprehension, "a dict comprehension")       \
   X(GeneratorExp, Comprehension, "a generator expression") \
-  X(Await, Wrapper, "'await'") \
-  X(Yield, Wrapper, "'yield'") \
-  X(YieldFrom, Wrapper, "'yield from'") \
-  X(Compare, Compare, "a comparison") \
-  X(Call, Call, "a call") \
-  X(FormattedValue, FormattedValue, "an f-string") \
-  X(JoinedStr, Sequence, "an f-string") \
-  X(Constant, Constant, "a literal") \
-  X(Attribute, Attribute, "an attribute") \
-  X(Subscript, Subscript, "a subscript") \
-  X(Starred, Wrapper, "a starred expression") \
-  X(Name, Identifier, "a name") \
-  X(List, Sequence, "a list") \
-  X(Tuple, Sequence, "a tuple") \
-  X(Slice, Slice, "a slice") \
-  X(FunctionDef, Function, "'def'") \
-  X(AsyncFunctionDef, Function, "'async def'") \
-  X(ClassDef, Class, "'class'") \
-  X(Return, Wrapper, "'return'") \
-  X(Delete, Sequence, "'del'") \
-  X(Assign, Assign, "an assignment") \
-  X(TypeAlias, TypeAlias, "a 'type' statement") \
-  X(AugAssign, BinOp, "an augmented assignment") \
-  X(AnnAssign, AnnAssign, "an annotated assignment") \
-  X(For, Loop, "'for'") \
-  X(AsyncFor, Loop, "'async for'") \
-  X(While, Loop, "'while'") \
-  X(If, If, "'if'") \
-  X(With, With, "'with'") \
-  X(AsyncWith, With, "'async with'") \
-  X(Match, Match, "'match'") \
-  X(Raise, Raise, "'raise'") \
-  X(Try, Try, "'try'") \
-  X(TryStar, Try, "'try'") \
-  X(Assert, Assert, "'assert'") \
-  X(Import, Import, "'import'") \
-  X(ImportFrom, Import, "'import'") \
-  X(Global, Declaration, "'global'") \
-  X(Nonlocal, Declaration, "'nonlocal'") \
-  X(Expr, Wrapper, "an expression") \
-  X(Pass, Node, "'pass'") \
-  X(Break, Node, "'break'") \
-  X(Continue, Node, "'continue'") \
-  X(MatchValue, Pattern, "a value pattern") \
-  X(MatchSingleton, Pattern, "a value pattern") \
-  X(MatchSequence, Pattern, "a sequence pattern") \
-  X(MatchMapping, Pattern, "a mapping pattern") \
-  X(MatchClass, Pattern, "a class pattern") \
-  X(MatchStar, Pattern, "a starred pattern") \
-  X(MatchAs, Pattern, "a capture pattern") \
+  X(Await, Wrapper, "'await'")                             \
+  X(Yield, Wrapper, "'yield'")                             \
+  X(YieldFrom, Wrapper, "'yield from'")                    \
+  X(Compare, Compare, "a comparison")                      \
+  X(Call, Call, "a call")                                  \
+  X(FormattedValue, FormattedValue, "an f-string")         \
+  X(JoinedStr, Sequence, "an f-string")                    \
+  X(Constant, Constant, "a literal")                       \
+  X(Attribute, Attribute, "an attribute")                  \
+  X(Subscript, Subscript, "a subscript")                   \
+  X(Starred, Wrapper, "a starred expression")              \
+  X(Name, Identifier, "a name")                            \
+  X(List, Sequence, "a list")                              \
+  X(Tuple, Sequence, "a tuple")                            \
+  X(Slice, Slice, "a slice")                               \
+  X(FunctionDef, Function, "'def'")                        \
+  X(AsyncFunctionDef, Function, "'async def'")             \
+  X(ClassDef, Class, "'class'")                            \
+  X(Return, Wrapper, "'return'")                           \
+  X(Delete, Sequence, "'del'")                             \
+  X(Assign, Assign, "an assignment")                       \
+  X(TypeAlias, TypeAlias, "a 'type' statement")            \
+  X(AugAssign, BinOp, "an augmented assignment")           \
+  X(AnnAssign, AnnAssign, "an annotated assignment")       \
+  X(For, Loop, "'for'")                                    \
+  X(AsyncFor, Loop, "'async for'")                         \
+  X(While, Loop, "'while'")                                \
+  X(If, If, "'if'")                                        \
+  X(With, With, "'with'")                                  \
+  X(AsyncWith, With, "'async with'")                       \
+  X(Match, Match, "'match'")                               \
+  X(Raise, Raise, "'raise'")                               \
+  X(Try, Try, "'try'")                                     \
+  X(TryStar, Try, "'try'")                                 \
+  X(Assert, Assert, "'assert'")                            \
+  X(Import, Import, "'import'")                            \
+  X(ImportFrom, Import, "'import'")                        \
+  X(Global, Declaration, "'global'")                       \
+  X(Nonlocal, Declaration, "'nonlocal'")                   \
+  X(Expr, Wrapper, "an expression")                        \
+  X(Pass, Node, "'pass'")                                  \
+  X(Break, Node, "'break'")                                \
+  X(Continue, Node, "'continue'")                          \
+  X(MatchValue, Pattern, "a value pattern")                \
+  X(MatchSingleton, Pattern, "a value pattern")            \
+  X(MatchSequence, Pattern, "a sequence pattern")          \
+  X(MatchMapping, Pattern, "a mapping pattern")            \
+  X(MatchClass, Pattern, "a class pattern")                \
+  X(MatchStar, Pattern, "a starred pattern")               \
+  X(MatchAs, Pattern, "a capture pattern")                 \
   X(MatchOr, Pattern, "an or-pattern")
 
 enum class Kind : std::uint8_t {

@@ -8,7 +8,9 @@ using ast::Node;
 
 namespace {
 
-ast::Nodes optional_block(Cursor& in, std::string_view keyword) { return in.accept(keyword) ? block(in) : ast::Nodes(); }
+ast::Nodes optional_block(Cursor& in, std::string_view keyword) {
+  return in.accept(keyword) ? block(in) : ast::Nodes();
+}
 
 void expect_indent(Cursor& in) {
   if (!in.accept(TokenKind::Indent)) Diagnostic(Code::Indentation, in.span(), "expected an indented block").raise();

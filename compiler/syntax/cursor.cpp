@@ -39,9 +39,11 @@ Name Cursor::expect_name() {
 
 void Cursor::expected(std::string_view what) const {
   std::string found = fmt::format("'{}'", span().text());
-  if (kind() == TokenKind::Indent) Diagnostic(Code::Indentation, span(), "this line is indented, but no block starts here").raise();
+  if (kind() == TokenKind::Indent)
+    Diagnostic(Code::Indentation, span(), "this line is indented, but no block starts here").raise();
   if (kind() == TokenKind::String || kind() == TokenKind::FStringStart) found = "a string";
-  if (kind() >= TokenKind::Newline) found = kind() == TokenKind::Newline ? "the end of the line" : "the end of the block";
+  if (kind() >= TokenKind::Newline)
+    found = kind() == TokenKind::Newline ? "the end of the line" : "the end of the block";
   syntax_error(span(), fmt::format("expected {}, found {}", what, found));
 }
 
@@ -51,7 +53,8 @@ void Cursor::leave_scope(ast::Names& outer) {
   append(outer.reads, inner.reads);
   append(outer.nested_nonlocals, inner.nested_nonlocals);
   for (const ast::Names::Use& binding : inner.bindings) {
-    if (std::ranges::find(inner.nonlocals, binding.name) != inner.nonlocals.end()) outer.nested_nonlocals.push_back(binding.name);
+    if (std::ranges::find(inner.nonlocals, binding.name) != inner.nonlocals.end())
+      outer.nested_nonlocals.push_back(binding.name);
   }
 }
 
@@ -75,7 +78,8 @@ bool Cursor::attempt(const std::function<void()>& parse) {
 
 void Cursor::Nesting::deepen() {
   if (++cursor_.depth_ > limits::kSyntaxDepth) {
-    Diagnostic(Code::Limit, cursor_.span(), "this is nested deeper than the limit of {} levels", limits::kSyntaxDepth).raise();
+    Diagnostic(Code::Limit, cursor_.span(), "this is nested deeper than the limit of {} levels", limits::kSyntaxDepth)
+        .raise();
   }
 }
 

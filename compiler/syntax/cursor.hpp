@@ -18,7 +18,9 @@ class Cursor {
   /// From `start` through the last token taken.
   Span since(Span start) const { return {start.file, start.begin, std::max(start.begin, last_end_)}; }
 
-  bool sees(std::string_view symbol, std::size_t ahead = 0) const { return kind(ahead) == TokenKind::Symbol && span(ahead).text() == symbol; }
+  bool sees(std::string_view symbol, std::size_t ahead = 0) const {
+    return kind(ahead) == TokenKind::Symbol && span(ahead).text() == symbol;
+  }
   bool sees_soft_keyword(std::string_view word) const { return kind() == TokenKind::Name && span().text() == word; }
   Span take();
   bool accept(std::string_view symbol);

@@ -14,8 +14,10 @@ ast::Parameter parameter(Cursor& in, ParameterKind kind, bool annotated) {
   result.kind = kind;
   result.span = in.span();
   result.name = in.expect_name();
-  if (annotated && in.accept(":")) result.annotation = kind == ParameterKind::Star ? star_expression(in) : expression(in);
-  if ((kind == ParameterKind::Ordinary || kind == ParameterKind::KeywordOnly) && in.accept("=")) result.default_value = expression(in);
+  if (annotated && in.accept(":"))
+    result.annotation = kind == ParameterKind::Star ? star_expression(in) : expression(in);
+  if ((kind == ParameterKind::Ordinary || kind == ParameterKind::KeywordOnly) && in.accept("="))
+    result.default_value = expression(in);
   return result;
 }
 
@@ -24,7 +26,8 @@ std::vector<ast::Parameter> parameters(Cursor& in, std::string_view closer) {
   std::vector<ast::Parameter> list;
   ParameterKind kind = ParameterKind::Ordinary;
   while (!in.sees(closer)) {
-    if (!list.empty() && list.back().kind == ParameterKind::DoubleStar) syntax_error(in.span(), "no parameter can follow a '**' parameter");
+    if (!list.empty() && list.back().kind == ParameterKind::DoubleStar)
+      syntax_error(in.span(), "no parameter can follow a '**' parameter");
     if (kind == ParameterKind::Ordinary && !list.empty() && list.front().kind == kind && in.accept("/")) {
       for (ast::Parameter& earlier : list) earlier.kind = ParameterKind::PositionalOnly;
     } else if (kind == ParameterKind::Ordinary && in.accept("*")) {
@@ -33,7 +36,8 @@ std::vector<ast::Parameter> parameters(Cursor& in, std::string_view closer) {
     } else if (in.accept("**")) {
       list.push_back(parameter(in, ParameterKind::DoubleStar, annotated));
     } else {
-      const bool needs_default = kind == ParameterKind::Ordinary && !list.empty() && list.back().default_value != nullptr;
+      const bool needs_default =
+          kind == ParameterKind::Ordinary && !list.empty() && list.back().default_value != nullptr;
       list.push_back(parameter(in, kind, annotated));
       if (needs_default && list.back().default_value == nullptr) {
         syntax_error(list.back().span, "a parameter without a default cannot follow one with a default");
@@ -119,7 +123,8 @@ Node* definition(Cursor& in) {
     decorators.push_back(named_expression(in));
     if (!in.accept(TokenKind::Newline)) in.expected("the end of the line");
   }
-  return in.accept("class") ? class_definition(in, start, std::move(decorators)) : function_definition(in, start, std::move(decorators));
+  return in.accept("class") ? class_definition(in, start, std::move(decorators))
+                            : function_definition(in, start, std::move(decorators));
 }
 
 }  // namespace kukri::syntax

@@ -13,7 +13,8 @@ namespace {
 
 using Fields = std::initializer_list<std::pair<std::string_view, std::string>>;
 
-constexpr std::string_view kBinaryNames[] = {"Add", "Sub", "Mult", "MatMult", "Div", "Mod", "Pow", "LShift", "RShift", "BitOr", "BitXor", "BitAnd", "FloorDiv"};
+constexpr std::string_view kBinaryNames[] = {"Add",    "Sub",    "Mult",  "MatMult", "Div",    "Mod",     "Pow",
+                                             "LShift", "RShift", "BitOr", "BitXor",  "BitAnd", "FloorDiv"};
 constexpr std::string_view kUnaryNames[] = {"Invert", "Not", "UAdd", "USub"};
 constexpr std::string_view kCompareNames[] = {"Eq", "NotEq", "Lt", "LtE", "Gt", "GtE", "Is", "IsNot", "In", "NotIn"};
 
@@ -41,12 +42,15 @@ std::string quoted(std::string_view text) { return text.empty() ? std::string() 
 std::string show(Name name) { return quoted(name.str()); }
 
 std::string show(const std::vector<Keyword>& keywords) {
-  return list(keywords, [](const Keyword& k) { return record("keyword", {{"arg", show(k.name)}, {"value", show(k.value)}}); });
+  return list(keywords,
+              [](const Keyword& k) { return record("keyword", {{"arg", show(k.name)}, {"value", show(k.value)}}); });
 }
 
 std::string show(const std::vector<TypeParameter>& parameters) {
   static constexpr std::string_view kKinds[] = {"TypeVar", "TypeVarTuple", "ParamSpec"};
-  return list(parameters, [](const TypeParameter& p) { return record(kKinds[p.stars], {{"name", show(p.name)}, {"bound", show(p.bound)}}); });
+  return list(parameters, [](const TypeParameter& p) {
+    return record(kKinds[p.stars], {{"name", show(p.name)}, {"bound", show(p.bound)}});
+  });
 }
 
 std::string show(const std::vector<Parameter>& parameters) {
@@ -54,7 +58,8 @@ std::string show(const std::vector<Parameter>& parameters) {
   Nodes defaults;
   Nodes keyword_defaults;
   for (const Parameter& p : parameters) {
-    by_kind[static_cast<int>(p.kind)].push_back(record("arg", {{"arg", show(p.name)}, {"annotation", show(p.annotation)}}));
+    by_kind[static_cast<int>(p.kind)].push_back(
+        record("arg", {{"arg", show(p.name)}, {"annotation", show(p.annotation)}}));
     if (p.kind == Parameter::Kind::KeywordOnly) {
       keyword_defaults.push_back(p.default_value);
     } else if (p.default_value != nullptr) {
@@ -62,8 +67,12 @@ std::string show(const std::vector<Parameter>& parameters) {
     }
   }
   const auto all = [&](int kind) { return join(by_kind[kind], ", "); };
-  return record("arguments", {{"posonlyargs", "[" + all(0) + "]"}, {"args", "[" + all(1) + "]"}, {"vararg", all(2)},
-                              {"kwonlyargs", "[" + all(3) + "]"}, {"kw_defaults", show(keyword_defaults)}, {"kwarg", all(4)},
+  return record("arguments", {{"posonlyargs", "[" + all(0) + "]"},
+                              {"args", "[" + all(1) + "]"},
+                              {"vararg", all(2)},
+                              {"kwonlyargs", "[" + all(3) + "]"},
+                              {"kw_defaults", show(keyword_defaults)},
+                              {"kwarg", all(4)},
                               {"defaults", show(defaults)}});
 }
 
@@ -102,22 +111,54 @@ struct Labels {
 };
 
 std::string fields(const Node&, Labels is) { return record(is.kind); }
-std::string fields(const Constant& n, Labels is) { return record(is.kind, {{"value", value_of(n)}, {"kind", n.u_prefix ? "'u'" : ""}}); }
-std::string fields(const Identifier& n, Labels is) { return record(is.kind, {{"id", show(n.name)}, {"ctx", is.ctx()}}); }
-std::string fields(const BoolOp& n, Labels is) { return record(is.kind, {{"op", n.is_and ? "And()" : "Or()"}, {"values", show(n.values)}}); }
-std::string fields(const NamedExpr& n, Labels is) { return record(is.kind, {{"target", show(n.target, "Store")}, {"value", show(n.value)}}); }
-std::string fields(const Unary& n, Labels is) { return record(is.kind, {{"op", record(kUnaryNames[static_cast<int>(n.op)])}, {"operand", show(n.operand)}}); }
-std::string fields(const IfExp& n, Labels is) { return record(is.kind, {{"test", show(n.test)}, {"body", show(n.body)}, {"orelse", show(n.orelse)}}); }
-std::string fields(const If& n, Labels is) { return record(is.kind, {{"test", show(n.test)}, {"body", show(n.body)}, {"orelse", show(n.orelse)}}); }
-std::string fields(const Dict& n, Labels is) { return record(is.kind, {{"keys", show(n.keys)}, {"values", show(n.values)}}); }
-std::string fields(const Call& n, Labels is) { return record(is.kind, {{"func", show(n.callee)}, {"args", show(n.arguments)}, {"keywords", show(n.keywords)}}); }
-std::string fields(const Attribute& n, Labels is) { return record(is.kind, {{"value", show(n.value)}, {"attr", show(n.name)}, {"ctx", is.ctx()}}); }
-std::string fields(const Subscript& n, Labels is) { return record(is.kind, {{"value", show(n.value)}, {"slice", show(n.index)}, {"ctx", is.ctx()}}); }
-std::string fields(const Slice& n, Labels is) { return record(is.kind, {{"lower", show(n.lower)}, {"upper", show(n.upper)}, {"step", show(n.step)}}); }
-std::string fields(const Assign& n, Labels is) { return record(is.kind, {{"targets", show(n.targets, "Store")}, {"value", show(n.value)}}); }
-std::string fields(const Raise& n, Labels is) { return record(is.kind, {{"exc", show(n.exception)}, {"cause", show(n.cause)}}); }
-std::string fields(const Assert& n, Labels is) { return record(is.kind, {{"test", show(n.test)}, {"msg", show(n.message)}}); }
-std::string fields(const Declaration& n, Labels is) { return record(is.kind, {{"names", list(n.names, [](Name name) { return show(name); })}}); }
+std::string fields(const Constant& n, Labels is) {
+  return record(is.kind, {{"value", value_of(n)}, {"kind", n.u_prefix ? "'u'" : ""}});
+}
+std::string fields(const Identifier& n, Labels is) {
+  return record(is.kind, {{"id", show(n.name)}, {"ctx", is.ctx()}});
+}
+std::string fields(const BoolOp& n, Labels is) {
+  return record(is.kind, {{"op", n.is_and ? "And()" : "Or()"}, {"values", show(n.values)}});
+}
+std::string fields(const NamedExpr& n, Labels is) {
+  return record(is.kind, {{"target", show(n.target, "Store")}, {"value", show(n.value)}});
+}
+std::string fields(const Unary& n, Labels is) {
+  return record(is.kind, {{"op", record(kUnaryNames[static_cast<int>(n.op)])}, {"operand", show(n.operand)}});
+}
+std::string fields(const IfExp& n, Labels is) {
+  return record(is.kind, {{"test", show(n.test)}, {"body", show(n.body)}, {"orelse", show(n.orelse)}});
+}
+std::string fields(const If& n, Labels is) {
+  return record(is.kind, {{"test", show(n.test)}, {"body", show(n.body)}, {"orelse", show(n.orelse)}});
+}
+std::string fields(const Dict& n, Labels is) {
+  return record(is.kind, {{"keys", show(n.keys)}, {"values", show(n.values)}});
+}
+std::string fields(const Call& n, Labels is) {
+  return record(is.kind, {{"func", show(n.callee)}, {"args", show(n.arguments)}, {"keywords", show(n.keywords)}});
+}
+std::string fields(const Attribute& n, Labels is) {
+  return record(is.kind, {{"value", show(n.value)}, {"attr", show(n.name)}, {"ctx", is.ctx()}});
+}
+std::string fields(const Subscript& n, Labels is) {
+  return record(is.kind, {{"value", show(n.value)}, {"slice", show(n.index)}, {"ctx", is.ctx()}});
+}
+std::string fields(const Slice& n, Labels is) {
+  return record(is.kind, {{"lower", show(n.lower)}, {"upper", show(n.upper)}, {"step", show(n.step)}});
+}
+std::string fields(const Assign& n, Labels is) {
+  return record(is.kind, {{"targets", show(n.targets, "Store")}, {"value", show(n.value)}});
+}
+std::string fields(const Raise& n, Labels is) {
+  return record(is.kind, {{"exc", show(n.exception)}, {"cause", show(n.cause)}});
+}
+std::string fields(const Assert& n, Labels is) {
+  return record(is.kind, {{"test", show(n.test)}, {"msg", show(n.message)}});
+}
+std::string fields(const Declaration& n, Labels is) {
+  return record(is.kind, {{"names", list(n.names, [](Name name) { return show(name); })}});
+}
 
 std::string fields(const Wrapper& n, Labels is) {
   if (n.kind == Kind::Starred) return record(is.kind, {{"value", show(n.value, is.context)}, {"ctx", is.ctx()}});
@@ -132,15 +173,20 @@ std::string fields(const Sequence& n, Labels is) {
 
 std::string fields(const BinOp& n, Labels is) {
   const std::string op = record(kBinaryNames[static_cast<int>(n.op)]);
-  if (n.kind == Kind::AugAssign) return record(is.kind, {{"target", show(n.left, "Store")}, {"op", op}, {"value", show(n.right)}});
+  if (n.kind == Kind::AugAssign)
+    return record(is.kind, {{"target", show(n.left, "Store")}, {"op", op}, {"value", show(n.right)}});
   return record(is.kind, {{"left", show(n.left)}, {"op", op}, {"right", show(n.right)}});
 }
 
 std::string fields(const Comprehension& n, Labels is) {
   const std::string clauses = list(n.clauses, [](const Comprehension::Clause& c) {
-    return record("comprehension", {{"target", show(c.target, "Store")}, {"iter", show(c.iterable)}, {"ifs", show(c.conditions)}, {"is_async", c.is_async ? "1" : "0"}});
+    return record("comprehension", {{"target", show(c.target, "Store")},
+                                    {"iter", show(c.iterable)},
+                                    {"ifs", show(c.conditions)},
+                                    {"is_async", c.is_async ? "1" : "0"}});
   });
-  return record(is.kind, {{"key", show(n.key)}, {n.key != nullptr ? "value" : "elt", show(n.element)}, {"generators", clauses}});
+  return record(is.kind,
+                {{"key", show(n.key)}, {n.key != nullptr ? "value" : "elt", show(n.element)}, {"generators", clauses}});
 }
 
 std::string fields(const Compare& n, Labels is) {
@@ -149,52 +195,82 @@ std::string fields(const Compare& n, Labels is) {
 }
 
 std::string fields(const FormattedValue& n, Labels is) {
-  return record(is.kind, {{"value", show(n.value)}, {"conversion", std::to_string(n.conversion)}, {"format_spec", show(n.format)}});
+  return record(
+      is.kind,
+      {{"value", show(n.value)}, {"conversion", std::to_string(n.conversion)}, {"format_spec", show(n.format)}});
 }
 
 std::string fields(const Function& n, Labels is) {
-  if (n.kind == Kind::Lambda) return record(is.kind, {{"args", show(n.parameters)}, {"body", show(n.body.front()->as<Wrapper>().value)}});
-  return record(is.kind, {{"name", show(n.name)}, {"args", show(n.parameters)}, {"body", show(n.body)}, {"decorator_list", show(n.decorators)},
-                          {"returns", show(n.returns)}, {"type_params", show(n.type_parameters)}});
+  if (n.kind == Kind::Lambda)
+    return record(is.kind, {{"args", show(n.parameters)}, {"body", show(n.body.front()->as<Wrapper>().value)}});
+  return record(is.kind, {{"name", show(n.name)},
+                          {"args", show(n.parameters)},
+                          {"body", show(n.body)},
+                          {"decorator_list", show(n.decorators)},
+                          {"returns", show(n.returns)},
+                          {"type_params", show(n.type_parameters)}});
 }
 
 std::string fields(const Class& n, Labels is) {
-  return record(is.kind, {{"name", show(n.name)}, {"bases", show(n.bases)}, {"keywords", show(n.keywords)}, {"body", show(n.body)},
-                          {"decorator_list", show(n.decorators)}, {"type_params", show(n.type_parameters)}});
+  return record(is.kind, {{"name", show(n.name)},
+                          {"bases", show(n.bases)},
+                          {"keywords", show(n.keywords)},
+                          {"body", show(n.body)},
+                          {"decorator_list", show(n.decorators)},
+                          {"type_params", show(n.type_parameters)}});
 }
 
 std::string fields(const AnnAssign& n, Labels is) {
   const bool simple = n.target->kind == Kind::Name && !n.target->parenthesized;
-  return record(is.kind, {{"target", show(n.target, "Store")}, {"annotation", show(n.annotation)}, {"value", show(n.value)}, {"simple", simple ? "1" : "0"}});
+  return record(is.kind, {{"target", show(n.target, "Store")},
+                          {"annotation", show(n.annotation)},
+                          {"value", show(n.value)},
+                          {"simple", simple ? "1" : "0"}});
 }
 
 std::string fields(const TypeAlias& n, Labels is) {
-  return record(is.kind, {{"name", show(n.target, "Store")}, {"type_params", show(n.type_parameters)}, {"value", show(n.value)}});
+  return record(
+      is.kind, {{"name", show(n.target, "Store")}, {"type_params", show(n.type_parameters)}, {"value", show(n.value)}});
 }
 
 std::string fields(const Loop& n, Labels is) {
-  return record(is.kind, {{"target", show(n.target, "Store")}, {n.kind == Kind::While ? "test" : "iter", show(n.subject)},
-                          {"body", show(n.body)}, {"orelse", show(n.orelse)}});
+  return record(is.kind, {{"target", show(n.target, "Store")},
+                          {n.kind == Kind::While ? "test" : "iter", show(n.subject)},
+                          {"body", show(n.body)},
+                          {"orelse", show(n.orelse)}});
 }
 
 std::string fields(const With& n, Labels is) {
-  const auto item = [](const With::Item& i) { return record("withitem", {{"context_expr", show(i.manager)}, {"optional_vars", show(i.target, "Store")}}); };
+  const auto item = [](const With::Item& i) {
+    return record("withitem", {{"context_expr", show(i.manager)}, {"optional_vars", show(i.target, "Store")}});
+  };
   return record(is.kind, {{"items", list(n.items, item)}, {"body", show(n.body)}});
 }
 
 std::string fields(const Match& n, Labels is) {
-  const auto item = [](const Match::Case& c) { return record("match_case", {{"pattern", show(c.pattern)}, {"guard", show(c.guard)}, {"body", show(c.body)}}); };
+  const auto item = [](const Match::Case& c) {
+    return record("match_case", {{"pattern", show(c.pattern)}, {"guard", show(c.guard)}, {"body", show(c.body)}});
+  };
   return record(is.kind, {{"subject", show(n.subject)}, {"cases", list(n.cases, item)}});
 }
 
 std::string fields(const Try& n, Labels is) {
-  const auto item = [](const Try::Handler& h) { return record("ExceptHandler", {{"type", show(h.type)}, {"name", show(h.name)}, {"body", show(h.body)}}); };
-  return record(is.kind, {{"body", show(n.body)}, {"handlers", list(n.handlers, item)}, {"orelse", show(n.orelse)}, {"finalbody", show(n.finally)}});
+  const auto item = [](const Try::Handler& h) {
+    return record("ExceptHandler", {{"type", show(h.type)}, {"name", show(h.name)}, {"body", show(h.body)}});
+  };
+  return record(is.kind, {{"body", show(n.body)},
+                          {"handlers", list(n.handlers, item)},
+                          {"orelse", show(n.orelse)},
+                          {"finalbody", show(n.finally)}});
 }
 
 std::string fields(const Import& n, Labels is) {
-  const auto item = [](const Import::Alias& a) { return record("alias", {{"name", quoted(a.path)}, {"asname", show(a.as)}}); };
-  return record(is.kind, {{"module", quoted(n.module)}, {"names", list(n.aliases, item)}, {"level", n.kind == Kind::Import ? "" : std::to_string(n.level)}});
+  const auto item = [](const Import::Alias& a) {
+    return record("alias", {{"name", quoted(a.path)}, {"asname", show(a.as)}});
+  };
+  return record(is.kind, {{"module", quoted(n.module)},
+                          {"names", list(n.aliases, item)},
+                          {"level", n.kind == Kind::Import ? "" : std::to_string(n.level)}});
 }
 
 std::string fields(const Pattern& n, Labels is) {
@@ -202,10 +278,13 @@ std::string fields(const Pattern& n, Labels is) {
     case Kind::MatchValue: return record(is.kind, {{"value", show(n.value)}});
     case Kind::MatchSingleton: return record(is.kind, {{"value", value_of(n.value->as<Constant>())}});
     case Kind::MatchStar:
-    case Kind::MatchAs: return record(is.kind, {{"pattern", n.patterns.empty() ? "" : show(n.patterns.front())}, {"name", show(n.name)}});
-    case Kind::MatchMapping: return record(is.kind, {{"keys", show(n.keys)}, {"patterns", show(n.patterns)}, {"rest", show(n.name)}});
+    case Kind::MatchAs:
+      return record(is.kind, {{"pattern", n.patterns.empty() ? "" : show(n.patterns.front())}, {"name", show(n.name)}});
+    case Kind::MatchMapping:
+      return record(is.kind, {{"keys", show(n.keys)}, {"patterns", show(n.patterns)}, {"rest", show(n.name)}});
     case Kind::MatchClass:
-      return record(is.kind, {{"cls", show(n.value)}, {"patterns", show(n.patterns)},
+      return record(is.kind, {{"cls", show(n.value)},
+                              {"patterns", show(n.patterns)},
                               {"kwd_attrs", list(n.keywords, [](const Keyword& k) { return show(k.name); })},
                               {"kwd_patterns", list(n.keywords, [](const Keyword& k) { return show(k.value); })}});
     default: return record(is.kind, {{"patterns", show(n.patterns)}});
@@ -217,13 +296,15 @@ std::string show(const Node* node, std::string_view context) {
 #define KUKRI_KIND(kind, type, phrase) [](const Node& each, Labels labels) { return fields(each.as<type>(), labels); },
   static constexpr Printer kPrinters[] = {KUKRI_AST_KINDS(KUKRI_KIND)};
 #undef KUKRI_KIND
-  return node == nullptr ? std::string() : kPrinters[static_cast<int>(node->kind)](*node, {name_of(node->kind), context});
+  return node == nullptr ? std::string()
+                         : kPrinters[static_cast<int>(node->kind)](*node, {name_of(node->kind), context});
 }
 
 }  // namespace
 
 std::string dump(const Tree& tree) {
-  return on_large_stack([&] { return join(tree.body, "", [](const Node* statement) { return show(statement) + "\n"; }); });
+  return on_large_stack(
+      [&] { return join(tree.body, "", [](const Node* statement) { return show(statement) + "\n"; }); });
 }
 
 }  // namespace kukri::ast

@@ -107,7 +107,8 @@ Node* conjunction(Cursor& in) { return boolean(in, "and", inversion); }
 }  // namespace
 
 bool starts_expression(const Cursor& in) {
-  static constexpr std::string_view kOpeners[] = {"(", "[", "{", "-", "+", "~", "*", "...", "not", "lambda", "await", "None", "True", "False"};
+  static constexpr std::string_view kOpeners[] = {"(",   "[",   "{",      "-",     "+",    "~",    "*",
+                                                  "...", "not", "lambda", "await", "None", "True", "False"};
   if (in.kind() == TokenKind::Symbol) return std::ranges::find(kOpeners, in.span().text()) != std::end(kOpeners);
   return in.kind() <= TokenKind::FStringStart;
 }
@@ -157,7 +158,9 @@ Node* named_expression(Cursor& in) {
 }
 
 Node* star_expression(Cursor& in) { return in.sees("*") ? wrapped(in, Kind::Starred, bitwise_or) : expression(in); }
-Node* star_named_expression(Cursor& in) { return in.sees("*") ? wrapped(in, Kind::Starred, bitwise_or) : named_expression(in); }
+Node* star_named_expression(Cursor& in) {
+  return in.sees("*") ? wrapped(in, Kind::Starred, bitwise_or) : named_expression(in);
+}
 Node* star_expressions(Cursor& in) { return item_or_tuple(in, star_expression); }
 
 Node* yield_or_star_expressions(Cursor& in) {

@@ -10,15 +10,17 @@
 namespace kukri::syntax {
 namespace {
 
-constexpr std::string_view kKeywords[] = {
-    "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def",
-    "del", "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is",
-    "lambda", "nonlocal", "not", "or", "pass", "raise", "return", "try", "while", "with", "yield"};
+constexpr std::string_view kKeywords[] = {"False",  "None",   "True",    "and",      "as",       "assert", "async",
+                                          "await",  "break",  "class",   "continue", "def",      "del",    "elif",
+                                          "else",   "except", "finally", "for",      "from",     "global", "if",
+                                          "import", "in",     "is",      "lambda",   "nonlocal", "not",    "or",
+                                          "pass",   "raise",  "return",  "try",      "while",    "with",   "yield"};
 
 // The longest first.
 constexpr std::string_view kOperators[] = {
-    "**=", "//=", ">>=", "<<=", "...", "!=", "%=", "&=", "**", "*=", "+=", "-=", "->", "//", "/=", ":=", "<<", "<=", "==", ">=", ">>",
-    "@=", "^=", "|=", ",", "=", ".", ":", "+", "-", "*", "/", "%", "<", ">", "&", "|", "^", "~", "@", ";", "!"};
+    "**=", "//=", ">>=", "<<=", "...", "!=", "%=", "&=", "**", "*=", "+=", "-=", "->", "//",
+    "/=",  ":=",  "<<",  "<=",  "==",  ">=", ">>", "@=", "^=", "|=", ",",  "=",  ".",  ":",
+    "+",   "-",   "*",   "/",   "%",   "<",  ">",  "&",  "|",  "^",  "~",  "@",  ";",  "!"};
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word(char c) { return (c & 0x80) != 0 || c == '_' || std::isalnum(c) != 0; }
@@ -86,7 +88,8 @@ class Lexer {
           continue_line();
           continue;
         }
-        indent = peek() == '\f' ? Indent{} : Indent{peek() == ' ' ? indent.wide + 1 : indent.wide / 8 * 8 + 8, indent.narrow + 1};
+        indent = peek() == '\f' ? Indent{}
+                                : Indent{peek() == ' ' ? indent.wide + 1 : indent.wide / 8 * 8 + 8, indent.narrow + 1};
         ++at_;
       }
       skip_comment();
@@ -110,7 +113,8 @@ class Lexer {
       return add(TokenKind::Indent, at_);
     }
     for (; indent.wide < indents_.back().wide; indents_.pop_back()) add(TokenKind::Dedent, at_);
-    if (indent.wide != indents_.back().wide) refuse(at_, "this line's indentation matches no enclosing block", Code::Indentation);
+    if (indent.wide != indents_.back().wide)
+      refuse(at_, "this line's indentation matches no enclosing block", Code::Indentation);
     if (indent.narrow != indents_.back().narrow) refuse(at_, kMixed, Code::Indentation);
   }
 
@@ -143,7 +147,8 @@ class Lexer {
 
   [[noreturn]] void refuse_character(std::uint32_t where) const {
     std::string_view rest = text_.substr(where);
-    refuse(where, fmt::format("the character U+{:04X} cannot stand here", static_cast<std::uint32_t>(take_character(rest))));
+    refuse(where,
+           fmt::format("the character U+{:04X} cannot stand here", static_cast<std::uint32_t>(take_character(rest))));
   }
 
   void symbol(std::uint32_t length) {
@@ -152,7 +157,8 @@ class Lexer {
   }
 
   void open_bracket() {
-    if (brackets_.size() >= limits::kBrackets) refuse(at_, fmt::format("brackets are nested deeper than the limit of {}", limits::kBrackets), Code::Limit);
+    if (brackets_.size() >= limits::kBrackets)
+      refuse(at_, fmt::format("brackets are nested deeper than the limit of {}", limits::kBrackets), Code::Limit);
     brackets_.push_back(at_);
     symbol(1);
   }
@@ -161,7 +167,8 @@ class Lexer {
     if (brackets_.empty()) refuse(at_, fmt::format("'{}' closes nothing", peek()));
     const char opener = text_[brackets_.back()];
     if (peek() != (opener == '(' ? ')' : opener == '[' ? ']' : '}')) {
-      refuse(at_, fmt::format("'{}' does not match the '{}' on line {}", peek(), opener, file_.line_of(brackets_.back())));
+      refuse(at_,
+             fmt::format("'{}' does not match the '{}' on line {}", peek(), opener, file_.line_of(brackets_.back())));
     }
     brackets_.pop_back();
     symbol(1);
@@ -221,14 +228,16 @@ class Lexer {
     }
     // Python still lets a keyword follow without a space, as in `1if x else 2`.
     const auto keyword = [&](std::string_view word) { return sees(word) && !is_word(peek(word.size())); };
-    const bool excused = sees("if") || sees("in") || sees("is") || keyword("and") || keyword("else") || keyword("for") || keyword("not") || keyword("or");
+    const bool excused = sees("if") || sees("in") || sees("is") || keyword("and") || keyword("else") ||
+                         keyword("for") || keyword("not") || keyword("or");
     if (is_word(peek()) && !excused) refuse(at_, "this number is malformed");
     add(TokenKind::Number, begin);
   }
 
   void string(std::uint32_t begin) {
     const std::string_view prefix = text_.substr(begin, at_ - begin);
-    const Quote quote{text_.substr(at_, peek(1) == peek() && peek(2) == peek() ? 3 : 1), begin, prefix.find_first_of("rR") != std::string_view::npos};
+    const Quote quote{text_.substr(at_, peek(1) == peek() && peek(2) == peek() ? 3 : 1), begin,
+                      prefix.find_first_of("rR") != std::string_view::npos};
     at_ += quote.mark.size();
     const bool formatted = prefix.find_first_of("fF") != std::string_view::npos;
     if (formatted) {
@@ -245,7 +254,8 @@ class Lexer {
   }
 
   void require_open(const Quote& quote) const {
-    if (peek() == '\0' || (peek() == '\n' && quote.mark.size() == 1)) refuse(quote.start, "this string is never closed");
+    if (peek() == '\0' || (peek() == '\n' && quote.mark.size() == 1))
+      refuse(quote.start, "this string is never closed");
   }
 
   void fstring_escape(const Quote& quote) {

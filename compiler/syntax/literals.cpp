@@ -39,14 +39,17 @@ void unescape_one(Span span, std::string_view& rest, bool bytes, std::string& ou
   const auto digits = [&](int base, std::size_t least, std::size_t most) {
     char32_t value = 0;
     std::size_t count = 0;
-    for (; count < std::min(most, rest.size()) && digit_value(rest[count]) < base; ++count) value = value * base + digit_value(rest[count]);
-    if (count < least || value > 0x10FFFF) syntax_error(span, "this string has a malformed escape; write '\\\\' for a backslash, or use a raw string");
+    for (; count < std::min(most, rest.size()) && digit_value(rest[count]) < base; ++count)
+      value = value * base + digit_value(rest[count]);
+    if (count < least || value > 0x10FFFF)
+      syntax_error(span, "this string has a malformed escape; write '\\\\' for a backslash, or use a raw string");
     rest.remove_prefix(count);
     add(value);
   };
   const char c = rest.empty() ? '\0' : rest.front();
   if (digit_value(c) < 8) return digits(8, 1, 3);
-  const bool known = c == '\n' || c == 'x' || kLetters.find(c) != std::string_view::npos || (!bytes && (c == 'u' || c == 'U' || c == 'N'));
+  const bool known = c == '\n' || c == 'x' || kLetters.find(c) != std::string_view::npos ||
+                     (!bytes && (c == 'u' || c == 'U' || c == 'N'));
   if (!known) return add('\\');
   rest.remove_prefix(1);
   if (c == 'x' || c == 'u' || c == 'U') {
@@ -54,7 +57,9 @@ void unescape_one(Span span, std::string_view& rest, bool bytes, std::string& ou
     digits(16, count, count);
   } else if (c == 'N') {
     const std::size_t close = rest.find('}');
-    const auto named = rest.starts_with('{') && close != std::string_view::npos ? character_named(rest.substr(1, close - 1)) : std::nullopt;
+    const auto named = rest.starts_with('{') && close != std::string_view::npos
+                           ? character_named(rest.substr(1, close - 1))
+                           : std::nullopt;
     if (!named) syntax_error(span, "this string has a '\\N' escape that names no Unicode character");
     rest.remove_prefix(close + 1);
     add(*named);
@@ -64,7 +69,8 @@ void unescape_one(Span span, std::string_view& rest, bool bytes, std::string& ou
 }
 
 std::string unescape(Span span, std::string_view text, bool raw, bool bytes) {
-  if (bytes && std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; })) syntax_error(span, "a bytes literal can hold only ASCII characters");
+  if (bytes && std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; }))
+    syntax_error(span, "a bytes literal can hold only ASCII characters");
   if (raw) return std::string(text);
   std::string out;
   while (!text.empty()) {
@@ -123,7 +129,8 @@ class Pieces {
     if (in_.sees("!")) {
       const Span mark = in_.take();
       const std::string_view letter = in_.span().text();
-      if (in_.kind() != TokenKind::Name || in_.span().begin != mark.end || (letter != "s" && letter != "r" && letter != "a")) {
+      if (in_.kind() != TokenKind::Name || in_.span().begin != mark.end ||
+          (letter != "s" && letter != "r" && letter != "a")) {
         in_.expected("'s', 'r' or 'a' right after '!'");
       }
       field.conversion = static_cast<unsigned char>(in_.take().text().front());
@@ -172,7 +179,9 @@ Node* number(Cursor& in) {
 
 Node* strings(Cursor& in) {
   const Span start = in.span();
-  const auto prefix_has = [](Span span, std::string_view letters) { return span.text().find_first_of(letters) < span.text().find_first_of("'\""); };
+  const auto prefix_has = [](Span span, std::string_view letters) {
+    return span.text().find_first_of(letters) < span.text().find_first_of("'\"");
+  };
   const bool bytes = prefix_has(start, "bB");
   bool formatted = false;
   Pieces pieces(in);
@@ -183,7 +192,8 @@ Node* strings(Cursor& in) {
     if (plain) {
       const std::string_view quoted = span.text().substr(span.text().find_first_of("'\""));
       const std::size_t marks = quoted.size() >= 6 && quoted[1] == quoted[0] ? 3 : 1;
-      pieces.text(span).text += unescape(span, quoted.substr(marks, quoted.size() - 2 * marks), prefix_has(span, "rR"), bytes);
+      pieces.text(span).text +=
+          unescape(span, quoted.substr(marks, quoted.size() - 2 * marks), prefix_has(span, "rR"), bytes);
     } else {
       formatted = true;
       pieces.read_formatted(prefix_has(span, "rR"));

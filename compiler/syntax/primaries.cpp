@@ -56,7 +56,8 @@ Node* parenthesized(Cursor& in) {
 Node* bracketed(Cursor& in) {
   const Span start = in.take();
   const Node* const first = in.sees("]") ? nullptr : star_named_expression(in);
-  if (first != nullptr && starts_comprehension(in)) return comprehension(in, Kind::ListComp, start, nullptr, first, "]");
+  if (first != nullptr && starts_comprehension(in))
+    return comprehension(in, Kind::ListComp, start, nullptr, first, "]");
   return display(in, Kind::List, start, first, "]");
 }
 
@@ -68,7 +69,8 @@ Node* dictionary(Cursor& in, Span start, const Node* key) {
     if (key == nullptr && !in.accept("**")) key = expression(in);
     if (key != nullptr) in.expect(":");
     const Node* const value = key != nullptr ? expression(in) : bitwise_or(in);
-    if (key != nullptr && node.keys.empty() && starts_comprehension(in)) return comprehension(in, Kind::DictComp, start, key, value, "}");
+    if (key != nullptr && node.keys.empty() && starts_comprehension(in))
+      return comprehension(in, Kind::DictComp, start, key, value, "}");
     node.keys.push_back(std::exchange(key, nullptr));
     node.values.push_back(value);
     if (!in.accept(",")) break;
@@ -120,7 +122,8 @@ Node* identifier(Cursor& in) {
 
 Node* atom(Cursor& in) {
   using Type = ast::Constant::Type;
-  static constexpr std::pair<std::string_view, Type> kWords[] = {{"None", Type::None}, {"True", Type::True}, {"False", Type::False}, {"...", Type::Ellipsis}};
+  static constexpr std::pair<std::string_view, Type> kWords[] = {
+      {"None", Type::None}, {"True", Type::True}, {"False", Type::False}, {"...", Type::Ellipsis}};
   if (in.kind() == TokenKind::Name) return identifier(in);
   if (in.kind() == TokenKind::Number) return number(in);
   if (in.kind() == TokenKind::String || in.kind() == TokenKind::FStringStart) return strings(in);
@@ -145,7 +148,8 @@ void arguments(Cursor& in, Span opener, ast::Nodes& positional, std::vector<ast:
       in.take();
       keywords.push_back({name, expression(in)});
     } else if (in.sees("*")) {
-      if (std::ranges::find(keywords, Name(), &ast::Keyword::name) != keywords.end()) syntax_error(in.span(), "'*' cannot follow '**' in a call");
+      if (std::ranges::find(keywords, Name(), &ast::Keyword::name) != keywords.end())
+        syntax_error(in.span(), "'*' cannot follow '**' in a call");
       positional.push_back(wrapped(in, Kind::Starred, expression));
     } else {
       if (!keywords.empty()) syntax_error(in.span(), "a positional argument cannot follow a keyword argument");

@@ -133,7 +133,9 @@ Node* simple_statement(Cursor& in) {
   if (in.sees("pass")) return &in.begin<Node>(Kind::Pass, in.take());
   if (in.sees("break")) return &in.begin<Node>(Kind::Break, in.take());
   if (in.sees("continue")) return &in.begin<Node>(Kind::Continue, in.take());
-  if (in.sees("return")) return wrapped(in, Kind::Return, [](Cursor& rest) { return starts_expression(rest) ? star_expressions(rest) : nullptr; });
+  if (in.sees("return"))
+    return wrapped(in, Kind::Return,
+                   [](Cursor& rest) { return starts_expression(rest) ? star_expressions(rest) : nullptr; });
   if (in.sees("import") || in.sees("from")) return import(in);
   if (in.sees("global") || in.sees("nonlocal")) return declaration(in);
   if (in.sees("del")) return deletion(in);

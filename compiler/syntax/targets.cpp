@@ -21,7 +21,8 @@ void declare_target(Cursor& in, const ast::Node& target, Use use) {
       break;
     default: break;
   }
-  syntax_error(target.span, fmt::format("cannot {} {}", use == Use::Delete ? "delete" : "assign to", phrase_for(target.kind)));
+  syntax_error(target.span,
+               fmt::format("cannot {} {}", use == Use::Delete ? "delete" : "assign to", phrase_for(target.kind)));
 }
 
 ast::Node* star_target(Cursor& in) { return in.sees("*") ? wrapped(in, Kind::Starred, primary) : primary(in); }

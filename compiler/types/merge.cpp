@@ -32,8 +32,8 @@ std::optional<Type> merge_same_kind(Type a, Type b) {
   if (a.is_number()) return promote(a.scalar(), b.scalar());
   if (a.is(TypeKind::Array)) {
     if (a.element() != b.element() || a.rank() != b.rank()) return std::nullopt;
-    return Type::array(a.element(), a.rank(), a.layout() == b.layout() ? a.layout() : Layout::Any, a.readonly() || b.readonly(),
-                       a.aligned() && b.aligned());
+    return Type::array(a.element(), a.rank(), a.layout() == b.layout() ? a.layout() : Layout::Any,
+                       a.readonly() || b.readonly(), a.aligned() && b.aligned());
   }
   if (!a.is(TypeKind::Tuple) && !(a.is(TypeKind::Composite) && a.form() == b.form())) return std::nullopt;
   std::optional<std::vector<Type>> members = merge_members(a, b);
@@ -47,7 +47,8 @@ std::optional<Type> merge_same_kind(Type a, Type b) {
 Scalar promote(Scalar a, Scalar b) {
   if (holds(a, b)) return a;
   if (holds(b, a)) return b;
-  for (const Scalar candidate : {Scalar::Int16, Scalar::Int32, Scalar::Int64, Scalar::Float32, Scalar::Float64, Scalar::Complex64}) {
+  for (const Scalar candidate :
+       {Scalar::Int16, Scalar::Int32, Scalar::Int64, Scalar::Float32, Scalar::Float64, Scalar::Complex64}) {
     if (holds(candidate, a) && holds(candidate, b)) return candidate;
   }
   return Scalar::Complex128;

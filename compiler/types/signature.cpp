@@ -17,21 +17,43 @@ using Alias = std::pair<std::string_view, Scalar>;
 
 // Names that Numba and NumPy share, those of Numba alone, and those of NumPy alone.
 constexpr Alias kCommonAliases[] = {
-    {"bool_", Scalar::Bool}, {"b1", Scalar::Bool}, {"i1", Scalar::Int8}, {"i2", Scalar::Int16}, {"i4", Scalar::Int32}, {"i8", Scalar::Int64},
-    {"u1", Scalar::UInt8}, {"u2", Scalar::UInt16}, {"u4", Scalar::UInt32}, {"u8", Scalar::UInt64}, {"f2", Scalar::Float16},
-    {"f4", Scalar::Float32}, {"f8", Scalar::Float64}, {"c8", Scalar::Complex64}, {"c16", Scalar::Complex128}, {"short", Scalar::Int16},
-    {"ushort", Scalar::UInt16}, {"intc", Scalar::Int32}, {"uintc", Scalar::UInt32}, {"intp", Scalar::Int64}, {"uintp", Scalar::UInt64},
-    {"int_", Scalar::Int64}, {"uint", Scalar::UInt64}, {"ulong", Scalar::UInt64}, {"longlong", Scalar::Int64},
-    {"ulonglong", Scalar::UInt64}, {"double", Scalar::Float64}};
-constexpr Alias kNumbaAliases[] = {{"boolean", Scalar::Bool}, {"byte", Scalar::UInt8}, {"char", Scalar::Int8}, {"uchar", Scalar::UInt8},
-                                   {"long_", Scalar::Int64}, {"float_", Scalar::Float32}, {"size_t", Scalar::UInt64}, {"ssize_t", Scalar::Int64}};
-constexpr Alias kNumpyAliases[] = {
-    {"byte", Scalar::Int8}, {"ubyte", Scalar::UInt8}, {"long", Scalar::Int64}, {"int", Scalar::Int64}, {"half", Scalar::Float16},
-    {"single", Scalar::Float32}, {"float", Scalar::Float64}, {"float_", Scalar::Float64}, {"csingle", Scalar::Complex64},
-    {"cdouble", Scalar::Complex128}, {"complex", Scalar::Complex128}, {"?", Scalar::Bool}, {"b", Scalar::Int8}, {"B", Scalar::UInt8},
-    {"h", Scalar::Int16}, {"H", Scalar::UInt16}, {"i", Scalar::Int32}, {"I", Scalar::UInt32}, {"l", Scalar::Int64}, {"L", Scalar::UInt64},
-    {"q", Scalar::Int64}, {"Q", Scalar::UInt64}, {"e", Scalar::Float16}, {"f", Scalar::Float32}, {"d", Scalar::Float64},
-    {"F", Scalar::Complex64}, {"D", Scalar::Complex128}};
+    {"bool_", Scalar::Bool},     {"b1", Scalar::Bool},          {"i1", Scalar::Int8},        {"i2", Scalar::Int16},
+    {"i4", Scalar::Int32},       {"i8", Scalar::Int64},         {"u1", Scalar::UInt8},       {"u2", Scalar::UInt16},
+    {"u4", Scalar::UInt32},      {"u8", Scalar::UInt64},        {"f2", Scalar::Float16},     {"f4", Scalar::Float32},
+    {"f8", Scalar::Float64},     {"c8", Scalar::Complex64},     {"c16", Scalar::Complex128}, {"short", Scalar::Int16},
+    {"ushort", Scalar::UInt16},  {"intc", Scalar::Int32},       {"uintc", Scalar::UInt32},   {"intp", Scalar::Int64},
+    {"uintp", Scalar::UInt64},   {"int_", Scalar::Int64},       {"uint", Scalar::UInt64},    {"ulong", Scalar::UInt64},
+    {"longlong", Scalar::Int64}, {"ulonglong", Scalar::UInt64}, {"double", Scalar::Float64}};
+constexpr Alias kNumbaAliases[] = {{"boolean", Scalar::Bool},  {"byte", Scalar::UInt8},   {"char", Scalar::Int8},
+                                   {"uchar", Scalar::UInt8},   {"long_", Scalar::Int64},  {"float_", Scalar::Float32},
+                                   {"size_t", Scalar::UInt64}, {"ssize_t", Scalar::Int64}};
+constexpr Alias kNumpyAliases[] = {{"byte", Scalar::Int8},
+                                   {"ubyte", Scalar::UInt8},
+                                   {"long", Scalar::Int64},
+                                   {"int", Scalar::Int64},
+                                   {"half", Scalar::Float16},
+                                   {"single", Scalar::Float32},
+                                   {"float", Scalar::Float64},
+                                   {"float_", Scalar::Float64},
+                                   {"csingle", Scalar::Complex64},
+                                   {"cdouble", Scalar::Complex128},
+                                   {"complex", Scalar::Complex128},
+                                   {"?", Scalar::Bool},
+                                   {"b", Scalar::Int8},
+                                   {"B", Scalar::UInt8},
+                                   {"h", Scalar::Int16},
+                                   {"H", Scalar::UInt16},
+                                   {"i", Scalar::Int32},
+                                   {"I", Scalar::UInt32},
+                                   {"l", Scalar::Int64},
+                                   {"L", Scalar::UInt64},
+                                   {"q", Scalar::Int64},
+                                   {"Q", Scalar::UInt64},
+                                   {"e", Scalar::Float16},
+                                   {"f", Scalar::Float32},
+                                   {"d", Scalar::Float64},
+                                   {"F", Scalar::Complex64},
+                                   {"D", Scalar::Complex128}};
 
 std::optional<Type> scalar_or_alias(std::string_view name, std::span<const Alias> own) {
   if (const std::optional<Scalar> scalar = scalar_named(name)) return *scalar;
@@ -51,7 +73,9 @@ std::optional<Type> time_type(bool is_datetime, std::string_view unit) {
 }
 
 [[noreturn]] void malformed(const Node& node, std::string_view expected) {
-  Diagnostic(Code::Signature, node.span, "expected {} in this signature", expected).help("a signature looks like 'void(float32[::1], int32)'").raise();
+  Diagnostic(Code::Signature, node.span, "expected {} in this signature", expected)
+      .help("a signature looks like 'void(float32[::1], int32)'")
+      .raise();
 }
 
 /// The name in `float32` or `types.float32`.
@@ -91,10 +115,12 @@ Type read_array(const ast::Subscript& node) {
   if (axes.size() > rt::kMaxRank) malformed(*node.index, fmt::format("at most {} axes", rt::kMaxRank));
   Layout layout = Layout::Any;
   for (const Node* axis : axes) {
-    if (axis->kind != Kind::Slice || axis->as<ast::Slice>().lower != nullptr || axis->as<ast::Slice>().upper != nullptr) malformed(*axis, "':' or '::1'");
+    if (axis->kind != Kind::Slice || axis->as<ast::Slice>().lower != nullptr || axis->as<ast::Slice>().upper != nullptr)
+      malformed(*axis, "':' or '::1'");
     const Node* const step = axis->as<ast::Slice>().step;
     if (step == nullptr) continue;
-    if (step->span.text() != "1" || (axis != axes.front() && axis != axes.back())) malformed(*axis, "':', or '::1' on the first or last axis,");
+    if (step->span.text() != "1" || (axis != axes.front() && axis != axes.back()))
+      malformed(*axis, "':', or '::1' on the first or last axis,");
     layout = axis == axes.back() ? Layout::C : Layout::F;
   }
   return Type::array(read_element(*node.value), static_cast<int>(axes.size()), layout);
@@ -108,11 +134,13 @@ Type read_array_call(const ast::Call& call) {
   bool aligned = true;
   for (const auto& [name, value] : call.keywords) {
     const std::string_view flag = value->span.text();
-    if ((name != "readonly" && name != "aligned") || (flag != "True" && flag != "False")) malformed(*value, "readonly= or aligned= with True or False");
+    if ((name != "readonly" && name != "aligned") || (flag != "True" && flag != "False"))
+      malformed(*value, "readonly= or aligned= with True or False");
     (name == "readonly" ? readonly : aligned) = flag == "True";
   }
   const Layout layout = order == "C" ? Layout::C : order == "F" ? Layout::F : Layout::Any;
-  return Type::array(read_element(*call.arguments[0]), count_up_to(*call.arguments[1], rt::kMaxRank), layout, readonly, aligned);
+  return Type::array(read_element(*call.arguments[0]), count_up_to(*call.arguments[1], rt::kMaxRank), layout, readonly,
+                     aligned);
 }
 
 /// Absent if the callee is not one of Numba's type constructors.
@@ -121,13 +149,15 @@ std::optional<Type> read_constructor(const ast::Call& call) {
   const ast::Nodes& arguments = call.arguments;
   if (name == "Array" && arguments.size() == 3) return read_array_call(call);
   if (!call.keywords.empty()) malformed(*call.keywords.front().value, "no keyword");
-  if (name == "UniTuple" && arguments.size() == 2) return Type::tuple(std::vector(count_up_to(*arguments[1], limits::kTupleMembers), read_type(*arguments[0])));
+  if (name == "UniTuple" && arguments.size() == 2)
+    return Type::tuple(std::vector(count_up_to(*arguments[1], limits::kTupleMembers), read_type(*arguments[0])));
   if (arguments.size() != 1) return std::nullopt;
   if (name == "Tuple") return Type::tuple(read_types(items_of(*arguments[0])));
   if (name == "CPointer") return Type::pointer(read_element(*arguments[0]));
   if (name == "Optional" || name == "optional") return Type::optional(read_type(*arguments[0]));
   if (name != "NPDatetime" && name != "NPTimedelta") return std::nullopt;
-  const std::optional<Type> type = time_type(name == "NPDatetime", literal(*arguments[0], ast::Constant::Type::String, "a time unit").text);
+  const std::optional<Type> type =
+      time_type(name == "NPDatetime", literal(*arguments[0], ast::Constant::Type::String, "a time unit").text);
   if (!type) malformed(*arguments[0], "a time unit");
   return type;
 }
@@ -167,7 +197,9 @@ std::optional<Type> numpy_type_named(std::string_view text) {
   if (text.find_first_of("<=|") == 0) text.remove_prefix(1);
   if (const std::optional<Type> scalar = scalar_or_alias(text, kNumpyAliases)) return scalar;
   const std::string_view base = text.substr(0, text.find('['));
-  const std::string_view unit = text.ends_with(']') && base != text ? text.substr(base.size() + 1, text.size() - base.size() - 2) : text.substr(base.size());
+  const std::string_view unit = text.ends_with(']') && base != text
+                                    ? text.substr(base.size() + 1, text.size() - base.size() - 2)
+                                    : text.substr(base.size());
   if (base == "M8" || base == "datetime64") return time_type(true, unit);
   if (base == "m8" || base == "timedelta64") return time_type(false, unit);
   if (!text.starts_with('S') && !text.starts_with('U')) return std::nullopt;
@@ -181,7 +213,8 @@ Signature parse_signature(std::string_view text) {
   return on_large_stack([text]() -> Signature {
     const auto tree = syntax::parse_expression("<signature>", text);
     const Node& root = *tree->body.front();
-    if (root.kind != Kind::Call || read_constructor(root.as<ast::Call>())) return {read_types(items_of(root)), std::nullopt};
+    if (root.kind != Kind::Call || read_constructor(root.as<ast::Call>()))
+      return {read_types(items_of(root)), std::nullopt};
     return {read_types(root.as<ast::Call>().arguments), read_type(*root.as<ast::Call>().callee)};
   });
 }

@@ -40,11 +40,11 @@ enum class Wait : std::uint8_t {
 struct Slot {
   std::int64_t offset, size;
 };
-inline constexpr Slot kNextRegion = {0, 4};  ///< The region that it waits to run, or kExited.
-inline constexpr Slot kLaneMask = {4, 4};    ///< The mask of its warp operation.
-inline constexpr Slot kOperand = {8, 8};     ///< The value or predicate that it offers.
+inline constexpr Slot kNextRegion = {0, 4};   ///< The region that it waits to run, or kExited.
+inline constexpr Slot kLaneMask = {4, 4};     ///< The mask of its warp operation.
+inline constexpr Slot kOperand = {8, 8};      ///< The value or predicate that it offers.
 inline constexpr Slot kSourceLane = {16, 8};  ///< A shuffle's lane or distance.
-inline constexpr Slot kResult = {24, 8};     ///< What the operation gives it.
+inline constexpr Slot kResult = {24, 8};      ///< What the operation gives it.
 inline constexpr std::int64_t kReservedFrameBytes = 32;
 inline constexpr std::int32_t kExited = -1;
 
@@ -64,7 +64,8 @@ struct BlockContext {
 
 struct Region {
   /// Runs the threads from `first` up to `last`, numbered with x fastest.
-  void (*run)(const BlockContext* block, const std::uint64_t* arguments, std::uint32_t first, std::uint32_t last) = nullptr;
+  void (*run)(const BlockContext* block, const std::uint64_t* arguments, std::uint32_t first,
+              std::uint32_t last) = nullptr;
   Wait wait = Wait::Nothing;
   std::string place;  ///< "file:line" of the cut before it.
 };

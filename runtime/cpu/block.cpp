@@ -23,12 +23,16 @@ bool is_yield(Wait wait) { return wait == Wait::Yield; }
 
 std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
   void* memory = nullptr;
-  if (posix_memalign(&memory, kAlignment, bytes) != 0) fail(ErrorKind::Device, "out of memory: {} bytes were asked for", bytes);
+  if (posix_memalign(&memory, kAlignment, bytes) != 0)
+    fail(ErrorKind::Device, "out of memory: {} bytes were asked for", bytes);
   return {static_cast<std::byte*>(memory), std::free};
 }
 
 Block::Block(const KernelImage& image, const BlockContext& launch, const std::uint64_t* arguments)
-    : image_(image), arguments_(arguments), context_(launch), threads_(launch.block_dim[0] * launch.block_dim[1] * launch.block_dim[2]) {
+    : image_(image),
+      arguments_(arguments),
+      context_(launch),
+      threads_(launch.block_dim[0] * launch.block_dim[1] * launch.block_dim[2]) {
   context_.capacity = round_up(threads_, kWarpSize);
   const std::size_t shared = round_up(image.shared_bytes, kAlignment);
   const std::size_t dynamic = round_up(launch.dynamic_shared_bytes, kAlignment);
@@ -152,7 +156,8 @@ std::string Block::describe_deadlock() const {
     if (count == 0) continue;
     const Wait wait = image_.regions[region].wait;
     const char* const what = is_barrier(wait) ? "the block" : is_grid(wait) ? "the grid" : "lanes of the warp";
-    text += fmt::format("\n  {} {} for {} at {}", count, count == 1 ? "thread waits" : "threads wait", what, image_.regions[region].place);
+    text += fmt::format("\n  {} {} for {} at {}", count, count == 1 ? "thread waits" : "threads wait", what,
+                        image_.regions[region].place);
   }
   return text;
 }

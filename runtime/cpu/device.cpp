@@ -45,11 +45,14 @@ class CpuKernel final : public LoadedKernel {
 
   const KernelResources& resources() const override { return resources_; }
   int resident_blocks(std::int64_t, std::int64_t) const override { return std::max(1, kMaxResidentBlocks / cores_); }
-  int best_block_size(std::int64_t) const override { return static_cast<int>(std::min<std::int64_t>(256, resources_.max_threads)); }
+  int best_block_size(std::int64_t) const override {
+    return static_cast<int>(std::min<std::int64_t>(256, resources_.max_threads));
+  }
 
   void launch(const Launch& launch, std::span<std::uint64_t> words) override {
     pending_.poll();
-    if (std::exception_ptr failure = run_grid(*image_, launch, words.data(), cores_)) pending_.offer(std::move(failure));
+    if (std::exception_ptr failure = run_grid(*image_, launch, words.data(), cores_))
+      pending_.offer(std::move(failure));
     if (image_->prints) std::fflush(stdout);
   }
 
@@ -74,7 +77,9 @@ class CpuDevice final : public Device {
     return {bytes(_SC_AVPHYS_PAGES), bytes(_SC_PHYS_PAGES)};
   }
 
-  std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind) override { return bytes == 0 ? nullptr : allocate_aligned(bytes); }
+  std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind) override {
+    return bytes == 0 ? nullptr : allocate_aligned(bytes);
+  }
 
   std::shared_ptr<std::byte> pin(void* host, std::size_t) override {
     return {static_cast<std::byte*>(host), [](std::byte*) {}};
@@ -89,7 +94,9 @@ class CpuDevice final : public Device {
   }
 
   std::shared_ptr<void> create_stream() override { return std::make_shared<char>(); }
-  std::shared_ptr<void> create_event(bool timing) override { return std::make_shared<Timestamp>(Timestamp{timing, {}}); }
+  std::shared_ptr<void> create_event(bool timing) override {
+    return std::make_shared<Timestamp>(Timestamp{timing, {}});
+  }
   void record(Event event, Stream) override { static_cast<Timestamp*>(event)->time = std::chrono::steady_clock::now(); }
   void wait(Stream, Event) override {}
   bool is_done(Event) override { return true; }

@@ -17,8 +17,11 @@ namespace {
 class Grid {
  public:
   Grid(const KernelImage& image, const Launch& launch, const std::uint64_t* arguments, int cores)
-      : image_(image), arguments_(arguments), blocks_(launch.grid.x * launch.grid.y * launch.grid.z), unfinished_(blocks_) {
-    const auto set = [](std::uint32_t(&to)[3], const Dim3& from) {
+      : image_(image),
+        arguments_(arguments),
+        blocks_(launch.grid.x * launch.grid.y * launch.grid.z),
+        unfinished_(blocks_) {
+    const auto set = [](std::uint32_t (&to)[3], const Dim3& from) {
       to[0] = from.x;
       to[1] = from.y;
       to[2] = from.z;
@@ -30,7 +33,8 @@ class Grid {
     context_.raise = raise;
     workers_ = static_cast<int>(std::min<std::uint64_t>(cores, blocks_));
     // Blocks that may wait for earlier ones start strictly in order.
-    const bool waits = std::ranges::any_of(image.regions, [](const Region& r) { return r.wait == Wait::Yield || r.wait == Wait::Grid; });
+    const bool waits = std::ranges::any_of(
+        image.regions, [](const Region& r) { return r.wait == Wait::Yield || r.wait == Wait::Grid; });
     batch_ = waits ? 1 : std::clamp<std::uint64_t>(blocks_ / workers_ / 16, 1, 256);
   }
 
@@ -86,7 +90,8 @@ class Grid {
         std::this_thread::yield();
       }
       // After an exception, what a parked block waits for may never come.
-      parked.remove_if([this](Parked& waiting) { return failed_ || (waiting.awaited_round <= rounds_ && !advance(waiting)); });
+      parked.remove_if(
+          [this](Parked& waiting) { return failed_ || (waiting.awaited_round <= rounds_ && !advance(waiting)); });
     }
   }
 

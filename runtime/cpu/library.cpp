@@ -19,33 +19,29 @@ void* address(Function* function) {
 }
 
 // Both widths of a function of the C library, whose type is given with T for the float type.
-#define KUKRI_LIBM(name, ...) \
-  { \
-    using T = double; \
-    table[#name] = address<__VA_ARGS__>(::name); \
-  } \
-  { \
-    using T = float; \
+#define KUKRI_LIBM(name, ...)                           \
+  {                                                     \
+    using T = double;                                   \
+    table[#name] = address<__VA_ARGS__>(::name);        \
+  }                                                     \
+  {                                                     \
+    using T = float;                                    \
     table[#name "f"] = address<__VA_ARGS__>(::name##f); \
   }
 
 Table make_table() {
   Table table;
 #define KUKRI_UNARY(name) KUKRI_LIBM(name, T(T))
-  KUKRI_UNARY(sin) KUKRI_UNARY(cos) KUKRI_UNARY(tan) KUKRI_UNARY(asin) KUKRI_UNARY(acos) KUKRI_UNARY(atan)
-  KUKRI_UNARY(sinh) KUKRI_UNARY(cosh) KUKRI_UNARY(tanh) KUKRI_UNARY(asinh) KUKRI_UNARY(acosh) KUKRI_UNARY(atanh)
-  KUKRI_UNARY(exp) KUKRI_UNARY(exp2) KUKRI_UNARY(expm1) KUKRI_UNARY(log) KUKRI_UNARY(log2) KUKRI_UNARY(log10)
-  KUKRI_UNARY(log1p) KUKRI_UNARY(erf) KUKRI_UNARY(erfc) KUKRI_UNARY(tgamma) KUKRI_UNARY(lgamma) KUKRI_UNARY(cbrt)
+  KUKRI_UNARY(sin)
+  KUKRI_UNARY(cos) KUKRI_UNARY(tan) KUKRI_UNARY(asin) KUKRI_UNARY(acos) KUKRI_UNARY(atan) KUKRI_UNARY(sinh)
+      KUKRI_UNARY(cosh) KUKRI_UNARY(tanh) KUKRI_UNARY(asinh) KUKRI_UNARY(acosh) KUKRI_UNARY(atanh) KUKRI_UNARY(exp)
+          KUKRI_UNARY(exp2) KUKRI_UNARY(expm1) KUKRI_UNARY(log) KUKRI_UNARY(log2) KUKRI_UNARY(log10) KUKRI_UNARY(log1p)
+              KUKRI_UNARY(erf) KUKRI_UNARY(erfc) KUKRI_UNARY(tgamma) KUKRI_UNARY(lgamma) KUKRI_UNARY(cbrt)
 #undef KUKRI_UNARY
-  KUKRI_LIBM(atan2, T(T, T))
-  KUKRI_LIBM(hypot, T(T, T))
-  KUKRI_LIBM(pow, T(T, T))
-  KUKRI_LIBM(fmod, T(T, T))
-  KUKRI_LIBM(remainder, T(T, T))
-  KUKRI_LIBM(nextafter, T(T, T))
-  KUKRI_LIBM(ldexp, T(T, int))
-  KUKRI_LIBM(frexp, T(T, int*))
-  KUKRI_LIBM(modf, T(T, T*))
+                  KUKRI_LIBM(atan2, T(T, T)) KUKRI_LIBM(hypot, T(T, T)) KUKRI_LIBM(pow, T(T, T))
+                      KUKRI_LIBM(fmod, T(T, T)) KUKRI_LIBM(remainder, T(T, T)) KUKRI_LIBM(nextafter, T(T, T))
+                          KUKRI_LIBM(ldexp, T(T, int)) KUKRI_LIBM(frexp, T(T, int*)) KUKRI_LIBM(modf, T(T, T*))
+                              table["print"] = address(print);
   return table;
 }
 
@@ -55,6 +51,7 @@ Table make_table() {
 
 void* library_function(std::string_view name) {
   static const Table table = make_table();
+  if (name.starts_with("fast_")) name.remove_prefix(5);  // The CPU has nothing quicker and rougher.
   const auto found = table.find(name);
   return found == table.end() ? nullptr : found->second;
 }

@@ -76,6 +76,8 @@ int core_count() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
-void run_in_parallel(int workers, const std::function<void()>& work) { workers > 1 ? pool().run(workers, work) : work(); }
+void run_in_parallel(int workers, const std::function<void()>& work) {
+  workers > 1 ? pool().run(workers, work) : work();
+}
 
 }  // namespace kukri::rt::cpu

@@ -25,7 +25,9 @@ int shuffle_source(Wait kind, int lane, std::uint64_t argument) {
 }
 
 std::uint64_t result_for(const Warp& warp, Wait kind, std::uint32_t group, std::uint32_t ballot, int lane) {
-  const auto matching = [&] { return lanes_where(group, [&](int other) { return warp.operand[other] == warp.operand[lane]; }); };
+  const auto matching = [&] {
+    return lanes_where(group, [&](int other) { return warp.operand[other] == warp.operand[lane]; });
+  };
   switch (kind) {
     case Wait::ShuffleIndex:
     case Wait::ShuffleUp:

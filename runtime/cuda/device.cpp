@@ -60,7 +60,8 @@ class CudaDevice final : public Device {
     const Result result = kind == MemoryKind::Managed ? driver().cuMemAllocManaged(&address, bytes, kAttachGlobal)
                                                       : driver().cuMemAlloc_v2(&address, bytes);
     if (result == kOutOfMemory) {
-      fail(ErrorKind::Device, "out of memory on {}: {} bytes were asked for and {} are free", info_.name, bytes, memory_info().free);
+      fail(ErrorKind::Device, "out of memory on {}: {} bytes were asked for and {} are free", info_.name, bytes,
+           memory_info().free);
     }
     check(result, kind == MemoryKind::Managed ? "cuMemAllocManaged" : "cuMemAlloc_v2");
     return own(reinterpret_cast<std::byte*>(address), [address](const Driver& api) { api.cuMemFree_v2(address); });

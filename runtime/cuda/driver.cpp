@@ -65,7 +65,8 @@ struct Library {
 const Library& library() {
   static const auto* const instance = new Library;
   if (!instance->broken.empty()) {
-    fail(ErrorKind::Device, "the NVIDIA driver cannot be used: {}; set KUKRI_TARGET=cpu to run without it", instance->broken);
+    fail(ErrorKind::Device, "the NVIDIA driver cannot be used: {}; set KUKRI_TARGET=cpu to run without it",
+         instance->broken);
   }
   return *instance;
 }

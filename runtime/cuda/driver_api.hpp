@@ -23,87 +23,89 @@ using EventHandle = CUevent_st*;
 using SharedBytesForBlock = std::size_t (*)(int);
 
 // X(our name, cuda.h's name, value)
-#define KUKRI_CUDA_CONSTANTS(X) \
-  X(kSuccess, CUDA_SUCCESS, 0) \
-  X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2) \
-  X(kStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34) \
-  X(kNoDevice, CUDA_ERROR_NO_DEVICE, 100) \
-  X(kNotFound, CUDA_ERROR_NOT_FOUND, 500) \
-  X(kNotReady, CUDA_ERROR_NOT_READY, 600) \
-  X(kMaxThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
-  X(kMaxBlockDimX, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
-  X(kMaxBlockDimY, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3) \
-  X(kMaxBlockDimZ, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 4) \
-  X(kMaxGridDimX, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5) \
-  X(kMaxGridDimY, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6) \
-  X(kMaxGridDimZ, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7) \
-  X(kMultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
-  X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
-  X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
-  X(kMaxSharedOptIn, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
-  X(kFunctionMaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
-  X(kFunctionSharedBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
-  X(kFunctionConstantBytes, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, 2) \
-  X(kFunctionLocalBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3) \
-  X(kFunctionRegisters, CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
-  X(kFunctionMaxDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+#define KUKRI_CUDA_CONSTANTS(X)                                                     \
+  X(kSuccess, CUDA_SUCCESS, 0)                                                      \
+  X(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                      \
+  X(kStubLibrary, CUDA_ERROR_STUB_LIBRARY, 34)                                      \
+  X(kNoDevice, CUDA_ERROR_NO_DEVICE, 100)                                           \
+  X(kNotFound, CUDA_ERROR_NOT_FOUND, 500)                                           \
+  X(kNotReady, CUDA_ERROR_NOT_READY, 600)                                           \
+  X(kMaxThreadsPerBlock, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)              \
+  X(kMaxBlockDimX, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                          \
+  X(kMaxBlockDimY, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3)                          \
+  X(kMaxBlockDimZ, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 4)                          \
+  X(kMaxGridDimX, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                            \
+  X(kMaxGridDimY, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6)                            \
+  X(kMaxGridDimZ, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7)                            \
+  X(kMultiprocessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)             \
+  X(kCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)             \
+  X(kCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)             \
+  X(kMaxSharedOptIn, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)     \
+  X(kFunctionMaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                \
+  X(kFunctionSharedBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                   \
+  X(kFunctionConstantBytes, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, 2)                  \
+  X(kFunctionLocalBytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                     \
+  X(kFunctionRegisters, CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                              \
+  X(kFunctionMaxDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)  \
   X(kFunctionSharedCarveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9) \
-  X(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5) \
-  X(kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6) \
-  X(kHostAllocPortable, CU_MEMHOSTALLOC_PORTABLE, 1) \
-  X(kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP, 2) \
-  X(kHostRegisterMapped, CU_MEMHOSTREGISTER_DEVICEMAP, 2) \
-  X(kAttachGlobal, CU_MEM_ATTACH_GLOBAL, 1) \
-  X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1) \
-  X(kEventNoTiming, CU_EVENT_DISABLE_TIMING, 2) \
+  X(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                       \
+  X(kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                        \
+  X(kHostAllocPortable, CU_MEMHOSTALLOC_PORTABLE, 1)                                \
+  X(kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP, 2)                                 \
+  X(kHostRegisterMapped, CU_MEMHOSTREGISTER_DEVICEMAP, 2)                           \
+  X(kAttachGlobal, CU_MEM_ATTACH_GLOBAL, 1)                                         \
+  X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1)                                  \
+  X(kEventNoTiming, CU_EVENT_DISABLE_TIMING, 2)                                     \
   X(kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)
 
 // X(the symbol that libcuda exports, parameters...). Each returns a Result; an enum parameter is an int here.
-#define KUKRI_CUDA_FUNCTIONS(X) \
-  X(cuInit, unsigned) \
-  X(cuDriverGetVersion, int*) \
-  X(cuGetErrorName, Result, const char**) \
-  X(cuGetErrorString, Result, const char**) \
-  X(cuDeviceGetCount, int*) \
-  X(cuDeviceGet, int*, int) \
-  X(cuDeviceGetName, char*, int, int) \
-  X(cuDeviceGetAttribute, int*, int, int) \
-  X(cuDevicePrimaryCtxRetain, ContextHandle*, int) \
-  X(cuCtxGetCurrent, ContextHandle*) \
-  X(cuCtxSetCurrent, ContextHandle) \
-  X(cuCtxSynchronize, void) \
-  X(cuMemGetInfo_v2, std::size_t*, std::size_t*) \
-  X(cuMemAlloc_v2, Address*, std::size_t) \
-  X(cuMemAllocManaged, Address*, std::size_t, unsigned) \
-  X(cuMemFree_v2, Address) \
-  X(cuMemHostAlloc, void**, std::size_t, unsigned) \
-  X(cuMemFreeHost, void*) \
-  X(cuMemHostRegister_v2, void*, std::size_t, unsigned) \
-  X(cuMemHostUnregister, void*) \
-  X(cuMemHostGetDevicePointer_v2, Address*, void*, unsigned) \
-  X(cuMemcpyAsync, Address, Address, std::size_t, StreamHandle) \
-  X(cuMemsetD8Async, Address, unsigned char, std::size_t, StreamHandle) \
-  X(cuStreamCreate, StreamHandle*, unsigned) \
-  X(cuStreamDestroy_v2, StreamHandle) \
-  X(cuStreamSynchronize, StreamHandle) \
-  X(cuStreamWaitEvent, StreamHandle, EventHandle, unsigned) \
-  X(cuThreadExchangeStreamCaptureMode, int*) \
-  X(cuEventCreate, EventHandle*, unsigned) \
-  X(cuEventDestroy_v2, EventHandle) \
-  X(cuEventRecord, EventHandle, StreamHandle) \
-  X(cuEventQuery, EventHandle) \
-  X(cuEventSynchronize, EventHandle) \
-  X(cuEventElapsedTime, float*, EventHandle, EventHandle) \
-  X(cuModuleLoadDataEx, ModuleHandle*, const void*, unsigned, int*, void**) \
-  X(cuModuleUnload, ModuleHandle) \
-  X(cuModuleGetFunction, FunctionHandle*, ModuleHandle, const char*) \
-  X(cuModuleGetGlobal_v2, Address*, std::size_t*, ModuleHandle, const char*) \
-  X(cuFuncGetAttribute, int*, int, FunctionHandle) \
-  X(cuFuncSetAttribute, FunctionHandle, int, int) \
-  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, FunctionHandle, int, std::size_t) \
-  X(cuOccupancyMaxPotentialBlockSize, int*, int*, FunctionHandle, SharedBytesForBlock, std::size_t, int) \
-  X(cuLaunchKernel, FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle, void**, void**) \
-  X(cuLaunchCooperativeKernel, FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, StreamHandle, void**)
+#define KUKRI_CUDA_FUNCTIONS(X)                                                                                      \
+  X(cuInit, unsigned)                                                                                                \
+  X(cuDriverGetVersion, int*)                                                                                        \
+  X(cuGetErrorName, Result, const char**)                                                                            \
+  X(cuGetErrorString, Result, const char**)                                                                          \
+  X(cuDeviceGetCount, int*)                                                                                          \
+  X(cuDeviceGet, int*, int)                                                                                          \
+  X(cuDeviceGetName, char*, int, int)                                                                                \
+  X(cuDeviceGetAttribute, int*, int, int)                                                                            \
+  X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                                                                   \
+  X(cuCtxGetCurrent, ContextHandle*)                                                                                 \
+  X(cuCtxSetCurrent, ContextHandle)                                                                                  \
+  X(cuCtxSynchronize, void)                                                                                          \
+  X(cuMemGetInfo_v2, std::size_t*, std::size_t*)                                                                     \
+  X(cuMemAlloc_v2, Address*, std::size_t)                                                                            \
+  X(cuMemAllocManaged, Address*, std::size_t, unsigned)                                                              \
+  X(cuMemFree_v2, Address)                                                                                           \
+  X(cuMemHostAlloc, void**, std::size_t, unsigned)                                                                   \
+  X(cuMemFreeHost, void*)                                                                                            \
+  X(cuMemHostRegister_v2, void*, std::size_t, unsigned)                                                              \
+  X(cuMemHostUnregister, void*)                                                                                      \
+  X(cuMemHostGetDevicePointer_v2, Address*, void*, unsigned)                                                         \
+  X(cuMemcpyAsync, Address, Address, std::size_t, StreamHandle)                                                      \
+  X(cuMemsetD8Async, Address, unsigned char, std::size_t, StreamHandle)                                              \
+  X(cuStreamCreate, StreamHandle*, unsigned)                                                                         \
+  X(cuStreamDestroy_v2, StreamHandle)                                                                                \
+  X(cuStreamSynchronize, StreamHandle)                                                                               \
+  X(cuStreamWaitEvent, StreamHandle, EventHandle, unsigned)                                                          \
+  X(cuThreadExchangeStreamCaptureMode, int*)                                                                         \
+  X(cuEventCreate, EventHandle*, unsigned)                                                                           \
+  X(cuEventDestroy_v2, EventHandle)                                                                                  \
+  X(cuEventRecord, EventHandle, StreamHandle)                                                                        \
+  X(cuEventQuery, EventHandle)                                                                                       \
+  X(cuEventSynchronize, EventHandle)                                                                                 \
+  X(cuEventElapsedTime, float*, EventHandle, EventHandle)                                                            \
+  X(cuModuleLoadDataEx, ModuleHandle*, const void*, unsigned, int*, void**)                                          \
+  X(cuModuleUnload, ModuleHandle)                                                                                    \
+  X(cuModuleGetFunction, FunctionHandle*, ModuleHandle, const char*)                                                 \
+  X(cuModuleGetGlobal_v2, Address*, std::size_t*, ModuleHandle, const char*)                                         \
+  X(cuFuncGetAttribute, int*, int, FunctionHandle)                                                                   \
+  X(cuFuncSetAttribute, FunctionHandle, int, int)                                                                    \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, FunctionHandle, int, std::size_t)                             \
+  X(cuOccupancyMaxPotentialBlockSize, int*, int*, FunctionHandle, SharedBytesForBlock, std::size_t, int)             \
+  X(cuLaunchKernel, FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,            \
+    StreamHandle, void**, void**)                                                                                    \
+  X(cuLaunchCooperativeKernel, FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    StreamHandle, void**)
 
 #define KUKRI_DECLARE(name, theirs, value) inline constexpr int name = value;
 KUKRI_CUDA_CONSTANTS(KUKRI_DECLARE)

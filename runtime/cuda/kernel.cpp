@@ -18,14 +18,14 @@ std::shared_ptr<CUmod_st> load_module(const KernelImage& image, ContextHandle co
   } catch (const Error& error) {
     fail(ErrorKind::Device, "the driver cannot load '{}': {}\n{}", image.name, error.what(), log.data());
   }
-  return {module, [context](ModuleHandle loaded) {
-            release(context, [&](const Driver& api) { api.cuModuleUnload(loaded); });
-          }};
+  return {module,
+          [context](ModuleHandle loaded) { release(context, [&](const Driver& api) { api.cuModuleUnload(loaded); }); }};
 }
 
 class CudaKernel final : public LoadedKernel {
  public:
-  CudaKernel(std::shared_ptr<const KernelImage> image, const DeviceInfo& device, ContextHandle context, Failures& failures)
+  CudaKernel(std::shared_ptr<const KernelImage> image, const DeviceInfo& device, ContextHandle context,
+             Failures& failures)
       : image_(std::move(image)), context_(context), failures_(failures) {
     const CurrentContext current(context_);
     const RelaxedCapture relaxed;
@@ -34,8 +34,10 @@ class CudaKernel final : public LoadedKernel {
     resources_ = {attribute(kFunctionRegisters), attribute(kFunctionSharedBytes), attribute(kFunctionLocalBytes),
                   attribute(kFunctionConstantBytes), attribute(kFunctionMaxThreads)};
     // Without this, dynamic shared memory stops at 48 KB.
-    KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionMaxDynamicShared, static_cast<int>(device.max_shared_bytes - resources_.shared_bytes));
-    if (image_->shared_carveout >= 0) KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionSharedCarveout, image_->shared_carveout);
+    KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionMaxDynamicShared,
+               static_cast<int>(device.max_shared_bytes - resources_.shared_bytes));
+    if (image_->shared_carveout >= 0)
+      KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionSharedCarveout, image_->shared_carveout);
     if (!image_->failure_sites.empty()) number_ = failures_.connect(module_.get(), image_->failure_sites);
   }
 
@@ -49,7 +51,8 @@ class CudaKernel final : public LoadedKernel {
   int resident_blocks(std::int64_t threads, std::int64_t shared_bytes) const override {
     const CurrentContext current(context_);
     int blocks = 0;
-    KUKRI_CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function_, static_cast<int>(threads), shared_bytes);
+    KUKRI_CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function_, static_cast<int>(threads),
+               shared_bytes);
     return blocks;
   }
 

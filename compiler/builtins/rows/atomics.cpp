@@ -12,15 +12,20 @@ using ir::Op;
 struct Variants {
   std::optional<Atomic> on_signed, on_unsigned, on_float;
 
-  std::optional<Atomic> pick(Scalar type) const { return is_signed(type) ? on_signed : is_unsigned(type) ? on_unsigned : on_float; }
+  std::optional<Atomic> pick(Scalar type) const {
+    return is_signed(type) ? on_signed : is_unsigned(type) ? on_unsigned : on_float;
+  }
   std::string needs() const {
-    return fmt::format("an aligned array of {}uint32, uint64{}", on_signed ? "int32, int64, " : "", on_float ? ", float32 or float64" : "");
+    return fmt::format("an aligned array of {}uint32, uint64{}", on_signed ? "int32, int64, " : "",
+                       on_float ? ", float32 or float64" : "");
   }
 };
 
 Type element_for(const Context& c, Type array, const Variants& variants) {
   const Type element = array.is(TypeKind::Array) ? array.element() : Type();
-  require((element.is_integer() || element.is_float()) && element.item_size() >= 4 && array.aligned() && variants.pick(element.scalar()), variants.needs());
+  require((element.is_integer() || element.is_float()) && element.item_size() >= 4 && array.aligned() &&
+              variants.pick(element.scalar()),
+          variants.needs());
   require_writable(c, array);
   return element;
 }
@@ -37,13 +42,16 @@ Emit update(Variants variants) {
 Val compare_and_swap(Context& c, const Val& array, const Val& index, const Val& expected, const Val& wanted) {
   const Type element = element_for(c, array.type, {Atomic::Exchange, Atomic::Exchange, {}});
   const ir::ValueId address = index.is_none() ? array.id() : element_address(c, array, index);
-  return {element, {c.b.op(Op::CompareSwap, {address, convert(c, expected, element).id(), convert(c, wanted, element).id()})}};
+  return {element,
+          {c.b.op(Op::CompareSwap, {address, convert(c, expected, element).id(), convert(c, wanted, element).id()})}};
 }
 
 }  // namespace
 
 void add_atomic_rows(Table& table) {
-  const auto add = [&table](const std::string& name, const char* doc, Variants variants) { table.add("cuda.atomic." + name, "(ary, idx, val)", doc, update(variants)); };
+  const auto add = [&table](const std::string& name, const char* doc, Variants variants) {
+    table.add("cuda.atomic." + name, "(ary, idx, val)", doc, update(variants));
+  };
   add("add", "Adds.", {Atomic::Add, Atomic::Add, Atomic::Add});
   add("sub", "Subtracts.", {Atomic::Sub, Atomic::Sub, Atomic::Sub});
   add("max", "Keeps the greater; the element stays if either is a NaN.", {Atomic::SMax, Atomic::UMax, Atomic::FMax});

@@ -33,7 +33,8 @@ Vals as_wide_float_pair(Context& c, const Vals& arguments) {
 /// Calls libdevice's function for the first argument's width.
 Val library(Context& c, const std::string& name, const Vals& arguments) {
   const Type type = arguments.front().type;
-  return {type, {c.library(type.is(Scalar::Float32) ? name + "f" : name, type.parts().front(), tuple_of(arguments).parts)}};
+  return {type,
+          {c.library(type.is(Scalar::Float32) ? name + "f" : name, type.parts().front(), tuple_of(arguments).parts)}};
 }
 
 Val with_second_result(Context& c, const std::string& name, const Val& x, Type second) {
@@ -48,14 +49,30 @@ void add_transcendental_rows(Table& table) {
     bool has_fast_form;
     const char* doc;
   };
-  static constexpr Function kFunctions[] = {
-      {"sin", true, "Sine."}, {"cos", true, "Cosine."}, {"tan", true, "Tangent."}, {"asin", false, "Inverse sine."}, {"acos", false, "Inverse cosine."},
-      {"atan", false, "Inverse tangent."}, {"sinh", false, "Hyperbolic sine."}, {"cosh", false, "Hyperbolic cosine."}, {"tanh", false, "Hyperbolic tangent."},
-      {"asinh", false, "Inverse hyperbolic sine."}, {"acosh", false, "Inverse hyperbolic cosine."}, {"atanh", false, "Inverse hyperbolic tangent."},
-      {"exp", true, "e to the x."}, {"exp2", false, "2 to the x."}, {"expm1", false, "exp(x) - 1, accurate near 0."}, {"log", true, "Natural logarithm."},
-      {"log2", true, "Logarithm to base 2."}, {"log10", true, "Logarithm to base 10."}, {"log1p", false, "log(1 + x), accurate near 0."},
-      {"erf", false, "Error function."}, {"erfc", false, "1 - erf(x)."}, {"gamma", false, "Gamma function."},
-      {"lgamma", false, "Logarithm of the gamma function's magnitude."}, {"cbrt", false, "Cube root."}};
+  static constexpr Function kFunctions[] = {{"sin", true, "Sine."},
+                                            {"cos", true, "Cosine."},
+                                            {"tan", true, "Tangent."},
+                                            {"asin", false, "Inverse sine."},
+                                            {"acos", false, "Inverse cosine."},
+                                            {"atan", false, "Inverse tangent."},
+                                            {"sinh", false, "Hyperbolic sine."},
+                                            {"cosh", false, "Hyperbolic cosine."},
+                                            {"tanh", false, "Hyperbolic tangent."},
+                                            {"asinh", false, "Inverse hyperbolic sine."},
+                                            {"acosh", false, "Inverse hyperbolic cosine."},
+                                            {"atanh", false, "Inverse hyperbolic tangent."},
+                                            {"exp", true, "e to the x."},
+                                            {"exp2", false, "2 to the x."},
+                                            {"expm1", false, "exp(x) - 1, accurate near 0."},
+                                            {"log", true, "Natural logarithm."},
+                                            {"log2", true, "Logarithm to base 2."},
+                                            {"log10", true, "Logarithm to base 10."},
+                                            {"log1p", false, "log(1 + x), accurate near 0."},
+                                            {"erf", false, "Error function."},
+                                            {"erfc", false, "1 - erf(x)."},
+                                            {"gamma", false, "Gamma function."},
+                                            {"lgamma", false, "Logarithm of the gamma function's magnitude."},
+                                            {"cbrt", false, "Cube root."}};
   for (const Function& function : kFunctions) {
     const std::string name = function.name;
     table.add("math." + name, "(x)", function.doc, [name, &function](Context& c, const Vals& a) {
@@ -69,7 +86,8 @@ void add_transcendental_rows(Table& table) {
 Emit instruction(Op op) {
   return [op](Context& c, const Vals& a) {
     const Val x = as_float(c, a[0]);
-    return Val{x.type, {c.b.op(op, {x.id()}, op == Op::Sqrt && c.options.fastmath && x.type == kF32 ? ir::kApproximate : 0)}};
+    return Val{x.type,
+               {c.b.op(op, {x.id()}, op == Op::Sqrt && c.options.fastmath && x.type == kF32 ? ir::kApproximate : 0)}};
   };
 }
 
@@ -120,7 +138,8 @@ void add_math_rows(Table& table) {
   table.add("math.isinf", "(x)", "Whether x is infinite.", classification(Op::FEq));
   table.add("math.isfinite", "(x)", "Whether x is neither infinite nor a NaN.", classification(Op::FLt));
   table.add("math.atan2", "(y, x)", "The angle of the point (x, y).", of_pair("atan2", as_wide_float_pair));
-  table.add("math.hypot", "(x, y)", "The distance of the point (x, y) from the origin.", of_pair("hypot", as_wide_float_pair));
+  table.add("math.hypot", "(x, y)", "The distance of the point (x, y) from the origin.",
+            of_pair("hypot", as_wide_float_pair));
   table.add("math.fmod", "(x, y)", "The exact remainder, with the sign of x.", of_pair("fmod", as_float_pair));
   table.add("math.remainder", "(x, y)", "x less the nearest multiple of y.", of_pair("remainder", as_float_pair));
   table.add("math.nextafter", "(x, y)", "The next float after x toward y.", of_pair("nextafter", as_float_pair));

@@ -22,7 +22,8 @@ Request read_request(Context& c, const Vals& a, std::string_view space, std::int
   const Type element = require_dtype(c, a[1]);
   Request request{{}, element.item_size()};
   for (const Val& given : a[0].type.is(TypeKind::Tuple) ? members_of(a[0]) : Vals{a[0]}) {
-    const std::int64_t extent = require_constant_integer(c, operand_of(c, given), fmt::format("the shape of a {} array", space));
+    const std::int64_t extent =
+        require_constant_integer(c, operand_of(c, given), fmt::format("the shape of a {} array", space));
     require(extent >= 0, "extents that are not negative");
     if (extent > limit || (request.bytes *= extent) > limit) {
       Diagnostic diagnostic = c.error(Code::Limit, "this {} array is larger than the limit of {} bytes", space, limit);
@@ -45,9 +46,12 @@ Request read_request(Context& c, const Vals& a, std::string_view space, std::int
 Val shared_array(Context& c, const Vals& a) {
   auto [array, bytes, alignment] = read_request(c, a, "shared", limits::kStaticSharedBytes);
   const bool dynamic = array.shape.size() == 1 && bytes == 0;
-  array.data = c.new_global({.space = dynamic ? ir::Global::Space::DynamicShared : ir::Global::Space::Shared, .size = bytes, .alignment = alignment});
+  array.data = c.new_global({.space = dynamic ? ir::Global::Space::DynamicShared : ir::Global::Space::Shared,
+                             .size = bytes,
+                             .alignment = alignment});
   if (dynamic) {
-    const ir::ValueId count = c.b.op(ir::Op::UDiv, {c.b.special(ir::Special::DynamicSharedBytes), c.b.i32(array.element().item_size())});
+    const ir::ValueId count =
+        c.b.op(ir::Op::UDiv, {c.b.special(ir::Special::DynamicSharedBytes), c.b.i32(array.element().item_size())});
     array.shape = {c.b.resize(count, Repr::I64, false)};
   }
   return array.val();
@@ -60,7 +64,8 @@ Val local_array(Context& c, const Vals& a) {
 }
 
 Val constant_array(Context& c, const Vals& a) {
-  const bool frozen = a[0].type.is(TypeKind::Array) && a[0].type.readonly() && c.b.function()[a[0].id()].op == ir::Op::Global;
+  const bool frozen =
+      a[0].type.is(TypeKind::Array) && a[0].type.readonly() && c.b.function()[a[0].id()].op == ir::Op::Global;
   require(frozen, "a NumPy array that is a global or a closure variable");
   return a[0];
 }
@@ -69,8 +74,11 @@ Val constant_array(Context& c, const Vals& a) {
 
 void add_memory_rows(Table& table) {
   table.add("cuda.shared.array", "(shape, dtype, alignment=None)",
-            "An uninitialised array that a block's threads share, one for each call in the source. The shape 0 gives the launch's dynamic shared memory.", shared_array);
-  table.add("cuda.local.array", "(shape, dtype, alignment=None)", "An uninitialised array of the thread's own, one for each call in the source.", local_array);
+            "An uninitialised array that a block's threads share, one for each call in the source. The shape 0 gives "
+            "the launch's dynamic shared memory.",
+            shared_array);
+  table.add("cuda.local.array", "(shape, dtype, alignment=None)",
+            "An uninitialised array of the thread's own, one for each call in the source.", local_array);
   table.add("cuda.const.array_like", "(ary)", "A global array, frozen into the kernel and read-only.", constant_array);
 }
 

@@ -23,7 +23,8 @@ class Line {
   }
 
   void print() {
-    if (values_.size() > kMaxValues) c_.error(Code::Limit, "print() takes at most {} numbers, and this has {}", kMaxValues, values_.size()).raise();
+    if (values_.size() > kMaxValues)
+      c_.error(Code::Limit, "print() takes at most {} numbers, and this has {}", kMaxValues, values_.size()).raise();
     values_.insert(values_.begin(), c_.text(format_));
     c_.b.emit(ir::Op::Print, Repr::Void, values_);
   }
@@ -38,7 +39,8 @@ class Line {
     if (value.is<eval::String>()) return add_text(value.as<eval::String>()->text);
     const std::string path = value.is<eval::Builtin>() ? value.as<eval::Builtin>()->path.str() : "";
     require(find_row(path + ".x") != nullptr, kNeeds);
-    add(tuple_of({lift(c_, eval::builtin(path + ".x")), lift(c_, eval::builtin(path + ".y")), lift(c_, eval::builtin(path + ".z"))}));
+    add(tuple_of({lift(c_, eval::builtin(path + ".x")), lift(c_, eval::builtin(path + ".y")),
+                  lift(c_, eval::builtin(path + ".z"))}));
   }
 
   void add(const Val& value) {
@@ -46,7 +48,8 @@ class Line {
     if (type.is(TypeKind::None)) return add_text("None");
     if (type.is(TypeKind::Constant)) return add_constant(eval::Value(c_.unit.constants[type]));
     if (type.is(Scalar::Bool)) return add_field("%s", c_.b.select(value.id(), c_.text("True"), c_.text("False")));
-    if (type.is_integer()) return add_field(is_signed(type.scalar()) ? "%lld" : "%llu", convert_id(c_, value, Scalar::Int64));
+    if (type.is_integer())
+      return add_field(is_signed(type.scalar()) ? "%lld" : "%llu", convert_id(c_, value, Scalar::Int64));
     if (type.is_float()) return add_field("%f", convert_id(c_, value, Scalar::Float64));
     require(type.is(TypeKind::Tuple), kNeeds);
     add_text("(");
@@ -71,7 +74,8 @@ std::string text_or(const Context& c, const Val& value, std::string otherwise) {
 }  // namespace
 
 void add_print_row(Table& table) {
-  table.add("print", "(*values, sep=None, end=None)", "Writes numbers, string literals and tuples to standard output. Floats have six decimals.",
+  table.add("print", "(*values, sep=None, end=None)",
+            "Writes numbers, string literals and tuples to standard output. Floats have six decimals.",
             [](Context& c, const Vals& a) {
               Line line(c);
               line.add_all({a.begin(), a.end() - 2}, text_or(c, a[a.size() - 2], " "));

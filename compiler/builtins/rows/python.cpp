@@ -45,7 +45,8 @@ Val zip(Context& c, const Vals& arguments) {
 
 Val enumerate(Context& c, const Vals& a) {
   require(a[1].is_none() || a[1].type.is_integer(), "an iterable, and optionally an integer");
-  return composite_of(Form::Enumerate, {iterable(c, a[0]), a[1].is_none() ? zero_of(c, Scalar::Int64) : convert(c, a[1], Scalar::Int64)});
+  return composite_of(Form::Enumerate, {iterable(c, a[0]),
+                                        a[1].is_none() ? zero_of(c, Scalar::Int64) : convert(c, a[1], Scalar::Int64)});
 }
 
 Val tuple(Context& c, const Vals& a) {
@@ -79,13 +80,15 @@ bool is_instance(const Context& c, Type type, const eval::Value& classes) {
 Val is_instance_row(Context& c, const Vals& a) {
   const eval::Value classes = require_constant(c, a[1], "the class");
   if (!a[0].type.is(TypeKind::Optional)) return bool_val(c.b.boolean(is_instance(c, a[0].type, classes)));
-  return bool_val(c.b.select(a[0].id(), c.b.boolean(is_instance(c, a[0].type.element(), classes)), c.b.boolean(is_instance(c, Type(), classes))));
+  return bool_val(c.b.select(a[0].id(), c.b.boolean(is_instance(c, a[0].type.element(), classes)),
+                             c.b.boolean(is_instance(c, Type(), classes))));
 }
 
 void add_bound_attributes(Table& table, const std::string& family) {
   int position = 0;
   for (const char* const name : {"start", "stop", "step"}) {
-    table.add(family + "." + name, "", fmt::format("The {}'s {}.", family, name), [position](Context&, const Vals& a) { return members_of(a[0])[position]; });
+    table.add(family + "." + name, "", fmt::format("The {}'s {}.", family, name),
+              [position](Context&, const Vals& a) { return members_of(a[0])[position]; });
     ++position;
   }
 }
@@ -94,19 +97,24 @@ void add_bound_attributes(Table& table, const std::string& family) {
 
 void add_python_rows(Table& table) {
   table.add("range", "(*bounds)", "As in Python. Its values are int32, int64 or uint64, by its arguments.", range);
-  table.add("len", "(items)", "The length of an array's first axis, or of a tuple, range or string, as an int64.", length);
+  table.add("len", "(items)", "The length of an array's first axis, or of a tuple, range or string, as an int64.",
+            length);
   table.add("zip", "(*iterables)", "Tuples of items, up to the end of the shortest.", zip);
   table.add("enumerate", "(iterable, start=0)", "Pairs of an int64 count and an item.", enumerate);
-  table.add("reversed", "(iterable)", "The items from last to first.", [](Context& c, const Vals& a) { return composite_of(Form::Reversed, {iterable(c, a[0])}); });
+  table.add("reversed", "(iterable)", "The items from last to first.",
+            [](Context& c, const Vals& a) { return composite_of(Form::Reversed, {iterable(c, a[0])}); });
   table.add("numba.literal_unroll", "(items)", "Makes a loop over a tuple type its body anew for each member.",
             [](Context& c, const Vals& a) { return composite_of(Form::Unrolled, {iterable(c, a[0])}); });
   table.add("tuple", "(iterable=None)", "The items of something whose length is known at compile time.", tuple);
   table.add("slice", "(*bounds)", "A slice, for use as an index.", slice);
-  table.add("sum", "(iterable, start=0)", "The items added to `start`, with the types that `+` gives.", in_prelude("containers.total"));
+  table.add("sum", "(iterable, start=0)", "The items added to `start`, with the types that `+` gives.",
+            in_prelude("containers.total"));
   table.add("any", "(iterable)", "Whether some item is true.", in_prelude("containers.any_true"));
   table.add("all", "(iterable)", "Whether every item is true.", in_prelude("containers.all_true"));
-  table.add("isinstance", "(value, classes)", "Decided at compile time. `int`, `float` and `complex` mean their 64-bit types.", is_instance_row);
-  table.add("type", "(value)", "The value's type, which can be called to convert.", [](Context& c, const Vals& a) { return lift(c, eval::TypeValue{a[0].type}); });
+  table.add("isinstance", "(value, classes)",
+            "Decided at compile time. `int`, `float` and `complex` mean their 64-bit types.", is_instance_row);
+  table.add("type", "(value)", "The value's type, which can be called to convert.",
+            [](Context& c, const Vals& a) { return lift(c, eval::TypeValue{a[0].type}); });
   add_bound_attributes(table, "range");
   add_bound_attributes(table, "slice");
 }

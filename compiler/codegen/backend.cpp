@@ -1,0 +1,98 @@
+#include "compiler/codegen/backend.hpp"
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include <mutex>
+
+#include "runtime/fail.hpp"
+
+namespace kukri::codegen {
+namespace {
+
+/// Thrown through LLVM, which would otherwise end the process.
+struct Fatal : Error {
+  explicit Fatal(const std::string& reason) : Error(ErrorKind::Internal, "internal error: LLVM gave up: " + reason) {}
+};
+
+void initialize() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    llvm::install_fatal_error_handler([](void*, const char* reason, bool) { throw Fatal(reason); });
+  });
+}
+
+void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+}
+
+}  // namespace
+
+Backend::Backend(const TargetDescription& target, bool optimize) : module_("kukri", context_) {
+  initialize();
+  context_.setDiagnosticHandlerCallBack(collect_error, &errors_);
+  context_.setDiscardValueNames(true);
+  const llvm::Triple triple(target.triple);
+  const llvm::Target* const found = llvm::TargetRegistry::lookupTarget(triple, errors_);
+  if (found == nullptr) fail(ErrorKind::Internal, "internal error: {}", errors_);
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  const auto level = optimize ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::None;
+  machine_.reset(
+      found->createTargetMachine(triple, target.processor, target.features, options, llvm::Reloc::PIC_, {}, level));
+  module_.setTargetTriple(triple);
+  module_.setDataLayout(machine_->createDataLayout());
+}
+
+std::string Backend::run(const TargetDescription& target, bool optimize,
+                         const std::function<std::string(Backend&)>& work) {
+  std::unique_ptr<Backend> backend(new Backend(target, optimize));
+  try {
+    return work(*backend);
+  } catch (const Fatal&) {
+    std::ignore = backend.release();  // LLVM stopped half-way, so its state cannot be trusted even to be freed.
+    throw;
+  }
+}
+
+void Backend::optimize() {
+  llvm::raw_string_ostream stream(errors_);
+  if (llvm::verifyModule(module_, &stream))
+    fail(ErrorKind::Internal, "internal error: the LLVM module is malformed: {}", errors_);
+  run_llvm_passes(module_, *machine_);
+}
+
+std::string Backend::print() {
+  std::string text;
+  llvm::raw_string_ostream(text) << module_;
+  return text;
+}
+
+std::string Backend::emit(llvm::CodeGenFileType kind) {
+  llvm::SmallString<0> output;
+  llvm::raw_svector_ostream stream(output);
+  auto passes = std::make_unique<llvm::legacy::PassManager>();
+  if (machine_->addPassesToEmitFile(*passes, stream, nullptr, kind))
+    fail(ErrorKind::Internal, "internal error: LLVM cannot emit for this target");
+  llvm::legacy::PassManager* const running = passes.release();  // Left alone if LLVM gives up.
+  running->run(module_);
+  passes.reset(running);
+  passes.reset();
+  if (!errors_.empty()) fail(ErrorKind::Compile, "code cannot be generated: {}", errors_);
+  return std::string(output);
+}
+
+}  // namespace kukri::codegen

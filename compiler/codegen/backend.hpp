@@ -1,0 +1,39 @@
+// One use of LLVM: a module for a target, its optimisation, and its output. Faults in LLVM become Errors.
+#pragma once
+
+#include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <functional>
+
+namespace kukri::codegen {
+
+struct TargetDescription {
+  std::string triple, processor, features;
+};
+
+class Backend {
+ public:
+  /// Calls `work` with a new, empty module.
+  static std::string run(const TargetDescription& target, bool optimize,
+                         const std::function<std::string(Backend&)>& work);
+
+  llvm::Module& module() { return module_; }
+  /// Verifies the module first.
+  void optimize();
+  std::string print();
+  std::string emit(llvm::CodeGenFileType kind);
+
+ private:
+  Backend(const TargetDescription& target, bool optimize);
+
+  llvm::LLVMContext context_;
+  llvm::Module module_;
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  std::string errors_;
+};
+
+/// Runs the passes on LLVM's IR. It has a file of its own, since their headers are slow to compile.
+void run_llvm_passes(llvm::Module& module, llvm::TargetMachine& machine);
+
+}  // namespace kukri::codegen

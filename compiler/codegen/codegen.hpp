@@ -1,0 +1,52 @@
+// Turns programs that have been through the passes into PTX or native code. No LLVM type leaves this folder.
+#pragma once
+
+#include <span>
+
+#include "compiler/eval/function.hpp"
+#include "compiler/ir/ir.hpp"
+#include "compiler/passes/usage.hpp"
+
+namespace kukri::codegen {
+
+/// How an entry takes its arguments.
+enum class Abi : std::uint8_t {
+  Kukri,  ///< One parameter for each part of each type. For kernels only.
+  Numba,  ///< Numba's flattened layout. A device function returns a status, and its result through a leading pointer.
+  C,      ///< Numba's layout, unflattened, with the result returned. For device functions only.
+};
+
+struct Entry {
+  const ir::Program& program;
+  const passes::Usage& usage;
+  std::string symbol;  ///< See ptx_symbol().
+  Signature signature;
+  bool is_kernel = true;
+  Abi abi = Abi::Kukri;
+  eval::JitOptions options;
+};
+
+enum class Stage : std::uint8_t { Llvm, Assembly };
+
+/// One module with all these entries, for an architecture such as "sm_90".
+std::string generate_ptx(std::span<const Entry> entries, const std::string& architecture,
+                         Stage stage = Stage::Assembly);
+
+/// `name` where PTX allows it, and otherwise a spelling in ASCII that no other name has.
+std::string ptx_symbol(std::string_view name);
+
+/// The newest architecture that kukri knows whose PTX runs on a device of this number, 90 for sm_90.
+std::string architecture_for(int device);
+
+struct NativeKernel {
+  std::vector<rt::cpu::Region> regions;
+  std::shared_ptr<const void> code;  ///< The code is unloaded with its last copy.
+};
+
+/// Compiles a kernel that has been cut into regions for this machine, and loads it.
+NativeKernel generate_native(const Entry& kernel);
+
+/// The same code as text.
+std::string print_native(const Entry& kernel, Stage stage);
+
+}  // namespace kukri::codegen

@@ -1,0 +1,205 @@
+#include "compiler/codegen/functions.hpp"
+
+#include <llvm/IR/MDBuilder.h>
+
+#include "compiler/codegen/codegen.hpp"
+#include "compiler/codegen/instructions.hpp"
+#include "compiler/ir/graph.hpp"
+
+namespace kukri::codegen {
+namespace {
+
+using ir::Op;
+using llvm::Value;
+
+bool raises(const ir::Instruction& instruction) { return instruction.op == Op::Fail; }
+bool can_be_abandoned(const ir::Instruction& instruction) {
+  return instruction.waits_for(ir::Wait::Yield) || instruction.waits_for(ir::Wait::Grid);
+}
+
+/// What the emitters of one program's functions share.
+struct Shared {
+  const ir::Program& program;
+  Machine& machine;
+  Lines& lines;
+  std::vector<bool> has_status;
+  std::vector<llvm::Function*> functions;
+};
+
+class Emitter {
+ public:
+  Emitter(Shared& shared, std::size_t index)
+      : shared_(shared),
+        machine_(shared.machine),
+        source_(shared.program.functions[index]),
+        function_(*shared.functions[index]),
+        has_status_(shared.has_status[index]),
+        b_(llvm::BasicBlock::Create(function_.getContext(), "", &function_)),
+        values_(source_.values.size()),
+        blocks_(source_.blocks.size()) {}
+
+  void run() {
+    shared_.lines.start_function(b_, source_.span);
+    const ir::FlowGraph graph(source_);
+    for (const ir::BlockId id : graph.order()) open_block(id);
+    for (const ir::BlockId id : graph.order()) {
+      b_.SetInsertPoint(blocks_[index_of(id)]);
+      for (const ir::ValueId value : source_[id].body) {
+        const ir::Instruction& instruction = source_[value];
+        shared_.lines.move_to(b_, instruction.span);
+        llvm::SmallVector<Value*, 4> operands;
+        for (const ir::ValueId operand : instruction.operands) operands.push_back(value_of(operand));
+        if (value == source_[id].body.back()) {
+          end_block(source_[id], instruction, operands);
+        } else {
+          values_[index_of(value)] = lower(instruction, operands);
+        }
+      }
+    }
+  }
+
+ private:
+  llvm::Type* type_of(Repr type) const { return llvm_type(function_.getContext(), type); }
+
+  void open_block(ir::BlockId id) {
+    const bool is_entry = id == ir::BlockId{};
+    if (!is_entry) b_.SetInsertPoint(new_block(b_));
+    blocks_[index_of(id)] = b_.GetInsertBlock();
+    std::size_t position = function_.arg_size() - source_.parameters().size();
+    for (const ir::ValueId parameter : source_[id].parameters) {
+      values_[index_of(parameter)] = is_entry ? static_cast<Value*>(function_.getArg(position++))
+                                              : b_.CreatePHI(type_of(source_[parameter].type), 2);
+    }
+  }
+
+  Value* value_of(ir::ValueId id) {
+    const ir::Instruction& value = source_[id];
+    if (value.op == Op::Global) return machine_.global(b_, value.imm);
+    if (value.op != Op::Constant) return values_[index_of(id)];
+    return b_.CreateBitOrPointerCast(b_.getIntN(bit_width(value.type), value.imm), type_of(value.type));
+  }
+
+  void return_with(Operands results, int status) {
+    Value* all = llvm::Constant::getNullValue(function_.getReturnType());
+    for (unsigned i = 0; i < results.size(); ++i) all = b_.CreateInsertValue(all, results[i], i);
+    b_.CreateRet(has_status_ ? b_.CreateInsertValue(all, b_.getInt32(status), source_.results.size()) : all);
+  }
+
+  void end_thread_if(Value* condition) {
+    emit_if(b_, condition, [this] { return_with({}, 1); });
+  }
+
+  Value* call(std::size_t callee, Operands operands) {
+    std::vector<Value*> arguments;
+    for (std::size_t i = 0; i < function_.arg_size() - source_.parameters().size(); ++i)
+      arguments.push_back(function_.getArg(i));
+    arguments.insert(arguments.end(), operands.begin(), operands.end());
+    Value* const results = b_.CreateCall(shared_.functions[callee], arguments);
+    if (shared_.has_status[callee])
+      end_thread_if(
+          b_.CreateIsNotNull(b_.CreateExtractValue(results, shared_.program.functions[callee].results.size())));
+    return results;
+  }
+
+  Value* lower(const ir::Instruction& instruction, Operands operands) {
+    switch (instruction.op) {
+      case Op::Call: return call(instruction.imm, operands);
+      case Op::Result: return b_.CreateExtractValue(operands.front(), instruction.imm);
+      case Op::Library:
+        return machine_.library(b_, shared_.program.strings[instruction.imm], type_of(instruction.type), operands);
+      case Op::Print: machine_.print(b_, operands.front(), spill(b_, operands.drop_front())); return nullptr;
+      case Op::Special:
+      case Op::Fence:
+      case Op::Sleep:
+      case Op::ThreadSlot:
+      case Op::Wait: {
+        Value* const result = machine_.lower(b_, instruction, operands);
+        if (can_be_abandoned(instruction) && machine_.abandons_waits()) end_thread_if(result);
+        return result;
+      }
+      case Op::FDiv:
+      case Op::Sqrt:
+        if (Value* const approximate =
+                instruction.imm == ir::kApproximate ? machine_.lower(b_, instruction, operands) : nullptr)
+          return approximate;
+        break;
+      default: break;
+    }
+    const bool is_memory = instruction.op >= Op::Local && instruction.op <= Op::CompareSwap;
+    return is_memory ? lower_memory(b_, instruction, operands, machine_.atomic_scope())
+                     : lower_arithmetic(b_, instruction, operands);
+  }
+
+  void end_block(const ir::Block& block, const ir::Instruction& end, Operands operands) {
+    const auto target = [&](std::size_t i) { return blocks_[index_of(block.targets[i])]; };
+    if (end.op == Op::Jump) {
+      const ir::ValueIds& parameters = source_[block.targets.front()].parameters;
+      for (std::size_t i = 0; i < operands.size(); ++i)
+        llvm::cast<llvm::PHINode>(values_[index_of(parameters[i])])->addIncoming(operands[i], b_.GetInsertBlock());
+      b_.CreateBr(target(0));
+    } else if (end.op == Op::Branch) {
+      const bool fails = raises(source_[source_[block.targets.front()].body.back()]);
+      b_.CreateCondBr(operands.front(), target(0), target(1),
+                      fails ? llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights() : nullptr);
+    } else if (end.op == Op::Switch) {
+      llvm::SwitchInst* const choice = b_.CreateSwitch(operands.front(), target(block.cases.size()));
+      auto* const type = llvm::cast<llvm::IntegerType>(operands.front()->getType());
+      for (std::size_t i = 0; i < block.cases.size(); ++i)
+        choice->addCase(llvm::ConstantInt::getSigned(type, block.cases[i]), target(i));
+    } else if (end.op == Op::Return) {
+      return_with(operands, 0);
+    } else {
+      std::vector<Value*> values = operands;
+      values.resize(rt::kFailureValues, b_.getInt64(0));
+      machine_.record_failure(b_, end.imm, values);
+      return_with({}, 1);
+    }
+  }
+
+  Shared& shared_;
+  Machine& machine_;
+  const ir::Function& source_;
+  llvm::Function& function_;
+  bool has_status_;
+  Builder b_;
+  std::vector<Value*> values_;
+  std::vector<llvm::BasicBlock*> blocks_;
+};
+
+llvm::Function* declare(const Shared& shared, std::size_t index, llvm::Module& module) {
+  llvm::LLVMContext& context = module.getContext();
+  const ir::Function& source = shared.program.functions[index];
+  std::vector<llvm::Type*> parameters = shared.machine.hidden_parameters();
+  std::vector<llvm::Type*> results;
+  for (const ir::ValueId parameter : source.parameters())
+    parameters.push_back(llvm_type(context, source[parameter].type));
+  for (const Repr result : source.results) results.push_back(llvm_type(context, result));
+  if (shared.has_status[index]) results.push_back(llvm::Type::getInt32Ty(context));
+  auto* const type = llvm::FunctionType::get(llvm::StructType::get(context, results), parameters, false);
+  auto* const function = llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage,
+                                                "kukri_function_" + ptx_symbol(source.name), module);
+  shared.machine.set_attributes(*function);
+  return function;
+}
+
+}  // namespace
+
+std::vector<llvm::Function*> emit_functions(const ir::Program& program, llvm::Module& module, Machine& machine,
+                                            Lines& lines) {
+  const auto raises_or_gives_up = [](const ir::Instruction& instruction) {
+    return raises(instruction) || can_be_abandoned(instruction);
+  };
+  Shared shared{program,
+                machine,
+                lines,
+                functions_reaching(program, machine.abandons_waits() ? +raises_or_gives_up : raises),
+                {}};
+  shared.functions.resize(program.functions.size());
+  for (const std::size_t index : callees_first(program)) {
+    shared.functions[index] = declare(shared, index, module);
+    Emitter(shared, index).run();
+  }
+  return std::move(shared.functions);
+}
+
+}  // namespace kukri::codegen

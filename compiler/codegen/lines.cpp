@@ -1,0 +1,47 @@
+#include "compiler/codegen/lines.hpp"
+
+#include <algorithm>
+
+namespace kukri::codegen {
+
+Lines::Lines(llvm::Module& module, bool enabled) : enabled_(enabled), builder_(module) {
+  if (enabled) module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
+}
+
+llvm::DIFile* Lines::file_of(Span span) {
+  llvm::DIFile*& file = files_[span.file];
+  if (file != nullptr) return file;
+  std::string path = span.file->path();
+  std::ranges::replace_if(
+      path, [](unsigned char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; },
+      '_');  // ptxas takes only ASCII.
+  return file = builder_.createFile(path, "");
+}
+
+void Lines::start_function(Builder& b, Span span) {
+  if (!enabled_) return;
+  llvm::DIFile* const file = file_of(span);
+  if (unit_ == nullptr) {
+    unit_ = builder_.createCompileUnit(llvm::dwarf::DW_LANG_Python, file, "kukri", true, "", 0, "",
+                                       llvm::DICompileUnit::DebugDirectivesOnly);
+  }
+  llvm::Function* const function = b.GetInsertBlock()->getParent();
+  function->setSubprogram(builder_.createFunction(file, function->getName(), function->getName(), file, span.line(),
+                                                  builder_.createSubroutineType({}), span.line(),
+                                                  llvm::DINode::FlagZero, llvm::DISubprogram::SPFlagDefinition));
+  move_to(b, span);
+}
+
+void Lines::move_to(Builder& b, Span span) {
+  if (!enabled_ || span.file == nullptr) return;
+  llvm::DILocalScope* scope = b.GetInsertBlock()->getParent()->getSubprogram();
+  if (scope->getFile() != file_of(span)) scope = builder_.createLexicalBlockFile(scope, file_of(span));
+  b.SetCurrentDebugLocation(
+      llvm::DILocation::get(b.getContext(), span.line(), span.file->column_of(span.begin), scope));
+}
+
+void Lines::finish() {
+  if (unit_ != nullptr) builder_.finalize();
+}
+
+}  // namespace kukri::codegen

@@ -1,0 +1,31 @@
+// Line tables, which carry Python's lines into profilers and debuggers.
+#pragma once
+
+#include <llvm/IR/DIBuilder.h>
+
+#include <map>
+
+#include "compiler/codegen/machine.hpp"
+
+namespace kukri::codegen {
+
+class Lines {
+ public:
+  /// Does nothing unless `enabled`.
+  Lines(llvm::Module& module, bool enabled);
+
+  /// The builder is at the start of a new function, which stands for the source at `span`.
+  void start_function(Builder& b, Span span);
+  void move_to(Builder& b, Span span);
+  void finish();
+
+ private:
+  llvm::DIFile* file_of(Span span);
+
+  bool enabled_;
+  llvm::DIBuilder builder_;
+  llvm::DICompileUnit* unit_ = nullptr;
+  std::map<const SourceFile*, llvm::DIFile*> files_;
+};
+
+}  // namespace kukri::codegen

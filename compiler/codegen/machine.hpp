@@ -1,0 +1,51 @@
+// What differs between the targets when an instruction becomes LLVM's IR.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/ir/ir.hpp"
+
+namespace kukri::codegen {
+
+using Builder = llvm::IRBuilder<>;
+using Operands = llvm::ArrayRef<llvm::Value*>;
+
+llvm::Type* llvm_type(llvm::LLVMContext& context, Repr type);
+
+/// Each method emits at the builder's place, in a function that starts with the hidden parameters.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  /// What every function is passed before its own parameters.
+  virtual std::vector<llvm::Type*> hidden_parameters() = 0;
+  virtual void set_attributes(llvm::Function& function) = 0;
+  /// Whether a thread that waits can be told to give up, because another has raised.
+  virtual bool abandons_waits() const = 0;
+  virtual llvm::SyncScope::ID atomic_scope() = 0;
+
+  virtual llvm::Value* global(Builder& b, std::size_t index) = 0;
+  virtual llvm::Value* library(Builder& b, const std::string& name, llvm::Type* result, Operands arguments) = 0;
+  /// A Special, an approximate FDiv or Sqrt, a Fence, Sleep, Wait or ThreadSlot. A wait that can be abandoned gives
+  /// whether it was. Null asks for the exact FDiv or Sqrt.
+  virtual llvm::Value* lower(Builder& b, const ir::Instruction& instruction, Operands operands) = 0;
+  virtual void print(Builder& b, llvm::Value* format, llvm::Value* arguments) = 0;
+  /// `values` holds rt::kFailureValues integers.
+  virtual void record_failure(Builder& b, std::int64_t site, Operands values) = 0;
+};
+
+// Helpers for both machines.
+
+/// Memory in the function's frame.
+llvm::AllocaInst* stack_memory(Builder& b, std::int64_t bytes, int alignment);
+/// The address of a new run of 8-byte cells that hold the values.
+llvm::Value* spill(Builder& b, Operands values);
+llvm::CallInst* call_external(Builder& b, const std::string& name, llvm::Type* result, Operands arguments);
+/// A private, read-only copy of a Constant or a Text.
+llvm::GlobalVariable* frozen_bytes(llvm::Module& module, const ir::Global& global, unsigned address_space);
+llvm::BasicBlock* new_block(Builder& b);
+/// Emits `body` under a condition, and goes on after it.
+void emit_if(Builder& b, llvm::Value* condition, llvm::function_ref<void()> body);
+
+}  // namespace kukri::codegen

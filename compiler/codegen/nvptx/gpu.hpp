@@ -1,0 +1,36 @@
+// The parts of the NVPTX target.
+#pragma once
+
+#include "compiler/codegen/codegen.hpp"
+#include "compiler/codegen/lines.hpp"
+#include "compiler/codegen/machine.hpp"
+
+namespace kukri::codegen {
+
+inline constexpr unsigned kGlobalSpace = 1;
+inline constexpr unsigned kSharedSpace = 3;
+inline constexpr unsigned kConstantSpace = 4;
+
+// gpu.cpp
+std::unique_ptr<Machine> make_gpu(llvm::Module& module, const Entry& entry);
+llvm::Value* read_special(Builder& b, std::int64_t code);
+
+// waits.cpp
+llvm::Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands, bool abandons);
+
+// failures.cpp
+void record_gpu_failure(Builder& b, std::int64_t site, Operands values);
+/// Whether some thread has raised.
+llvm::Value* failure_is_claimed(Builder& b);
+
+// entry.cpp
+/// Defines the entry's symbol, which takes its arguments by its ABI and calls `body`.
+void emit_entry(const Entry& entry, llvm::Function& body, Machine& machine, Lines& lines);
+/// The bytes of a kernel's parameters. Throws CompileError if no GPU takes that many.
+std::int64_t parameter_bytes(const Entry& entry);
+
+// libdevice.cpp
+/// Brings in the libdevice functions that the module calls, with their questions about the target answered.
+void link_libdevice(llvm::Module& module, int architecture);
+
+}  // namespace kukri::codegen

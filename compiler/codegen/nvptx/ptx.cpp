@@ -1,0 +1,47 @@
+#include <algorithm>
+
+#include "compiler/codegen/backend.hpp"
+#include "compiler/codegen/functions.hpp"
+#include "compiler/codegen/nvptx/architecture.hpp"
+#include "compiler/codegen/nvptx/gpu.hpp"
+
+namespace kukri::codegen {
+namespace {
+
+int ptx_version(std::span<const Entry> entries, const Architecture& architecture) {
+  constexpr std::int64_t kSmallParameters = 4096;
+  int version = architecture.ptx_version;
+  for (const Entry& entry : entries) {
+    if (entry.is_kernel && parameter_bytes(entry) > kSmallParameters) version = std::max(version, 81);
+    if (entry.options.launch_bounds.size() < 3 || architecture.number >= 90) continue;
+    Diagnostic(Code::Target, entry.program.functions[entry.program.entry].span,
+               "a bound on the blocks of a cluster needs sm_90 or later, not {}", architecture.name)
+        .raise();
+  }
+  return version;
+}
+
+}  // namespace
+
+std::string generate_ptx(std::span<const Entry> entries, const std::string& architecture, Stage stage) {
+  const Architecture& target = architecture_named(architecture);
+  const bool optimize = std::ranges::all_of(entries, [](const Entry& entry) { return entry.options.optimize; });
+  return Backend::run(
+      {"nvptx64-nvidia-cuda", architecture, fmt::format("+ptx{}", ptx_version(entries, target))}, optimize,
+      [&](Backend& backend) {
+        Lines lines(backend.module(), std::ranges::any_of(entries, [](const Entry& entry) {
+                      return entry.options.lineinfo || entry.options.debug;
+                    }));
+        for (const Entry& entry : entries) {
+          const std::unique_ptr<Machine> gpu = make_gpu(backend.module(), entry);
+          emit_entry(entry, *emit_functions(entry.program, backend.module(), *gpu, lines)[entry.program.entry], *gpu,
+                     lines);
+        }
+        lines.finish();
+        link_libdevice(backend.module(), target.number);
+        backend.optimize();
+        return stage == Stage::Llvm ? backend.print() : backend.emit(llvm::CodeGenFileType::AssemblyFile);
+      });
+}
+
+}  // namespace kukri::codegen

@@ -1,0 +1,74 @@
+#include "compiler/jit/compilation.hpp"
+
+#include <set>
+
+#include "compiler/passes/passes.hpp"
+#include "compiler/source/stack.hpp"
+
+namespace kukri::jit {
+
+check::Checked check(const Job& job) {
+  return on_large_stack([&] {
+    return check::check(
+        {job.function, job.signature, job.as_kernel, job.options.fastmath, job.options.weak_literals, job.constants});
+  });
+}
+
+Compilation::Compilation(const Job& job, Target target)
+    : name_(job.function->name()),
+      is_kernel_(job.as_kernel),
+      options_(job.function->options),
+      checked_(check(job)),
+      signature_{job.signature.parameters, checked_.result} {
+  options_.lineinfo = options_.lineinfo || job.options.lineinfo;
+  passes::run_pipeline(checked_.program);
+  written_ = passes::written_parameters(checked_.program);
+  usage_ = passes::usage_of(checked_.program);
+  if (target == Target::Cpu) passes::prepare_for_cpu(checked_.program);
+}
+
+codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) const {
+  return {checked_.program, usage_, codegen::ptx_symbol(symbol.empty() ? name_ : symbol), signature_, is_kernel_, abi,
+          options_};
+}
+
+std::shared_ptr<const rt::KernelImage> Compilation::image(const rt::DeviceInfo& device) const {
+  const ir::Program& program = checked_.program;
+  auto image = std::make_shared<rt::KernelImage>(
+      rt::KernelImage{.name = name_,
+                      .written = written_,
+                      .failure_sites = usage_.fails ? program.failure_sites : std::vector<rt::FailureSite>(),
+                      .shared_bytes = usage_.shared_bytes,
+                      .local_bytes = usage_.local_bytes,
+                      .constant_bytes = usage_.constant_bytes,
+                      .max_threads = options_.launch_bounds.empty() ? 0 : options_.launch_bounds.front(),
+                      .cooperative = usage_.synchronises_grid,
+                      .prints = usage_.prints,
+                      .shared_carveout = options_.shared_carveout,
+                      .frame_bytes = program.frame_bytes,
+                      .owners = program.captured});
+  if (device.target == Target::Cpu) {
+    codegen::NativeKernel native = on_large_stack([&] { return codegen::generate_native(entry()); });
+    image->regions = std::move(native.regions);
+    image->owners.push_back(std::move(native.code));
+  } else {
+    image->entry = entry().symbol;
+    image->ptx = to_ptx({entry()}, codegen::architecture_for(device.architecture));
+  }
+  return image;
+}
+
+std::string to_ptx(std::vector<codegen::Entry> entries, const std::string& architecture, codegen::Stage stage) {
+  std::set<std::string> taken;
+  std::vector<std::string*> repeated;
+  for (codegen::Entry& entry : entries) {
+    if (!taken.insert(entry.symbol).second) repeated.push_back(&entry.symbol);
+  }
+  for (std::string* const symbol : repeated) {
+    const std::string base = *symbol;
+    for (int number = 2; !taken.insert(*symbol).second; ++number) *symbol = fmt::format("{}_{}", base, number);
+  }
+  return on_large_stack([&] { return codegen::generate_ptx(entries, architecture, stage); });
+}
+
+}  // namespace kukri::jit

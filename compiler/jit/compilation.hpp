@@ -1,0 +1,56 @@
+// One function, for one signature, on its way from source to code.
+#pragma once
+
+#include "compiler/check/check.hpp"
+#include "compiler/codegen/codegen.hpp"
+#include "runtime/device.hpp"
+
+namespace kukri::jit {
+
+/// Options for a whole compilation, on top of each function's own.
+struct Options {
+  bool fastmath = false;
+  bool lineinfo = false;
+  bool weak_literals = false;
+};
+
+struct Job {
+  std::shared_ptr<eval::Function> function;
+  Signature signature;
+  bool as_kernel = true;
+  Options options;
+  builtins::ConstantTable constants;  ///< What the Constant types in the signature stand for.
+};
+
+/// Only types the function. Throws CompileError, as does all that follows.
+check::Checked check(const Job& job);
+
+/// A function that has been checked and taken through the passes for one target.
+class Compilation {
+ public:
+  Compilation(const Job& job, Target target);
+
+  const check::Checked& checked() const { return checked_; }
+  /// With the result that was inferred.
+  const Signature& signature() const { return signature_; }
+  const std::string& name() const { return name_; }
+  /// An empty symbol stands for the function's own name.
+  codegen::Entry entry(codegen::Abi abi = codegen::Abi::Kukri, const std::string& symbol = {}) const;
+  /// What a device of the target loads.
+  std::shared_ptr<const rt::KernelImage> image(const rt::DeviceInfo& device) const;
+
+ private:
+  std::string name_;
+  bool is_kernel_;
+  eval::JitOptions options_;
+  check::Checked checked_;
+  Signature signature_;
+  std::vector<bool> written_;
+  passes::Usage usage_;
+};
+
+/// One PTX module. Entries that share a symbol are told apart by a number: `scale`, `scale_2`.
+std::string to_ptx(std::vector<codegen::Entry> entries, const std::string& architecture,
+                   codegen::Stage stage = codegen::Stage::Assembly);
+
+}  // namespace kukri::jit

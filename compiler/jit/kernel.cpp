@@ -1,0 +1,76 @@
+#include "compiler/jit/kernel.hpp"
+
+#include <utility>
+
+#include "runtime/fail.hpp"
+
+namespace kukri::jit {
+namespace {
+
+std::vector<std::vector<Type>> declared_parameters(const eval::Function& function) {
+  std::vector<std::vector<Type>> all;
+  for (const Signature& signature : function.signatures) all.push_back(signature.parameters);
+  return all;
+}
+
+}  // namespace
+
+Kernel::Kernel(std::shared_ptr<eval::Function> function, Options options)
+    : function_(std::move(function)),
+      options_(options),
+      dispatcher_(
+          function_->name(), declared_parameters(*function_),
+          [this](const std::vector<Type>& types, const rt::DeviceInfo& device) { return compile(types, device); }) {}
+
+Job Kernel::job(std::vector<Type> parameters) {
+  const std::lock_guard lock(mutex_);
+  return {function_, {std::move(parameters), {}}, true, options_, constants_};
+}
+
+std::shared_ptr<const rt::KernelImage> Kernel::compile(const std::vector<Type>& parameters,
+                                                       const rt::DeviceInfo& device) {
+  const Compilation compilation(job(parameters), device.target);
+  std::shared_ptr<const rt::KernelImage> image = compilation.image(device);
+  const std::lock_guard lock(mutex_);
+  std::ranges::copy(compilation.checked().warnings, std::back_inserter(warnings_));
+  return image;
+}
+
+void Kernel::add_argument(rt::Arguments& arguments, const eval::Value& value) {
+  if (const auto poison = value.poison()) poison->explain({}, "an argument").raise();
+  if (const std::optional<Number> number = value.number()) {
+    arguments.add(*number);
+  } else if (value.is<eval::None>()) {
+    arguments.types.emplace_back();
+  } else if (auto* const array = value.as<eval::Array>()) {
+    array->on_device() ? arguments.add_device_array(array->view()) : arguments.add_host_array(array->view());
+  } else if (const auto* const tuple = value.as<eval::Tuple>()) {
+    for (const eval::Value& item : tuple->items) add_argument(arguments, item);
+    arguments.group(tuple->items.size());
+  } else if (value.is<eval::Int>()) {
+    fail(ErrorKind::Type, "the argument {} fits neither int64 nor uint64", value.describe());
+  } else if (value.is<eval::List>() || value.is<eval::Dict>()) {
+    fail(ErrorKind::Type, "a kernel cannot take {}; pass an array or a tuple", value.describe());
+  } else {
+    const std::lock_guard lock(mutex_);
+    arguments.types.push_back(constants_.type_of(value));
+  }
+}
+
+void Kernel::complete(rt::Arguments& arguments) {
+  const std::size_t given = arguments.types.size();
+  const std::vector<ast::Parameter>& parameters = function_->definition->parameters;
+  if (given == parameters.size()) return;
+  const auto bound = eval::bind_arguments(*function_->definition, given, {});
+  if (const std::string* const fault = std::get_if<std::string>(&bound)) throw Error(ErrorKind::Type, *fault);
+  for (std::size_t i = given; i < parameters.size(); ++i) {
+    if (const std::optional<eval::Value>& value = function_->defaults[i]) add_argument(arguments, *value);
+  }
+}
+
+std::vector<Diagnostic> Kernel::take_warnings() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(warnings_, {});
+}
+
+}  // namespace kukri::jit

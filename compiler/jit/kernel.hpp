@@ -1,0 +1,36 @@
+// A function that can be launched: it compiles a specialization when a launch first needs one.
+#pragma once
+
+#include "compiler/jit/compilation.hpp"
+#include "runtime/dispatcher.hpp"
+
+namespace kukri::jit {
+
+/// Safe to use from many threads.
+class Kernel {
+ public:
+  Kernel(std::shared_ptr<eval::Function> function, Options options);
+
+  const std::shared_ptr<eval::Function>& function() const { return function_; }
+  rt::Dispatcher& dispatcher() { return dispatcher_; }
+  Job job(std::vector<Type> parameters);
+
+  /// Appends a compile-time value: a number, None, an array, a function or the like, or a tuple of them.
+  void add_argument(rt::Arguments& arguments, const eval::Value& value);
+  /// Appends the defaults of the parameters that have no argument yet. Throws if the count is wrong even so.
+  void complete(rt::Arguments& arguments);
+  /// Those found since the last call.
+  std::vector<Diagnostic> take_warnings();
+
+ private:
+  std::shared_ptr<const rt::KernelImage> compile(const std::vector<Type>& parameters, const rt::DeviceInfo& device);
+
+  std::shared_ptr<eval::Function> function_;
+  Options options_;
+  std::mutex mutex_;
+  builtins::ConstantTable constants_;
+  std::vector<Diagnostic> warnings_;
+  rt::Dispatcher dispatcher_;
+};
+
+}  // namespace kukri::jit

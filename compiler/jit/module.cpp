@@ -1,0 +1,48 @@
+#include "compiler/jit/module.hpp"
+
+namespace kukri::jit {
+
+Module::Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options)
+    : path_(file->path()), options_(options), evaluator_(std::move(file), std::move(evaluation)) {}
+
+std::shared_ptr<eval::Function> Module::function(std::string_view expression, bool as_kernel) {
+  const eval::Value value = evaluate("<kernel>", expression);
+  std::shared_ptr<eval::Function> found = value.share<eval::Function>();
+  if (!found)
+    Diagnostic(Code::NotKernel, {}, "'{}' is {}, not a function", expression, value.describe())
+        .at_start_of(path_)
+        .raise();
+  if (as_kernel && found->role == eval::Role::Device) {
+    Diagnostic(Code::NotKernel, found->definition->name_span, "'{}' is a device function, which only a kernel can call",
+               found->name())
+        .help("name a kernel that calls it, or compile it alone with --device")
+        .raise();
+  }
+  return found;
+}
+
+Kernel& Module::kernel(std::string_view expression) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = kernels_.find(expression); found != kernels_.end()) return found->second;
+  return kernels_.try_emplace(std::string(expression), function(expression, true), options_).first->second;
+}
+
+std::vector<Module::Named> Module::functions(eval::Role role) {
+  const std::lock_guard lock(evaluator_.mutex);
+  eval::Environment& root = evaluator_.root();
+  std::vector<Named> found;
+  std::vector<Diagnostic> errors;
+  for (const Name name : root.order) {
+    const eval::Value value = root.peek(name).value_or(eval::Value());
+    const std::shared_ptr<eval::Poison> poison = value.poison();
+    if (poison && (poison->code == Code::Signature || poison->code == Code::KernelReturn))
+      errors.push_back(poison->explain({}, name.str()));
+    const std::shared_ptr<eval::Function> function = value.share<eval::Function>();
+    if (function && function->role == role && std::ranges::count(found, function, &Named::function) == 0)
+      found.push_back({name.str(), function});
+  }
+  if (!errors.empty()) throw CompileError(std::move(errors));
+  return found;
+}
+
+}  // namespace kukri::jit

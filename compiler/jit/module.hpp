@@ -1,0 +1,38 @@
+// A source file whose module-level code has been evaluated, and the kernels in it.
+#pragma once
+
+#include "compiler/eval/evaluator.hpp"
+#include "compiler/jit/kernel.hpp"
+
+namespace kukri::jit {
+
+/// Safe to use from many threads. What it gives out lives as long as it does.
+class Module {
+ public:
+  Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options);
+
+  const std::string& path() const { return path_; }
+  const Options& options() const { return options_; }
+  eval::Value evaluate(const std::string& origin, std::string_view expression) {
+    return evaluator_.evaluate(origin, expression);
+  }
+  /// The function that an expression in the file's scope gives. For a kernel, one declared `device=True` is refused.
+  std::shared_ptr<eval::Function> function(std::string_view expression, bool as_kernel);
+  Kernel& kernel(std::string_view expression);
+
+  struct Named {
+    std::string name;
+    std::shared_ptr<eval::Function> function;
+  };
+  /// The functions with this role that the file's globals name, in order. Throws for one whose decorator is wrong.
+  std::vector<Named> functions(eval::Role role);
+
+ private:
+  std::string path_;
+  Options options_;
+  eval::Evaluator evaluator_;
+  std::mutex mutex_;
+  std::map<std::string, Kernel, std::less<>> kernels_;
+};
+
+}  // namespace kukri::jit

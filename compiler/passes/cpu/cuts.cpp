@@ -1,0 +1,112 @@
+#include "compiler/passes/cpu/cuts.hpp"
+
+#include <algorithm>
+
+#include "compiler/ir/builder.hpp"
+#include "compiler/ir/edit.hpp"
+#include "compiler/ir/graph.hpp"
+
+namespace kukri::passes {
+
+using namespace ir;
+
+namespace {
+
+/// The longest chain of operations that is repeated rather than kept.
+constexpr int kRecomputedDepth = 12;
+
+std::vector<Cut> split_at_waits(Function& function) {
+  std::vector<Cut> cuts;
+  Builder b(function);
+  for (std::size_t index = 0; index < function.blocks.size(); ++index) {
+    const auto block = static_cast<BlockId>(index);
+    const ValueIds& body = function[block].body;
+    const auto wait = std::ranges::find_if(body, [&](ValueId id) { return function[id].op == Op::Wait; });
+    if (wait == body.end()) continue;
+    const ValueId id = *wait;
+    cuts.push_back({id, split_block(function, block, wait - body.begin() + 1), {}});
+    b.move_to(block);
+    b.jump(cuts.back().start);
+  }
+  return cuts;
+}
+
+bool is_cheap(const Instruction& instruction) {
+  if (instruction.op == Op::Local) return true;
+  const bool divides = instruction.op >= Op::FloorDiv && instruction.op <= Op::URem;
+  return info_of(instruction.op).effect == Effect::None && instruction.op < Op::Library && !divides &&
+         !is_float(instruction.type);
+}
+
+std::vector<bool> find_recomputed(const Function& function, const FlowGraph& graph) {
+  std::vector<int> depths(function.values.size(), kRecomputedDepth + 1);
+  for (const ValueId parameter : function.parameters()) depths[index_of(parameter)] = 0;
+  for (const BlockId block : graph.order()) {
+    for (const ValueId id : function[block].body) {
+      if (!is_cheap(function[id])) continue;
+      int depth = 0;
+      for (const ValueId operand : function[id].operands)
+        depth = std::max(depth, function[operand].floats() ? 0 : depths[index_of(operand)]);
+      depths[index_of(id)] = depth + 1;
+    }
+  }
+  std::vector<bool> recomputed(function.values.size());
+  for (std::size_t i = 0; i < recomputed.size(); ++i)
+    recomputed[i] = depths[i] <= kRecomputedDepth || function.values[i].floats();
+  return recomputed;
+}
+
+/// Walks back from each value's uses to its definition, noting the cuts on the way.
+void find_live(const Function& function, const FlowGraph& graph, Cuts& result) {
+  std::vector<BlockId> homes(function.values.size());
+  std::vector<std::vector<BlockId>> users(function.values.size());
+  for (const BlockId block : graph.order()) {
+    for (const ValueId parameter : function[block].parameters) homes[index_of(parameter)] = block;
+    for (const ValueId id : function[block].body) {
+      homes[index_of(id)] = block;
+      for (const ValueId operand : function[id].operands) users[index_of(operand)].push_back(block);
+    }
+  }
+  std::vector<Cut*> starting(function.blocks.size());
+  for (Cut& cut : result.cuts) starting[index_of(cut.start)] = &cut;
+  std::vector<std::size_t> visited(function.blocks.size(), SIZE_MAX);
+  for (std::size_t value = 0; value < function.values.size(); ++value) {
+    if (result.recomputed[value]) continue;
+    for (std::vector<BlockId>& pending = users[value]; !pending.empty();) {
+      const BlockId block = pending.back();
+      pending.pop_back();
+      if (block == homes[value] || visited[index_of(block)] == value) continue;
+      visited[index_of(block)] = value;
+      if (Cut* const cut = starting[index_of(block)]) cut->live.push_back(static_cast<ValueId>(value));
+      std::ranges::copy(graph.predecessors(block), std::back_inserter(pending));
+    }
+  }
+}
+
+void assign_slots(const Function& function, Cuts& result) {
+  // A slot's offset is multiplied by a whole number of warps, so steps of 8 leave every slot aligned to 256.
+  const auto place = [&](ValueId id, std::int64_t size) {
+    if (result.slots.try_emplace(id, rt::cpu::Slot{result.frame_bytes, size}).second)
+      result.frame_bytes += (size + 7) / 8 * 8;
+  };
+  for (const Cut& cut : result.cuts) {
+    for (const ValueId id : cut.live) place(id, byte_size(function[id].type));
+  }
+  for_each_instruction(function, [&](ValueId id, const Instruction& local) {
+    if (local.op == Op::Local) place(id, (local.imm + local.aux - 1) / local.aux * local.aux);
+  });
+}
+
+}  // namespace
+
+Cuts make_cuts(Function& function) {
+  Cuts result{.cuts = split_at_waits(function)};
+  if (result.cuts.empty()) return result;
+  const FlowGraph graph(function);
+  result.recomputed = find_recomputed(function, graph);
+  find_live(function, graph, result);
+  assign_slots(function, result);
+  return result;
+}
+
+}  // namespace kukri::passes

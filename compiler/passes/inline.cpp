@@ -1,0 +1,140 @@
+// Inlines from the callers down, out of the callees' original bodies, so that a long chain of calls is copied once.
+#include <algorithm>
+#include <unordered_map>
+
+#include "compiler/ir/builder.hpp"
+#include "compiler/ir/edit.hpp"
+#include "compiler/ir/graph.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/source/diagnostic.hpp"
+#include "compiler/source/limits.hpp"
+
+namespace kukri::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr std::int64_t kSmallFunction = 120;
+
+/// For each function, whether its calls are inlined.
+std::vector<bool> choose(const Program& program) {
+  const std::vector<std::size_t> order = callees_first(program);
+  const std::vector<bool> waits =
+      functions_reaching(program, [](const Instruction& each) { return each.op == Op::Wait; });
+  const std::vector<bool> allocates =
+      functions_reaching(program, [](const Instruction& each) { return each.op == Op::Local; });
+  std::vector<int> calls(program.functions.size());
+  std::vector<bool> recursive(program.functions.size());
+  for (const std::size_t index : order) {
+    for_each_instruction(program.functions[index], [&](ValueId, const Instruction& instruction) {
+      if (instruction.op != Op::Call) return;
+      ++calls[instruction.imm];
+      if (static_cast<std::size_t>(instruction.imm) == index) recursive[index] = true;
+    });
+  }
+  std::vector<bool> chosen(program.functions.size());
+  std::vector<std::int64_t> sizes(program.functions.size());
+  for (const std::size_t index : order) {
+    const Function& function = program.functions[index];
+    for_each_instruction(function, [&](ValueId, const Instruction& instruction) {
+      sizes[index] += instruction.op == Op::Call && chosen[instruction.imm] ? sizes[instruction.imm] : 1;
+    });
+    if (sizes[index] > limits::kInlinedInstructions) {
+      Diagnostic(Code::Limit, function.span, "with its calls inlined, '{}' is past the limit of {} instructions",
+                 function.name, limits::kInlinedInstructions)
+          .raise();
+    }
+    const bool gives_out_local = allocates[index] && std::ranges::count(function.results, Repr::Ptr) > 0;
+    chosen[index] = !recursive[index] && (waits[index] || gives_out_local || function.force_inline ||
+                                          calls[index] == 1 || sizes[index] <= kSmallFunction);
+  }
+  return chosen;
+}
+
+class Inliner {
+ public:
+  Inliner(const Program& program, const std::vector<bool>& chosen, Function function)
+      : program_(program), chosen_(chosen), function_(std::move(function)) {}
+
+  Function run() {
+    for (std::size_t block = 0; block < function_.blocks.size(); ++block) {
+      // From the end, so that each split moves only what lies between two calls.
+      for (std::size_t at = function_.blocks[block].body.size(); at-- > 0;) {
+        const Instruction& instruction = function_[function_.blocks[block].body[at]];
+        if (instruction.op == Op::Call && chosen_[instruction.imm]) expand(static_cast<BlockId>(block), at);
+      }
+    }
+    Replacements replacements;
+    for (Block& block : function_.blocks) {
+      std::erase_if(block.body, [&](ValueId id) {
+        const auto call =
+            function_[id].op == Op::Result ? continuations_.find(function_[id].operands.front()) : continuations_.end();
+        if (call != continuations_.end()) replacements.add(id, function_[call->second].parameters[function_[id].imm]);
+        return call != continuations_.end();
+      });
+    }
+    replacements.apply_to(function_);
+    return std::move(function_);
+  }
+
+ private:
+  void expand(BlockId block, std::size_t position) {
+    const ValueId id = function_[block].body[position];
+    const Instruction call = function_[id];
+    const Function& callee = program_.functions[call.imm];
+    Builder b(function_);
+    b.span = call.span;
+    const BlockId after = continuations_[id] = split_block(function_, block, position + 1);
+    for (const Repr result : callee.results) b.parameter(after, result);
+    const BlockId entry = copy_body(callee, after, call.span);
+    function_[block].body.pop_back();
+    b.move_to(block);
+    b.jump(entry, call.operands);
+  }
+
+  /// Returns the copy's entry. Its returns jump to `after`.
+  BlockId copy_body(const Function& callee, BlockId after, Span call) {
+    const std::size_t first_block = function_.blocks.size();
+    std::vector<std::optional<ValueId>> copies(callee.values.size());
+    const auto copy_of = [&](ValueId id) {
+      std::optional<ValueId>& copy = copies[index_of(id)];
+      if (!copy) copy = function_.add(callee[id]);
+      return *copy;
+    };
+    for (Block block : callee.blocks) {
+      std::ranges::transform(block.parameters, block.parameters.begin(), copy_of);
+      for (ValueId& id : block.body) {
+        ValueIds operands = callee[id].operands;
+        std::ranges::transform(operands, operands.begin(), copy_of);
+        id = copy_of(id);
+        function_[id].operands = std::move(operands);
+        if (callee.is_builtin) function_[id].span = call;
+      }
+      for (BlockId& target : block.targets) target = static_cast<BlockId>(first_block + index_of(target));
+      if (Instruction& end = function_[block.body.back()]; end.op == Op::Return) {
+        end.op = Op::Jump;
+        block.targets = {after};
+      }
+      function_.blocks.push_back(std::move(block));
+    }
+    return static_cast<BlockId>(first_block);
+  }
+
+  const Program& program_;
+  const std::vector<bool>& chosen_;
+  Function function_;
+  std::unordered_map<ValueId, BlockId> continuations_;
+};
+
+}  // namespace
+
+void inline_calls(Program& program) {
+  const std::vector<bool> chosen = choose(program);
+  for (const std::size_t index : callees_first(program)) {
+    if (index == program.entry || !chosen[index])
+      program.functions[index] = Inliner(program, chosen, program.functions[index]).run();
+  }
+}
+
+}  // namespace kukri::passes

@@ -1,0 +1,69 @@
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "compiler/source/file.hpp"
+#include "compiler/toolkit/toolkit.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::toolkit {
+namespace {
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() {
+    const char* const base = std::getenv("TMPDIR");
+    path_ = std::string(base != nullptr && *base != '\0' ? base : "/tmp") + "/kukri-XXXXXX";
+    if (mkdtemp(path_.data()) == nullptr)
+      fail(ErrorKind::File, "cannot make the folder '{}': {}", path_, std::strerror(errno));
+  }
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  std::string operator/(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
+
+ private:
+  std::string path_;
+};
+
+/// Returns whether it succeeded. All that it prints goes to `log`.
+bool run_program(std::vector<std::string> words, const std::string& log) {
+  std::vector<char*> arguments(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) fail(ErrorKind::File, "cannot run '{}': {}", words.front(), std::strerror(error));
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status == 0;
+}
+
+}  // namespace
+
+std::string assemble(const std::string& ptx, const std::string& architecture, bool relocatable) {
+  const TemporaryFolder folder;
+  write_atomically(folder / "kernel.ptx", ptx);
+  std::vector<std::string> command = {require(Part::Ptxas), "-arch=" + architecture, folder / "kernel.ptx", "-o",
+                                      folder / "kernel.cubin"};
+  if (relocatable) command.emplace_back("-c");
+  if (ptx.find("\t.loc\t") != std::string::npos) command.emplace_back("-lineinfo");
+  if (!run_program(command, folder / "log"))
+    fail(ErrorKind::Compile, "ptxas refused the code:\n{}", read_bytes(folder / "log"));
+  return read_bytes(folder / "kernel.cubin");
+}
+
+}  // namespace kukri::toolkit

@@ -1,0 +1,30 @@
+// Finds and calls the parts of the CUDA toolkit. None is needed until a kernel asks for it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace kukri::toolkit {
+
+enum class Part : std::uint8_t { Libdevice, Ptxas, Nvrtc };
+inline constexpr Part kParts[] = {Part::Libdevice, Part::Ptxas, Part::Nvrtc};
+
+std::string_view name_of(Part part);
+
+struct Search {
+  std::string found;               ///< Empty if it is in none of the places.
+  std::vector<std::string> tried;  ///< The toolkits' roots, in order.
+};
+
+Search find(Part part);
+/// The part's path. Throws an Error that says where it was looked for and how to get it.
+std::string require(Part part);
+/// Adds a folder of NVIDIA's Python packages, such as "site-packages/nvidia", to the places that are searched.
+void add_package_root(const std::string& folder);
+
+/// Read once.
+const std::string& libdevice_bitcode();
+/// Runs ptxas, and gives the cubin. `relocatable` keeps device functions for a later link.
+std::string assemble(const std::string& ptx, const std::string& architecture, bool relocatable = false);
+
+}  // namespace kukri::toolkit

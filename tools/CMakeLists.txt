@@ -1,0 +1,7 @@
+kukri_sources(sources command)
+add_executable(kukri_command ${sources})
+target_link_libraries(kukri_command PRIVATE kukri kukri_internal)
+target_include_directories(kukri_command SYSTEM PRIVATE ${KUKRI_CLI11_HEADERS})
+target_compile_definitions(kukri_command PRIVATE KUKRI_VERSION="${PROJECT_VERSION}")
+set_target_properties(kukri_command PROPERTIES OUTPUT_NAME kukri)
+kukri_precompile_standard_headers(kukri_command)

@@ -1,0 +1,74 @@
+// The subcommands of `kukri`, and their flags. Each returns the exit status, or throws Error for status 1.
+#pragma once
+
+#include "compiler/jit/module.hpp"
+
+namespace kukri::command {
+
+using Words = std::vector<std::string>;
+
+struct SourceFlags {
+  Words include_directories;
+  Words definitions;  ///< NAME=EXPR
+  jit::Options options;
+};
+
+struct SelectionFlags {
+  Words kernels;
+  Words signatures;
+  bool device = false;
+};
+
+struct CompileFlags {
+  std::string file;
+  SourceFlags source;
+  SelectionFlags selection;
+  Words architectures = {"sm_75"};
+  std::string output;
+  std::string emit = "ptx";
+  std::string abi;
+};
+
+struct RunFlags {
+  std::string file;
+  SourceFlags source;
+  std::string kernel;
+  Launch launch;
+  Target target = Target::Auto;
+  Words arguments;  ///< NAME=VALUE
+  Words printed;
+  Words saved;  ///< NAME=FILE
+};
+
+struct CheckFlags {
+  Words files;
+  SourceFlags source;
+  SelectionFlags selection;
+  bool syntax_only = false;
+  std::string diagnostics = "text";
+};
+
+int compile(const CompileFlags& flags);
+int run(const RunFlags& flags);
+int check(const CheckFlags& flags);
+int info();
+
+// common.cpp
+
+/// Splits NAME=VALUE, which the flags' parser has seen to hold a '='.
+std::pair<std::string, std::string> split_assignment(const std::string& word);
+jit::Module load(const std::string& file, const SourceFlags& flags);
+
+struct Selection {
+  std::vector<jit::Job> jobs;
+  Words left_out;  ///< Functions that have no signature.
+};
+Selection select(jit::Module& module, const SelectionFlags& flags);
+
+/// To a file, or to standard output for an empty path.
+void write_output(const std::string& path, std::string_view bytes);
+/// A line for standard error.
+void say(std::string_view message);
+void report(std::span<const Diagnostic> diagnostics);
+
+}  // namespace kukri::command

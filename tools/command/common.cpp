@@ -1,0 +1,52 @@
+#include <cstdio>
+#include <cstring>
+
+#include "runtime/fail.hpp"
+#include "tools/command/commands.hpp"
+
+namespace kukri::command {
+
+std::pair<std::string, std::string> split_assignment(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+jit::Module load(const std::string& file, const SourceFlags& flags) {
+  eval::EvaluatorOptions evaluation{flags.include_directories, {}};
+  std::ranges::transform(flags.definitions, std::back_inserter(evaluation.overrides), split_assignment);
+  return {SourceFile::read(file), std::move(evaluation), flags.options};
+}
+
+Selection select(jit::Module& module, const SelectionFlags& flags) {
+  std::vector<jit::Module::Named> functions;
+  for (const std::string& expression : flags.kernels)
+    functions.push_back({expression, module.function(expression, !flags.device)});
+  if (flags.kernels.empty()) functions = module.functions(flags.device ? eval::Role::Device : eval::Role::Kernel);
+  std::vector<Signature> given;
+  std::ranges::transform(flags.signatures, std::back_inserter(given), parse_signature);
+  Selection selection;
+  for (const auto& [name, function] : functions) {
+    const std::vector<Signature>& signatures = given.empty() ? function->signatures : given;
+    if (signatures.empty() && function->parameter_count() == 0)
+      selection.jobs.push_back({function, {}, !flags.device, module.options()});
+    if (signatures.empty() && function->parameter_count() > 0) selection.left_out.push_back(name);
+    for (const Signature& signature : signatures)
+      selection.jobs.push_back({function, signature, !flags.device, module.options()});
+  }
+  return selection;
+}
+
+void write_output(const std::string& path, std::string_view bytes) {
+  if (!path.empty()) return write_atomically(path, bytes);
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0) {
+    fail(ErrorKind::File, "cannot write to standard output: {}", std::strerror(errno));
+  }
+}
+
+void say(std::string_view message) { std::fputs(fmt::format("kukri: {}\n", message).c_str(), stderr); }
+
+void report(std::span<const Diagnostic> diagnostics) {
+  if (!diagnostics.empty()) std::fputs((render_text(diagnostics) + "\n").c_str(), stderr);
+}
+
+}  // namespace kukri::command

@@ -1,0 +1,133 @@
+// The flags of the `kukri` command, and its exit status: 2 for flags that cannot be parsed, 1 for any other error.
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "tools/command/commands.hpp"
+
+namespace kukri::command {
+namespace {
+
+/// A flag that takes one value each time, and may be repeated.
+CLI::Option* add_repeated(CLI::App& app, const std::string& names, Words& words, const std::string& value,
+                          const std::string& help) {
+  return app.add_option(names, words, help)->allow_extra_args(false)->type_name(value);
+}
+
+std::string unless_assignment(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  return equals == 0 || equals == std::string::npos || equals + 1 == word.size()
+             ? "'" + word + "' is not of the form NAME=VALUE"
+             : "";
+}
+
+void add_extents(CLI::App& app, const std::string& name, Dim3& extents, const std::string& help) {
+  const auto parse = [name, &extents](const std::string& text) {
+    const char* next = text.data();
+    const char* const end = next + text.size();
+    for (std::int64_t* const extent : {&extents.x, &extents.y, &extents.z}) {
+      const auto [after, error] = std::from_chars(next, end, *extent);
+      if (error == std::errc() && after == end) return;
+      if (error != std::errc() || *after != ',') break;
+      next = after + 1;
+    }
+    throw CLI::ValidationError(name, "'" + text + "' is not one to three integers between commas");
+  };
+  app.add_option_function<std::string>(name, parse, help)->required()->type_name("X[,Y[,Z]]");
+}
+
+void add_source_flags(CLI::App& app, SourceFlags& flags) {
+  add_repeated(app, "-I", flags.include_directories, "DIR", "Also look for imported modules here");
+  add_repeated(app, "-D", flags.definitions, "NAME=EXPR", "Replace a global; module.NAME is another module's")
+      ->check(unless_assignment);
+  app.add_flag("--fastmath", flags.options.fastmath, "Use approximate float32 division, roots and transcendentals");
+  app.add_flag("--lineinfo", flags.options.lineinfo, "Carry source lines into the PTX");
+  app.add_option_function<std::string>(
+         "--literals", [&flags](const std::string& rule) { flags.options.weak_literals = rule == "weak"; },
+         "weak: a Python literal does not widen float32")
+      ->check(CLI::IsMember({"weak", "strong"}));
+}
+
+void add_selection_flags(CLI::App& app, SelectionFlags& flags) {
+  add_repeated(app, "-k,--kernel", flags.kernels, "EXPR",
+               "A kernel, as an expression in the file; the default is all of them");
+  add_repeated(app, "-s,--signature", flags.signatures, "SIGNATURE",
+               "Argument types in Numba's notation; the default is those declared");
+  app.add_flag("--device", flags.device, "Take device functions instead of kernels");
+}
+
+void add_compile_flags(CLI::App& app, CompileFlags& flags) {
+  app.add_option("FILE", flags.file, "A Python file")->required();
+  add_selection_flags(app, flags.selection);
+  add_repeated(app, "--arch", flags.architectures, "sm_XX", "The GPU architecture; the default is sm_75");
+  app.add_option("-o,--output", flags.output, "Write to this file instead of standard output");
+  app.add_option("--emit", flags.emit, "What to write; the default is ptx")
+      ->check(CLI::IsMember({"ptx", "cubin", "llvm", "ir", "types", "ast"}));
+  app.add_option("--abi", flags.abi, "How arguments are passed; the default is kukri, or c with --device")
+      ->check(CLI::IsMember({"kukri", "numba", "c"}));
+  add_source_flags(app, flags.source);
+}
+
+void add_run_flags(CLI::App& app, RunFlags& flags) {
+  app.add_option("FILE", flags.file, "A Python file")->required();
+  app.add_option("NAME=VALUE", flags.arguments, "An argument: a .npy file, or an expression such as np.zeros(8)")
+      ->check(unless_assignment);
+  app.add_option("-k,--kernel", flags.kernel, "The kernel, as an expression in the file")->required();
+  add_extents(app, "--grid", flags.launch.grid, "Blocks in the grid");
+  add_extents(app, "--block", flags.launch.block, "Threads in a block");
+  app.add_option("--shared", flags.launch.shared_bytes, "Bytes of dynamic shared memory");
+  const auto set_target = [&flags](const std::string& name) {
+    flags.target = name == "cuda" ? Target::Cuda : name == "cpu" ? Target::Cpu : Target::Auto;
+  };
+  app.add_option_function<std::string>("--target", set_target, "Where to run; the default is auto")
+      ->check(CLI::IsMember({"auto", "cuda", "cpu"}));
+  add_repeated(app, "--print", flags.printed, "NAME", "Print this array afterwards");
+  add_repeated(app, "--save", flags.saved, "NAME=FILE", "Save this array afterwards, as .npy")
+      ->check(unless_assignment);
+  add_source_flags(app, flags.source);
+}
+
+void add_check_flags(CLI::App& app, CheckFlags& flags) {
+  app.add_option("FILE", flags.files, "Python files")->required();
+  add_selection_flags(app, flags.selection);
+  app.add_flag("--syntax-only", flags.syntax_only, "Only parse");
+  app.add_option("--diagnostics", flags.diagnostics, "json goes to standard output")
+      ->check(CLI::IsMember({"text", "json"}));
+  add_source_flags(app, flags.source);
+}
+
+int dispatch(int count, char** words) {
+  CLI::App app("Compiles and runs GPU kernels written in Python.", "kukri");
+  app.set_version_flag("--version", "kukri " KUKRI_VERSION);
+  app.require_subcommand(1);
+  CompileFlags compile_flags;
+  RunFlags run_flags;
+  CheckFlags check_flags;
+  add_compile_flags(*app.add_subcommand("compile", "Compile kernels to PTX"), compile_flags);
+  add_run_flags(*app.add_subcommand("run", "Launch a kernel once"), run_flags);
+  add_check_flags(*app.add_subcommand("check", "Report what is wrong with kernels"), check_flags);
+  app.add_subcommand("info", "Show the devices, the driver and the CUDA toolkit");
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (app.got_subcommand("compile")) return compile(compile_flags);
+  if (app.got_subcommand("run")) return run(run_flags);
+  return app.got_subcommand("check") ? check(check_flags) : info();
+}
+
+}  // namespace
+}  // namespace kukri::command
+
+int main(int count, char** words) {
+  try {
+    return kukri::command::dispatch(count, words);
+  } catch (const kukri::CompileError& error) {
+    kukri::command::report(error.diagnostics());
+  } catch (const std::bad_alloc&) {
+    kukri::command::say("error: out of memory");
+  } catch (const std::exception& error) {
+    kukri::command::say(std::string("error: ") + error.what());
+  }
+  return 1;
+}
