@@ -33,10 +33,11 @@ Table make_table() {
   Table table;
 #define KUKRI_UNARY(name) KUKRI_LIBM(name, T(T))
   KUKRI_UNARY(sin)
-  KUKRI_UNARY(cos) KUKRI_UNARY(tan) KUKRI_UNARY(asin) KUKRI_UNARY(acos) KUKRI_UNARY(atan) KUKRI_UNARY(sinh)
-      KUKRI_UNARY(cosh) KUKRI_UNARY(tanh) KUKRI_UNARY(asinh) KUKRI_UNARY(acosh) KUKRI_UNARY(atanh) KUKRI_UNARY(exp)
-          KUKRI_UNARY(exp2) KUKRI_UNARY(expm1) KUKRI_UNARY(log) KUKRI_UNARY(log2) KUKRI_UNARY(log10) KUKRI_UNARY(log1p)
-              KUKRI_UNARY(erf) KUKRI_UNARY(erfc) KUKRI_UNARY(tgamma) KUKRI_UNARY(lgamma) KUKRI_UNARY(cbrt)
+  KUKRI_UNARY(cos)
+  KUKRI_UNARY(tan) KUKRI_UNARY(asin) KUKRI_UNARY(acos) KUKRI_UNARY(atan) KUKRI_UNARY(sinh) KUKRI_UNARY(cosh)
+      KUKRI_UNARY(tanh) KUKRI_UNARY(asinh) KUKRI_UNARY(acosh) KUKRI_UNARY(atanh) KUKRI_UNARY(exp) KUKRI_UNARY(exp2)
+          KUKRI_UNARY(expm1) KUKRI_UNARY(log) KUKRI_UNARY(log2) KUKRI_UNARY(log10) KUKRI_UNARY(log1p) KUKRI_UNARY(erf)
+              KUKRI_UNARY(erfc) KUKRI_UNARY(tgamma) KUKRI_UNARY(lgamma) KUKRI_UNARY(cbrt)
 #undef KUKRI_UNARY
                   KUKRI_LIBM(atan2, T(T, T)) KUKRI_LIBM(hypot, T(T, T)) KUKRI_LIBM(pow, T(T, T))
                       KUKRI_LIBM(fmod, T(T, T)) KUKRI_LIBM(remainder, T(T, T)) KUKRI_LIBM(nextafter, T(T, T))

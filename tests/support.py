@@ -1,0 +1,31 @@
+"""Finds the build, and runs the kukri command. KUKRI_BUILD names a build folder other than build/."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KUKRI_BUILD", ROOT / "build")).resolve()
+# No test takes this long; it only keeps a kernel that never ends from holding up the run.
+GIVE_UP_SECONDS = 300
+
+
+def kukri(*words, status=0, env=None, cwd=None):
+    """Runs the command, and checks its exit status."""
+    done = subprocess.run(
+        [BUILD / "bin" / "kukri", *map(str, words)],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        timeout=GIVE_UP_SECONDS,
+    )
+    assert done.returncode == status, f"exit status {done.returncode}\n{done.stderr}"
+    return done
+
+
+@functools.cache
+def has_gpu():
+    return "\ncuda 0:" in kukri("info").stdout
