@@ -15,8 +15,8 @@ struct TypeInfo {
   Scalar scalar = Scalar::Bool;
   Layout layout = Layout::C;
   Form form = Form::Range;
-  bool weak = false, readonly = false, aligned = true, int_enum = false;
-  std::int64_t count = 0;  // A rank, a slot, lanes or characters.
+  bool weak = false, readonly = false, aligned = true, aligned_struct = false, int_enum = false;
+  std::int64_t count = 0;  // A rank, a slot, lanes, characters, or a record's alignment.
   std::int64_t size = 0;
   std::vector<Type> members = {};
   std::vector<std::string> labels = {};
@@ -42,12 +42,24 @@ TypeInfo scalar_info(Scalar scalar) {
           .parts = std::vector<Repr>(is_complex(scalar) ? 2 : 1, repr_of(scalar))};
 }
 
+std::string qualifiers(Type type) {
+  return std::string(type.readonly() ? "readonly " : "") + (type.aligned() ? "" : "unaligned ");
+}
+
 std::string array_text(Type type) {
   std::vector<std::string> axes(type.rank(), ":");
   if (type.rank() > 0 && type.layout() == Layout::C) axes.back() = "::1";
   if (type.rank() > 0 && type.layout() == Layout::F) axes.front() = "::1";
-  return fmt::format("{}{}{}[{}]", type.readonly() ? "readonly " : "", type.aligned() ? "" : "unaligned ",
-                     type.element().str(), axes.empty() ? "()" : join(axes, ", "));
+  return fmt::format("{}{}[{}]", qualifiers(type), type.element().str(), axes.empty() ? "()" : join(axes, ", "));
+}
+
+/// The widest alignment that some field keeps in every element of an array, whether or not NumPy padded for it.
+std::int64_t natural_alignment(const std::vector<Field>& fields, std::int64_t size) {
+  int widest = 1;
+  for (const Field& field : fields) {
+    if ((field.offset | size) % field.type.alignment() == 0) widest = std::max(widest, field.type.alignment());
+  }
+  return widest;
 }
 
 std::string field_text(const Field& field) {
@@ -96,16 +108,28 @@ Type Type::timedelta(std::string unit) {
 }
 
 Type Type::chars(std::int64_t count, int character_bytes) {
+  const Scalar character = character_bytes == 1 ? Scalar::UInt8 : Scalar::UInt32;
   return intern({.kind = TypeKind::Chars,
                  .count = count,
                  .size = count * character_bytes,
-                 .members = {character_bytes == 1 ? Scalar::UInt8 : Scalar::UInt32},
+                 .members = {character},
+                 .parts = std::vector<Repr>(std::min(count, kMaxCharacters), repr_of(character))});
+}
+
+Type Type::record(std::vector<Field> fields, std::int64_t size, bool aligned_struct) {
+  return intern({.kind = TypeKind::Record,
+                 .aligned_struct = aligned_struct,
+                 .count = natural_alignment(fields, size),
+                 .size = size,
+                 .fields = std::move(fields),
                  .parts = {Repr::Ptr}});
 }
 
-Type Type::record(std::vector<Field> fields, std::int64_t size, bool aligned) {
-  return intern(
-      {.kind = TypeKind::Record, .aligned = aligned, .size = size, .fields = std::move(fields), .parts = {Repr::Ptr}});
+Type Type::placed(bool readonly, bool aligned) const {
+  TypeInfo info = *info_;
+  info.readonly = readonly;
+  info.aligned = aligned || info.count == 1;
+  return intern(std::move(info));
 }
 
 Type Type::array(Type element, int rank, Layout layout, bool readonly, bool aligned) {
@@ -136,10 +160,11 @@ Type Type::named_tuple(std::string name, std::vector<std::string> labels, std::v
                  .parts = std::move(parts)});
 }
 
-Type Type::enumeration(std::string name, Type value, bool is_int_enum) {
+Type Type::enumeration(std::string name, Type value, bool is_int_enum, std::vector<std::string> labels) {
   return intern({.kind = TypeKind::Enum,
                  .int_enum = is_int_enum,
                  .members = {value},
+                 .labels = std::move(labels),
                  .name = std::move(name),
                  .parts = value.parts()});
 }
@@ -184,6 +209,7 @@ int Type::rank() const { return static_cast<int>(info_->count); }
 Layout Type::layout() const { return info_->layout; }
 bool Type::readonly() const { return info_->readonly; }
 bool Type::aligned() const { return info_->aligned; }
+bool Type::is_aligned_struct() const { return info_->aligned_struct; }
 bool Type::is_int_enum() const { return info_->int_enum; }
 Form Type::form() const { return info_->form; }
 int Type::slot() const { return static_cast<int>(info_->count); }
@@ -192,11 +218,8 @@ const std::vector<Repr>& Type::parts() const { return info_->parts; }
 std::int64_t Type::item_size() const { return info_->size; }
 
 int Type::alignment() const {
-  if (is(TypeKind::Chars)) return element().alignment();
-  if (!is(TypeKind::Record)) return parts().empty() ? 1 : byte_size(parts().front());
-  int widest = 1;
-  for (const Field& field : fields()) widest = std::max(widest, field.type.alignment());
-  return aligned() ? widest : 1;
+  if (is(TypeKind::Record)) return aligned() ? static_cast<int>(info_->count) : 1;
+  return parts().empty() ? 1 : byte_size(parts().front());
 }
 
 std::string Type::str() const {
@@ -208,7 +231,7 @@ std::string Type::str() const {
     case TypeKind::Datetime: return name().empty() ? "datetime64" : "datetime64[" + name() + "]";
     case TypeKind::Timedelta: return name().empty() ? "timedelta64" : "timedelta64[" + name() + "]";
     case TypeKind::Chars: return fmt::format("{}{}", element().is(Scalar::UInt8) ? "S" : "U", count());
-    case TypeKind::Record: return "record(" + join(fields(), ", ", field_text) + ")";
+    case TypeKind::Record: return qualifiers(*this) + "record(" + join(fields(), ", ", field_text) + ")";
     case TypeKind::Array: return array_text(*this);
     case TypeKind::Pointer: return element().str() + "*";
     case TypeKind::Tuple:

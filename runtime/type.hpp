@@ -20,7 +20,7 @@ enum class TypeKind : std::uint8_t {
   Scalar,     ///< The number, or its real and imaginary halves.
   Datetime,   ///< An int64 count of name() units.
   Timedelta,  ///< Likewise.
-  Chars,      ///< The address of a fixed-width string.
+  Chars,      ///< Each character of a fixed-width string.
   Record,     ///< Its address.
   Array,      ///< The address, the extents, and for Layout::Any the byte strides.
   Pointer,    ///< The address.
@@ -49,6 +49,9 @@ enum class Form : std::uint8_t {
 struct TypeInfo;
 struct Field;
 
+/// The most characters that a fixed-width string can have as a value. Longer ones can only lie in arrays and records.
+inline constexpr std::int64_t kMaxCharacters = 256;
+
 class Type {
  public:
   /// The type of None.
@@ -61,17 +64,22 @@ class Type {
   static Type timedelta(std::string unit);
   /// NumPy's `S` strings have one byte a character, and its `U` strings four.
   static Type chars(std::int64_t count, int character_bytes);
-  static Type record(std::vector<Field> fields, std::int64_t size, bool aligned);
+  /// `aligned_struct` is NumPy's `align=True`. It only decides where a record that holds this one places it.
+  static Type record(std::vector<Field> fields, std::int64_t size, bool aligned_struct);
   static Type array(Type element, int rank, Layout layout, bool readonly = false, bool aligned = true);
   static Type pointer(Type element);
   static Type tuple(std::vector<Type> members);
   static Type named_tuple(std::string name, std::vector<std::string> labels, std::vector<Type> members);
-  static Type enumeration(std::string name, Type value, bool is_int_enum);
+  /// The labels, such as "RED=1", tell apart two classes of one name.
+  static Type enumeration(std::string name, Type value, bool is_int_enum, std::vector<std::string> labels = {});
   static Type optional(Type value);
   static Type vector(Scalar lane, int count);
   static Type composite(Form form, std::vector<Type> members);
   static Type constant(int slot, std::string description);
   static Type choice(std::vector<Type> constants);
+
+  /// This record as it is found in memory that cannot be written, or at an address below its alignment.
+  Type placed(bool readonly, bool aligned) const;
 
   TypeKind kind() const;
   bool is(TypeKind wanted) const { return kind() == wanted; }
@@ -81,6 +89,8 @@ class Type {
   bool is_integer() const { return is_number() && kukri::is_integer(scalar()); }
   bool is_float() const { return is_number() && kukri::is_float(scalar()); }
   bool is_complex() const { return is_number() && kukri::is_complex(scalar()); }
+
+  bool is_time() const { return is(TypeKind::Datetime) || is(TypeKind::Timedelta); }
 
   Scalar scalar() const;
   bool is_weak() const;
@@ -96,6 +106,7 @@ class Type {
   Layout layout() const;
   bool readonly() const;
   bool aligned() const;
+  bool is_aligned_struct() const;
   bool is_int_enum() const;
   Form form() const;
   int slot() const;
