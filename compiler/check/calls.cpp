@@ -1,5 +1,6 @@
 // Calls: finding out what kind of thing is called.
 #include "compiler/check/checker.hpp"
+#include "compiler/check/foreign.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::check {
@@ -58,6 +59,7 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
   const eval::Value target = callee.type.is(TypeKind::Constant) ? c.unit.constants[callee.type] : eval::Value();
   if (target.is<eval::Function>()) return call_function(c, target.share<eval::Function>(), arguments, keywords);
   if (target.is<InnerFunction>()) return call_inner_function(c, *target.as<InnerFunction>(), arguments, keywords);
+  if (target.is<eval::Foreign>()) return call_foreign(c, *target.as<eval::Foreign>(), arguments, keywords);
   if (target.is<eval::Builtin>())
     return builtins::call_builtin(c, target.as<eval::Builtin>()->path.str(), arguments, keywords);
   if (target.is<eval::TypeValue>() && keywords.empty())

@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/codegen/instructions.hpp"
+#include "compiler/codegen/nvptx/foreign.hpp"
 #include "compiler/ir/graph.hpp"
 
 namespace kukri::codegen {
@@ -107,6 +108,7 @@ class Emitter {
       case Op::Result: return b_.CreateExtractValue(operands.front(), instruction.imm);
       case Op::Library:
         return machine_.library(b_, shared_.program.strings[instruction.imm], type_of(instruction.type), operands);
+      case Op::Foreign: return call_foreign(b_, *shared_.program.foreign[instruction.imm], operands);
       case Op::Print: machine_.print(b_, operands.front(), spill(b_, operands.drop_front())); return nullptr;
       case Op::Special:
       case Op::Fence:

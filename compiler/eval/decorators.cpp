@@ -1,6 +1,7 @@
 // cuda.jit, and the decorators of Numba's CPU compiler, whose functions kernels can call.
 #include <unordered_map>
 
+#include "compiler/eval/foreign.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/library.hpp"
 #include "compiler/eval/operators.hpp"
@@ -31,19 +32,6 @@ class Snapshot final : public Scope {
   std::unordered_map<Name, Value> values_;
 };
 
-Signature signature_of(const Value& value) {
-  require_known(value);
-  if (value.is<SignatureValue>()) return value.as<SignatureValue>()->signature;
-  if (value.is<String>()) return parse_signature(value.as<String>()->text);
-  Signature signature;
-  for (const Value& parameter : value.is<Tuple>() ? items_of(value) : Values{value}) {
-    require_known(parameter);
-    if (!parameter.is<TypeValue>()) give_up("{} is not a type or a signature", parameter.describe());
-    signature.parameters.push_back(parameter.as<TypeValue>()->type);
-  }
-  return signature;
-}
-
 int count_option(Name name, const Value& value, int most) {
   const std::int64_t count = require_int64(value);
   if (count < 1 || count > most) give_up("{} must be from 1 to {}, not {}", name.str(), most, count);
@@ -62,9 +50,13 @@ int carveout_option(const Value& value) {
 
 void set_option(Function& function, Name name, const Value& value) {
   JitOptions& options = function.options;
-  // These cannot change what a kernel computes.
-  if (value.is<None>() || name == "cache" || name == "lto") return;
-  if (name == "device") {
+  // `lto` cannot change what a kernel computes.
+  if (value.is<None>() || name == "lto") return;
+  if (name == "cache") {
+    options.cache = truth(value);
+  } else if (name == "link") {
+    options.link = links_of(value);
+  } else if (name == "device") {
     function.role = truth(value) ? Role::Device : Role::Kernel;
   } else if (name == "inline" || name == "forceinline") {
     options.force_inline =
@@ -84,7 +76,7 @@ void set_option(Function& function, Name name, const Value& value) {
     for (const Value& bound : value.is<Sequence>() ? items_of(value) : Values{value})
       options.launch_bounds.push_back(count_option(name, bound, 1024));
     if (options.launch_bounds.size() > 3) give_up("launch_bounds takes at most three values");
-  } else if (truth(value) || (name != "boundscheck" && name != "link" && name != "extensions")) {
+  } else if (truth(value) || (name != "boundscheck" && name != "extensions")) {
     give_up("cuda.jit does not support {} for its option '{}'", value.describe(), name.str());
   }
 }
@@ -123,7 +115,21 @@ Value jit(const CallArguments& arguments, bool for_cuda) {
 
 }  // namespace
 
+Signature signature_of(const Value& value) {
+  require_known(value);
+  if (value.is<SignatureValue>()) return value.as<SignatureValue>()->signature;
+  if (value.is<String>()) return parse_signature(value.as<String>()->text);
+  Signature signature;
+  for (const Value& parameter : value.is<Tuple>() ? items_of(value) : Values{value}) {
+    require_known(parameter);
+    if (!parameter.is<TypeValue>()) give_up("{} is not a type or a signature", parameter.describe());
+    signature.parameters.push_back(parameter.as<TypeValue>()->type);
+  }
+  return signature;
+}
+
 void add_decorators(NativeTable& table) {
+  add_foreign_functions(table);
   table["cuda.jit"] = [](const CallArguments& a) { return jit(a, true); };
   table["numba.jit"] = table["numba.njit"] =
       table["numba.register_jitable"] = [](const CallArguments& a) { return jit(a, false); };

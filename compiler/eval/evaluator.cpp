@@ -125,6 +125,13 @@ Env Evaluator::import_file(const std::string& dotted) {
   return module;
 }
 
+std::vector<std::string> Evaluator::paths() {
+  const std::lock_guard lock(mutex);
+  std::vector<std::string> all;
+  for (const auto& [name, module] : modules_) all.push_back(module->tree->file->path());
+  return all;
+}
+
 void Evaluator::charge(std::int64_t steps) {
   steps_ += steps;
   if (steps_ > limits::kEvaluatorSteps)

@@ -68,6 +68,8 @@ class Evaluator {
   Environment& root() { return *root_; }
   /// An expression in the root's scope, where `np` is always NumPy. Throws CompileError if it is unknown.
   Value evaluate(const std::string& origin, std::string_view text);
+  /// The paths of the modules that have been run so far, the root's among them.
+  std::vector<std::string> paths();
 
   // The rest is for the evaluator's own files.
 

@@ -6,6 +6,8 @@
 
 namespace kukri::eval {
 
+struct Linked;
+
 /// What `cuda.jit` takes besides signatures.
 struct JitOptions {
   bool fastmath = false;
@@ -18,6 +20,8 @@ struct JitOptions {
   /// Threads a block, then optionally blocks a multiprocessor and blocks a cluster.
   std::vector<int> launch_bounds;
   int shared_carveout = -1;
+  bool cache = false;
+  std::vector<std::shared_ptr<const Linked>> link;
 };
 
 enum class Role : std::uint8_t {

@@ -14,6 +14,10 @@
 #include "runtime/failure.hpp"
 #include "runtime/scalar.hpp"
 
+namespace kukri::eval {
+struct Foreign;
+}
+
 namespace kukri::ir {
 
 enum class Op : std::uint8_t {
@@ -139,6 +143,7 @@ struct Program {
   std::vector<Global> globals;
   std::vector<std::string> strings;
   std::vector<rt::FailureSite> failure_sites;
+  std::vector<std::shared_ptr<const eval::Foreign>> foreign;
   std::vector<std::shared_ptr<const void>> sources;   ///< Keep the spans valid.
   std::vector<std::shared_ptr<const void>> captured;  ///< Device arrays whose addresses are in the code.
 

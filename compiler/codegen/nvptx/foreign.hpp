@@ -1,0 +1,11 @@
+// Calls of functions that are linked in later, in Numba's ABI or in C's.
+#pragma once
+
+#include "compiler/codegen/machine.hpp"
+
+namespace kukri::codegen {
+
+/// Lowers an Op::Foreign.
+llvm::Value* call_foreign(Builder& b, const eval::Foreign& callee, Operands operands);
+
+}  // namespace kukri::codegen
