@@ -9,6 +9,8 @@ inline constexpr std::int64_t kFileBytes = 16 << 20;
 inline constexpr int kBrackets = 200;    // As in CPython.
 inline constexpr int kIndentation = 99;  // As in CPython.
 inline constexpr int kSyntaxDepth = 6000;
+inline constexpr int kDecimalDigits = 4300;  // As in CPython.
+inline constexpr int kNumberLength = 20'000;
 
 inline constexpr std::int64_t kEvaluatorSteps = 20'000'000;
 inline constexpr std::int64_t kEvaluatorBytes = std::int64_t{1} << 30;
@@ -19,7 +21,9 @@ inline constexpr int kInlineDepth = 64;
 inline constexpr std::int64_t kInlinedInstructions = 4'000'000;
 inline constexpr int kSpecializationsOfOneFunction = 256;
 inline constexpr int kTypingRounds = 64;
+inline constexpr int kExpansions = 100'000;  // Loop bodies and inlined calls typed for one function.
 inline constexpr int kTupleMembers = 4096;
+inline constexpr int kTupleDepth = 64;
 inline constexpr int kErrorsReported = 20;
 
 inline constexpr std::int64_t kStaticSharedBytes = 48 << 10;
