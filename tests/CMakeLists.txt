@@ -1,9 +1,20 @@
 find_package(GTest)
 kukri_require(GTest_FOUND GoogleTest libgtest-dev)
 
+# Both programs run in the root of the source tree, where they find their data.
 kukri_sources(sources unit)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE kukri kukri_internal GTest::gtest_main)
 kukri_precompile_standard_headers(unit_tests <gtest/gtest.h>)
+
+kukri_sources(sources corpus)
+add_executable(corpus_tests ${sources})
+target_link_libraries(corpus_tests PRIVATE kukri_command_objects GTest::gtest)
+
 include(GoogleTest)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# One test a mode, so that a mode with nothing but skipped cases is reported as skipped.
+foreach(mode check cpu unoptimized ptxas cuda)
+  add_test(NAME corpus.${mode} COMMAND corpus_tests --gtest_brief=1 --gtest_filter=${mode}.* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(corpus.${mode} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

@@ -1,7 +1,11 @@
+# All of the command but main(), so that the corpus runner can call it without starting processes.
 kukri_sources(sources command)
-add_executable(kukri_command ${sources})
-target_link_libraries(kukri_command PRIVATE kukri kukri_internal)
-target_include_directories(kukri_command SYSTEM PRIVATE ${KUKRI_CLI11_HEADERS})
-target_compile_definitions(kukri_command PRIVATE KUKRI_VERSION="${PROJECT_VERSION}")
+add_library(kukri_command_objects OBJECT ${sources})
+target_link_libraries(kukri_command_objects PUBLIC kukri kukri_internal)
+target_include_directories(kukri_command_objects SYSTEM PRIVATE ${KUKRI_CLI11_HEADERS})
+target_compile_definitions(kukri_command_objects PRIVATE KUKRI_VERSION="${PROJECT_VERSION}")
+kukri_precompile_standard_headers(kukri_command_objects)
+
+add_executable(kukri_command main.cpp)
+target_link_libraries(kukri_command PRIVATE kukri_command_objects)
 set_target_properties(kukri_command PROPERTIES OUTPUT_NAME kukri)
-kukri_precompile_standard_headers(kukri_command)

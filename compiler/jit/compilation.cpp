@@ -21,6 +21,7 @@ Compilation::Compilation(const Job& job, Target target)
       checked_(check(job)),
       signature_{job.signature.parameters, checked_.result} {
   options_.lineinfo = options_.lineinfo || job.options.lineinfo;
+  options_.optimize = options_.optimize && job.options.optimize;
   passes::run_pipeline(checked_.program);
   written_ = passes::written_parameters(checked_.program);
   usage_ = passes::usage_of(checked_.program);

@@ -12,6 +12,7 @@ struct Options {
   bool fastmath = false;
   bool lineinfo = false;
   bool weak_literals = false;
+  bool optimize = true;
 };
 
 struct Job {

@@ -6,7 +6,7 @@
 namespace kukri::testing {
 namespace {
 
-constexpr std::string_view kSource = R"(
+constexpr std::string_view kSource = R"py(
 from kukri import cuda
 
 @cuda.jit
@@ -26,11 +26,9 @@ def positive(x):
 @cuda.jit
 def corner(a):
     a[-1, 0] = a.shape[0] * 10 + a.shape[1]
-)";
+)py";
 
-Kernel kernel(std::string_view name) {
-  return Module::from_source(kSource, "api.py").kernel(name);
-}
+Kernel kernel(std::string_view name) { return Module::from_source(kSource, "api.py").kernel(name); }
 
 using Api = OnEachTarget;
 KUKRI_ON_EACH_TARGET(Api);

@@ -48,8 +48,24 @@ struct CheckFlags {
   std::string diagnostics = "text";
 };
 
+struct InfoFlags {};
+
+/// The flags asked for help or the version, or could not be parsed.
+struct Finished {
+  int status = 0;
+};
+
+using Command = std::variant<Finished, CompileFlags, RunFlags, CheckFlags, InfoFlags>;
+
+/// `words` follow the program's name.
+Command parse(Words words);
+/// Reports any error, and gives the exit status: 2 for flags that cannot be parsed, and 1 for every other error.
+int execute(const Command& command);
+
 int compile(const CompileFlags& flags);
 int run(const RunFlags& flags);
+/// What `run` would compile.
+jit::Job job_of(jit::Module& module, const RunFlags& flags);
 int check(const CheckFlags& flags);
 int info();
 

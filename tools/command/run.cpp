@@ -55,6 +55,12 @@ const rt::ArrayView& array_named(const Named& values, const std::string& name) {
 
 }  // namespace
 
+jit::Job job_of(jit::Module& module, const RunFlags& flags) {
+  jit::Kernel& kernel = module.kernel(flags.kernel);
+  const Named values = read_arguments(module, *kernel.function(), flags.arguments);
+  return kernel.job(kernel.dispatcher().resolve(pack(kernel, values).types));
+}
+
 int run(const RunFlags& flags) {
   jit::Module module = load(flags.file, flags.source);
   jit::Kernel& kernel = module.kernel(flags.kernel);

@@ -1,4 +1,4 @@
-// The flags of the `kukri` command, and its exit status: 2 for flags that cannot be parsed, 1 for any other error.
+// The flags of the `kukri` command.
 #include <CLI/CLI.hpp>
 #include <charconv>
 
@@ -95,7 +95,9 @@ void add_check_flags(CLI::App& app, CheckFlags& flags) {
   add_source_flags(app, flags.source);
 }
 
-int dispatch(int count, char** words) {
+}  // namespace
+
+Command parse(Words words) {
   CLI::App app("Compiles and runs GPU kernels written in Python.", "kukri");
   app.set_version_flag("--version", "kukri " KUKRI_VERSION);
   app.require_subcommand(1);
@@ -107,27 +109,15 @@ int dispatch(int count, char** words) {
   add_check_flags(*app.add_subcommand("check", "Report what is wrong with kernels"), check_flags);
   app.add_subcommand("info", "Show the devices, the driver and the CUDA toolkit");
   try {
-    app.parse(count, words);
+    std::ranges::reverse(words);  // CLI11 takes them from the back.
+    app.parse(words);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    return Finished{app.exit(error) == 0 ? 0 : 2};
   }
-  if (app.got_subcommand("compile")) return compile(compile_flags);
-  if (app.got_subcommand("run")) return run(run_flags);
-  return app.got_subcommand("check") ? check(check_flags) : info();
+  if (app.got_subcommand("compile")) return compile_flags;
+  if (app.got_subcommand("run")) return run_flags;
+  if (app.got_subcommand("check")) return check_flags;
+  return InfoFlags();
 }
 
-}  // namespace
 }  // namespace kukri::command
-
-int main(int count, char** words) {
-  try {
-    return kukri::command::dispatch(count, words);
-  } catch (const kukri::CompileError& error) {
-    kukri::command::report(error.diagnostics());
-  } catch (const std::bad_alloc&) {
-    kukri::command::say("error: out of memory");
-  } catch (const std::exception& error) {
-    kukri::command::say(std::string("error: ") + error.what());
-  }
-  return 1;
-}
