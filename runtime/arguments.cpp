@@ -1,5 +1,7 @@
 #include "runtime/arguments.hpp"
 
+#include "runtime/times.hpp"
+
 namespace kukri::rt {
 namespace {
 
@@ -9,7 +11,7 @@ class Repacker {
   explicit Repacker(std::span<const std::uint64_t> words) : in_(words), moved_to_(words.size()) {}
 
   void convert(Type from, Type to) {
-    if (from == to) {
+    if (from == to || to.is(TypeKind::Record)) {
       copy(from.parts().size());
     } else if (to.is(TypeKind::Optional)) {
       const bool present = !from.is(TypeKind::None);
@@ -19,6 +21,8 @@ class Repacker {
       convert(from.element(), to);
     } else if (from.is_number()) {
       convert_number(from.scalar(), to.scalar());
+    } else if (from.is_time()) {
+      out_.push_back(convert_time(static_cast<std::int64_t>(in_[next_++]), from, to));
     } else if (from.is(TypeKind::Array)) {
       convert_array(from, to);
     } else {

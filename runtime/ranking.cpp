@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/times.hpp"
+
 namespace kukri {
 namespace {
 
@@ -26,11 +28,24 @@ Conversion scalar_conversion(Scalar from, Scalar to) {
   return safe ? Conversion::Safe : Conversion::Unsafe;
 }
 
+bool promises_no_more(Type from, Type to) {
+  return (!from.readonly() || to.readonly()) && (from.aligned() || !to.aligned());
+}
+
 Conversion array_conversion(Type from, Type to) {
-  const bool suits = from.element() == to.element() && from.rank() == to.rank() &&
-                     (from.layout() == to.layout() || to.layout() == Layout::Any) &&
-                     (!from.readonly() || to.readonly()) && (from.aligned() || !to.aligned());
+  const bool suits = same_storage(from.element(), to.element()) && from.rank() == to.rank() &&
+                     (from.layout() == to.layout() || to.layout() == Layout::Any) && promises_no_more(from, to);
   return suits ? Conversion::Safe : Conversion::Impossible;
+}
+
+Conversion time_conversion(Type from, Type to) {
+  if (!time_converts(from, to)) return Conversion::Impossible;
+  return finer_unit(from.name(), to.name()) == to.name() ? Conversion::Safe : Conversion::Unsafe;
+}
+
+Conversion chars_conversion(Type from, Type to) {
+  if (from.element() != to.element()) return Conversion::Impossible;
+  return from.count() < to.count() ? Conversion::Safe : Conversion::Unsafe;
 }
 
 Conversion member_conversion(Type from, Type to) {
@@ -52,6 +67,15 @@ bool is_among(Type from, Type choice) {
 
 }  // namespace
 
+bool same_storage(Type a, Type b) {
+  if (a == b) return true;
+  const auto same_field = [](const Field& x, const Field& y) {
+    return x.name == y.name && x.offset == y.offset && x.shape == y.shape && same_storage(x.type, y.type);
+  };
+  return a.is(TypeKind::Record) && b.is(TypeKind::Record) && a.item_size() == b.item_size() &&
+         std::ranges::equal(a.fields(), b.fields(), same_field);
+}
+
 Conversion conversion(Type from, Type to) {
   if (from == to) return Conversion::Exact;
   if (to.is(TypeKind::Optional)) {
@@ -64,6 +88,11 @@ Conversion conversion(Type from, Type to) {
   if (from.kind() != to.kind()) return Conversion::Impossible;
   switch (from.kind()) {
     case TypeKind::Scalar: return scalar_conversion(from.scalar(), to.scalar());
+    case TypeKind::Datetime:
+    case TypeKind::Timedelta: return time_conversion(from, to);
+    case TypeKind::Chars: return chars_conversion(from, to);
+    case TypeKind::Record:
+      return same_storage(from, to) && promises_no_more(from, to) ? Conversion::Safe : Conversion::Impossible;
     case TypeKind::Array: return array_conversion(from, to);
     case TypeKind::Tuple:
       return to.name().empty() || from.name() == to.name() ? member_conversion(from, to) : Conversion::Impossible;

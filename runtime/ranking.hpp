@@ -14,6 +14,9 @@ enum class Conversion { Exact, Promote, Safe, Unsafe, Impossible };
 
 Conversion conversion(Type from, Type to);
 
+/// Whether the same bytes mean the same thing under both types. Records may differ in how NumPy was asked to pad them.
+bool same_storage(Type a, Type b);
+
 struct Match {
   std::size_t index = 0;             ///< The first of the best candidates.
   std::optional<std::size_t> rival;  ///< Another that is as good.

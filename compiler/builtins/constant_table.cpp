@@ -1,5 +1,8 @@
 #include "compiler/builtins/constant_table.hpp"
 
+#include <bit>
+
+#include "compiler/eval/data.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri::builtins {
@@ -8,13 +11,12 @@ namespace {
 /// Text that is the same for two values only if a kernel cannot tell them apart.
 std::string identity_of(const eval::Value& value) {
   if (const auto* tuple = value.as<eval::Tuple>()) return "(" + join(tuple->items, ",", identity_of) + ")";
-  if (const auto* type = value.as<eval::TypeValue>()) {
-    return fmt::format("{} {} {} {}", value.describe(), type->from_numpy, type->type.item_size(),
-                       join(type->type.fields(), ",", [](const Field& field) { return std::to_string(field.offset); }));
-  }
+  if (const auto* type = value.as<eval::TypeValue>())
+    return fmt::format("type {} {}", std::bit_cast<std::uintptr_t>(type->type), type->from_numpy);
+  if (const auto* member = value.as<eval::EnumMember>()) return value.describe() + "=" + identity_of(member->value);
   if (const auto* number = value.as<Number>())
     return fmt::format("{} {} {}", name_of(number->type), number->bits[0], number->bits[1]);
-  if (value.is<eval::Object>() && !value.is<eval::String>())
+  if (value.is<eval::Object>() && !value.is<eval::String>() && !value.is<eval::Bytes>())
     return fmt::format("{}", static_cast<const void*>(value.as<eval::Object>()));
   return value.describe();
 }

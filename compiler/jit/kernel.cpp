@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/eval/data.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::jit {
@@ -38,8 +39,9 @@ std::shared_ptr<const rt::KernelImage> Kernel::compile(const std::vector<Type>& 
 
 void Kernel::add_argument(rt::Arguments& arguments, const eval::Value& value) {
   if (const auto poison = value.poison()) poison->explain({}, "an argument").raise();
-  if (const std::optional<Number> number = value.number()) {
-    arguments.add(*number);
+  if (const std::optional<eval::Payload> payload = eval::payload_of(value)) {
+    arguments.add(payload->bits);
+    arguments.types.back() = payload->type;
   } else if (value.is<eval::None>()) {
     arguments.types.emplace_back();
   } else if (auto* const array = value.as<eval::Array>()) {
@@ -47,6 +49,13 @@ void Kernel::add_argument(rt::Arguments& arguments, const eval::Value& value) {
   } else if (const auto* const tuple = value.as<eval::Tuple>()) {
     for (const eval::Value& item : tuple->items) add_argument(arguments, item);
     arguments.group(tuple->items.size());
+  } else if (const auto* const named = value.as<eval::NamedTuple>()) {
+    add_argument(arguments, eval::make<eval::Tuple>(named->items));
+    arguments.types.back() = Type::named_tuple(named->name, named->labels, arguments.types.back().members());
+  } else if (const auto* const record = value.as<eval::Record>()) {
+    add_argument(arguments, record->cell);
+    const Type cell = arguments.types.back();
+    arguments.types.back() = cell.element().placed(cell.readonly(), cell.aligned());
   } else if (value.is<eval::Int>()) {
     fail(ErrorKind::Type, "the argument {} fits neither int64 nor uint64", value.describe());
   } else if (value.is<eval::List>() || value.is<eval::Dict>()) {

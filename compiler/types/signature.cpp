@@ -7,6 +7,7 @@
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "runtime/array_view.hpp"
+#include "runtime/times.hpp"
 
 namespace kukri {
 namespace {
@@ -55,19 +56,19 @@ constexpr Alias kNumpyAliases[] = {{"byte", Scalar::Int8},
                                    {"F", Scalar::Complex64},
                                    {"D", Scalar::Complex128}};
 
+/// CUDA C++'s names for the lanes of its vectors.
+constexpr Alias kVectorAliases[] = {
+    {"char", Scalar::Int8},        {"short", Scalar::Int16},    {"int", Scalar::Int32},
+    {"long", Scalar::Int64},       {"longlong", Scalar::Int64}, {"uchar", Scalar::UInt8},
+    {"ushort", Scalar::UInt16},    {"uint", Scalar::UInt32},    {"ulong", Scalar::UInt64},
+    {"ulonglong", Scalar::UInt64}, {"float", Scalar::Float32},  {"double", Scalar::Float64}};
+
 std::optional<Type> scalar_or_alias(std::string_view name, std::span<const Alias> own) {
   if (const std::optional<Scalar> scalar = scalar_named(name)) return *scalar;
   for (const std::span<const Alias> aliases : {std::span<const Alias>(kCommonAliases), own}) {
     for (const auto& [alias, scalar] : aliases) {
       if (alias == name) return scalar;
     }
-  }
-  return std::nullopt;
-}
-
-std::optional<Type> time_type(bool is_datetime, std::string_view unit) {
-  for (const std::string_view known : {"", "Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as"}) {
-    if (unit == known) return is_datetime ? Type::datetime(std::string(unit)) : Type::timedelta(std::string(unit));
   }
   return std::nullopt;
 }
@@ -156,8 +157,8 @@ std::optional<Type> read_constructor(const ast::Call& call) {
   if (name == "CPointer") return Type::pointer(read_element(*arguments[0]));
   if (name == "Optional" || name == "optional") return Type::optional(read_type(*arguments[0]));
   if (name != "NPDatetime" && name != "NPTimedelta") return std::nullopt;
-  const std::optional<Type> type =
-      time_type(name == "NPDatetime", literal(*arguments[0], ast::Constant::Type::String, "a time unit").text);
+  const std::optional<Type> type = time_type(name == "NPDatetime" ? TypeKind::Datetime : TypeKind::Timedelta,
+                                             literal(*arguments[0], ast::Constant::Type::String, "a time unit").text);
   if (!type) malformed(*arguments[0], "a time unit");
   return type;
 }
@@ -170,6 +171,7 @@ Type read_type(const Node& node) {
   const std::string_view name = last_name(node);
   if (name.empty()) malformed(node, "a type");
   if (const std::optional<Type> type = numba_type_named(name)) return *type;
+  if (const std::optional<Type> type = vector_type_named(name)) return *type;
   Diagnostic(Code::Signature, node.span, "'{}' is not a type", name).suggest(name, numba_type_names()).raise();
 }
 
@@ -193,6 +195,16 @@ std::vector<std::string> numba_type_names() {
   return names;
 }
 
+std::optional<Type> vector_type_named(std::string_view name) {
+  if (name.size() < 2 || name.back() < '1' || name.back() > '4') return std::nullopt;
+  const int count = name.back() - '0';
+  name.remove_suffix(1);
+  for (const auto& [alias, lane] : kVectorAliases) {
+    if (name == alias || name == std::string(name_of(lane)) + "x") return Type::vector(lane, count);
+  }
+  return std::nullopt;
+}
+
 std::optional<Type> numpy_type_named(std::string_view text) {
   if (text.find_first_of("<=|") == 0) text.remove_prefix(1);
   if (const std::optional<Type> scalar = scalar_or_alias(text, kNumpyAliases)) return scalar;
@@ -200,8 +212,8 @@ std::optional<Type> numpy_type_named(std::string_view text) {
   const std::string_view unit = text.ends_with(']') && base != text
                                     ? text.substr(base.size() + 1, text.size() - base.size() - 2)
                                     : text.substr(base.size());
-  if (base == "M8" || base == "datetime64") return time_type(true, unit);
-  if (base == "m8" || base == "timedelta64") return time_type(false, unit);
+  if (base == "M8" || base == "datetime64") return time_type(TypeKind::Datetime, unit);
+  if (base == "m8" || base == "timedelta64") return time_type(TypeKind::Timedelta, unit);
   if (!text.starts_with('S') && !text.starts_with('U')) return std::nullopt;
   int count = 0;
   const char* const end = text.data() + text.size();

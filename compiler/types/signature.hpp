@@ -20,6 +20,8 @@ struct Signature {
 /// The type that `numba.<name>` is: "float32", "f4", "intp", "void".
 std::optional<Type> numba_type_named(std::string_view name);
 std::vector<std::string> numba_type_names();
+/// The type that `cuda.<name>` is: "float32x4", "uchar2".
+std::optional<Type> vector_type_named(std::string_view name);
 
 /// The type that `np.dtype(text)` describes: "float32", "<f4", "d", "M8[s]", "S4".
 std::optional<Type> numpy_type_named(std::string_view text);

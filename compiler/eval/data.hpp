@@ -1,0 +1,113 @@
+// Compile-time forms of the data that is more than a number: named tuples, enums, times, bytes and records.
+// A structured dtype is a TypeValue that holds a Type::record.
+#pragma once
+
+#include <deque>
+
+#include "compiler/eval/value.hpp"
+
+namespace kukri::eval {
+
+struct NamedTupleClass final : Object {
+  NamedTupleClass(std::string name, std::vector<std::string> labels, Values defaults = {})
+      : name(std::move(name)), labels(std::move(labels)), defaults(std::move(defaults)) {}
+  std::string describe() const override { return "the named tuple class '" + name + "'"; }
+
+  /// Where each field's value is among the positional arguments, the keywords and the defaults, counted in that
+  /// order; or what is wrong with the call.
+  std::variant<std::vector<std::size_t>, std::string> bind(std::size_t positional,
+                                                           const std::vector<Name>& keywords) const;
+
+  std::string name;
+  std::vector<std::string> labels;
+  Values defaults;  ///< Of the last fields.
+};
+
+struct NamedTuple final : Sequence {
+  NamedTuple(std::string name, std::vector<std::string> labels, Values items)
+      : Sequence(std::move(items)), name(std::move(name)), labels(std::move(labels)) {}
+  std::string describe() const override { return "a named tuple '" + name + "'"; }
+
+  std::string name;
+  std::vector<std::string> labels;
+};
+
+struct EnumClass;
+
+struct EnumMember final : Object {
+  EnumMember(const EnumClass& owner, std::string name, Value value)
+      : owner(owner), name(std::move(name)), value(std::move(value)) {}
+  std::string describe() const override;
+
+  const EnumClass& owner;  ///< A value of the member keeps it alive.
+  std::string name;
+  Value value;
+};
+
+struct EnumClass final : Object {
+  /// The entries are Python's `__members__`, each with its `.value`: one that repeats a value is an alias.
+  /// `is_int` is for IntEnum and IntFlag.
+  EnumClass(std::string name, const std::vector<std::pair<std::string, Value>>& entries, bool is_int);
+  EnumClass(const EnumClass&) = delete;
+  EnumClass& operator=(const EnumClass&) = delete;
+  std::string describe() const override { return "the enum '" + name + "'"; }
+
+  std::string name;
+  bool is_int;
+  std::deque<EnumMember> members;
+  std::vector<std::pair<std::string, EnumMember*>> by_name;
+  /// Absent unless every value is a number. The members of any other enum take no storage, as functions do.
+  std::optional<Type> type;
+};
+
+/// The member of an EnumClass with this name.
+std::optional<Value> enum_member(const Value& enum_class, std::string_view name);
+
+/// A datetime64 or a timedelta64.
+struct Time final : Object {
+  Time(Type type, std::int64_t count) : type(type), count(count) {}
+  std::string describe() const override { return "a " + type.str(); }
+
+  Type type;
+  std::int64_t count;
+};
+
+struct Bytes final : Object {
+  explicit Bytes(std::string text) : text(std::move(text)) {}
+  std::string describe() const override;
+
+  std::string text;
+};
+
+/// One record, which lies in the memory of `cell`, an Array of no dimensions.
+struct Record final : Object {
+  explicit Record(Value cell) : cell(std::move(cell)) {}
+  std::string describe() const override { return "a " + cell.as<Array>()->outline().element.str(); }
+
+  Value cell;
+};
+
+/// A number, a time, or a member of an enum of numbers, as a kernel holds it.
+struct Payload {
+  Type type;
+  Number bits;
+};
+std::optional<Payload> payload_of(const Value& value);
+
+// dtypes.cpp
+
+/// What `np.dtype(description, align=align)` gives. Throws Unknown.
+Type dtype_from(const Value& description, bool align = false);
+
+// elements.cpp
+
+/// The element at `cell`, a view of no dimensions into the Array `base`.
+Value value_at(const Value& base, rt::ArrayView cell);
+/// The text of a fixed-width string, without the NULs that pad it: UTF-8 for a `U`, the bytes for an `S`.
+std::string text_at(Type chars, const std::byte* address);
+/// `target[...] = value`, for a scalar, nested sequences or an array. Throws Unknown.
+void assign_elements(const rt::ArrayView& target, const Value& value);
+/// One field of each record, with the field's own axes last.
+rt::ArrayView field_view(const rt::ArrayView& records, const Field& field);
+
+}  // namespace kukri::eval

@@ -1,0 +1,178 @@
+// Making named tuple classes and enums, by a class statement or by a call, and calling them.
+#include <algorithm>
+
+#include "compiler/eval/data_operations.hpp"
+#include "compiler/eval/operators.hpp"
+#include "runtime/text.hpp"
+
+namespace kukri::eval {
+namespace {
+
+using Args = const CallArguments&;
+using Entries = std::vector<std::pair<std::string, Value>>;
+
+constexpr std::string_view kEnumBases[] = {"enum.Enum", "enum.IntEnum", "enum.IntFlag"};
+/// What `enum.auto()` gives until its class is made.
+constexpr std::string_view kAutomatic = "enum.auto()";
+
+std::string require_text(const Value& value) {
+  require_known(value);
+  if (!value.is<String>()) give_up("a name is needed here, not {}", value.describe());
+  return value.as<String>()->text;
+}
+
+/// "x y", "x, y", or a sequence of names or of (name, value) pairs. A name alone gets `otherwise`.
+Entries entries_of(const Value& listing, const Value& otherwise) {
+  Entries entries;
+  if (const String* const text = listing.as<String>()) {
+    constexpr std::string_view kSeparators = ", \t\n";
+    for (std::size_t at = 0; (at = text->text.find_first_not_of(kSeparators, at)) != std::string::npos;) {
+      entries.emplace_back(text->text.substr(at, text->text.find_first_of(kSeparators, at) - at), otherwise);
+      at += entries.back().first.size();
+    }
+    return entries;
+  }
+  for (const Value& item : items_of(listing)) {
+    if (item.is<Sequence>() && item.as<Sequence>()->items.size() == 2) {
+      entries.emplace_back(require_text(item.as<Sequence>()->items[0]), item.as<Sequence>()->items[1]);
+    } else {
+      entries.emplace_back(require_text(item), listing.is<Dict>() ? subscript(listing, item) : otherwise);
+    }
+  }
+  return entries;
+}
+
+Value make_named_tuple_class(const std::string& name, const Entries& entries, Values defaults) {
+  std::vector<std::string> labels;
+  for (const auto& entry : entries) {
+    if (std::ranges::count(labels, entry.first) > 0) give_up("'{}' has two fields named '{}'", name, entry.first);
+    labels.push_back(entry.first);
+  }
+  if (defaults.size() > labels.size()) give_up("'{}' has more defaults than fields", name);
+  return make<NamedTupleClass>(name, std::move(labels), std::move(defaults));
+}
+
+Value make_enum(const std::string& name, Entries entries, std::string_view base, Int start) {
+  std::optional<Int> highest;
+  for (auto& [label, value] : entries) {
+    value = plain(value);
+    require_known(value);
+    if (value.is_builtin(kAutomatic)) {
+      Int next = highest ? *highest + 1 : start;
+      // A flag takes the next bit.
+      while (base == "enum.IntFlag" && highest && (next & (next - 1)) != 0) next += next & -next;
+      value = next;
+    }
+    const std::optional<Int> integer = value.integer();
+    if (integer) highest = std::max<Int>(highest.value_or(*integer), *integer);
+    if (base == "enum.Enum") continue;
+    if (!integer) give_up("the member '{}' of the IntEnum '{}' is {}", label, name, value.describe());
+    value = *integer;
+  }
+  return make<EnumClass>(name, entries, base != "enum.Enum");
+}
+
+Value enum_from_body(const ast::Class& node, Environment& body, std::string_view base) {
+  Entries entries;
+  for (const Name name : body.order) {
+    const Value value = body.read(name).value_or(Value());
+    const bool defined = std::ranges::any_of(node.body, [name](const ast::Node* statement) {
+      return statement->kind == ast::Kind::FunctionDef && statement->as<ast::Function>().name == name;
+    });
+    if (name == "__new__" || name == "_generate_next_value_" || name == "_ignore_")
+      give_up("the evaluator does not run an enum's '{}'", name.str());
+    const bool reserved = name.str().starts_with("__") || (name.str().starts_with('_') && name.str().ends_with('_'));
+    if (!defined && !reserved && !value.is<Function>()) entries.emplace_back(name.str(), value);
+  }
+  return make_enum(node.name.str(), std::move(entries), base, 1);
+}
+
+Value named_tuple_from_body(const ast::Class& node, Environment& body) {
+  Entries entries;
+  Values defaults;
+  for (const ast::Node* statement : node.body) {
+    if (statement->kind != ast::Kind::AnnAssign) continue;
+    const auto& field = statement->as<ast::AnnAssign>();
+    if (field.target->kind != ast::Kind::Name) continue;
+    const Name name = field.target->as<ast::Identifier>().name;
+    entries.emplace_back(name.str(), Value());
+    if (field.value != nullptr) defaults.push_back(body.read(name).value_or(Value()));
+    if (field.value == nullptr && !defaults.empty())
+      give_up("the field '{}' has no default, but follows one that has", name.str());
+  }
+  return make_named_tuple_class(node.name.str(), entries, std::move(defaults));
+}
+
+Value make_named_tuple(const NamedTupleClass& owner, Args arguments) {
+  Values given = arguments.positional;
+  std::vector<Name> keywords;
+  for (const auto& [name, value] : arguments.keywords) {
+    keywords.push_back(name);
+    given.push_back(value);
+  }
+  const auto bound = owner.bind(arguments.positional.size(), keywords);
+  if (const std::string* const fault = std::get_if<std::string>(&bound)) give_up("{}", *fault);
+  given.insert(given.end(), owner.defaults.begin(), owner.defaults.end());
+  Values items;
+  for (const std::size_t source : std::get<0>(bound)) items.push_back(given[source]);
+  return make<NamedTuple>(owner.name, owner.labels, std::move(items));
+}
+
+}  // namespace
+
+void add_class_makers(NativeTable& table) {
+  table["collections.namedtuple"] = table["typing.NamedTuple"] = [](Args a) {
+    a.allow(2, {"typename", "field_names", "defaults", "module"});
+    const Value defaults = a.find(SIZE_MAX, "defaults").value_or(Value());
+    return make_named_tuple_class(require_text(a.require(0, "typename")),
+                                  entries_of(a.require(1, "field_names"), Value()),
+                                  defaults.is<None>() ? Values() : items_of(defaults));
+  };
+  for (const std::string_view base : kEnumBases) {
+    table[std::string(base)] = [base](Args a) {
+      a.allow(2, {"names", "start", "module", "qualname"});
+      return make_enum(require_text(a.require(0)), entries_of(a.require(1, "names"), builtin(kAutomatic)), base,
+                       require_int64(a.find(SIZE_MAX, "start").value_or(Int{1})));
+    };
+  }
+  table["enum.auto"] = [](Args a) {
+    a.allow(0);
+    return builtin(kAutomatic);
+  };
+  table["enum.unique"] = [](Args a) {
+    a.allow(1);
+    return a.require(0);
+  };
+}
+
+std::optional<Value> make_data_class(const Env& env, const ast::Class& node, const Value& base) {
+  const std::string_view path = base.is<Builtin>() ? std::string_view(base.as<Builtin>()->path.str()) : "";
+  const bool is_enum = std::ranges::count(kEnumBases, path) > 0;
+  if (!is_enum && path != "typing.NamedTuple") return std::nullopt;
+  const Env body = env->evaluator.new_environment(env->tree, &node.names, env);
+  body->is_class_body = true;
+  execute(body, node.body);
+  return is_enum ? enum_from_body(node, *body, path) : named_tuple_from_body(node, *body);
+}
+
+std::optional<Value> call_data_class(const Value& callee, const CallArguments& arguments) {
+  if (callee.is<NamedTupleClass>()) return make_named_tuple(*callee.as<NamedTupleClass>(), arguments);
+  if (!callee.is<EnumClass>()) return std::nullopt;
+  arguments.allow(1);
+  const Value wanted = arguments.require(0);
+  for (const Value& member : enum_members(callee)) {
+    if (member.as<Object>() == wanted.as<Object>() ||
+        compare(ast::CompareOp::Eq, member.as<EnumMember>()->value, wanted))
+      return member;
+  }
+  give_up("no member of {} has the value {}", callee.describe(), wanted.describe());
+}
+
+Values enum_members(const Value& enum_class) {
+  const std::shared_ptr<EnumClass> owner = enum_class.share<EnumClass>();
+  Values all;
+  for (EnumMember& member : owner->members) all.emplace_back(std::shared_ptr<Object>(owner, &member));
+  return all;
+}
+
+}  // namespace kukri::eval

@@ -1,0 +1,112 @@
+#include "compiler/eval/data_operations.hpp"
+
+#include <algorithm>
+
+#include "compiler/eval/operators.hpp"
+#include "runtime/times.hpp"
+
+namespace kukri::eval {
+namespace {
+
+Value label_tuple(const std::vector<std::string>& labels) {
+  Values names;
+  for (const std::string& label : labels) names.push_back(make<String>(label));
+  return make<Tuple>(std::move(names));
+}
+
+std::optional<Value> named_tuple_attribute(const Value& self, Name name) {
+  const NamedTuple& tuple = *self.as<NamedTuple>();
+  const auto label = std::ranges::find(tuple.labels, name.str());
+  if (label != tuple.labels.end()) return tuple.items[label - tuple.labels.begin()];
+  if (name == "_fields") return label_tuple(tuple.labels);
+  if (name != "_replace") return std::nullopt;
+  return make<Native>("the method '_replace'", [self](const CallArguments& a) {
+    const NamedTuple& old = *self.as<NamedTuple>();
+    if (!a.positional.empty()) give_up("'_replace' takes only keywords");
+    return call_data_class(make<NamedTupleClass>(old.name, old.labels, old.items), a).value_or(self);
+  });
+}
+
+/// The array that holds the fields which a string selects from this container, or None.
+Value records_in(const Value& container) {
+  const Value& array = container.is<Record>() ? container.as<Record>()->cell : container;
+  const bool readable = array.is<Array>() && !array.as<Array>()->on_device();
+  return readable && array.as<Array>()->outline().element.is(TypeKind::Record) ? array : Value();
+}
+
+std::optional<rt::ArrayView> selected_field(const Value& container, const Value& index) {
+  const Value records = records_in(container);
+  if (records.is<None>() || !(index.is<String>() || container.is<Record>())) return std::nullopt;
+  require_known(records);
+  const rt::ArrayView& view = records.as<Array>()->view();
+  const std::vector<Field>& fields = view.element.fields();
+  if (!index.is<String>()) {
+    const std::int64_t at = require_int64(index);
+    if (at < -std::ssize(fields) || at >= std::ssize(fields)) give_up("the record has no field number {}", at);
+    return field_view(view, fields[at < 0 ? at + fields.size() : at]);
+  }
+  const auto field = std::ranges::find(fields, index.as<String>()->text, &Field::name);
+  if (field == fields.end()) give_up("{} has no field '{}'", view.element.str(), index.as<String>()->text);
+  return field_view(view, *field);
+}
+
+}  // namespace
+
+void add_data_functions(NativeTable& table) {
+  add_class_makers(table);
+  add_dtype_functions(table);
+  add_time_functions(table);
+}
+
+std::optional<Value> data_attribute(const Value& value, Name name) {
+  if (value.is_builtin("cuda")) {
+    if (const std::optional<Type> vector = vector_type_named(name.str())) return TypeValue{*vector};
+  }
+  if (value.is<TypeValue>()) return dtype_attribute(value.as<TypeValue>()->type, name);
+  if (value.is<NamedTuple>()) return named_tuple_attribute(value, name);
+  if (value.is<NamedTupleClass>() && name == "_fields") return label_tuple(value.as<NamedTupleClass>()->labels);
+  if (value.is<EnumClass>()) return enum_member(value, name.str());
+  if (value.is<EnumMember>() && name == "value") return value.as<EnumMember>()->value;
+  if (value.is<EnumMember>() && name == "name") return make<String>(value.as<EnumMember>()->name);
+  if (value.is<Time>() && name == "dtype") return TypeValue{value.as<Time>()->type, true};
+  if (value.is<Record>() && name == "dtype") return array_attribute(value.as<Record>()->cell, name);
+  return std::nullopt;
+}
+
+std::optional<Value> data_item(const Value& container, const Value& index) {
+  if (container.is<EnumClass>()) {
+    std::optional<Value> member = enum_member(container, index.is<String>() ? index.as<String>()->text : "");
+    if (!member) give_up("{} has no member for {}", container.describe(), index.describe());
+    return member;
+  }
+  std::optional<rt::ArrayView> field = selected_field(container, index);
+  if (!field) return std::nullopt;
+  if (container.is<Record>() && field->shape.empty()) return value_at(records_in(container), std::move(*field));
+  return make<Array>(std::move(*field), records_in(container));
+}
+
+bool store_data_item(const Value& container, const Value& index, const Value& value) {
+  const std::optional<rt::ArrayView> field = selected_field(container, index);
+  if (field) assign_elements(*field, value);
+  return field.has_value();
+}
+
+std::optional<Value> data_binary(ast::BinaryOp op, const Value& left, const Value& right) {
+  if (&plain(left) != &left || &plain(right) != &right) return binary(op, plain(left), plain(right));
+  return left.is<Time>() || right.is<Time>() ? time_binary(op, left, right) : std::nullopt;
+}
+
+std::optional<bool> data_equal(const Value& left, const Value& right) {
+  if (&plain(left) != &left || &plain(right) != &right) return compare(ast::CompareOp::Eq, plain(left), plain(right));
+  if (left.is<Bytes>() && right.is<Bytes>()) return left.as<Bytes>()->text == right.as<Bytes>()->text;
+  if (left.is<Record>() || right.is<Record>()) give_up("the evaluator does not compare records");
+  if ((!left.is<Time>() && !right.is<Time>()) || left.is<None>() || right.is<None>()) return std::nullopt;
+  return binary(ast::BinaryOp::Sub, left, right).as<Time>()->count == 0;
+}
+
+const Value& plain(const Value& value) {
+  const EnumMember* const member = value.as<EnumMember>();
+  return member != nullptr && member->owner.is_int ? member->value : value;
+}
+
+}  // namespace kukri::eval
