@@ -1,5 +1,6 @@
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/weak.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/types/merge.hpp"
 
@@ -102,7 +103,10 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
     return same_constant(c, left, right);
   const Val x = operand_of(c, left);
   const Val y = operand_of(c, right);
-  if (x.type.is_number() && y.type.is_number()) return compare_numbers(c, op, x, y);
+  if (x.type.is_number() && y.type.is_number()) {
+    const Vals numbers = settle_weak(c, {x, y});
+    return compare_numbers(c, op, numbers[0], numbers[1]);
+  }
   if (x.type.is(TypeKind::Tuple) && y.type.is(TypeKind::Tuple))
     return compare_tuples(c, op, members_of(x), members_of(y));
   return std::nullopt;

@@ -1,6 +1,7 @@
 // Brings compile-time values into a kernel, and takes a kernel's constants back out.
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/table.hpp"
+#include "compiler/builtins/weak.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -57,7 +58,8 @@ Val lift(Context& c, Number number) {
 
 Val lift(Context& c, const eval::Value& value, std::string_view what) {
   if (const auto poison = value.poison()) poison->explain(c.b.span, what).raise();
-  if (const std::optional<Number> number = value.number()) return lift(c, *number);
+  if (const std::optional<Number> number = value.number())
+    return c.options.weak_literals && !value.is<Number>() ? weak(lift(c, *number)) : lift(c, *number);
   if (value.is<eval::Int>())
     c.error(Code::Conversion, "the integer {} fits neither int64 nor uint64", value.describe()).raise();
   if (value.is<eval::None>()) return {};

@@ -14,6 +14,7 @@ struct Unit {
   ConstantTable constants;
   std::map<std::shared_ptr<eval::Array>, std::size_t> frozen_arrays;  ///< To indices in program.globals.
   std::vector<Diagnostic> warnings;
+  bool asks_for_float64 = false;  ///< The user's code calls float64() or complex128().
 };
 
 class Context {

@@ -2,6 +2,7 @@
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/weak.hpp"
 #include "compiler/eval/operators.hpp"
 #include "runtime/text.hpp"
 
@@ -114,6 +115,8 @@ std::optional<Type> common_member_type(Type tuple) {
   const std::vector<Type>& members = tuple.members();
   if (members.empty()) return std::nullopt;
   if (std::ranges::count(members, members.front()) == std::ssize(members)) return members.front();
+  const auto differs_in_weakness_alone = [&](Type member) { return strong(member) == strong(members.front()); };
+  if (std::ranges::all_of(members, differs_in_weakness_alone)) return strong(members.front());
   std::vector<Type> constants;
   for (const Type member : members) {
     if (!member.is(TypeKind::Constant) && !member.is(TypeKind::Choice)) return std::nullopt;

@@ -1,5 +1,6 @@
 #include "compiler/builtins/table.hpp"
 
+#include "compiler/builtins/weak.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/ranking.hpp"
 #include "runtime/text.hpp"
@@ -129,6 +130,9 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
 }
 
 Val construct(Context& c, Type type, const Vals& arguments) {
+  type = strong(type);
+  if (type.is_number() && real_part(type.scalar()) == Scalar::Float64 && !c.b.function().is_builtin)
+    c.unit.asks_for_float64 = true;
   if (type.is_complex() && arguments.size() == 2) return convert(c, call_builtin(c, "complex", arguments), type);
   if (!type.is_number() || arguments.size() > 1)
     c.error(Code::Arguments, "{}() cannot take ({})", type.str(), to_string(types_of(arguments))).raise();

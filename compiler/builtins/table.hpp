@@ -60,6 +60,14 @@ Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vec
 void add_python_rows(Table& table);
 void add_number_rows(Table& table);
 void add_math_rows(Table& table);
+void add_cmath_rows(Table& table);
+void add_operator_rows(Table& table);
+void add_ufunc_rows(Table& table);
+void add_half_rows(Table& table);
+void add_libdevice_rows(Table& table);
+void add_intrinsic_rows(Table& table);
+void add_inline_ptx_row(Table& table);
+void add_random_rows(Table& table);
 void add_array_rows(Table& table);
 void add_print_row(Table& table);
 void add_thread_rows(Table& table);

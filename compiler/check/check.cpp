@@ -1,6 +1,7 @@
 #include "compiler/check/check.hpp"
 
 #include "compiler/check/checker.hpp"
+#include "compiler/check/float64_warning.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::check {
@@ -37,6 +38,7 @@ Checked check(Request request) {
     throw CompileError(without_repeats(entry.errors));
   }
   unit.program.entry = entry.index;
+  if (request.as_kernel && !request.weak_literals && !function.options.weak_literals) warn_of_float64(unit);
   return {std::move(unit.program), entry.result.value_or(Type()), std::move(instances.typings),
           without_repeats(unit.warnings)};
 }

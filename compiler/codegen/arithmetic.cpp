@@ -78,6 +78,8 @@ Value* cast_float(Builder& b, Value* x, llvm::Type* to) {
 
 Value* lower_arithmetic(Builder& b, const ir::Instruction& instruction, Operands operands) {
   llvm::Type* const type = llvm_type(b.getContext(), instruction.type);
+  if (instruction.op == Op::Fma && type->is16bitFPTy() && !b.GetInsertBlock()->getModule()->getTargetTriple().isNVPTX())
+    return narrow_fma(b, operands);
   if (const intrinsic::ID id = plain_intrinsic(instruction.op)) return b.CreateIntrinsic(type, id, operands);
   Value* const x = operands.front();
   Value* const y = operands.back();
@@ -117,8 +119,8 @@ Value* lower_arithmetic(Builder& b, const ir::Instruction& instruction, Operands
     case Op::Truncate: return b.CreateTrunc(x, type);
     case Op::SignExtend: return b.CreateSExt(x, type);
     case Op::ZeroExtend: return b.CreateZExt(x, type);
-    case Op::SignedToFloat: return b.CreateSIToFP(x, type);
-    case Op::UnsignedToFloat: return b.CreateUIToFP(x, type);
+    case Op::SignedToFloat:
+    case Op::UnsignedToFloat: return integer_to_float(b, x, type, instruction.op == Op::SignedToFloat);
     case Op::FloatCast: return cast_float(b, x, type);
     case Op::Bitcast: return b.CreateBitOrPointerCast(x, type);
     case Op::Select: return b.CreateSelect(x, operands[1], y);

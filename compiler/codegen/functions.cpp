@@ -110,6 +110,7 @@ class Emitter {
         return machine_.library(b_, shared_.program.strings[instruction.imm], type_of(instruction.type), operands);
       case Op::Foreign: return call_foreign(b_, *shared_.program.foreign[instruction.imm], operands);
       case Op::Print: machine_.print(b_, operands.front(), spill(b_, operands.drop_front())); return nullptr;
+      case Op::Assembly:
       case Op::Special:
       case Op::Fence:
       case Op::Sleep:
@@ -119,6 +120,11 @@ class Emitter {
         if (can_be_abandoned(instruction) && machine_.abandons_waits()) end_thread_if(result);
         return result;
       }
+      case Op::Load:
+      case Op::Store:
+        if (Value* const hinted = instruction.imm > ir::kVolatile ? machine_.lower(b_, instruction, operands) : nullptr)
+          return hinted;
+        break;
       case Op::FDiv:
       case Op::Sqrt:
         if (Value* const approximate =

@@ -27,8 +27,8 @@ class Machine {
 
   virtual llvm::Value* global(Builder& b, std::size_t index) = 0;
   virtual llvm::Value* library(Builder& b, const std::string& name, llvm::Type* result, Operands arguments) = 0;
-  /// A Special, an approximate FDiv or Sqrt, a Fence, Sleep, Wait or ThreadSlot. A wait that can be abandoned gives
-  /// whether it was. Null asks for the exact FDiv or Sqrt.
+  /// A Special, an approximate FDiv or Sqrt, a Load or Store with a cache hint, an Assembly, Fence, Sleep, Wait or
+  /// ThreadSlot. A wait that can be abandoned gives whether it was. Null asks for the plain FDiv, Sqrt, Load or Store.
   virtual llvm::Value* lower(Builder& b, const ir::Instruction& instruction, Operands operands) = 0;
   virtual void print(Builder& b, llvm::Value* format, llvm::Value* arguments) = 0;
   /// `values` holds rt::kFailureValues integers.

@@ -68,7 +68,7 @@ Value* lower_memory(Builder& b, const ir::Instruction& instruction, Operands ope
     case Op::Load: {
       const bool is_flag = instruction.type == Repr::I1;
       Value* const value = b.CreateAlignedLoad(llvm_type(b.getContext(), is_flag ? Repr::I8 : instruction.type),
-                                               operands[0], alignment, instruction.imm == ir::kVolatile);
+                                               operands[0], alignment, instruction.reads_afresh());
       return is_flag ? b.CreateIsNotNull(value) : value;
     }
     case Op::Store:

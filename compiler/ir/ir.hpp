@@ -39,6 +39,10 @@ inline constexpr std::int64_t kNoSignedWrap = 1;
 inline constexpr std::int64_t kApproximate = 1;
 inline constexpr std::int64_t kVolatile = 1;
 
+/// PTX's cache operators. A Load or Store that has one is a single access, to be neither merged nor widened.
+enum class CacheHint : std::uint8_t { FetchAgain = kVolatile + 1, Global, All, Streaming, LastUse, WriteBack, Through };
+inline constexpr std::string_view kCacheOperators[] = {"", "", "cv", "cg", "ca", "cs", "lu", "wb", "wt"};
+
 /// The first four are followed by their y and z.
 enum class Special : std::uint8_t { Thread = 0, Block = 3, BlockDim = 6, GridDim = 9, Lane = 12, DynamicSharedBytes };
 inline std::int64_t special_code(Special which, int axis = 0) { return static_cast<int>(which) + axis; }
@@ -84,6 +88,8 @@ struct Instruction {
   Span span;
 
   bool floats() const { return op == Op::Constant || op == Op::Global; }
+  /// Whether it is a Load that sees what another thread has stored in the meantime.
+  bool reads_afresh() const { return op == Op::Load && imm >= kVolatile && imm <= static_cast<int>(CacheHint::Global); }
   bool waits_for(Wait kind) const { return op == Op::Wait && imm == static_cast<int>(kind); }
 };
 

@@ -53,6 +53,7 @@ class Printer {
       case Op::Special: return std::string(kSpecials[instruction.imm]);
       case Op::Atomic: return std::string(kAtomics[instruction.imm]);
       case Op::Wait: return std::string(kWaits[instruction.imm]);
+      case Op::Assembly:
       case Op::Library: return program_.strings[instruction.imm];
       case Op::Call: return fmt::format("{}.{}", program_.functions[instruction.imm].name, instruction.imm);
       case Op::Fail: return program_.failure_sites[instruction.imm].exception;

@@ -115,6 +115,7 @@ class Verifier {
       }
       case Op::Result: {
         const Instruction& call = function_[instruction.operands.front()];
+        if (call.op == Op::Assembly) return;
         require(call.op == Op::Call, "its operand is no call");
         const std::vector<Repr>& results = program_.functions.at(call.imm).results;
         return require(instruction.imm < std::ssize(results) && results[instruction.imm] == instruction.type,

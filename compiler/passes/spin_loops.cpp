@@ -15,8 +15,7 @@ namespace {
 
 bool pauses(const Instruction& instruction) { return instruction.op == Op::Fence || instruction.op == Op::Sleep; }
 bool observes(const Instruction& instruction) {
-  return instruction.op == Op::Atomic || instruction.op == Op::CompareSwap ||
-         (instruction.op == Op::Load && instruction.imm == kVolatile);
+  return instruction.op == Op::Atomic || instruction.op == Op::CompareSwap || instruction.reads_afresh();
 }
 
 struct Callees {

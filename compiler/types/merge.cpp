@@ -28,8 +28,15 @@ bool is_function_like(Type type) { return type.is(TypeKind::Constant) || type.is
 std::vector<Type> alternatives(Type type) { return type.is(TypeKind::Choice) ? type.members() : std::vector{type}; }
 Type present(Type type) { return type.is(TypeKind::Optional) ? type.element() : type; }
 
+Type merge_numbers(Type a, Type b) {
+  if (a.is_weak() && b.is_weak()) return Type::weak(promote(a.scalar(), b.scalar()));
+  if (b.is_weak()) std::swap(a, b);
+  const bool adapts = a.is_weak() && (b.is_float() || b.is_complex());
+  return promote(adapts ? weak_beside(a.scalar(), b.scalar()) : a.scalar(), b.scalar());
+}
+
 std::optional<Type> merge_same_kind(Type a, Type b) {
-  if (a.is_number()) return promote(a.scalar(), b.scalar());
+  if (a.is_number()) return merge_numbers(a, b);
   if (a.is(TypeKind::Array)) {
     if (a.element() != b.element() || a.rank() != b.rank()) return std::nullopt;
     return Type::array(a.element(), a.rank(), a.layout() == b.layout() ? a.layout() : Layout::Any,
@@ -52,6 +59,10 @@ Scalar promote(Scalar a, Scalar b) {
     if (holds(candidate, a) && holds(candidate, b)) return candidate;
   }
   return Scalar::Complex128;
+}
+
+Scalar weak_beside(Scalar weak, Scalar other) {
+  return is_complex(weak) ? promote(other, Scalar::Complex64) : real_part(other);
 }
 
 std::optional<Type> merge(Type a, Type b) {

@@ -10,6 +10,9 @@ namespace kukri {
 /// NumPy's promotion, which is not the operators' rule: int32 with uint32 is int64, and int64 with uint64 float64.
 Scalar promote(Scalar a, Scalar b);
 
+/// The type that a weak number takes beside a float or a complex number: that one's width, and its own kind.
+Scalar weak_beside(Scalar weak, Scalar other);
+
 /// The narrowest type that holds both, if there is one.
 std::optional<Type> merge(Type a, Type b);
 

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "compiler/source/diagnostic.hpp"
+
 namespace kukri::codegen {
 namespace {
 
@@ -81,6 +83,12 @@ class Cpu final : public Machine {
   Value* lower(Builder& b, const ir::Instruction& instruction, Operands) override {
     if (instruction.op == Op::Special) return special(b, static_cast<int>(instruction.imm));
     if (instruction.op == Op::ThreadSlot) return slot_address(b, {instruction.imm, instruction.aux});
+    if (instruction.op == Op::Store) return nullptr;
+    if (instruction.op == Op::Assembly) {
+      Diagnostic(Code::Target, instruction.span, "the CPU target cannot run inline PTX")
+          .help("run this kernel on a GPU, or write the operation in the kernel language")
+          .raise();
+    }
     // A sleep or a leftover yield only has to make a loop read memory again.
     const bool within_block = instruction.op != Op::Fence || instruction.imm == static_cast<int>(ir::FenceScope::Block);
     if (info_of(instruction.op).effect == ir::Effect::Write) {

@@ -9,9 +9,9 @@
 namespace kukri::codegen {
 namespace {
 
-// sm_70 and sm_72 date from PTX 6.0 and 6.1, but `activemask` and `nanosleep` need 6.3.
+// sm_70 and sm_72 date from PTX 6.0 and 6.1, but `activemask` and `nanosleep` need 6.3. sm_75 has tanh from 7.0.
 constexpr Architecture kArchitectures[] = {
-    {"sm_70", 70, 63},    {"sm_72", 72, 63},    {"sm_75", 75, 63},    {"sm_80", 80, 70},    {"sm_86", 86, 71},
+    {"sm_70", 70, 63},    {"sm_72", 72, 63},    {"sm_75", 75, 70},    {"sm_80", 80, 70},    {"sm_86", 86, 71},
     {"sm_87", 87, 74},    {"sm_88", 88, 90},    {"sm_89", 89, 78},    {"sm_90", 90, 78},    {"sm_90a", 90, 80},
     {"sm_100", 100, 86},  {"sm_100a", 100, 86}, {"sm_100f", 100, 88}, {"sm_101", 101, 86},  {"sm_101a", 101, 86},
     {"sm_101f", 101, 88}, {"sm_103", 103, 88},  {"sm_103a", 103, 88}, {"sm_103f", 103, 88}, {"sm_110", 110, 90},

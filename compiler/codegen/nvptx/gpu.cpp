@@ -23,6 +23,7 @@ class Gpu final : public Machine {
   void set_attributes(llvm::Function& function) override {
     function.setConvergent();
     function.setDoesNotThrow();
+    if (entry_.options.fastmath) function.addFnAttr(kSubnormalMode, "preserve-sign,preserve-sign");
   }
 
   Value* global(Builder& b, std::size_t index) override {
@@ -41,6 +42,9 @@ class Gpu final : public Machine {
       case Op::Special: return read_special(b, instruction.imm);
       case Op::FDiv: return b.CreateIntrinsic(intrinsic::nvvm_div_approx_ftz_f, operands);
       case Op::Sqrt: return b.CreateIntrinsic(intrinsic::nvvm_sqrt_approx_ftz_f, operands);
+      case Op::Load:
+      case Op::Store: return lower_cache_hint(b, instruction, operands);
+      case Op::Assembly: return lower_inline_ptx(b, entry_.program, instruction, operands);
       case Op::Fence: return b.CreateIntrinsic(kFences[instruction.imm], operands);
       case Op::Sleep: return b.CreateIntrinsic(intrinsic::nvvm_nanosleep, operands);
       default: return lower_gpu_wait(b, instruction, operands, abandons_waits());

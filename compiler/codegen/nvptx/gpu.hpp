@@ -10,10 +10,19 @@ namespace kukri::codegen {
 inline constexpr unsigned kGlobalSpace = 1;
 inline constexpr unsigned kSharedSpace = 3;
 inline constexpr unsigned kConstantSpace = 4;
+/// The attribute of a function that flushes float32 subnormals to zero.
+inline constexpr const char* kSubnormalMode = "denormal-fp-math-f32";
 
 // gpu.cpp
 std::unique_ptr<Machine> make_gpu(llvm::Module& module, const Entry& entry);
 llvm::Value* read_special(Builder& b, std::int64_t code);
+
+// assembly.cpp
+/// In LLVM's notation. Unless the constraints end by naming memory, it is a function of its inputs and nothing more.
+llvm::CallInst* call_assembly(Builder& b, const std::string& text, const std::string& constraints, Operands inputs);
+llvm::Value* lower_inline_ptx(Builder& b, const ir::Program& program, const ir::Instruction& assembly,
+                              Operands operands);
+llvm::Value* lower_cache_hint(Builder& b, const ir::Instruction& access, Operands operands);
 
 // waits.cpp
 llvm::Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands, bool abandons);

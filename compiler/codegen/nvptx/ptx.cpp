@@ -4,6 +4,7 @@
 #include "compiler/codegen/functions.hpp"
 #include "compiler/codegen/nvptx/architecture.hpp"
 #include "compiler/codegen/nvptx/gpu.hpp"
+#include "compiler/ir/graph.hpp"
 
 namespace kukri::codegen {
 namespace {
@@ -12,6 +13,9 @@ int ptx_version(std::span<const Entry> entries, const Architecture& architecture
   constexpr std::int64_t kSmallParameters = 4096;
   int version = architecture.ptx_version;
   for (const Entry& entry : entries) {
+    // Inline PTX may use any instruction up to CUDA 12.0's.
+    const auto is_assembly = [](const ir::Instruction& instruction) { return instruction.op == ir::Op::Assembly; };
+    if (functions_reaching(entry.program, is_assembly)[entry.program.entry]) version = std::max(version, 80);
     if (entry.is_kernel && parameter_bytes(entry) > kSmallParameters) version = std::max(version, 81);
     if (entry.options.launch_bounds.size() < 3 || architecture.number >= 90) continue;
     Diagnostic(Code::Target, entry.program.functions[entry.program.entry].span,

@@ -1,0 +1,15 @@
+// Weak numbers: under `literals="weak"`, a Python number takes on the width of a float that it meets.
+#pragma once
+
+#include "compiler/builtins/context.hpp"
+
+namespace kukri::builtins {
+
+inline Type strong(Type type) { return type.is_weak() ? Type(type.scalar()) : type; }
+inline Val strong(const Val& value) { return {strong(value.type), value.parts}; }
+/// Makes a value weak if it has one of Python's own types: int64, uint64, float64 or complex128.
+Val weak(Val value);
+/// The operands of one operation, all strong, with each weak one converted for the widest float among the rest.
+Vals settle_weak(Context& c, Vals operands);
+
+}  // namespace kukri::builtins
