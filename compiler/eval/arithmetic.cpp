@@ -1,8 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/eval/operators.hpp"
-#include "compiler/types/merge.hpp"
+#include "compiler/eval/arrays.hpp"
 
 namespace kukri::eval {
 
@@ -98,6 +97,17 @@ std::optional<Value> integer_binary(BinaryOp op, Int a, Int b) {
   return real_binary(op, static_cast<double>(a), static_cast<double>(b));
 }
 
+/// Python multiplies for a small whole exponent, which keeps `1j ** 2` exact.
+Complex complex_power(Complex base, Complex exponent) {
+  const double count = std::fabs(exponent.real());
+  if (exponent.imag() != 0 || count > 100 || count != std::floor(count)) return std::pow(base, exponent);
+  Complex result = 1;
+  for (int rest = static_cast<int>(count); rest > 0; rest /= 2, base *= base) {
+    if (rest % 2 == 1) result *= base;
+  }
+  return exponent.real() < 0 ? 1.0 / result : result;
+}
+
 std::optional<Value> complex_binary(BinaryOp op, Complex a, Complex b) {
   if (op == BinaryOp::Div && b == 0.0) give_up("this divides by zero");
   switch (op) {
@@ -105,6 +115,7 @@ std::optional<Value> complex_binary(BinaryOp op, Complex a, Complex b) {
     case BinaryOp::Sub: return a - b;
     case BinaryOp::Mult: return a * b;
     case BinaryOp::Div: return a / b;
+    case BinaryOp::Pow: return complex_power(a, b);
     default: return std::nullopt;
   }
 }
@@ -117,29 +128,6 @@ std::optional<Value> python_binary(BinaryOp op, const Value& a, const Value& b) 
   const std::optional<Value> result = integer_binary(op, *x, *y);
   const bool logical = op == BinaryOp::BitAnd || op == BinaryOp::BitOr || op == BinaryOp::BitXor;
   return result && logical && a.is<bool>() && b.is<bool>() ? Value(truth(*result)) : result;
-}
-
-/// NumPy 2's rule: a Python number takes the other operand's type, unless it is of a higher kind.
-Scalar numpy_type(const Value& a, const Value& b) {
-  if (!a.is<Number>()) return numpy_type(b, a);
-  const Scalar type = a.as<Number>()->type;
-  if (b.is<Number>()) return promote(type, b.as<Number>()->type);
-  if (b.is<Complex>()) return is_float(repr_of(type)) ? promote(type, Scalar::Complex64) : Scalar::Complex128;
-  if (b.is<double>()) return is_float(repr_of(type)) ? type : Scalar::Float64;
-  return type == Scalar::Bool && b.is<Int>() ? Scalar::Int64 : type;
-}
-
-Number wrap_number(const Value& value, Scalar type) {
-  if (!value.is<Int>()) return cast_number(value, type);
-  return Number{Scalar::UInt64, {static_cast<std::uint64_t>(*value.as<Int>()), 0}}.to(type);
-}
-
-std::optional<Value> numpy_binary(BinaryOp op, const Value& a, const Value& b) {
-  Scalar type = numpy_type(a, b);
-  if (op == BinaryOp::Div && !is_float(repr_of(type))) type = Scalar::Float64;
-  const std::optional<Value> result =
-      python_binary(op, python_number(cast_number(a, type)), python_number(cast_number(b, type)));
-  return result ? std::optional<Value>(wrap_number(*result, type)) : std::nullopt;
 }
 
 template <class Items>
@@ -284,6 +272,10 @@ Number cast_number(const Value& value, Scalar type) {
 Value binary(BinaryOp op, const Value& left, const Value& right) {
   require_known(left);
   require_known(right);
+  if (left.is<Array>() || right.is<Array>()) {
+    if (op == BinaryOp::MatMult) return matrix_product(left, right);
+    return elementwise({left, right}, [op](const Values& v) { return binary(op, v[0], v[1]); });
+  }
   std::optional<Value> result;
   if (!is_numeric(left) || !is_numeric(right)) {
     result = sequence_binary(op, left, right);
@@ -297,10 +289,8 @@ Value binary(BinaryOp op, const Value& left, const Value& right) {
 Value unary(ast::UnaryOp op, const Value& operand) {
   require_known(operand);
   if (op == ast::UnaryOp::Not) return !truth(operand);
-  if (const Number* const number = operand.as<Number>()) {
-    if (number->type == Scalar::Bool && op == ast::UnaryOp::Invert) return cast_number(!truth(operand), Scalar::Bool);
-    return wrap_number(unary(op, python_number(operand)), number->type);
-  }
+  if (operand.is<Array>()) return elementwise({operand}, [op](const Values& v) { return unary(op, v[0]); });
+  if (operand.is<Number>()) return numpy_unary(op, *operand.as<Number>());
   const bool negate = op == ast::UnaryOp::USub;
   if (const std::optional<Int> integer = operand.integer())
     return op == ast::UnaryOp::Invert ? ~*integer : negate ? -*integer : *integer;
@@ -326,6 +316,11 @@ bool compare(CompareOp op, const Value& left, const Value& right) {
     case CompareOp::NotIn: break;
   }
   return !contains(right, left);
+}
+
+Value compare_values(CompareOp op, const Value& left, const Value& right) {
+  if (op >= CompareOp::Is || (!left.is<Array>() && !right.is<Array>())) return compare(op, left, right);
+  return elementwise({left, right}, [op](const Values& v) { return compare(op, v[0], v[1]); });
 }
 
 bool truth(const Value& value) {

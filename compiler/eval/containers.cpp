@@ -2,38 +2,13 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/eval/operators.hpp"
+#include "compiler/eval/arrays.hpp"
+#include "compiler/eval/budget.hpp"
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::eval {
 namespace {
-
-std::int64_t position(const Value& index, std::int64_t length) {
-  const std::int64_t at = require_int64(index);
-  if (at < -length || at >= length) give_up("the index {} is out of range for a length of {}", at, length);
-  return at < 0 ? at + length : at;
-}
-
-struct Selection {
-  std::int64_t start, step, count;
-};
-
-Selection select(const Slice& slice, std::int64_t length) {
-  const std::int64_t step = slice.step.is<None>() ? 1 : require_int64(slice.step);
-  if (step == 0) give_up("a slice's step cannot be zero");
-  const std::int64_t lowest = step > 0 ? 0 : -1;
-  const auto bound = [&](const Value& given, bool low) {
-    if (given.is<None>()) return low ? lowest : lowest + length;
-    const std::int64_t at = require_int64(given);
-    return std::clamp(at < 0 ? at + length : at, lowest, lowest + length);
-  };
-  const std::int64_t start = bound(slice.start, step > 0);
-  const Int distance = Int{bound(slice.stop, step < 0)} - start;
-  return {start, step, static_cast<std::int64_t>(std::max<Int>(0, (distance + step - (step > 0 ? 1 : -1)) / step))};
-}
-
-Values indices_of(const Value& index) { return index.is<Tuple>() ? index.as<Tuple>()->items : Values{index}; }
 
 Value array_type(Type element, const Value& index) {
   const Values axes = indices_of(index);
@@ -50,29 +25,6 @@ Value array_type(Type element, const Value& index) {
   return TypeValue{Type::array(element, static_cast<int>(axes.size()), layout)};
 }
 
-rt::ArrayView view_of(Array& array, const Value& index) {
-  if (array.on_device() || !array.outline().element.is_number())
-    give_up("the evaluator cannot index {}", array.describe());
-  const rt::ArrayView& whole = array.view();
-  const Values indices = indices_of(index);
-  if (indices.size() > whole.shape.size())
-    give_up("an array of {} dimensions cannot take {} indices", whole.shape.size(), indices.size());
-  rt::ArrayView view{whole.data, whole.element, {}, {}};
-  for (std::size_t axis = 0; axis < whole.shape.size(); ++axis) {
-    Selection chosen{0, 1, whole.shape[axis]};
-    if (axis < indices.size() && !indices[axis].is<Slice>()) {
-      if (indices[axis].is<bool>()) give_up("the evaluator cannot index an array with a bool");
-      view.data += position(indices[axis], whole.shape[axis]) * whole.strides[axis];
-      continue;
-    }
-    if (axis < indices.size()) chosen = select(*indices[axis].as<Slice>(), whole.shape[axis]);
-    view.data += chosen.start * whole.strides[axis];
-    view.shape.push_back(chosen.count);
-    view.strides.push_back(chosen.count > 1 ? chosen.step * whole.strides[axis] : whole.strides[axis]);
-  }
-  return view;
-}
-
 Value* find_entry(Dict& dict, const Value& key) {
   const auto found = std::ranges::find_if(
       dict.entries, [&](const auto& entry) { return compare(ast::CompareOp::Eq, entry.first, key); });
@@ -80,6 +32,28 @@ Value* find_entry(Dict& dict, const Value& key) {
 }
 
 }  // namespace
+
+std::int64_t position(const Value& index, std::int64_t length) {
+  const std::int64_t at = require_int64(index);
+  if (at < -length || at >= length) give_up("the index {} is out of range for a length of {}", at, length);
+  return at < 0 ? at + length : at;
+}
+
+Selection select(const Slice& slice, std::int64_t length) {
+  const std::int64_t step = slice.step.is<None>() ? 1 : require_int64(slice.step);
+  if (step == 0) give_up("a slice's step cannot be zero");
+  const std::int64_t lowest = step > 0 ? 0 : -1;
+  const auto bound = [&](const Value& given, bool low) {
+    if (given.is<None>()) return low ? lowest : lowest + length;
+    const std::int64_t at = require_int64(given);
+    return std::clamp(at < 0 ? at + length : at, lowest, lowest + length);
+  };
+  const std::int64_t start = bound(slice.start, step > 0);
+  const Int distance = Int{bound(slice.stop, step < 0)} - start;
+  return {start, step, static_cast<std::int64_t>(std::max<Int>(0, (distance + step - (step > 0 ? 1 : -1)) / step))};
+}
+
+Values indices_of(const Value& index) { return index.is<Tuple>() ? index.as<Tuple>()->items : Values{index}; }
 
 void require_room(Int count) {
   if (count > limits::kEvaluatorBytes / 16 / static_cast<Int>(sizeof(Value))) {
@@ -118,6 +92,7 @@ Values items_of(const Value& iterable) {
   } else if (iterable.is<Array>() && !iterable.as<Array>()->outline().shape.empty()) {
     const std::int64_t length = iterable.as<Array>()->outline().shape.front();
     require_room(length);
+    spend(length);
     for (Int i = 0; i < length; ++i) items.push_back(subscript(iterable, i));
   } else {
     give_up("the evaluator cannot iterate over {}", iterable.describe());
@@ -134,11 +109,7 @@ Value subscript(const Value& container, const Value& index) {
     if (found == nullptr) give_up("the dict has no entry for {}", index.describe());
     return *found;
   }
-  if (container.is<Array>()) {
-    rt::ArrayView view = view_of(*container.as<Array>(), index);
-    if (view.shape.empty()) return Number::load(view.element.scalar(), view.data);
-    return make<Array>(std::move(view), container);
-  }
+  if (container.is<Array>()) return array_subscript(container, index);
   if (!container.is<Sequence>()) give_up("the evaluator cannot index {}", container.describe());
   const Values& items = container.as<Sequence>()->items;
   if (!index.is<Slice>()) return items[position(index, std::ssize(items))];
@@ -157,10 +128,7 @@ void store(const Value& container, const Value& index, const Value& value) {
     Value* const found = find_entry(*dict, index);
     found != nullptr ? void(*found = value) : dict->entries.push_back({index, value});
   } else if (container.is<Array>()) {
-    const rt::ArrayView target = view_of(*container.as<Array>(), index);
-    std::byte bytes[16];
-    cast_number(value, target.element.scalar()).store(bytes);
-    rt::copy_elements(target, {bytes, target.element, target.shape, std::vector<std::int64_t>(target.shape.size())});
+    array_store(container, index, value);
   } else {
     give_up("the evaluator cannot store into {}", container.describe());
   }

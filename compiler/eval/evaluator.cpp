@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/interpreter.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
@@ -132,16 +133,16 @@ std::vector<std::string> Evaluator::paths() {
   return all;
 }
 
-void Evaluator::charge(std::int64_t steps) {
-  steps_ += steps;
-  if (steps_ > limits::kEvaluatorSteps)
-    give_up("the evaluator has reached its limit of {} steps", limits::kEvaluatorSteps);
-  if (stack_is_nearly_full()) give_up("this is nested past the evaluator's limit");
+std::int64_t Evaluator::allowance() const {
+  // A few costly statements must not starve the definitions that follow them.
+  return std::clamp(limits::kEvaluatorSteps - steps_spent, limits::kEvaluatorSteps / 1000, limits::kEvaluatorSteps / 4);
 }
 
 Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression) {
   const Env scope = new_environment(expression, &expression->names, modules_.at(module.module_name));
   scope->variables[Name("np")] = builtin("numpy");
+  // Unlike a module's statements, this was asked for.
+  const Budget budget(10 * limits::kEvaluatorSteps);
   return evaluate_forgiving(scope, *expression->body.front());
 }
 
@@ -149,7 +150,6 @@ Value Evaluator::evaluate(const std::string& origin, std::string_view text) {
   return on_large_stack([&] {
     const std::lock_guard lock(mutex);
     const auto tree = syntax::parse_expression(origin, text);
-    steps_ = 0;
     Value value = evaluate_in(*root_, tree);
     if (const auto poison = value.poison()) poison->explain(tree->body.front()->span, text).raise();
     return value;

@@ -79,11 +79,12 @@ class Evaluator {
   /// The file's module, run on first use; null if no search directory has it.
   std::shared_ptr<Environment> import_file(const std::string& dotted);
   bool has_file(const std::string& dotted) const { return !locate(dotted).empty(); }
-  /// Gives up when the budget is spent.
-  void charge(std::int64_t steps);
+  /// The steps that a module's next statement may take.
+  std::int64_t allowance() const;
 
   std::recursive_mutex mutex;
   std::set<const ast::Function*> functions_run;
+  std::int64_t steps_spent = 0;
   int call_depth = 0;
   int failures = 0;  ///< Statements given up on so far.
 
@@ -97,7 +98,6 @@ class Evaluator {
   std::shared_ptr<Environment> root_;
   std::map<std::string, std::shared_ptr<Environment>> modules_;
   std::vector<std::weak_ptr<Environment>> environments_;
-  std::int64_t steps_ = 0;
 };
 
 }  // namespace kukri::eval

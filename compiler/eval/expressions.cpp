@@ -1,3 +1,4 @@
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/interpreter.hpp"
 #include "compiler/eval/operators.hpp"
 
@@ -75,6 +76,7 @@ Value comparison(const Env& env, const ast::Compare& node) {
   Value left = evaluate(env, *node.left);
   for (std::size_t i = 0; i < node.ops.size(); ++i) {
     Value right = evaluate(env, *node.comparators[i]);
+    if (node.ops.size() == 1) return compare_values(node.ops[i], left, right);
     if (!compare(node.ops[i], left, right)) return false;
     left = std::move(right);
   }
@@ -184,7 +186,7 @@ Value evaluate(const Env& env, const Node& node) {
                              : value.is<Sequence>() ? value.as<Sequence>()->items.size()
                              : value.is<String>()   ? value.as<String>()->text.size() / 16
                                                     : 0;
-    env->evaluator.charge(1 + static_cast<std::int64_t>(size));
+    spend(1 + static_cast<std::int64_t>(size));
   });
   return value;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "compiler/eval/arrays.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/operators.hpp"
 
@@ -58,7 +59,7 @@ std::optional<Value> numeric_constant(Name module, Name name) {
   if (module != "math" && module != "cmath" && module != "numpy") return std::nullopt;
   if (name == "pi") return std::numbers::pi;
   if (name == "e") return std::numbers::e;
-  if (name == "inf") return double{INFINITY};
+  if (name == "inf" || (name == "Inf" && module == "numpy")) return double{INFINITY};
   if (name == "nan") return double{NAN};
   if (name == "tau" && module != "numpy") return 2 * std::numbers::pi;
   if (name == "euler_gamma" && module == "numpy") return std::numbers::egamma;
@@ -79,7 +80,9 @@ Value call_type(TypeValue type, const CallArguments& arguments) {
   std::ranges::for_each(arguments.positional, require_known);
   arguments.allow(1);
   if (!type.type.is_number()) give_up("the evaluator cannot make a value of type {}", type.type.str());
-  return cast_number(arguments.find(0, "").value_or(Int{0}), type.type.scalar());
+  const Value given = arguments.find(0, "").value_or(Int{0});
+  if (given.is<Array>() || given.is<Sequence>()) return array_from(given, type.type, Layout::C);
+  return cast_number(given.is<String>() ? call_library(builtin("float"), arguments) : given, type.type.scalar());
 }
 
 std::optional<Value> type_attribute(TypeValue self, Name name) {
@@ -163,7 +166,7 @@ std::optional<Value> attribute(const Value& value, Name name) {
     const Value part = Number{real_part(number->type), {number->bits[name == "real" ? 0 : 1], 0}};
     return value.is<Number>() ? part : python_number(part);
   }
-  return python_method(value, name);
+  return value.is<Number>() ? array_attribute(value, name) : python_method(value, name);
 }
 
 std::optional<Value> CallArguments::find(std::size_t position, std::string_view keyword) const {
@@ -179,6 +182,11 @@ Value CallArguments::require(std::size_t position, std::string_view keyword) con
   if (!value) give_up("this call is missing its argument number {}", position + 1);
   require_known(*value);
   return *value;
+}
+
+Value CallArguments::only() const {
+  allow(1);
+  return require(0);
 }
 
 void CallArguments::allow(std::size_t count, std::initializer_list<std::string_view> known) const {

@@ -30,6 +30,8 @@ struct CallArguments {
   /// The argument at this position or with this keyword.
   std::optional<Value> find(std::size_t position, std::string_view keyword) const;
   Value require(std::size_t position, std::string_view keyword = "") const;
+  /// The argument of a call that must have exactly one.
+  Value only() const;
   /// Gives up if there are more positional arguments or other keywords, since ignoring one would be a guess.
   void allow(std::size_t count, std::initializer_list<std::string_view> known = {}) const;
 };
@@ -50,6 +52,17 @@ void add_python_functions(NativeTable& table);
 void add_math_functions(NativeTable& table);
 void add_numpy_functions(NativeTable& table);
 void add_decorators(NativeTable& table);
+
+/// A function of one or two floats that math or NumPy has. A name is empty where that library lacks it.
+struct RealFunction {
+  std::string_view math_name, numpy_name;
+  double (*unary)(double) = nullptr;
+  double (*binary)(double, double) = nullptr;
+  Complex (*complex)(const Complex&) = nullptr;
+};
+std::span<const RealFunction> real_functions();
+/// Python's int from a real number.
+Value whole_number(const Value& value, double (*rounding)(double));
 
 /// Calls a Builtin, a Native or a type.
 Value call_library(const Value& callee, const CallArguments& arguments);

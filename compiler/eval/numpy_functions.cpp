@@ -1,204 +1,176 @@
-// NumPy's ways of making an array.
+// NumPy's ways of making an array, and an array's attributes.
 #include <cmath>
 
-#include "compiler/eval/library.hpp"
-#include "compiler/eval/operators.hpp"
-#include "compiler/types/merge.hpp"
+#include "compiler/eval/arrays.hpp"
 
 namespace kukri::eval {
 namespace {
 
 using Args = const CallArguments&;
-using Shape = std::vector<std::int64_t>;
 
-Shape shape_of(const Value& value) {
-  Shape shape;
-  for (const Value& extent : value.is<Sequence>() ? items_of(value) : Values{value})
-    shape.push_back(require_int64(extent));
-  return shape;
-}
-
-Type require_dtype(const Value& value) {
-  require_known(value);
-  const std::optional<Type> type = value.dtype();
-  if (!type || type->item_size() == 0) give_up("{} is not a dtype that kukri knows", value.describe());
-  return *type;
-}
-
-Type dtype_argument(Args arguments, std::size_t position, Type otherwise) {
+std::optional<Type> dtype_argument(Args arguments, std::size_t position) {
   const Value given = arguments.find(position, "dtype").value_or(Value());
-  return given.is<None>() ? otherwise : require_dtype(given);
+  return given.is<None>() ? std::nullopt : std::optional(require_dtype(given));
 }
 
-Scalar require_scalar(Type type) {
-  if (!type.is_number()) give_up("the evaluator cannot fill an array of {}", type.str());
-  return type.scalar();
+Layout order_argument(Args arguments, Layout otherwise) {
+  const std::optional<Value> given = arguments.find(SIZE_MAX, "order");
+  const std::string order = given ? to_text(*given).value_or("") : "K";
+  if (order != "C" && order != "F" && order != "K") give_up("order must be 'C', 'F' or 'K'");
+  return order == "C" ? Layout::C : order == "F" ? Layout::F : otherwise;
 }
 
-Scalar natural_type(const Value& value) {
-  require_known(value);
-  const std::optional<Number> number = value.number();
-  if (!number) give_up("an array cannot hold {}", value.describe());
-  return number->type;
+Layout layout_of(const Value& source) {
+  return source.is<Array>() ? kept_layout(source.as<Array>()->outline()) : Layout::C;
 }
 
-Layout order_argument(Args arguments) {
-  const Value order = arguments.find(SIZE_MAX, "order").value_or(make<String>("C"));
-  if (!order.is<String>() || (order.as<String>()->text != "C" && order.as<String>()->text != "F"))
-    give_up("order must be 'C' or 'F'");
-  return order.as<String>()->text == "C" ? Layout::C : Layout::F;
-}
-
-/// An array whose elements, in memory order, are computed when first needed.
-Value generated(Type element, Shape shape, Layout layout, const std::function<Number(std::int64_t)>& at) {
-  const Scalar scalar = require_scalar(element);
-  return make<Array>(element, std::move(shape), layout, [=](const rt::ArrayView& view) {
-    for (std::int64_t i = 0, size = view.size(); i < size; ++i)
-      at(i).to(scalar).store(view.data + i * byte_size(scalar));
-  });
-}
-
-Value zeros(Args a) {
-  a.allow(2, {"shape", "dtype", "order"});
-  return make<Array>(dtype_argument(a, 1, Scalar::Float64), shape_of(a.require(0, "shape")), order_argument(a),
-                     [](const rt::ArrayView&) {});
-}
-
-Value filled(Args a, const Value& value, std::size_t dtype_position) {
-  a.allow(dtype_position + 1, {"shape", "dtype", "order", "fill_value"});
-  const Type element = dtype_argument(a, dtype_position, natural_type(value));
-  const Number number = cast_number(value, require_scalar(element));
-  return generated(element, shape_of(a.require(0, "shape")), order_argument(a),
-                   [number](std::int64_t) { return number; });
+/// `np.zeros`, `np.ones` and `np.full`, or their `_like` forms.
+Value filled(Args a, const std::optional<Value>& value, std::size_t dtype_position, bool like) {
+  a.allow(dtype_position + 1, {like ? "dtype" : "shape", "dtype", "order", "fill_value"});
+  const Value model = like ? as_array(a.require(0)) : Value();
+  const Shape shape = like ? model.as<Array>()->outline().shape : shape_from(a.require(0, "shape"));
+  const Type natural = like ? model.as<Array>()->outline().element : natural_type(value.value_or(0.0));
+  const Type element = dtype_argument(a, dtype_position).value_or(natural);
+  const Layout layout = order_argument(a, layout_of(model));
+  if (!value) return zeroed(element, shape, layout);
+  const Number number = cast_number(*value, require_scalar(element));
+  return generated(element, shape, layout, [number](std::int64_t) { return number; });
 }
 
 Value arange(Args a) {
   a.allow(4, {"dtype", "step"});
   const bool one = a.positional.size() == 1;
-  const Value start = one ? Value(Int{0}) : a.require(0);
-  const Value stop = a.require(one ? 0 : 1);
-  const Value step = a.find(2, "step").value_or(Int{1});
+  const Value start = one ? Value(Int{0}) : python_number(a.require(0));
+  const Value stop = python_number(a.require(one ? 0 : 1));
+  const Value step = python_number(a.find(2, "step").value_or(Int{1}));
   const bool whole = start.integer() && stop.integer() && step.integer();
-  const double count = std::ceil(require_real(binary(
-      ast::BinaryOp::Div, binary(ast::BinaryOp::Sub, python_number(stop), python_number(start)), python_number(step))));
+  const double count =
+      std::ceil(require_real(binary(ast::BinaryOp::Div, binary(ast::BinaryOp::Sub, stop, start), step)));
   if (!(count < 0x1p62)) give_up("this range has too many elements");
-  const Type element = dtype_argument(a, 3, whole ? Scalar::Int64 : Scalar::Float64);
+  const Scalar type = require_scalar(dtype_argument(a, 3).value_or(whole ? Scalar::Int64 : Scalar::Float64));
   // NumPy finds the first two elements, and steps by their difference in the array's own type.
-  const Value first = cast_number(start, require_scalar(element));
-  const Value delta =
-      binary(ast::BinaryOp::Sub,
-             cast_number(Value(*binary(ast::BinaryOp::Add, python_number(start), python_number(step)).number()),
-                         element.scalar()),
-             first);
-  return generated(element, {static_cast<std::int64_t>(std::max(count, 0.0))}, Layout::C, [=](std::int64_t i) {
-    return *binary(ast::BinaryOp::Add, first, binary(ast::BinaryOp::Mult, Number::of(i).to(element.scalar()), delta))
-                .as<Number>();
+  const Number first = cast_number(start, type);
+  const Value second = binary(ast::BinaryOp::Add, start, step);
+  const Value delta = binary(ast::BinaryOp::Sub, cast_number(second, natural_type(second)).to(type), first);
+  return generated(type, {static_cast<std::int64_t>(std::max(count, 0.0))}, Layout::C, [=](std::int64_t i) {
+    const Value offset = binary(ast::BinaryOp::Mult, Number::of(i).to(type), delta);
+    return *binary(ast::BinaryOp::Add, first, offset).as<Number>();
   });
 }
 
 Value linspace(Args a) {
-  a.allow(3, {"num", "dtype"});
+  a.allow(4, {"num", "endpoint", "dtype"});
   const double start = require_real(a.require(0));
   const double stop = require_real(a.require(1));
   const std::int64_t count = require_int64(a.find(2, "num").value_or(Int{50}));
-  const Type element = dtype_argument(a, SIZE_MAX, Scalar::Float64);
-  if (element.is_integer() || a.require(0).is<Number>() || a.require(1).is<Number>())
-    give_up("the evaluator's linspace takes Python numbers and gives floats");
-  const double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;
+  const std::int64_t intervals = count - (truth(a.find(3, "endpoint").value_or(true)) ? 1 : 0);
+  if (byte_size(natural_type(a.require(0))) < 8 || byte_size(natural_type(a.require(1))) < 8)
+    give_up("the evaluator's linspace computes only in float64");
+  const Type element = dtype_argument(a, SIZE_MAX).value_or(Scalar::Float64);
+  const double step = intervals > 0 ? (stop - start) / static_cast<double>(intervals) : 0;
   return generated(element, {count}, Layout::C, [=](std::int64_t i) {
-    return Number::of(i > 0 && i == count - 1 ? stop : static_cast<double>(i) * step + start);
+    const double value = i > 0 && i == intervals ? stop : static_cast<double>(i) * step + start;
+    return Number::of(element.is_integer() ? std::floor(value) : value);
   });
 }
 
-void flatten(const Value& value, std::size_t depth, Shape& shape, Values& elements) {
-  const bool nested = value.is<Sequence>() || value.is<Array>();
-  const Values items = nested ? items_of(value) : Values();
-  if (nested && depth == shape.size() && elements.empty() && depth < rt::kMaxRank) shape.push_back(std::ssize(items));
-  if (nested ? depth >= shape.size() || shape[depth] != std::ssize(items) : depth != shape.size())
-    give_up("an array's rows must all have one length");
-  require_room(elements.size());
-  if (!nested) elements.push_back(value);
-  for (const Value& item : items) flatten(item, depth + 1, shape, elements);
+Value eye(Args a) {
+  a.allow(2, {"dtype", "k"});
+  const std::int64_t rows = require_int64(a.require(0));
+  const std::int64_t columns = require_int64(a.find(1, "").value_or(Int{rows}));
+  const std::int64_t diagonal = require_int64(a.find(SIZE_MAX, "k").value_or(Int{0}));
+  return generated(dtype_argument(a, SIZE_MAX).value_or(Scalar::Float64), {rows, columns}, Layout::C,
+                   [=](std::int64_t i) { return Number::of(i % columns - i / columns == diagonal ? 1.0 : 0.0); });
 }
 
-Value array_from(const Value& source, const std::optional<Type>& dtype, Layout layout) {
-  Shape shape;
-  Values elements;
-  flatten(source, 0, shape, elements);
-  Scalar natural = elements.empty() ? Scalar::Float64 : Scalar::Bool;
-  for (const Value& element : elements) natural = promote(natural, natural_type(element));
-  const Type element = dtype.value_or(source.is<Array>() ? source.as<Array>()->outline().element : natural);
-  std::vector<std::byte> bytes(elements.size() * element.item_size());
-  for (std::size_t i = 0; i < elements.size(); ++i)
-    cast_number(elements[i], require_scalar(element)).store(&bytes[i * element.item_size()]);
-  return make<Array>(element, shape, layout, [bytes = std::move(bytes)](const rt::ArrayView& view) mutable {
-    rt::copy_elements(view, rt::ArrayView::contiguous(bytes.data(), view.element, view.shape));
-  });
-}
-
-Value array(Args a) {
+Value copy(Args a) {
   a.allow(2, {"dtype", "order"});
-  const Type dtype = dtype_argument(a, 1, Type());
-  return array_from(a.require(0), dtype.is(TypeKind::None) ? std::nullopt : std::optional(dtype), order_argument(a));
+  return array_from(a.require(0), dtype_argument(a, 1), order_argument(a, layout_of(a.require(0))));
 }
 
-Value reshape(const Value& self, Args a) {
-  a.allow(rt::kMaxRank);
-  const rt::ArrayView& old = self.as<Array>()->view();
-  Shape shape = shape_of(a.positional.size() == 1 ? a.positional.front() : make<Tuple>(a.positional));
-  if (const auto inferred = std::ranges::find(shape, -1); inferred != shape.end()) {
-    *inferred = 1;
-    *inferred = old.size() / std::max<std::int64_t>(1, rt::ArrayView::contiguous(nullptr, old.element, shape).size());
+/// The array itself if it has the dtype and the layout already. Layout::Any asks for none.
+Value converted(Args a, Layout layout) {
+  a.allow(2, {"dtype"});
+  const Value source = a.require(0);
+  const std::optional<Type> dtype = dtype_argument(a, 1);
+  if (const Array* const array = source.as<Array>()) {
+    const rt::ArrayView& view = array->outline();
+    if (dtype.value_or(view.element) == view.element && (layout == Layout::Any || view.is_contiguous(layout)))
+      return source;
   }
-  rt::ArrayView view = rt::ArrayView::contiguous(old.data, old.element, shape);
-  if (view.size() != old.size()) give_up("an array of {} elements cannot take this shape", old.size());
-  return old.is_contiguous(Layout::C) ? make<Array>(std::move(view), self)
-                                      : reshape(array_from(self, old.element, Layout::C), a);
+  return array_from(source, dtype, layout == Layout::Any ? layout_of(source) : layout);
+}
+
+Value nested_lists(const Value& value) {
+  if (!value.is<Array>()) return python_number(value);
+  Values items = items_of(value);
+  std::ranges::transform(items, items.begin(), nested_lists);
+  return make<List>(std::move(items));
 }
 
 }  // namespace
 
 void add_numpy_functions(NativeTable& table) {
-  table["numpy.zeros"] = table["numpy.empty"] = zeros;
-  table["numpy.ones"] = [](Args a) { return filled(a, 1.0, 1); };
-  table["numpy.full"] = [](Args a) { return filled(a, a.require(1, "fill_value"), 2); };
+  add_shape_functions(table);
+  add_reductions(table);
+  add_ufuncs(table);
+  for (const bool like : {false, true}) {
+    const std::string suffix = like ? "_like" : "";
+    table["numpy.zeros" + suffix] = table["numpy.empty" + suffix] = [like](Args a) { return filled(a, {}, 1, like); };
+    table["numpy.ones" + suffix] = [like](Args a) { return filled(a, 1.0, 1, like); };
+    table["numpy.full" + suffix] = [like](Args a) { return filled(a, a.require(1, "fill_value"), 2, like); };
+  }
   table["numpy.arange"] = arange;
   table["numpy.linspace"] = linspace;
-  table["numpy.array"] = array;
-  table["numpy.dtype"] = [](Args a) {
-    a.allow(1);
-    return TypeValue{require_dtype(a.require(0)), true};
+  table["numpy.eye"] = table["numpy.identity"] = eye;
+  table["numpy.array"] = table["numpy.copy"] = table["ndarray.astype"] = copy;
+  table["numpy.asarray"] = [](Args a) { return converted(a, Layout::Any); };
+  table["numpy.ascontiguousarray"] = [](Args a) { return converted(a, Layout::C); };
+  table["numpy.asfortranarray"] = [](Args a) { return converted(a, Layout::F); };
+  table["numpy.dtype"] = [](Args a) { return TypeValue{require_dtype(a.only()), true}; };
+  table["numba.from_dtype"] = [](Args a) { return TypeValue{require_dtype(a.only()), false}; };
+  table["ndarray.copy"] = [](Args a) {
+    a.allow(1, {"order"});
+    return array_from(a.require(0), std::nullopt, order_argument(a, Layout::C));
   };
-  table["numba.from_dtype"] = [](Args a) {
-    a.allow(1);
-    return TypeValue{require_dtype(a.require(0)), false};
+  table["ndarray.tolist"] = [](Args a) { return nested_lists(unwrapped(a.only())); };
+  table["ndarray.item"] = [](Args a) { return python_number(unwrapped(reshaped(as_array(a.only()), {}))); };
+  table["ndarray.fill"] = [](Args a) {
+    a.allow(2);
+    store(a.require(0), Ellipsis{}, a.require(1));
+    return Value();
   };
 }
 
 std::optional<Value> array_attribute(const Value& self, Name name) {
-  Array& array = *self.as<Array>();
-  const rt::ArrayView& outline = array.outline();
-  if (name == "shape") {
-    Values extents;
-    for (const std::int64_t extent : outline.shape) extents.emplace_back(Int{extent});
-    return make<Tuple>(std::move(extents));
-  }
+  static constexpr std::string_view kOwnMethods[] = {"astype", "copy", "fill", "flatten", "item", "tolist", "view"};
+  static constexpr std::string_view kSharedMethods[] = {
+      "all", "any",  "argmax", "argmin", "conj", "cumprod", "cumsum", "dot",     "max", "mean",
+      "min", "prod", "ravel",  "repeat", "clip", "reshape", "round",  "squeeze", "sum", "transpose"};
+  const Value array = as_array(self);
+  const rt::ArrayView& outline = array.as<Array>()->outline();
+  if (name == "shape") return shape_tuple(outline.shape);
+  if (name == "strides") return shape_tuple(outline.strides);
   if (name == "size") return Int{outline.size()};
   if (name == "ndim") return Int{outline.shape.size()};
+  if (name == "itemsize") return Int{outline.element.item_size()};
+  if (name == "nbytes") return Int{outline.bytes()};
   if (name == "dtype") return TypeValue{outline.element, true};
-  if (array.on_device()) return std::nullopt;
-  if (name == "T") {
-    rt::ArrayView view = array.view();
-    std::ranges::reverse(view.shape);
-    std::ranges::reverse(view.strides);
-    return make<Array>(std::move(view), self);
+  if (array.as<Array>()->on_device()) return std::nullopt;
+  if (name == "T") return transposed(array);
+  if ((name == "real" || name == "imag") && outline.element.is_complex()) {
+    rt::ArrayView view = host_view(array);
+    view.element = real_part(view.element.scalar());
+    view.data += name == "imag" ? view.element.item_size() : 0;
+    return make<Array>(std::move(view), array);
   }
-  if (name == "reshape") return make<Native>("the method 'reshape'", [self](Args a) { return reshape(self, a); });
-  if (name != "astype") return std::nullopt;
-  return make<Native>("the method 'astype'", [self](Args a) {
-    a.allow(1, {"dtype"});
-    return array_from(self, require_dtype(a.require(0, "dtype")),
-                      self.as<Array>()->outline().type().layout() == Layout::F ? Layout::F : Layout::C);
+  const bool is_own = std::ranges::count(kOwnMethods, name.str()) > 0;
+  if (!is_own && std::ranges::count(kSharedMethods, name.str()) == 0) return std::nullopt;
+  const Value function = builtin((is_own ? "ndarray." : "numpy.") + name.str());
+  return make<Native>("the method '" + name.str() + "'", [=](CallArguments a) {
+    a.positional.insert(a.positional.begin(), array);
+    const Value result = call_library(function, a);
+    return self.is<Array>() ? result : unwrapped(result);
   });
 }
 

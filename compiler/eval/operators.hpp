@@ -12,6 +12,8 @@ Value literal(const ast::Constant& constant);
 Value binary(ast::BinaryOp op, const Value& left, const Value& right);
 Value unary(ast::UnaryOp op, const Value& operand);
 bool compare(ast::CompareOp op, const Value& left, const Value& right);
+/// As `compare`, but element by element for an array.
+Value compare_values(ast::CompareOp op, const Value& left, const Value& right);
 bool truth(const Value& value);
 /// A number of any kind as Python's own bool, int, float or complex.
 Value python_number(const Value& value);
@@ -20,6 +22,14 @@ double require_real(const Value& value);
 Number cast_number(const Value& value, Scalar type);
 
 // containers.cpp
+/// The place that a possibly negative index means.
+std::int64_t position(const Value& index, std::int64_t length);
+struct Selection {
+  std::int64_t start, step, count;
+};
+Selection select(const Slice& slice, std::int64_t length);
+/// One for each axis that a subscript names.
+Values indices_of(const Value& index);
 Values items_of(const Value& iterable);
 Value subscript(const Value& container, const Value& index);
 void store(const Value& container, const Value& index, const Value& value);

@@ -8,11 +8,6 @@
 namespace kukri::eval {
 namespace {
 
-Value only(const CallArguments& arguments) {
-  arguments.allow(1);
-  return arguments.require(0);
-}
-
 Values optional_items(const CallArguments& arguments) {
   arguments.allow(1);
   return arguments.positional.empty() ? Values() : items_of(arguments.positional.front());
@@ -53,13 +48,6 @@ Value zip(const CallArguments& arguments) {
   return make<Tuple>(std::move(tuples));
 }
 
-Value whole(const Value& value, double (*rounding)(double)) {
-  if (const std::optional<Int> integer = value.integer()) return *integer;
-  const double rounded = rounding(require_real(value));
-  if (!(std::fabs(rounded) < 0x1p126)) give_up("{} is not an integer that the evaluator can hold", rounded);
-  return static_cast<Int>(rounded);
-}
-
 Value to_float(const Value& value) {
   if (!value.is<String>()) return require_real(value);
   const std::string& text = value.as<String>()->text;
@@ -69,6 +57,7 @@ Value to_float(const Value& value) {
 }
 
 Value absolute(const Value& value) {
+  if (value.is<Array>() || value.is<Number>()) return call_library(builtin("numpy.abs"), {{value}, {}});
   if (value.is<Complex>()) return std::abs(*value.as<Complex>());
   return unary(std::signbit(require_real(value)) ? ast::UnaryOp::USub : ast::UnaryOp::UAdd, value);
 }
@@ -115,24 +104,22 @@ void add_python_functions(NativeTable& table) {
   table["list"] = [](Args a) { return make<List>(optional_items(a)); };
   table["min"] = [](Args a) { return extreme(a, ast::CompareOp::Lt); };
   table["max"] = [](Args a) { return extreme(a, ast::CompareOp::Gt); };
-  table["abs"] = [](Args a) { return absolute(only(a)); };
-  table["bool"] = [](Args a) { return truth(only(a)); };
-  table["float"] = [](Args a) { return to_float(only(a)); };
-  table["int"] = table["math.trunc"] = [](Args a) { return whole(only(a), std::trunc); };
-  table["round"] = [](Args a) { return whole(only(a), std::nearbyint); };
-  table["math.floor"] = [](Args a) { return whole(only(a), std::floor); };
-  table["math.ceil"] = [](Args a) { return whole(only(a), std::ceil); };
-  table["any"] = [](Args a) { return std::ranges::any_of(items_of(only(a)), truth); };
-  table["all"] = [](Args a) { return std::ranges::all_of(items_of(only(a)), truth); };
+  table["abs"] = [](Args a) { return absolute(a.only()); };
+  table["bool"] = [](Args a) { return truth(a.only()); };
+  table["float"] = [](Args a) { return to_float(a.only()); };
+  table["int"] = [](Args a) { return whole_number(a.only(), std::trunc); };
+  table["round"] = [](Args a) { return whole_number(a.only(), std::nearbyint); };
+  table["any"] = [](Args a) { return std::ranges::any_of(items_of(a.only()), truth); };
+  table["all"] = [](Args a) { return std::ranges::all_of(items_of(a.only()), truth); };
   table["len"] = [](Args a) -> Value {
-    const Value value = only(a);
+    const Value value = a.only();
     if (value.is<Array>() && !value.as<Array>()->outline().shape.empty())
       return Int{value.as<Array>()->outline().shape.front()};
     return Int{value.is<Sequence>() ? value.as<Sequence>()->items.size() : items_of(value).size()};
   };
   table["str"] = [](Args a) {
-    const std::optional<std::string> text = to_text(only(a));
-    if (!text) give_up("the evaluator does not know the text of {}", only(a).describe());
+    const std::optional<std::string> text = to_text(a.only());
+    if (!text) give_up("the evaluator does not know the text of {}", a.only().describe());
     return make<String>(*text);
   };
   table["complex"] = [](Args a) {
@@ -155,7 +142,7 @@ void add_python_functions(NativeTable& table) {
     return total;
   };
   table["reversed"] = [](Args a) {
-    const Values items = items_of(only(a));
+    const Values items = items_of(a.only());
     return make<Tuple>(Values(items.rbegin(), items.rend()));
   };
   table["enumerate"] = [](Args a) {
@@ -171,51 +158,6 @@ void add_python_functions(NativeTable& table) {
     for (const auto& [name, value] : a.keywords) store(dict, make<String>(name.str()), value);
     return dict;
   };
-}
-
-void add_math_functions(NativeTable& table) {
-  static constexpr std::pair<const char*, double (*)(double)> kUnary[] = {
-      {"sqrt", std::sqrt},
-      {"sin", std::sin},
-      {"cos", std::cos},
-      {"tan", std::tan},
-      {"asin", std::asin},
-      {"acos", std::acos},
-      {"atan", std::atan},
-      {"sinh", std::sinh},
-      {"cosh", std::cosh},
-      {"tanh", std::tanh},
-      {"exp", std::exp},
-      {"expm1", std::expm1},
-      {"log", std::log},
-      {"log2", std::log2},
-      {"log10", std::log10},
-      {"log1p", std::log1p},
-      {"fabs", std::fabs},
-      {"erf", std::erf},
-      {"erfc", std::erfc},
-      {"radians", [](double x) { return x * (M_PI / 180); }},
-      {"degrees", [](double x) { return x * (180 / M_PI); }}};
-  static constexpr std::pair<const char*, double (*)(double, double)> kBinary[] = {{"pow", std::pow},
-                                                                                   {"atan2", std::atan2},
-                                                                                   {"hypot", std::hypot},
-                                                                                   {"fmod", std::fmod},
-                                                                                   {"copysign", std::copysign}};
-  const auto defined = [](double result) {
-    if (!std::isfinite(result)) give_up("this has no finite result");
-    return result;
-  };
-  for (const auto& [name, function] : kUnary) {
-    table[std::string("math.") + name] = [=, f = function](const CallArguments& a) {
-      return defined(f(require_real(only(a))));
-    };
-  }
-  for (const auto& [name, function] : kBinary) {
-    table[std::string("math.") + name] = [=, f = function](const CallArguments& a) {
-      a.allow(2);
-      return defined(f(require_real(a.require(0)), require_real(a.require(1))));
-    };
-  }
 }
 
 std::optional<Value> python_method(const Value& self, Name name) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/interpreter.hpp"
 #include "compiler/eval/operators.hpp"
 
@@ -108,7 +109,7 @@ Value make_class(const Env& env, const ast::Class& node) {
 Outcome run_loop(const Env& env, const ast::Loop& loop) {
   const Values items = loop.target != nullptr ? items_of(evaluate(env, *loop.subject)) : Values();
   for (std::size_t i = 0; loop.target != nullptr ? i < items.size() : truth(evaluate(env, *loop.subject)); ++i) {
-    env->evaluator.charge(1);
+    spend(1);
     if (loop.target != nullptr) assign(env, *loop.target, items[i]);
     Outcome outcome = execute(env, loop.body);
     if (outcome.kind == Outcome::Kind::Return) return outcome;
@@ -145,7 +146,8 @@ void augment(const Env& env, const ast::BinOp& node) {
     const bool extends = old.is<List>() && node.op == ast::BinaryOp::Add;
     const Value result = binary(node.op, old, extends ? make<List>(items_of(operand)) : operand);
     if (old.is<List>()) old.as<List>()->items = result.as<List>()->items;
-    assign(env, *node.left, old.is<List>() ? old : result);
+    if (old.is<Array>()) store(old, Ellipsis{}, result);
+    assign(env, *node.left, old.is<List>() || old.is<Array>() ? old : result);
   } catch (const Unknown& unknown) {
     poison_effects(env, node.left->span, unknown.poison, true);
     throw;
@@ -233,17 +235,20 @@ void poison_effects(const Env& env, Span span, const std::shared_ptr<Poison>& ca
 }
 
 Outcome execute(const Env& env, const ast::Nodes& body) {
+  const bool in_module = &body == &env->tree->body;
   for (const Node* statement : body) {
+    std::optional<Budget> budget;
+    if (in_module) budget.emplace(env->evaluator.allowance());
     Outcome outcome;
     try {
       locating_failures(statement->span, [&] { outcome = run(env, *statement); });
     } catch (const Unknown& unknown) {
       ++env->evaluator.failures;
-      const bool at_top = &body == &env->tree->body || env->is_class_body;
-      if (!at_top && (may_jump(*statement) || statement->kind == Kind::Raise)) throw;
+      if (!in_module && !env->is_class_body && (may_jump(*statement) || statement->kind == Kind::Raise)) throw;
       poison_effects(env, statement->span, unknown.poison,
                      !blocks_of(*statement).empty() || statement->kind == Kind::Delete);
     }
+    if (budget) env->evaluator.steps_spent += budget->spent();
     if (outcome.kind != Outcome::Kind::Next) return outcome;
   }
   return {};

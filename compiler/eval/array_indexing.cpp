@@ -1,0 +1,115 @@
+// Reading and writing parts of an array.
+#include <cstring>
+
+#include "compiler/eval/arrays.hpp"
+#include "compiler/eval/broadcast.hpp"
+#include "compiler/eval/budget.hpp"
+
+namespace kukri::eval {
+namespace {
+
+bool is_fancy(const Value& index) { return index.is<Array>() || index.is<Sequence>(); }
+
+/// Integers, slices, None and one Ellipsis.
+rt::ArrayView view_of(const rt::ArrayView& whole, const Values& indices) {
+  const auto takes_axis = [](const Value& index) { return !index.is<None>() && !index.is<Ellipsis>(); };
+  const auto taken = static_cast<std::size_t>(std::ranges::count_if(indices, takes_axis));
+  if (taken > whole.shape.size())
+    give_up("an array of {} dimensions cannot take {} indices", whole.shape.size(), taken);
+  rt::ArrayView view{whole.data, whole.element, {}, {}, whole.readonly};
+  std::size_t axis = 0;
+  const auto keep = [&](std::size_t count) {
+    for (; count > 0 && axis < whole.shape.size(); --count, ++axis) {
+      view.shape.push_back(whole.shape[axis]);
+      view.strides.push_back(whole.strides[axis]);
+    }
+  };
+  bool seen_ellipsis = false;
+  for (const Value& index : indices) {
+    if (index.is<None>()) {
+      view.shape.push_back(1);
+      view.strides.push_back(0);
+    } else if (index.is<Ellipsis>()) {
+      if (std::exchange(seen_ellipsis, true)) give_up("an index can hold only one '...'");
+      keep(whole.shape.size() - taken);
+    } else if (const Slice* const slice = index.as<Slice>()) {
+      const Selection chosen = select(*slice, whole.shape[axis]);
+      if (chosen.count > 0) view.data += chosen.start * whole.strides[axis];
+      view.shape.push_back(chosen.count);
+      view.strides.push_back(whole.strides[axis++] * (chosen.count > 1 ? chosen.step : 1));
+    } else if (python_number(index).is<bool>() || is_fancy(index)) {
+      give_up("the evaluator cannot use {} at this place in an index", index.describe());
+    } else {
+      view.data += position(index, whole.shape[axis]) * whole.strides[axis];
+      ++axis;
+    }
+  }
+  keep(SIZE_MAX);
+  if (view.shape.size() > rt::kMaxRank) give_up("an array can have at most {} dimensions", rt::kMaxRank);
+  return view;
+}
+
+/// What a mask or an array of integers selects: equal blocks, at offsets from the first.
+struct Picks {
+  Shape shape;
+  rt::ArrayView block;
+  std::vector<std::int64_t> offsets;
+
+  std::byte* address(std::int64_t index) const {
+    return element_address(block, index % block.size()) + offsets[index / block.size()];
+  }
+};
+
+Picks pick(const rt::ArrayView& whole, const Value& index) {
+  const Value held = as_array(index);
+  const rt::ArrayView& chooser = host_view(held);
+  const bool is_mask = chooser.element.is(Scalar::Bool);
+  const std::size_t axes = is_mask ? chooser.shape.size() : 1;
+  if (axes > whole.shape.size() || (is_mask && !std::ranges::equal(chooser.shape, std::span(whole.shape).first(axes))))
+    give_up("this index does not fit an array of shape {}", shape_text(whole.shape));
+  Picks picks{chooser.shape, whole, {}};
+  picks.block.shape.erase(picks.block.shape.begin(), picks.block.shape.begin() + static_cast<int>(axes));
+  picks.block.strides.erase(picks.block.strides.begin(), picks.block.strides.begin() + static_cast<int>(axes));
+  spend(chooser.size());
+  for (std::int64_t i = 0, size = chooser.size(); i < size; ++i) {
+    const Number each = element_at(chooser, i);
+    if (!is_mask) picks.offsets.push_back(position(each, whole.shape.front()) * whole.strides.front());
+    if (is_mask && truth(each)) picks.offsets.push_back(element_address(whole, i * picks.block.size()) - whole.data);
+  }
+  if (is_mask) picks.shape = {std::ssize(picks.offsets)};
+  picks.shape.insert(picks.shape.end(), picks.block.shape.begin(), picks.block.shape.end());
+  return picks;
+}
+
+}  // namespace
+
+Value array_subscript(const Value& array, const Value& index) {
+  const rt::ArrayView& whole = host_view(array);
+  const Values indices = indices_of(index);
+  if (indices.size() == 1 && is_fancy(indices.front())) {
+    const Picks picks = pick(whole, indices.front());
+    return unwrapped(gathered(whole.element, picks.shape, [&](std::int64_t i) { return picks.address(i); }));
+  }
+  const Value part = make<Array>(view_of(whole, indices), array);
+  return std::ranges::any_of(indices, &Value::is<Ellipsis>) ? part : unwrapped(part);
+}
+
+void array_store(const Value& array, const Value& index, const Value& value) {
+  const rt::ArrayView& whole = host_view(array);
+  if (whole.readonly) give_up("this array is read-only");
+  // A copy, since the value may be a view of the same memory.
+  const Value source = array_from(value, whole.element, Layout::C);
+  const Values indices = indices_of(index);
+  if (indices.size() != 1 || !is_fancy(indices.front())) {
+    const rt::ArrayView target = view_of(whole, indices);
+    spend(target.size());
+    return rt::copy_elements(target, broadcast_to(host_view(source), target.shape));
+  }
+  const Picks picks = pick(whole, indices.front());
+  const rt::ArrayView from = broadcast_to(host_view(source), picks.shape);
+  spend(from.size());
+  for (std::int64_t i = 0, size = from.size(); i < size; ++i)
+    std::memcpy(picks.address(i), element_address(from, i), whole.element.item_size());
+}
+
+}  // namespace kukri::eval

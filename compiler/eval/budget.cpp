@@ -1,0 +1,26 @@
+#include "compiler/eval/budget.hpp"
+
+#include <utility>
+
+#include "compiler/eval/unknown.hpp"
+#include "compiler/source/stack.hpp"
+
+namespace kukri::eval {
+namespace {
+
+thread_local Budget* current = nullptr;
+
+}  // namespace
+
+Budget::Budget(std::int64_t steps) : outer_(std::exchange(current, this)), limit_(steps) {}
+Budget::~Budget() { current = outer_; }
+
+void spend(std::int64_t steps) {
+  if (current == nullptr) return;
+  if (steps > current->limit_ - current->spent_)
+    give_up("this is past the evaluator's limit of {} steps for one statement", current->limit_);
+  current->spent_ += steps;
+  if (stack_is_nearly_full()) give_up("this is nested past the evaluator's limit");
+}
+
+}  // namespace kukri::eval

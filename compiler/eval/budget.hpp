@@ -1,0 +1,29 @@
+// Bounds the evaluator's work, so that a host program's own loops and big arrays cannot hold up a compilation.
+#pragma once
+
+#include <cstdint>
+
+namespace kukri::eval {
+
+/// While it lives, it is what `spend` draws on in this thread.
+class Budget {
+ public:
+  explicit Budget(std::int64_t steps);
+  ~Budget();
+  Budget(const Budget&) = delete;
+  Budget& operator=(const Budget&) = delete;
+
+  std::int64_t spent() const { return spent_; }
+
+ private:
+  friend void spend(std::int64_t steps);
+
+  Budget* outer_;
+  std::int64_t limit_;
+  std::int64_t spent_ = 0;
+};
+
+/// Gives up, before the work is done, if the budget does not cover it. Without a Budget everything is free.
+void spend(std::int64_t steps);
+
+}  // namespace kukri::eval
