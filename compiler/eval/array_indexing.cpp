@@ -1,5 +1,6 @@
 // Reading and writing parts of an array.
 #include <cstring>
+#include <utility>
 
 #include "compiler/eval/arrays.hpp"
 #include "compiler/eval/broadcast.hpp"

@@ -109,7 +109,7 @@ Value sorted(Args a) {
   const Values items = items_of(array);
   std::vector<Number> numbers;
   for (const Value& item : items) numbers.push_back(cast_number(item, require_scalar(view.element)));
-  std::ranges::stable_sort(numbers, [](Number x, Number y) {
+  std::ranges::sort(numbers, [](Number x, Number y) {
     return compare(ast::CompareOp::Lt, x, y) || (std::isnan(y.real()) && !std::isnan(x.real()));
   });
   return computed(view.element, view.shape, [&](std::int64_t i) { return numbers[i]; });

@@ -1,6 +1,7 @@
 // The modules math and cmath.
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "compiler/eval/library.hpp"
 #include "compiler/eval/operators.hpp"
