@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/times.hpp"
 #include "compiler/source/limits.hpp"
 #include "runtime/ranking.hpp"
 
@@ -156,6 +157,7 @@ Val binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
   std::optional<Val> result;
   if (x.type.is_number() && y.type.is_number()) result = number_operation(c, op, x, y);
   if (x.type.is(TypeKind::Tuple)) result = tuple_operation(c, op, x, y);
+  if (x.type.is_time() || y.type.is_time()) result = time_operation(c, op, x, y);
   if (!result) refuse_operands(c, symbol_of(op), left.type, right.type);
   return *result;
 }
@@ -164,6 +166,8 @@ Val unary(Context& c, ast::UnaryOp op, const Val& operand) {
   ir::Builder& b = c.b;
   if (op == ast::UnaryOp::Not) return bool_val(b.negation(truth(c, operand)));
   Val x = operand_of(c, operand);
+  if (x.type.is(TypeKind::Timedelta) && op != ast::UnaryOp::Invert)
+    return op == ast::UnaryOp::USub ? negate_time(c, x) : x;
   if (!x.type.is_number() || (op == ast::UnaryOp::Invert && !is_whole(x.type.scalar()))) {
     c.error(Code::Operands, "'{}' is not defined for {}", symbol_of(op), operand.type.str()).raise();
   }

@@ -1,6 +1,8 @@
 #include "compiler/builtins/array.hpp"
 
 #include "compiler/builtins/convert.hpp"
+#include "compiler/builtins/records.hpp"
+#include "compiler/builtins/strings.hpp"
 
 namespace kukri::builtins {
 
@@ -9,8 +11,6 @@ using ir::ValueId;
 using ir::ValueIds;
 
 namespace {
-
-bool is_held_by_address(Type element) { return element.is(TypeKind::Record) || element.is(TypeKind::Chars); }
 
 ValueId part_address(ir::Builder& b, Type element, ValueId address, std::size_t part) {
   return b.offset(address, b.i64(static_cast<std::int64_t>(part)), byte_size(element.parts().front()));
@@ -71,8 +71,25 @@ ValueId Array::address(ir::Builder& b, const ValueIds& positions) const {
   return b.offset(data, total, type.layout() == Layout::Any ? 1 : element().item_size());
 }
 
+Val Array::load(Context& c, ValueId address) const {
+  Val value = load_element(c, element(), address, alignment());
+  if (value.type.is(TypeKind::Record)) value.type = value.type.placed(type.readonly(), value.type.aligned());
+  return value;
+}
+
+Array Array::recast(Type element, Layout layout, ValueIds shape, ValueIds strides) const {
+  Array view;
+  view.type = Type::array(element, static_cast<int>(shape.size()), layout, type.readonly(),
+                          type.aligned() || element.alignment() == 1);
+  view.data = data;
+  view.shape = std::move(shape);
+  view.strides = std::move(strides);
+  return view;
+}
+
 Val load_element(Context& c, Type element, ValueId address, int alignment) {
-  if (is_held_by_address(element)) return {element, {address}};
+  if (element.is(TypeKind::Record)) return {element.placed(false, alignment >= element.alignment()), {address}};
+  require_short_enough(c, element);
   Val value{element, {}};
   for (const Repr part : element.parts())
     value.parts.push_back(c.b.load(part, part_address(c.b, element, address, value.parts.size()), alignment));
@@ -80,18 +97,17 @@ Val load_element(Context& c, Type element, ValueId address, int alignment) {
 }
 
 void store_element(Context& c, Type element, ValueId address, int alignment, const Val& value) {
+  if (element.is(TypeKind::Record)) return assign_record(c, load_element(c, element, address, alignment), value);
+  require_short_enough(c, element);
   const Val converted = convert(c, value, element);
-  if (is_held_by_address(element)) {
-    c.b.emit(Op::Copy, Repr::Void, {address, converted.id()}, element.item_size(), 1);
-    return;
-  }
   for (std::size_t i = 0; i < converted.parts.size(); ++i)
     c.b.store(part_address(c.b, element, address, i), converted.parts[i], alignment);
 }
 
-void require_writable(const Context& c, Type array) {
-  if (!array.readonly()) return;
-  c.error(Code::Readonly, "this array, {}, cannot be written to", array.str())
+void require_writable(const Context& c, Type type) {
+  if (!type.readonly()) return;
+  c.error(Code::Readonly, "this {}, {}, cannot be written to", type.is(TypeKind::Array) ? "array" : "record",
+          type.str())
       .help("a global array is frozen into the kernel; to change an array, pass a writable one as an argument")
       .raise();
 }
@@ -99,6 +115,10 @@ void require_writable(const Context& c, Type array) {
 void for_each_position(Context& c, const ValueIds& shape, const std::function<void(const ValueIds&)>& body) {
   ValueIds positions;
   nest_loops(c, shape, positions, body);
+}
+
+Val int64_tuple(const ValueIds& values) {
+  return {Type::tuple(std::vector<Type>(values.size(), Scalar::Int64)), values};
 }
 
 }  // namespace kukri::builtins

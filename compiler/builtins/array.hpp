@@ -19,6 +19,10 @@ struct Array {
   ir::ValueIds byte_strides(ir::Builder& b) const;
   /// The address at these i64 positions, one for each axis, which are in range.
   ir::ValueId address(ir::Builder& b, const ir::ValueIds& positions) const;
+  /// The element at an address inside this array.
+  Val load(Context& c, ir::ValueId address) const;
+  /// The same memory, as other elements in another shape. Only Layout::Any uses the strides.
+  Array recast(Type element, Layout layout, ir::ValueIds shape, ir::ValueIds strides = {}) const;
 
   Type type;
   ir::ValueId data{};
@@ -26,13 +30,22 @@ struct Array {
   ir::ValueIds strides;  ///< Only for Layout::Any.
 };
 
-/// A record or a string stays where it is: its value is its address.
+/// A record stays where it is: its value is its address.
 Val load_element(Context& c, Type element, ir::ValueId address, int alignment);
 /// Converts, then stores.
 void store_element(Context& c, Type element, ir::ValueId address, int alignment, const Val& value);
-void require_writable(const Context& c, Type array);
+/// For an array or a record.
+void require_writable(const Context& c, Type type);
 /// Emits `body` inside loops over every position of this shape, in C order.
 void for_each_position(Context& c, const ir::ValueIds& shape, const std::function<void(const ir::ValueIds&)>& body);
+
+/// A tuple of these i64 values.
+Val int64_tuple(const ir::ValueIds& values);
+
+// slice_assignment.cpp
+
+/// `view[...] = value`, for a scalar, nested tuples or an array, which broadcast and may overlap the view.
+void assign_view(Context& c, const Array& view, const Val& value);
 
 // indexing.cpp
 

@@ -1,6 +1,9 @@
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/strings.hpp"
+#include "compiler/builtins/times.hpp"
 #include "compiler/builtins/weak.hpp"
+#include "compiler/eval/data.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/types/merge.hpp"
 
@@ -65,12 +68,41 @@ ValueId same_constant(Context& c, const Val& left, const Val& right) {
   return c.b.op(Op::Eq, {tag(left), tag(right)});
 }
 
+/// `==` or `is`, where a side may be None.
+ValueId compare_optionals(Context& c, CompareOp op, const Val& left, const Val& right) {
+  const auto split = [&](const Val& value) {
+    return value.type.is(TypeKind::Optional) ? Case{value.id(), payload_of(value)}
+                                             : Case{c.b.boolean(!value.is_none()), value};
+  };
+  const auto [has_x, x] = split(left);
+  const auto [has_y, y] = split(right);
+  if (x.is_none() || y.is_none()) return c.b.negation(c.b.op(Op::Or, {has_x, has_y}));
+  return c.b.select(c.b.op(Op::And, {has_x, has_y}), compare(c, op, x, y), c.b.op(Op::Eq, {has_x, has_y}));
+}
+
+bool may_be_none(const Val& value) { return value.is_none() || value.type.is(TypeKind::Optional); }
+
+ValueId compare_strings(Context& c, CompareOp op, const Val& left, const Val& right) {
+  const Type x = fixed_width_type(c, left.type);
+  const Type y = fixed_width_type(c, right.type);
+  if (x.element() != y.element()) {
+    c.error(Code::Operands, "{} and {} cannot be compared: one is bytes and the other is text", left.type.str(),
+            right.type.str())
+        .help("compare an S string with a bytes literal, such as b\"abc\", and a U string with a plain one")
+        .raise();
+  }
+  const std::int64_t count = std::max(x.count(), y.count());
+  return compare(c, op, character_codes(c, left, count), character_codes(c, right, count));
+}
+
+bool is_enum_member(const Context& c, Type type) {
+  if (type.is(TypeKind::Choice)) return is_enum_member(c, type.members().front());
+  return type.is(TypeKind::Enum) || (type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::EnumMember>());
+}
+
 ValueId identical(Context& c, const Val& left, const Val& right) {
-  if (left.is_none() && !right.is_none()) return identical(c, right, left);
-  if (right.is_none()) return left.type.is(TypeKind::Optional) ? c.b.negation(left.id()) : c.b.boolean(left.is_none());
+  if (may_be_none(left) || may_be_none(right)) return compare_optionals(c, CompareOp::Is, left, right);
   if (is_constant_like(left.type) && is_constant_like(right.type)) return same_constant(c, left, right);
-  if (left.type.is(TypeKind::Optional) || right.type.is(TypeKind::Optional))
-    refuse_operands(c, "is", left.type, right.type);
   if (left.type != right.type) return c.b.boolean(false);
   ValueId same = c.b.boolean(true);
   for (std::size_t i = 0; i < left.parts.size(); ++i) {
@@ -86,6 +118,8 @@ ValueId contains(Context& c, const Val& container, const Val& item) {
     return call_prelude(c, "containers.range_contains", {container, item}).id();
   if (container.type.is(TypeKind::Constant)) {
     const eval::Value& known = c.unit.constants[container.type];
+    if ((known.is<eval::Dict>() || known.is<eval::List>()) && !lower(c, item))
+      return contains(c, lift(c, eval::make<eval::Tuple>(eval::items_of(known))), item);
     if (known.is<eval::String>() || known.is<eval::Dict>() || known.is<eval::List>()) {
       return c.b.boolean(eval::compare(CompareOp::In, require_constant(c, item, "what is looked for"), known));
     }
@@ -98,7 +132,7 @@ ValueId contains(Context& c, const Val& container, const Val& item) {
 }
 
 std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const Val& right) {
-  if (op == CompareOp::Eq && (left.is_none() || right.is_none())) return identical(c, left, right);
+  if (op == CompareOp::Eq && (may_be_none(left) || may_be_none(right))) return compare_optionals(c, op, left, right);
   if (op == CompareOp::Eq && is_constant_like(left.type) && is_constant_like(right.type))
     return same_constant(c, left, right);
   const Val x = operand_of(c, left);
@@ -109,6 +143,16 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
   }
   if (x.type.is(TypeKind::Tuple) && y.type.is(TypeKind::Tuple))
     return compare_tuples(c, op, members_of(x), members_of(y));
+  if (x.type.is_time() || y.type.is_time()) return compare_times(c, op, x, y);
+  if (is_string(c, x.type) && is_string(c, y.type)) return compare_strings(c, op, x, y);
+  if (op == CompareOp::Eq && is_enum_member(c, left.type) && is_enum_member(c, right.type))
+    return identical(c, left, right);
+  if (x.type.is(TypeKind::Enum) || y.type.is(TypeKind::Enum)) {
+    c.error(Code::Operands, "{} and {} cannot be compared: a member of an Enum is not a number", left.type.str(),
+            right.type.str())
+        .help("compare its .value, or derive the class from IntEnum")
+        .raise();
+  }
   return std::nullopt;
 }
 

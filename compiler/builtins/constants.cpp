@@ -2,14 +2,24 @@
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/table.hpp"
 #include "compiler/builtins/weak.hpp"
+#include "compiler/eval/data.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::builtins {
 namespace {
 
+/// PTX spells out each byte of a frozen array, in up to five characters.
+constexpr std::int64_t kMaxFrozenBytes = 64 << 20;
+
 /// A host array is frozen into the code; a device array is used where it is.
 Val lift_array(Context& c, const std::shared_ptr<eval::Array>& source) {
+  if (!source->on_device() && source->outline().bytes() > kMaxFrozenBytes) {
+    c.error(Code::Limit, "this global array has {} bytes, past the limit of {} for one that is frozen into a kernel",
+            source->outline().bytes(), kMaxFrozenBytes)
+        .help("pass it as an argument")
+        .raise();
+  }
   rt::ArrayView view = source->view();
   Array array;
   if (source->on_device()) {
@@ -67,6 +77,16 @@ Val lift(Context& c, const eval::Value& value, std::string_view what) {
   if (const auto* slice = value.as<eval::Slice>())
     return composite_of(Form::Slice, lift_all(c, {slice->start, slice->stop, slice->step}, what));
   if (value.is<eval::Array>()) return lift_array(c, value.share<eval::Array>());
+  if (const std::optional<eval::Payload> payload = eval::payload_of(value))
+    return {payload->type, lift(c, payload->bits).parts};
+  if (const auto* tuple = value.as<eval::NamedTuple>()) {
+    const Vals members = lift_all(c, tuple->items, what);
+    return assemble(Type::named_tuple(tuple->name, tuple->labels, types_of(members)), members);
+  }
+  if (const auto* record = value.as<eval::Record>()) {
+    const Array cell(lift(c, record->cell, what));
+    return cell.load(c, cell.data);
+  }
   if (const auto* named = value.as<eval::Builtin>()) {
     const Row* const row = find_row(named->path.str());
     if (row != nullptr && row->is_value()) return row->emit(c, {});
@@ -88,14 +108,15 @@ std::optional<eval::Value> lower(const Context& c, const Val& value) {
                             number.type == Scalar::Float64 || number.type == Scalar::Complex128;
     return is_pythons ? eval::python_number(number) : number;
   }
-  if (!(value.type.is(TypeKind::Tuple) && value.type.name().empty()) && !value.type.is(Form::Slice))
-    return std::nullopt;
+  if (!value.type.is(TypeKind::Tuple) && !value.type.is(Form::Slice)) return std::nullopt;
   eval::Values items;
   for (const Val& member : members_of(value)) {
     std::optional<eval::Value> item = lower(c, member);
     if (!item) return std::nullopt;
     items.push_back(std::move(*item));
   }
+  if (!value.type.name().empty())
+    return eval::make<eval::NamedTuple>(value.type.name(), value.type.labels(), std::move(items));
   return value.type.is(Form::Slice) ? eval::make<eval::Slice>(items[0], items[1], items[2])
                                     : eval::make<eval::Tuple>(std::move(items));
 }

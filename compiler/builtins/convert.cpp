@@ -1,7 +1,10 @@
 #include "compiler/builtins/convert.hpp"
 
 #include "compiler/builtins/array.hpp"
+#include "compiler/builtins/strings.hpp"
+#include "compiler/builtins/times.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/types/merge.hpp"
 #include "runtime/ranking.hpp"
 
 namespace kukri::builtins {
@@ -35,10 +38,6 @@ Val convert_number(Context& c, const Val& value, Type to) {
   return result;
 }
 
-Val payload_of(const Val& optional) {
-  return {optional.type.element(), {optional.parts.begin() + 1, optional.parts.end()}};
-}
-
 Val convert_to_optional(Context& c, const Val& value, Type to) {
   if (value.is_none()) return zero_of(c, to);
   const bool optional = value.type.is(TypeKind::Optional);
@@ -46,19 +45,50 @@ Val convert_to_optional(Context& c, const Val& value, Type to) {
                        convert(c, optional ? payload_of(value) : value, to.element())});
 }
 
+[[noreturn]] void refuse_conversion(const Context& c, Type from, Type to) {
+  Diagnostic diagnostic = c.error(Code::Conversion, "{} cannot be converted to {}", from.str(), to.str());
+  if (from.is_complex() && to.is_number()) diagnostic.help("take its .real, its .imag or its abs()");
+  if (from.is(TypeKind::Enum) && to.is_number()) diagnostic.help("take its .value, or derive the class from IntEnum");
+  if (from.is_time() && to.is_number()) diagnostic.help("int64(x) gives its count of units");
+  if (from.is_number() && to.is_time())
+    diagnostic.help("give it a unit, as in np.{}(x, 's')", to.str().substr(0, to.str().find('[')));
+  if (from.is(TypeKind::Array) && to.is_number()) diagnostic.help("index it down to one element");
+  if (from.is(TypeKind::Record) && to.is_number()) diagnostic.help("take one of its fields");
+  if (from.is(TypeKind::Vector) && to.is_number()) diagnostic.help("take one of its lanes, such as .x");
+  diagnostic.raise();
+}
+
+/// The last case is taken where no other holds.
+Val first_that_holds(Context& c, const std::vector<Case>& cases) {
+  Type type = cases.front().value.type;
+  for (const Case& each : cases) {
+    const std::optional<Type> merged = merge(type, each.value.type);
+    if (!merged) {
+      c.error(Code::TypeConflict, "this can be {} or {}, depending on a value that is known only at run time",
+              type.str(), each.value.type.str())
+          .help("make the alternatives alike, or choose at compile time")
+          .raise();
+    }
+    type = *merged;
+  }
+  Val chosen = convert(c, cases.back().value, type);
+  for (std::size_t i = cases.size() - 1; i-- > 0;)
+    chosen = select(c, cases[i].holds, convert(c, cases[i].value, type), chosen);
+  return chosen;
+}
+
 }  // namespace
 
 Val convert(Context& c, const Val& value, Type to) {
   const Type from = value.type;
   if (from == to) return value;
-  if (conversion(from, to) == Conversion::Impossible) {
-    Diagnostic diagnostic = c.error(Code::Conversion, "{} cannot be converted to {}", from.str(), to.str());
-    if (from.is_complex() && to.is_number()) diagnostic.help("take its .real, its .imag or its abs()");
-    diagnostic.raise();
-  }
+  if (to.is(TypeKind::Chars) && is_string(c, from)) return convert_string(c, value, to);
+  if (conversion(from, to) == Conversion::Impossible) refuse_conversion(c, from, to);
   if (to.is(TypeKind::Optional)) return convert_to_optional(c, value, to);
   if (from.is(TypeKind::Optional) || from.is(TypeKind::Enum)) return convert(c, operand_of(c, value), to);
   if (to.is_number()) return convert_number(c, value, to);
+  if (to.is_time()) return convert_time(c, value, to);
+  if (to.is(TypeKind::Record)) return {to, value.parts};
   if (to.is(TypeKind::Choice)) return {to, {from.is(TypeKind::Choice) ? value.id() : c.b.i32(from.slot())}};
   if (to.is(TypeKind::Array)) {
     Array array(value);
@@ -69,6 +99,17 @@ Val convert(Context& c, const Val& value, Type to) {
   Vals members = members_of(value);
   for (std::size_t i = 0; i < members.size(); ++i) members[i] = convert(c, members[i], to.members()[i]);
   return assemble(to, members);
+}
+
+Val cast(Context& c, const Val& value, Type to) {
+  const Val given = operand_of(c, value);
+  if (given.type.is_time() && to.is_number()) return convert(c, int64_val(given.id()), to);
+  if (given.type.is_integer() && to.is_time()) return {to, {convert_id(c, given, Scalar::Int64)}};
+  return convert(c, given, to);
+}
+
+Val payload_of(const Val& optional) {
+  return {optional.type.element(), {optional.parts.begin() + 1, optional.parts.end()}};
 }
 
 Val operand_of(Context& c, const Val& value) {
@@ -91,12 +132,18 @@ ValueId truth(Context& c, const Val& value) {
     return any;
   }
   if (type.is(TypeKind::None)) return b.boolean(false);
+  if (type.is(TypeKind::Enum)) return b.boolean(true);
+  if (is_string(c, type)) return b.op(Op::Ne, {string_length(c, value), b.i64(0)});
+  if (type.is(TypeKind::Choice))
+    return for_each_choice(c, value, [&](const Val& each) { return bool_val(truth(c, each)); }).id();
   if (type.is(TypeKind::Tuple)) return b.boolean(!type.members().empty());
   if (type.is(TypeKind::Optional)) return b.op(Op::And, {value.id(), truth(c, payload_of(value))});
   if (type.is(TypeKind::Constant) && !c.unit.constants[type].is<eval::Builtin>())
     return b.boolean(eval::truth(c.unit.constants[type]));
   Diagnostic diagnostic = c.error(Code::Conversion, "{} is neither true nor false", type.str());
-  if (type.is(TypeKind::Array)) diagnostic.help("test one element, or the array's size");
+  if (type.is(TypeKind::Array))
+    diagnostic.help("test one element, its .size, .any() or .all(), or write 'is not None'");
+  if (type.is(TypeKind::Datetime)) diagnostic.help("test it with np.isnat()");
   diagnostic.raise();
 }
 
@@ -111,6 +158,22 @@ Val select(Context& c, ValueId condition, const Val& yes, const Val& no) {
   for (std::size_t i = 0; i < yes.parts.size(); ++i)
     chosen.parts.push_back(c.b.select(condition, yes.parts[i], no.parts[i]));
   return chosen;
+}
+
+Val look_up(Context& c, const std::vector<Case>& cases, std::string exception, std::string message) {
+  if (cases.empty()) c.error(Code::Index, "there is nothing here to look a value up in").raise();
+  ValueId found = c.b.boolean(false);
+  for (const Case& each : cases) found = c.b.op(Op::Or, {found, each.holds});
+  c.raise_if(c.b.negation(found), std::move(exception), std::move(message));
+  return first_that_holds(c, cases);
+}
+
+Val for_each_choice(Context& c, const Val& value, const std::function<Val(const Val&)>& compute) {
+  if (!value.type.is(TypeKind::Choice)) return compute(value);
+  std::vector<Case> cases;
+  for (const Type member : value.type.members())
+    cases.push_back({c.b.op(Op::Eq, {value.id(), c.b.i32(member.slot())}), compute({member, {}})});
+  return first_that_holds(c, cases);
 }
 
 }  // namespace kukri::builtins

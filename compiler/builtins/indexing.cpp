@@ -22,6 +22,8 @@ ValueId as_position(Context& c, const Val& index) {
   Diagnostic diagnostic = c.error(Code::Index, "an array cannot be indexed with {}", value.type.str());
   if (value.type.is_float())
     diagnostic.help("'/' gives a float, as does merging a uint64 with a signed integer; use '//' or int()");
+  if (value.type.is(Scalar::Bool)) diagnostic.help("NumPy would take it for a mask; int() makes it 0 or 1");
+  if (value.type.is(TypeKind::Enum)) diagnostic.help("take its .value, or derive the class from IntEnum");
   if (value.type.is(TypeKind::Array))
     diagnostic.help("indexing with an array would make a new one; loop over it instead");
   diagnostic.raise();
@@ -33,11 +35,20 @@ Step pick(Context& c, const Val& index, ValueId extent) {
   return {Step::Kind::Pick, may_be_negative ? c.b.op(Op::WrapIndex, {position, extent}) : position};
 }
 
+/// A slice's start, stop or step after `adjust`, or `absent` for None.
+ValueId slice_part(Context& c, const Val& given, ValueId absent, const std::function<ValueId(ValueId)>& adjust) {
+  if (given.is_none()) return absent;
+  if (given.type.is(TypeKind::Optional))
+    return c.b.select(given.id(), slice_part(c, payload_of(given), absent, adjust), absent);
+  const ValueId position = as_position(c, given);
+  return adjust(given.type.is(Scalar::UInt64) ? c.b.op(Op::UMin, {position, c.b.i64(INT64_MAX)}) : position);
+}
+
 Step cut(Context& c, const Val& slice, ValueId extent) {
   ir::Builder& b = c.b;
   const Vals bounds = members_of(slice);
   const ValueId zero = b.i64(0);
-  const ValueId step = bounds[2].is_none() ? b.i64(1) : as_position(c, bounds[2]);
+  const ValueId step = slice_part(c, bounds[2], b.i64(1), std::identity());
   const bool unit = b.known(step) == 1;
   if (unit && bounds[0].is_none() && bounds[1].is_none()) return {Step::Kind::Whole, zero, extent, step};
   c.raise_if(b.op(Op::Eq, {step, zero}), "ValueError", "slice step cannot be zero");
@@ -46,8 +57,9 @@ Step cut(Context& c, const Val& slice, ValueId extent) {
   const ValueId lowest = b.select(backward, b.i64(-1), zero);
   const ValueId highest = b.exact(Op::Add, extent, lowest);
   const auto bound = [&](const Val& given, ValueId absent) {
-    if (given.is_none()) return absent;
-    return b.op(Op::SMin, {b.op(Op::SMax, {pick(c, given, extent).start, lowest}), highest});
+    return slice_part(c, given, absent, [&](ValueId position) {
+      return b.op(Op::SMin, {b.op(Op::SMax, {b.op(Op::WrapIndex, {position, extent}), lowest}), highest});
+    });
   };
   const ValueId start = bound(bounds[0], b.select(backward, highest, lowest));
   const ValueId stop = bound(bounds[1], b.select(backward, lowest, highest));
@@ -142,7 +154,7 @@ ValueId element_address(Context& c, const Val& array, const Val& index) {
 
 Val row_at(Context& c, const Val& array, ValueId position) {
   const auto [view, is_element] = select_from(c, array, {Scalar::UInt64, {position}});
-  return is_element ? load_element(c, view.element(), view.data, view.alignment()) : view.val();
+  return is_element ? view.load(c, view.data) : view.val();
 }
 
 }  // namespace kukri::builtins

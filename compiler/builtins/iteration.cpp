@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/strings.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::builtins {
@@ -45,8 +46,11 @@ std::span<const Type> inner_iterables(Type type) {
 void require_iterable(const Context& c, Type type) {
   const bool is_composite = type.is(TypeKind::Composite) && !type.is(Form::Slice) && !type.is(Form::Method);
   if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
+  if (is_string(c, type)) return;
   Diagnostic diagnostic = c.error(Code::NotIterable, "{} has no length and cannot be looped over", type.str());
   if (type.is_integer()) diagnostic.help("to count up to it, use range()");
+  if (type.is(TypeKind::Array)) diagnostic.help("it has no dimensions; its one element is 'array[()]'");
+  if (type.is(TypeKind::Record)) diagnostic.help("read its fields by name");
   if (type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::List>())
     diagnostic.help("make it a tuple or a NumPy array");
   diagnostic.raise();
@@ -55,6 +59,7 @@ void require_iterable(const Context& c, Type type) {
 ValueId length_of(Context& c, const Val& iterable) {
   require_iterable(c, iterable.type);
   if (iterable.type.is(TypeKind::Array)) return Array(iterable).shape.front();
+  if (is_string(c, iterable.type)) return string_length(c, iterable);
   if (iterable.type.is(TypeKind::Tuple)) return c.b.i64(std::ssize(iterable.type.members()));
   const Vals members = members_of(iterable);
   if (iterable.type.is(Form::Range)) return range_length(c, members);
@@ -73,6 +78,7 @@ ValueId length_of(Context& c, const Val& iterable) {
 Val item_at(Context& c, const Val& iterable, ValueId position) {
   ir::Builder& b = c.b;
   if (iterable.type.is(TypeKind::Array)) return row_at(c, iterable, position);
+  if (is_string(c, iterable.type)) return character_at(c, iterable, position);
   Vals members = members_of(iterable);
   if (iterable.type.is(TypeKind::Tuple)) {
     const std::optional<std::int64_t> known = b.known(position);
@@ -87,7 +93,7 @@ Val item_at(Context& c, const Val& iterable, ValueId position) {
       return tuple_of({int64_val(b.op(Op::Add, {members[1].id(), position})), item_at(c, members[0], position)});
     case Form::Reversed:
       return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
-    case Form::Flat: return get_item(c, members[0], flat_index(c, iterable, {Scalar::UInt64, {position}}));
+    case Form::Flat: return get_item(c, iterable, {Scalar::UInt64, {position}});
     case Form::NdIndex: return tuple_of(unravel(c, iterable.parts, position, Scalar::Int64));
     case Form::Zip:
       for (Val& member : members) member = item_at(c, member, position);
@@ -110,12 +116,19 @@ bool needs_unrolling(Type iterable) {
   return iterable.is(Form::Unrolled) || std::ranges::any_of(inner_iterables(iterable), needs_unrolling);
 }
 
-Val flat_index(Context& c, const Val& flat, const Val& index) {
-  if (!index.type.is_integer()) c.error(Code::Index, "'.flat' cannot be indexed with {}", index.type.str()).raise();
+std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index) {
+  const Val given = operand_of(c, index);
+  if (!given.type.is_integer()) {
+    c.error(Code::Index, "'.flat' cannot be indexed with {}", given.type.str())
+        .help("give one integer; .ravel() is a view that can be sliced")
+        .raise();
+  }
   const Array array(members_of(flat).front());
-  ValueId position = convert_id(c, index, Scalar::Int64);
-  if (is_signed(index.type.scalar())) position = c.b.op(Op::WrapIndex, {position, array.size(c.b)});
-  return tuple_of(unravel(c, array.shape, position, Scalar::UInt64));
+  if (array.type.layout() == Layout::C)
+    return {array.recast(array.element(), Layout::C, {array.size(c.b)}).val(), given};
+  ValueId position = convert_id(c, given, Scalar::Int64);
+  if (is_signed(given.type.scalar())) position = c.b.op(Op::WrapIndex, {position, array.size(c.b)});
+  return {array.val(), tuple_of(unravel(c, array.shape, position, Scalar::UInt64))};
 }
 
 Counter::Counter(Context& c, Val iterable) : c_(c), iterable_(std::move(iterable)) {

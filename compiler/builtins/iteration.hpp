@@ -1,4 +1,4 @@
-// Going through ranges, arrays, tuples and what is built on them. Each knows its length and has random access.
+// Going through ranges, arrays, tuples, strings and what is built on them. Each knows its length and has random access.
 #pragma once
 
 #include "compiler/builtins/context.hpp"
@@ -15,8 +15,8 @@ Val item_at(Context& c, const Val& iterable, ir::ValueId position);
 std::optional<Vals> known_items(Context& c, const Val& iterable);
 /// Whether a loop over this must be unrolled because its items differ in type.
 bool needs_unrolling(Type iterable);
-/// The tuple of indices that `array.flat[index]` stands for.
-Val flat_index(Context& c, const Val& flat, const Val& index);
+/// An array and an index into it that `array.flat[index]` stands for.
+std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index);
 
 /// A loop's one counter: a range's own value, or else a position.
 class Counter {

@@ -2,8 +2,12 @@
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/records.hpp"
+#include "compiler/builtins/strings.hpp"
 #include "compiler/builtins/weak.hpp"
+#include "compiler/eval/data.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/source/limits.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri::builtins {
@@ -92,21 +96,44 @@ ValueId pointee(Context& c, const Val& pointer, const Val& index) {
   return c.b.offset(pointer.id(), convert_id(c, index, Scalar::Int64), pointer.type.element().item_size());
 }
 
-void assign_view(Context& c, const Array& view, const Val& value) {
-  if (value.type.is(TypeKind::Tuple) && view.type.rank() > 0) {
-    const Vals members = members_of(value);
-    const ValueId count = c.b.i64(std::ssize(members));
-    c.raise_if(
-        c.b.op(Op::Ne, {view.shape.front(), count}), "ValueError",
-        fmt::format("cannot assign {} to a slice of {}", count_of(members.size(), "value"), rt::kFailureValueMark),
-        {view.shape.front()});
-    for (std::int64_t i = 0; i < std::ssize(members); ++i) set_item(c, view.val(), int64_val(c.b.i64(i)), members[i]);
-    return;
-  }
-  const Val element = convert(c, value, view.element());
-  for_each_position(c, view.shape, [&](const ir::ValueIds& positions) {
-    store_element(c, view.element(), view.address(c.b, positions), view.alignment(), element);
-  });
+Val string_item(Context& c, const Val& string, const Val& index) {
+  if (!index.type.is_integer()) c.error(Code::Index, "a string cannot be indexed with {}", index.type.str()).raise();
+  const ValueId given = convert_id(c, index, Scalar::Int64);
+  const ValueId length = string_length(c, string);
+  const ValueId position = is_signed(index.type.scalar()) ? c.b.op(Op::WrapIndex, {given, length}) : given;
+  c.raise_if(c.b.op(Op::ULe, {length, position}), "IndexError",
+             fmt::format("string index {} is out of range", rt::kFailureValueMark), {given});
+  return character_at(c, string, position);
+}
+
+/// A global dict's value for a key that is known only at run time.
+Val dict_item(Context& c, const eval::Dict& dict, const Val& key) {
+  if (dict.entries.size() > limits::kTupleMembers)
+    c.error(Code::Limit, "this dict is past the limit of {} entries", limits::kTupleMembers)
+        .help("use a NumPy array")
+        .raise();
+  std::vector<Case> cases;
+  for (const auto& entry : dict.entries)
+    cases.push_back({compare(c, ast::CompareOp::Eq, key, lift(c, entry.first)), lift(c, entry.second)});
+  return look_up(c, cases, "KeyError", "the dict has no such key");
+}
+
+std::optional<Val> constant_item(Context& c, const eval::Value& container, const Val& index) {
+  const bool fixed = lower(c, index).has_value();
+  if (container.is<eval::List>() && !fixed)
+    return tuple_item(c, lift(c, eval::make<eval::Tuple>(eval::items_of(container))), operand_of(c, index));
+  if (container.is<eval::Dict>() && !fixed) return dict_item(c, *container.as<eval::Dict>(), index);
+  if (!container.is<eval::Dict>() && !container.is<eval::List>() && !container.is<eval::TypeValue>() &&
+      !container.is<eval::EnumClass>())
+    return std::nullopt;
+  return lift(c, eval::subscript(container, require_constant(c, index, "this key")), c.b.span.text());
+}
+
+[[noreturn]] void refuse_subscript(const Context& c, Type type) {
+  Diagnostic diagnostic = c.error(Code::Index, "{} cannot be indexed", type.str());
+  if (type.is_number()) diagnostic.help("it is one number; if it came from an array, that has one index too many");
+  if (type.is(TypeKind::Vector)) diagnostic.help("its lanes are .x, .y, .z and .w");
+  diagnostic.raise();
 }
 
 }  // namespace
@@ -145,40 +172,50 @@ Val tuple_member_at(Context& c, const Val& tuple, ValueId position) {
 Val get_item(Context& c, const Val& container, const Val& index) {
   const Val object = operand_of(c, container);
   const Type type = object.type;
+  if (const Field* const field = indexed_field(c, type, index)) return get_field(c, object, *field);
   if (type.is(TypeKind::Array)) {
     const auto [view, is_element] = select_from(c, object, index);
-    return is_element ? load_element(c, view.element(), view.data, view.alignment()) : view.val();
+    return is_element ? view.load(c, view.data) : view.val();
   }
   if (type.is(TypeKind::Tuple)) return tuple_item(c, object, operand_of(c, index));
   if (type.is(TypeKind::Pointer))
-    return load_element(c, type.element(), pointee(c, object, index), type.element().alignment());
-  if (type.is(Form::Flat)) return get_item(c, members_of(object).front(), flat_index(c, object, index));
-  if (type.is(TypeKind::Constant)) {
-    const eval::Value& known = c.unit.constants[type];
-    if (known.is<eval::Dict>() || known.is<eval::List>() || known.is<eval::TypeValue>()) {
-      if (known.is<eval::List>() && !lower(c, index))
-        return tuple_item(c, lift(c, eval::make<eval::Tuple>(eval::items_of(known))), index);
-      return lift(c, eval::subscript(known, require_constant(c, index, "this key")), c.b.span.text());
-    }
+    return load_element(c, type.element(), pointee(c, object, operand_of(c, index)), type.element().alignment());
+  if (type.is(Form::Flat)) {
+    const auto [array, position] = flat_index(c, object, index);
+    return get_item(c, array, position);
   }
-  c.error(Code::Index, "{} cannot be indexed", type.str()).raise();
+  if (is_string(c, type)) return string_item(c, object, operand_of(c, index));
+  if (type.is(TypeKind::Constant)) {
+    if (const std::optional<Val> item = constant_item(c, eval::Value(c.unit.constants[type]), index)) return *item;
+  }
+  refuse_subscript(c, type);
 }
 
 void set_item(Context& c, const Val& container, const Val& index, const Val& value) {
   const Val object = operand_of(c, container);
   const Type type = object.type;
+  if (const Field* const field = indexed_field(c, type, index)) return set_field(c, object, *field, value);
   if (type.is(TypeKind::Pointer))
-    return store_element(c, type.element(), pointee(c, object, index), type.element().alignment(), value);
-  if (type.is(Form::Flat)) return set_item(c, members_of(object).front(), flat_index(c, object, index), value);
-  if (type.is(TypeKind::Tuple) || type.is(TypeKind::Constant)) {
-    c.error(Code::Readonly, "{} cannot be changed in a kernel", type.is(TypeKind::Tuple) ? "a tuple" : type.str())
+    return store_element(c, type.element(), pointee(c, object, operand_of(c, index)), type.element().alignment(),
+                         value);
+  if (type.is(Form::Flat)) {
+    const auto [array, position] = flat_index(c, object, index);
+    return set_item(c, array, position, value);
+  }
+  if (type.is(TypeKind::Tuple) || type.is(TypeKind::Constant) || is_string(c, type)) {
+    c.error(Code::Readonly, "{} cannot be changed in a kernel",
+            type.is(TypeKind::Tuple) ? "a tuple"
+            : is_string(c, type)     ? "a string"
+                                     : type.str())
         .help("use cuda.local.array for scratch space")
         .raise();
   }
-  if (!type.is(TypeKind::Array)) c.error(Code::Index, "{} cannot be indexed", type.str()).raise();
+  if (!type.is(TypeKind::Array)) refuse_subscript(c, type);
   require_writable(c, type);
   const auto [view, is_element] = select_from(c, object, index);
-  is_element ? store_element(c, view.element(), view.data, view.alignment(), value) : assign_view(c, view, value);
+  const bool has_axes = value.type.is(TypeKind::Array) || value.type.is(TypeKind::Tuple);
+  is_element && !has_axes ? store_element(c, view.element(), view.data, view.alignment(), value)
+                          : assign_view(c, view, value);
 }
 
 }  // namespace kukri::builtins

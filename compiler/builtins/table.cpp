@@ -1,5 +1,6 @@
 #include "compiler/builtins/table.hpp"
 
+#include "compiler/builtins/classes.hpp"
 #include "compiler/builtins/weak.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/ranking.hpp"
@@ -92,6 +93,7 @@ const Table& table() {
     add_number_rows(*rows);
     add_math_rows(*rows);
     add_array_rows(*rows);
+    add_time_rows(*rows);
     add_print_row(*rows);
     add_thread_rows(*rows);
     add_memory_rows(*rows);

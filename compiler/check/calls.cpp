@@ -1,4 +1,5 @@
 // Calls: finding out what kind of thing is called.
+#include "compiler/builtins/classes.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/check/foreign.hpp"
 #include "compiler/types/merge.hpp"
@@ -60,6 +61,7 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
   if (target.is<eval::Function>()) return call_function(c, target.share<eval::Function>(), arguments, keywords);
   if (target.is<InnerFunction>()) return call_inner_function(c, *target.as<InnerFunction>(), arguments, keywords);
   if (target.is<eval::Foreign>()) return call_foreign(c, *target.as<eval::Foreign>(), arguments, keywords);
+  if (const std::optional<Val> made = builtins::call_class(c, target, arguments, keywords)) return *made;
   if (target.is<eval::Builtin>())
     return builtins::call_builtin(c, target.as<eval::Builtin>()->path.str(), arguments, keywords);
   if (target.is<eval::TypeValue>() && keywords.empty())

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/data_operations.hpp"
 
 namespace kukri::eval {
 
@@ -170,6 +171,7 @@ bool equal(const Value& a, const Value& b) {
     const Value y = python_number(b);
     return x.is<Complex>() || y.is<Complex>() ? complex_of(x) == complex_of(y) : std::is_eq(order(a, b));
   }
+  if (const std::optional<bool> same = data_equal(a, b)) return *same;
   if (a.is<String>() && b.is<String>()) return a.as<String>()->text == b.as<String>()->text;
   if (a.is<Sequence>() && b.is<Sequence>()) {
     return a.is<List>() == b.is<List>() && std::ranges::equal(a.as<Sequence>()->items, b.as<Sequence>()->items, equal);
@@ -236,7 +238,7 @@ Value literal(const ast::Constant& constant) {
     case Kind::String: return make<String>(constant.text);
     case Kind::Bytes: break;
   }
-  give_up("bytes are not supported");
+  return make<Bytes>(constant.text);
 }
 
 Value python_number(const Value& value) {
@@ -276,7 +278,8 @@ Value binary(BinaryOp op, const Value& left, const Value& right) {
     if (op == BinaryOp::MatMult) return matrix_product(left, right);
     return elementwise({left, right}, [op](const Values& v) { return binary(op, v[0], v[1]); });
   }
-  std::optional<Value> result;
+  std::optional<Value> result = data_binary(op, left, right);
+  if (result) return *result;
   if (!is_numeric(left) || !is_numeric(right)) {
     result = sequence_binary(op, left, right);
   } else {
@@ -326,6 +329,7 @@ Value compare_values(CompareOp op, const Value& left, const Value& right) {
 bool truth(const Value& value) {
   require_known(value);
   if (is_numeric(value)) return complex_of(python_number(value)) != 0.0;
+  if (const std::optional<bool> holds = data_truth(value)) return *holds;
   if (value.is<String>()) return !value.as<String>()->text.empty();
   if (value.is<Sequence>()) return !value.as<Sequence>()->items.empty();
   if (value.is<Dict>()) return !value.as<Dict>()->entries.empty();

@@ -4,6 +4,7 @@
 
 #include "compiler/eval/broadcast.hpp"
 #include "compiler/eval/budget.hpp"
+#include "compiler/eval/data_operations.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::eval {
@@ -49,12 +50,7 @@ Value shape_tuple(const Shape& shape) {
   return make<Tuple>(std::move(extents));
 }
 
-Type require_dtype(const Value& value) {
-  require_known(value);
-  const std::optional<Type> type = value.dtype();
-  if (!type || type->item_size() == 0) give_up("{} is not a dtype that kukri knows", value.describe());
-  return *type;
-}
+Type require_dtype(const Value& value) { return dtype_from(value); }
 
 Scalar require_scalar(Type type) {
   if (!type.is_number()) give_up("the evaluator cannot compute with an array of {}", type.str());
@@ -99,8 +95,7 @@ Layout kept_layout(const rt::ArrayView& view) {
 
 Value unwrapped(const Value& value) {
   const Array* const array = value.as<Array>();
-  const bool is_number = array != nullptr && array->outline().shape.empty() && array->outline().element.is_number();
-  return is_number ? Value(element_at(host_view(value), 0)) : value;
+  return array != nullptr && array->outline().shape.empty() ? value_at(value, host_view(value)) : value;
 }
 
 Value zeroed(Type element, Shape shape, Layout layout) {
@@ -129,6 +124,7 @@ Value gathered(Type element, Shape shape, const std::function<const std::byte*(s
 }
 
 Value array_from(const Value& source, const std::optional<Type>& dtype, Layout layout) {
+  if (const std::optional<Value> made = data_array(source, dtype, layout)) return *made;
   if (source.is<Array>()) {
     const rt::ArrayView& from = host_view(source);
     if (dtype && *dtype != from.element)

@@ -4,6 +4,7 @@
 
 #include "compiler/eval/arrays.hpp"
 #include "compiler/eval/budget.hpp"
+#include "compiler/eval/data_operations.hpp"
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -71,6 +72,7 @@ void spoil(const Value& value, const std::shared_ptr<Poison>& cause) {
     if (object == nullptr || object->spoiled || !seen.insert(object).second) continue;
     if (next.is<List>() || next.is<Dict>() || next.is<Array>()) object->spoiled = cause;
     if (next.is<Sequence>()) std::ranges::copy(next.as<Sequence>()->items, std::back_inserter(pending));
+    if (next.is<Record>()) pending.push_back(next.as<Record>()->cell);
     if (next.is<Array>()) pending.push_back(next.as<Array>()->base());
     if (!next.is<Dict>()) continue;
     for (const auto& entry : next.as<Dict>()->entries) pending.push_back(entry.second);
@@ -80,6 +82,7 @@ void spoil(const Value& value, const std::shared_ptr<Poison>& cause) {
 Values items_of(const Value& iterable) {
   require_known(iterable);
   if (iterable.is<Sequence>()) return iterable.as<Sequence>()->items;
+  if (iterable.is<EnumClass>()) return enum_members(iterable);
   Values items;
   if (iterable.is<Dict>()) {
     for (const auto& entry : iterable.as<Dict>()->entries) items.push_back(entry.first);
@@ -103,6 +106,7 @@ Values items_of(const Value& iterable) {
 Value subscript(const Value& container, const Value& index) {
   require_known(container);
   require_known(index);
+  if (const std::optional<Value> item = data_item(container, index)) return *item;
   if (container.is<TypeValue>()) return array_type(container.as<TypeValue>()->type, index);
   if (Dict* const dict = container.as<Dict>()) {
     const Value* const found = find_entry(*dict, index);
@@ -122,6 +126,7 @@ Value subscript(const Value& container, const Value& index) {
 void store(const Value& container, const Value& index, const Value& value) {
   require_known(container);
   require_known(index);
+  if (store_data_item(container, index, value)) return;
   if (List* const list = container.as<List>()) {
     list->items[position(index, std::ssize(list->items))] = value;
   } else if (Dict* const dict = container.as<Dict>()) {

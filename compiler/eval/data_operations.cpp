@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/eval/operators.hpp"
-#include "runtime/times.hpp"
 
 namespace kukri::eval {
 namespace {
@@ -41,9 +40,7 @@ std::optional<rt::ArrayView> selected_field(const Value& container, const Value&
   const rt::ArrayView& view = records.as<Array>()->view();
   const std::vector<Field>& fields = view.element.fields();
   if (!index.is<String>()) {
-    const std::int64_t at = require_int64(index);
-    if (at < -std::ssize(fields) || at >= std::ssize(fields)) give_up("the record has no field number {}", at);
-    return field_view(view, fields[at < 0 ? at + fields.size() : at]);
+    return field_view(view, fields[position(index, std::ssize(fields))]);
   }
   const auto field = std::ranges::find(fields, index.as<String>()->text, &Field::name);
   if (field == fields.end()) give_up("{} has no field '{}'", view.element.str(), index.as<String>()->text);
@@ -101,7 +98,15 @@ std::optional<bool> data_equal(const Value& left, const Value& right) {
   if (left.is<Bytes>() && right.is<Bytes>()) return left.as<Bytes>()->text == right.as<Bytes>()->text;
   if (left.is<Record>() || right.is<Record>()) give_up("the evaluator does not compare records");
   if ((!left.is<Time>() && !right.is<Time>()) || left.is<None>() || right.is<None>()) return std::nullopt;
-  return binary(ast::BinaryOp::Sub, left, right).as<Time>()->count == 0;
+  const Value difference = binary(ast::BinaryOp::Sub, left, right);
+  return difference.as<Time>()->type.is(TypeKind::Timedelta) && difference.as<Time>()->count == 0;
+}
+
+std::optional<bool> data_truth(const Value& value) {
+  if (value.is<Record>()) give_up("the evaluator does not know whether a record is true");
+  if (value.is<Time>()) return value.as<Time>()->count != 0;
+  if (value.is<Bytes>()) return !value.as<Bytes>()->text.empty();
+  return &plain(value) != &value ? std::optional(truth(plain(value))) : std::nullopt;
 }
 
 const Value& plain(const Value& value) {

@@ -14,6 +14,7 @@ std::optional<Value> data_item(const Value& container, const Value& index);
 bool store_data_item(const Value& container, const Value& index, const Value& value);
 std::optional<Value> data_binary(ast::BinaryOp op, const Value& left, const Value& right);
 std::optional<bool> data_equal(const Value& left, const Value& right);
+std::optional<bool> data_truth(const Value& value);
 /// An IntEnum's integer; any other value is itself.
 const Value& plain(const Value& value);
 

@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/eval/arrays.hpp"
+#include "compiler/eval/broadcast.hpp"
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/data_operations.hpp"
-#include "compiler/eval/operators.hpp"
 #include "compiler/source/encoding.hpp"
 #include "runtime/times.hpp"
 
 namespace kukri::eval {
 namespace {
-
-using Shape = std::vector<std::int64_t>;
 
 /// Among records, a tuple is one element and not a row.
 bool is_row(const Value& value, Type element) {
@@ -68,7 +68,7 @@ void store_record(const rt::ArrayView& cell, const Value& value) {
 
 void store_element(const rt::ArrayView& cell, const Value& value) {
   const Type type = cell.element;
-  if (value.is<Array>()) return store_element(cell, value_at(value, value.as<Array>()->view()));
+  if (value.is<Array>()) return store_element(cell, unwrapped(value));
   if (type.is(TypeKind::Record)) return store_record(cell, value);
   if (type.is(TypeKind::Chars)) return store_text(cell, value);
   if (type.is_time()) {
@@ -80,22 +80,21 @@ void store_element(const rt::ArrayView& cell, const Value& value) {
   cast_number(value.is<Time>() ? Number::of(value.as<Time>()->count) : plain(value), type.scalar()).store(cell.data);
 }
 
-void assign_rows(const rt::ArrayView& target, const Value& value) {
+void store_rows(const rt::ArrayView& target, const Value& value) {
   require_known(value);
-  const std::size_t depth = shape_of(value, target.element).size();
-  if (depth > target.shape.size()) give_up("this value has more dimensions than the array that it is stored in");
+  spend(1);
+  if (is_row(value, target.element) == target.shape.empty()) give_up("an array's rows must all have one length");
   if (target.shape.empty()) return store_element(target, value);
-  const Values rows = depth == target.shape.size() ? items_of(value) : Values{value};
-  if (rows.size() != 1 && std::ssize(rows) != target.shape.front())
-    give_up("{} values cannot fill an axis of {}", rows.size(), target.shape.front());
-  for (std::int64_t i = 0; i < target.shape.front(); ++i)
-    assign_rows(row_of(target, i), rows[rows.size() == 1 ? 0 : i]);
+  const Values rows = items_of(value);
+  if (std::ssize(rows) != target.shape.front()) give_up("an array's rows must all have one length");
+  for (std::int64_t i = 0; i < std::ssize(rows); ++i) store_rows(row_of(target, i), rows[i]);
 }
 
 /// Widens `type`, which is None at first, until it holds every time or string in the value.
 void widen(Type& type, const Value& value, std::size_t depth) {
   Type own = value.is<Array>() ? value.as<Array>()->outline().element : Type();
   if (value.is<Sequence>() && depth < rt::kMaxRank) {
+    spend(std::ssize(value.as<Sequence>()->items));
     for (const Value& item : value.as<Sequence>()->items) widen(type, item, depth + 1);
   }
   if (value.is<Record>()) own = value.as<Record>()->cell.as<Array>()->outline().element;
@@ -137,13 +136,10 @@ std::string text_at(Type chars, const std::byte* address) {
 
 void assign_elements(const rt::ArrayView& target, const Value& value) {
   if (target.readonly) give_up("this array cannot be written to");
-  require_room(target.size());
-  // Through a copy, since the value may be a view of the target.
-  std::vector<std::byte> bytes(target.bytes());
-  const rt::ArrayView copy = rt::ArrayView::contiguous(bytes.data(), target.element, target.shape);
-  rt::copy_elements(copy, target);
-  assign_rows(copy, value);
-  rt::copy_elements(target, copy);
+  // A copy, since the value may be a view of the target.
+  const Value source = array_from(value, target.element, Layout::C);
+  spend(target.size());
+  rt::copy_elements(target, broadcast_to(host_view(source), target.shape));
 }
 
 rt::ArrayView field_view(const rt::ArrayView& records, const Field& field) {
@@ -162,11 +158,11 @@ std::optional<Value> data_array(const Value& source, const std::optional<Type>& 
   Type natural = generic ? *dtype : Type();
   widen(natural, source, 0);
   const Type element = dtype && !generic ? *dtype : natural;
-  if (natural.is(TypeKind::None) && (element.is_number() || !dtype)) return std::nullopt;
-  Value array = make<Array>(element, shape_of(source, element), layout, [](const rt::ArrayView&) {});
-  const rt::ArrayView& outline = array.as<Array>()->outline();
-  require_room(std::max<Int>(outline.size(), outline.bytes() / sizeof(Value)));
-  assign_rows(array.as<Array>()->view(), source);
+  const bool is_copy = source.is<Array>() && source.as<Array>()->outline().element == element;
+  if (is_copy || (natural.is(TypeKind::None) && (element.is_number() || !dtype))) return std::nullopt;
+  Value array = zeroed(element, shape_of(source, element), layout);
+  spend(array.as<Array>()->outline().bytes() / 8);
+  store_rows(host_view(array), source);
   return array;
 }
 

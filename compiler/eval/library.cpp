@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/data_operations.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/operators.hpp"
 
@@ -29,7 +30,7 @@ constexpr std::string_view kExceptions[] = {
     "ValueError",      "ZeroDivisionError"};
 
 constexpr std::string_view kModules[] = {"math",     "cmath",     "operator",    "numpy", "numba",
-                                         "builtins", "functools", "collections", "enum"};
+                                         "builtins", "functools", "collections", "enum",  "typing"};
 
 /// Other paths to the same thing.
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
@@ -149,6 +150,7 @@ std::vector<std::string> library_exports(Builtin module) {
 }
 
 std::optional<Value> attribute(const Value& value, Name name) {
+  if (std::optional<Value> member = data_attribute(value, name)) return member;
   if (value.is<Builtin>()) return library_member(*value.as<Builtin>(), name);
   if (value.is<Namespace>()) return value.as<Namespace>()->members->lookup(name);
   if (value.is<TypeValue>()) return type_attribute(*value.as<TypeValue>(), name);
@@ -204,9 +206,11 @@ Value call_library(const Value& callee, const CallArguments& arguments) {
     add_math_functions(all);
     add_numpy_functions(all);
     add_decorators(all);
+    add_data_functions(all);
     return all;
   }();
   require_known(callee);
+  if (const std::optional<Value> made = call_data_class(callee, arguments)) return *made;
   if (callee.is<Native>()) return callee.as<Native>()->body(arguments);
   if (callee.is<TypeValue>()) return call_type(*callee.as<TypeValue>(), arguments);
   const auto found = callee.is<Builtin>() ? table.find(callee.as<Builtin>()->path.str()) : table.end();

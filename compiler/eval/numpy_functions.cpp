@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/data.hpp"
 
 namespace kukri::eval {
 namespace {
@@ -29,11 +30,16 @@ Value filled(Args a, const std::optional<Value>& value, std::size_t dtype_positi
   a.allow(dtype_position + 1, {like ? "dtype" : "shape", "dtype", "order", "fill_value"});
   const Value model = like ? as_array(a.require(0)) : Value();
   const Shape shape = like ? model.as<Array>()->outline().shape : shape_from(a.require(0, "shape"));
-  const Type natural = like ? model.as<Array>()->outline().element : natural_type(value.value_or(0.0));
+  const Type natural = (like ? model : as_array(value.value_or(0.0))).as<Array>()->outline().element;
   const Type element = dtype_argument(a, dtype_position).value_or(natural);
   const Layout layout = order_argument(a, layout_of(model));
   if (!value) return zeroed(element, shape, layout);
-  const Number number = cast_number(*value, require_scalar(element));
+  if (!element.is_number()) {
+    Value array = zeroed(element, shape, layout);
+    assign_elements(host_view(array), *value);
+    return array;
+  }
+  const Number number = cast_number(*value, element.scalar());
   return generated(element, shape, layout, [number](std::int64_t) { return number; });
 }
 
@@ -127,7 +133,6 @@ void add_numpy_functions(NativeTable& table) {
   table["numpy.asarray"] = [](Args a) { return converted(a, Layout::Any); };
   table["numpy.ascontiguousarray"] = [](Args a) { return converted(a, Layout::C); };
   table["numpy.asfortranarray"] = [](Args a) { return converted(a, Layout::F); };
-  table["numpy.dtype"] = [](Args a) { return TypeValue{require_dtype(a.only()), true}; };
   table["numba.from_dtype"] = [](Args a) { return TypeValue{require_dtype(a.only()), false}; };
   table["ndarray.copy"] = [](Args a) {
     a.allow(1, {"order"});

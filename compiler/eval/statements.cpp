@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "compiler/eval/budget.hpp"
+#include "compiler/eval/data_operations.hpp"
 #include "compiler/eval/interpreter.hpp"
 #include "compiler/eval/operators.hpp"
 
@@ -97,6 +98,7 @@ Value make_class(const Env& env, const ast::Class& node) {
   for (const Node* base : node.bases) {
     const Value value = evaluate(env, *base);
     require_known(value);
+    if (const std::optional<Value> made = make_data_class(env, node, value)) return *made;
     if (exception_name(value)) return make<ExceptionClass>(node.name.str());
     if (!value.is_builtin("object")) give_up("the evaluator does not make classes derived from {}", value.describe());
   }

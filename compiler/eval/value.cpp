@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "compiler/eval/data.hpp"
 #include "compiler/source/repr.hpp"
 #include "runtime/fail.hpp"
 
@@ -18,6 +19,7 @@ std::shared_ptr<Poison> Value::poison() const {
 std::optional<Int> Value::integer() const {
   if (is<Int>()) return *as<Int>();
   if (is<bool>()) return *as<bool>() ? 1 : 0;
+  if (is<EnumMember>() && as<EnumMember>()->owner.is_int) return as<EnumMember>()->value.integer();
   const Number* const scalar = as<Number>();
   if (scalar == nullptr || is_float(repr_of(scalar->type))) return std::nullopt;
   return is_signed(scalar->type) ? Int{scalar->as_int()} : Int{scalar->bits[0]};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/ranking.hpp"
+#include "runtime/times.hpp"
 
 namespace kukri {
 namespace {
@@ -37,8 +38,15 @@ Type merge_numbers(Type a, Type b) {
 
 std::optional<Type> merge_same_kind(Type a, Type b) {
   if (a.is_number()) return merge_numbers(a, b);
+  if (a.is_time()) {
+    const std::optional<std::string_view> unit = common_time_unit(a, b);
+    return unit ? time_type(a.kind(), *unit) : std::nullopt;
+  }
+  if (a.is(TypeKind::Chars) && a.element() == b.element()) return a.count() < b.count() ? b : a;
+  if (a.is(TypeKind::Record) && same_storage(a, b))
+    return a.placed(a.readonly() || b.readonly(), a.aligned() && b.aligned());
   if (a.is(TypeKind::Array)) {
-    if (a.element() != b.element() || a.rank() != b.rank()) return std::nullopt;
+    if (!same_storage(a.element(), b.element()) || a.rank() != b.rank()) return std::nullopt;
     return Type::array(a.element(), a.rank(), a.layout() == b.layout() ? a.layout() : Layout::Any,
                        a.readonly() || b.readonly(), a.aligned() && b.aligned());
   }
@@ -78,7 +86,7 @@ std::optional<Type> merge(Type a, Type b) {
     std::ranges::copy(alternatives(b), std::back_inserter(all));
     return Type::choice(std::move(all));
   }
-  if (a.is_int_enum() && b.is_number()) return merge(a.element(), b);
+  if (a.is_int_enum() && (b.is_number() || b.is_int_enum())) return merge(a.element(), b);
   if (b.is_int_enum() && a.is_number()) return merge(a, b.element());
   return a.kind() == b.kind() ? merge_same_kind(a, b) : std::nullopt;
 }

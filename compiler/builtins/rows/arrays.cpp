@@ -1,27 +1,59 @@
-// Arrays' attributes.
-#include "compiler/builtins/array.hpp"
-#include "compiler/builtins/table.hpp"
+// Arrays' attributes, their single elements, and loops over their positions.
+#include "compiler/builtins/rows/arrays.hpp"
+
+#include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/strings.hpp"
 
 namespace kukri::builtins {
 namespace {
 
-Val int64_tuple(const ir::ValueIds& values) {
-  return {Type::tuple(std::vector<Type>(values.size(), Scalar::Int64)), values};
+using ir::Op;
+
+Val flat(Context&, const Array& array) { return composite_of(Form::Flat, {array.val()}); }
+
+Val item(Context& c, const Vals& a) {
+  const Array array(a[0]);
+  if (a.size() > 1) {
+    const Val index = a.size() == 2 ? a[1] : tuple_of({a.begin() + 1, a.end()});
+    if (!index.type.is(TypeKind::Tuple)) return get_item(c, flat(c, array), index);
+    return array.load(c, element_address(c, a[0], index));
+  }
+  const ir::ValueId size = array.size(c.b);
+  c.raise_if(c.b.op(Op::Ne, {size, c.b.i64(1)}), "ValueError",
+             fmt::format("item() needs an array of one element, and this has {}", rt::kFailureValueMark), {size});
+  return array.load(c, array.data);
 }
 
-Val transposed(Context&, const Array& array) {
-  Array result = array;
-  std::ranges::reverse(result.shape);
-  std::ranges::reverse(result.strides);
-  const Type type = array.type;
-  const Layout layout = type.layout() == Layout::Any ? Layout::Any : type.layout() == Layout::C ? Layout::F : Layout::C;
-  result.type = Type::array(type.element(), type.rank(), layout, type.readonly(), type.aligned());
-  return result.val();
+Val fill(Context& c, const Vals& a) {
+  require_writable(c, a[0].type);
+  const bool is_row = a[1].type.is(TypeKind::Tuple) && !a[0].type.element().is(TypeKind::Record);
+  require(!is_row && !a[1].type.is(TypeKind::Array), "one value; assign an array or a tuple with '[...] ='");
+  assign_view(c, Array(a[0]), a[1]);
+  return {};
 }
 
-}  // namespace
+Val index_space(Context& c, const Vals& a) {
+  const ir::ValueIds extents = integer_arguments(c, a);
+  for (const ir::ValueId extent : extents)
+    c.raise_if(c.b.op(Op::SLt, {extent, c.b.i64(0)}), "ValueError", "negative dimensions are not allowed");
+  return composite_of(Form::NdIndex, members_of(int64_tuple(extents)));
+}
 
-void add_array_rows(Table& table) {
+Val enumerate_elements(Context& c, const Vals& a) {
+  const Array array = array_argument(c, a[0]);
+  return composite_of(Form::Zip, {composite_of(Form::NdIndex, members_of(int64_tuple(array.shape))), flat(c, array)});
+}
+
+Val character_code(Context& c, const Vals& a) {
+  require(is_string(c, a[0].type), "a string of one character");
+  const ir::ValueId length = string_length(c, a[0]);
+  require(c.b.known(length).value_or(1) == 1, "a string of one character");
+  // A fixed-width string cannot tell the character NUL from its padding.
+  c.raise_if(c.b.op(Op::SLt, {c.b.i64(1), length}), "TypeError", "ord() expected one character");
+  return convert(c, members_of(character_codes(c, a[0], 1)).front(), Scalar::Int64);
+}
+
+void add_attributes(Table& table) {
   const auto add = [&table](const std::string& name, const char* doc, Val (*read)(Context&, const Array&)) {
     table.add("array." + name, "", doc, [read](Context& c, const Vals& a) { return read(c, Array(a[0])); });
   };
@@ -34,13 +66,55 @@ void add_array_rows(Table& table) {
   add("itemsize", "The bytes in one element.",
       [](Context& c, const Array& a) { return int64_val(c.b.i64(a.element().item_size())); });
   add("nbytes", "`size * itemsize`.", [](Context& c, const Array& a) {
-    return int64_val(c.b.exact(ir::Op::Mul, a.size(c.b), c.b.i64(a.element().item_size())));
+    return int64_val(c.b.exact(Op::Mul, a.size(c.b), c.b.i64(a.element().item_size())));
   });
   add("dtype", "The elements' type.",
       [](Context& c, const Array& a) { return lift(c, eval::TypeValue{a.element(), true}); });
-  add("flat", "The elements in C order, to index or to loop over.",
-      [](Context&, const Array& a) { return composite_of(Form::Flat, {a.val()}); });
-  add("T", "A view with the axes reversed.", transposed);
+  add("flat", "The elements in C order, to index or to loop over.", flat);
+  add("ctypes", "Its `.data` is the first element's address, a uint64.", [](Context& c, const Array& a) {
+    return Val{Type::named_tuple("ctypes", {"data"}, {Scalar::UInt64}), {c.b.emit(Op::Bitcast, Repr::I64, {a.data})}};
+  });
+}
+
+}  // namespace
+
+Array array_argument(Context& c, const Val& value) {
+  const Val array = operand_of(c, value);
+  require(array.type.is(TypeKind::Array), "an array");
+  return Array(array);
+}
+
+ir::ValueIds integer_arguments(Context& c, Vals values) {
+  if (values.size() == 1 && values.front().type.is(TypeKind::Tuple)) values = members_of(values.front());
+  require(values.size() <= rt::kMaxRank, fmt::format("at most {} dimensions", rt::kMaxRank));
+  ir::ValueIds integers;
+  for (const Val& value : values) {
+    const Val integer = operand_of(c, value);
+    require(integer.type.is_integer(), "integers, or one tuple of them");
+    integers.push_back(convert_id(c, integer, Scalar::Int64));
+  }
+  return integers;
+}
+
+void add_function_and_method(Table& table, const std::string& name, const std::string& parameters,
+                             const std::string& doc, const Emit& emit) {
+  table.add("numpy." + name, "(a" + parameters + ")", doc, emit);
+  table.add("array." + name, "(self" + parameters + ")", doc, emit);
+}
+
+void add_array_rows(Table& table) {
+  add_attributes(table);
+  add_view_rows(table);
+  add_reduction_rows(table);
+  table.add("array.item", "(self, *index)", "The only element, or the one at a flat position or at these indices.",
+            item);
+  table.add("array.fill", "(self, value)", "Stores the value in every element.", fill);
+  table.add("numpy.ndindex", "(*shape)", "Each tuple of indices into this shape, in C order.", index_space);
+  table.add("numpy.ndenumerate", "(arr)", "Pairs of an element's indices and the element, in C order.",
+            enumerate_elements);
+  table.add("numpy.dtype", "(dtype)", "The dtype that a type or a string literal names.",
+            [](Context& c, const Vals& a) { return lift(c, eval::TypeValue{require_dtype(c, a[0]), true}); });
+  table.add("ord", "(character)", "The code of a string's one character, as an int64.", character_code);
 }
 
 }  // namespace kukri::builtins

@@ -2,6 +2,7 @@
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/times.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::builtins {
@@ -28,6 +29,7 @@ Val part_of(Context& c, const Val& value, std::size_t part) {
 }
 
 Val absolute(Context& c, const Vals& a) {
+  if (a[0].type.is(TypeKind::Timedelta)) return absolute_time(c, a[0]);
   const Val x = number(c, a[0]);
   const Scalar type = x.type.scalar();
   if (is_complex(type)) return call_builtin(c, "math.hypot", {part_of(c, x, 0), part_of(c, x, 1)});
@@ -51,6 +53,7 @@ Val extreme(Context& c, Vals values, bool least) {
     return call_prelude(c, least ? "containers.least" : "containers.greatest", values);
   if (values.size() == 1) values = known_items(c, values[0]).value_or(Vals());
   require(!values.empty(), "two or more numbers, or one tuple or array");
+  if (values.front().type.is_time()) return extreme_time(c, values, least);
   Val best = real(c, values.front());
   for (std::size_t i = 1; i < values.size(); ++i) best = extreme_of_two(c, best, real(c, values[i]), least);
   return best;

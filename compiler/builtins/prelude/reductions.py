@@ -1,0 +1,105 @@
+"""NumPy's reductions. `items` is an array's `.flat` or a tuple, and `start` has the type to accumulate in."""
+
+import math
+
+from kukri import float64
+
+
+def is_missing(item):
+    """NaN and NaT differ from themselves."""
+    return item != item
+
+
+def total(items, start):
+    for item in items:
+        start += item
+    return start
+
+
+def product(items, start):
+    for item in items:
+        start *= item
+    return start
+
+
+def present_total(items, start):
+    for item in items:
+        if not is_missing(item):
+            start += item
+    return start
+
+
+def present_product(items, start):
+    for item in items:
+        if not is_missing(item):
+            start *= item
+    return start
+
+
+def mean(items, start):
+    return total(items, start) / len(items)
+
+
+def present_mean(items, start):
+    count = 0
+    for item in items:
+        count += not is_missing(item)
+    return present_total(items, start) / count
+
+
+def variance(items, start):
+    centre = mean(items, start)
+    squares = float64(0)
+    for item in items:
+        distance = item - centre
+        squares += distance.real * distance.real + distance.imag * distance.imag
+    return squares / len(items)
+
+
+def deviation(items, start):
+    return math.sqrt(variance(items, start))
+
+
+def count_nonzero(items):
+    count = 0
+    for item in items:
+        count += bool(item)
+    return count
+
+
+def find_extreme(items, greatest, skips_missing):
+    """The first best item and its position. One that is missing beats every other, unless those are skipped."""
+    if len(items) == 0:
+        raise ValueError("an empty array has no least or greatest element")
+    best, place = items[0], 0
+    for position, item in enumerate(items):
+        if is_missing(item) and not skips_missing:
+            return item, position
+        if is_missing(best) or (item > best if greatest else item < best):
+            best, place = item, position
+    return best, place
+
+
+def dot(left, right, start):
+    if len(left) != len(right):
+        raise ValueError("the arrays of a dot product differ in length")
+    for x, y in zip(left, right, strict=False):
+        start += x * y
+    return start
+
+
+def search_sorted(items, wanted, after_equals):
+    """A missing item sorts last."""
+    low, high = 0, len(items)
+    while low < high:
+        middle = (low + high) >> 1
+        item = items[middle]
+        if after_equals:
+            before = item <= wanted or is_missing(wanted)
+        else:
+            before = item < wanted or (is_missing(wanted) and not is_missing(item))
+        if before:
+            low = middle + 1
+        else:
+            high = middle
+    return low

@@ -1,0 +1,208 @@
+// Assigning to every element of a view. The result is NumPy's, as if the value had been copied first.
+#include "compiler/builtins/array.hpp"
+#include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/prelude.hpp"
+#include "runtime/text.hpp"
+
+namespace kukri::builtins {
+
+using ir::Op;
+using ir::ValueId;
+using ir::ValueIds;
+
+namespace {
+
+void emit_either(Context& c, ValueId condition, const std::function<void()>& yes, const std::function<void()>& no) {
+  if (const std::optional<bool> known = c.b.known_truth(condition)) return *known ? yes() : no();
+  const auto [taken, other] = c.b.branch(condition);
+  const ir::BlockId after = c.b.new_block();
+  for (const ir::BlockId block : {taken, other}) {
+    c.b.move_to(block);
+    block == taken ? yes() : no();
+    c.b.jump(after);
+  }
+  c.b.move_to(after);
+}
+
+ValueId equal(ir::Builder& b, ValueId x, ValueId y) {
+  return b.function().same_value(x, y) ? b.boolean(true) : b.op(Op::Eq, {x, y});
+}
+
+/// Emits `body` for each view of the last `rank` axes.
+void for_each_inner_view(Context& c, const Array& view, std::size_t rank,
+                         const std::function<void(const Array&)>& body) {
+  if (view.shape.size() == rank) return body(view);
+  c.repeat(view.shape.front(), [&](ValueId position) {
+    for_each_inner_view(c, select_from(c, view.val(), {Scalar::UInt64, {position}}).view, rank, body);
+  });
+}
+
+void fill(Context& c, const Array& view, const Val& value) {
+  const Val element = view.element().is(TypeKind::Record) ? value : convert(c, value, view.element());
+  for_each_position(c, view.shape, [&](const ValueIds& positions) {
+    store_element(c, view.element(), view.address(c.b, positions), view.alignment(), element);
+  });
+}
+
+/// How many axes nested tuples stand for. Among records, the innermost tuple is one element.
+std::size_t nesting(const Context& c, Type value, Type element) {
+  if (value.is(TypeKind::Array) && value.rank() > 0) {
+    c.error(Code::NeedsHeap, "assigning a tuple of arrays would join them into a new array, which a kernel cannot")
+        .help("assign them one at a time")
+        .raise();
+  }
+  if (!value.is(TypeKind::Tuple)) return 0;
+  const bool of_records = element.is(TypeKind::Record);
+  if (value.members().empty()) return of_records ? 0 : 1;
+  const std::size_t depth = of_records ? 0 : nesting(c, value.members().front(), element);
+  for (const Type member : value.members()) {
+    if (of_records && (!member.is(TypeKind::Record) || member.fields() != element.fields())) return 0;
+    if (!of_records && nesting(c, member, element) != depth)
+      c.error(Code::Conversion, "the members of {} are not nested equally deep", value.str()).raise();
+  }
+  return depth + 1;
+}
+
+[[noreturn]] void refuse_rank(const Context& c, Type value, std::size_t rank, const Array& view) {
+  c.error(Code::Conversion, "{} has {}, and cannot be stored in {}", value.str(), count_of(rank, "dimension"),
+          view.shape.empty() ? "one " + view.element().str() : "a slice that has " + std::to_string(view.shape.size()))
+      .help("index the value further, or assign to a slice with as many dimensions")
+      .raise();
+}
+
+void require_extent(Context& c, ValueId given, ValueId wanted) {
+  const ValueId same = equal(c.b, given, wanted);
+  if (c.b.known_truth(same) == true || c.b.known(given) == 1) return;
+  c.raise_if(c.b.negation(c.b.op(Op::Or, {same, equal(c.b, given, c.b.i64(1))})), "ValueError",
+             fmt::format("cannot assign {0} values to an axis of {0}", rt::kFailureValueMark), {given, wanted});
+}
+
+void assign_tuple(Context& c, const Array& view, const Val& tuple, std::size_t depth) {
+  const Vals members = members_of(tuple);
+  if (depth > view.shape.size()) refuse_rank(c, tuple.type, depth, view);
+  if (members.size() == 1) return assign_view(c, view, members.front());
+  require_extent(c, c.b.i64(std::ssize(members)), view.shape[view.shape.size() - depth]);
+  for_each_inner_view(c, view, depth, [&](const Array& inner) {
+    for (std::int64_t i = 0; i < std::ssize(members); ++i) set_item(c, inner.val(), int64_val(c.b.i64(i)), members[i]);
+  });
+}
+
+/// Whether two addresses are known to lie in different allocations.
+bool known_apart(const ir::Function& function, ValueId x, ValueId y) {
+  while (function[x].op == Op::Offset) x = function[x].operands.front();
+  while (function[y].op == Op::Offset) y = function[y].operands.front();
+  const auto is_outside = [&](ValueId root) {
+    return function[root].op == Op::Global || std::ranges::count(function.parameters(), root) > 0;
+  };
+  if (function[x].op == Op::Local) return x != y && (function[y].op == Op::Local || is_outside(y));
+  return function[y].op == Op::Local && is_outside(x);
+}
+
+/// The address of the lowest byte, and the one after the highest.
+std::pair<ValueId, ValueId> footprint(ir::Builder& b, const Array& array) {
+  ValueId low = b.i64(0);
+  ValueId high = b.i64(array.element().item_size());
+  const ValueIds strides = array.byte_strides(b);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    const ValueId span =
+        b.op(Op::Mul, {strides[axis], b.op(Op::SMax, {b.op(Op::Sub, {array.shape[axis], b.i64(1)}), b.i64(0)})});
+    low = b.op(Op::Add, {low, b.op(Op::SMin, {span, b.i64(0)})});
+    high = b.op(Op::Add, {high, b.op(Op::SMax, {span, b.i64(0)})});
+  }
+  return {b.offset(array.data, low), b.offset(array.data, high)};
+}
+
+void copy_one(Context& c, const Array& target, const ValueIds& to, const Array& source, const ValueIds& from) {
+  store_element(c, target.element(), target.address(c.b, to), target.alignment(),
+                source.load(c, source.address(c.b, from)));
+}
+
+/// For one axis with equal strides. It starts from the end toward which the elements move.
+void shift(Context& c, const Array& target, const Array& source) {
+  ir::Builder& b = c.b;
+  const ValueId descending = b.op(Op::SLt, {target.byte_strides(b).front(), b.i64(0)});
+  const ValueId from_last = b.op(Op::Xor, {b.op(Op::ULt, {source.data, target.data}), descending});
+  const ValueId count = target.shape.front();
+  const auto loop = [&](bool backward) {
+    c.repeat(count, [&](ValueId step) {
+      const ValueId position = backward ? b.exact(Op::Sub, b.exact(Op::Sub, count, b.i64(1)), step) : step;
+      copy_one(c, target, {position}, source, {position});
+    });
+  };
+  emit_either(c, from_last, [&] { loop(true); }, [&] { loop(false); });
+}
+
+/// Between two views of one shape.
+void copy_all(Context& c, const Array& target, const Array& source) {
+  ir::Builder& b = c.b;
+  const auto in_order = [&] {
+    for_each_position(c, target.shape, [&](const ValueIds& at) { copy_one(c, target, at, source, at); });
+  };
+  const ir::Instruction& origin = b.function()[source.data];
+  const bool frozen = origin.op == Op::Global && source.type.readonly();
+  if (target.shape.empty() || frozen || known_apart(b.function(), target.data, source.data)) return in_order();
+  const auto at_any_strides = [&] {
+    const auto [target_low, target_high] = footprint(b, target);
+    const auto [source_low, source_high] = footprint(b, source);
+    const ValueId overlap =
+        b.op(Op::And, {b.op(Op::ULt, {target_low, source_high}), b.op(Op::ULt, {source_low, target_high})});
+    emit_either(c, overlap, [&] { call_prelude(c, "overlap.move", {target.val(), source.val()}); }, in_order);
+  };
+  const ValueId parallel = target.shape.size() > 1
+                               ? b.boolean(false)
+                               : equal(b, target.byte_strides(b).front(), source.byte_strides(b).front());
+  emit_either(c, parallel, [&] { shift(c, target, source); }, at_any_strides);
+}
+
+/// The source goes to the target's first corner, and is spread from there along the axes that it lacks. So each of its
+/// elements is read once, which is what lets an overlapping one be moved without a buffer.
+void assign_array(Context& c, const Array& target, Array source) {
+  ir::Builder& b = c.b;
+  if (source.shape.size() > target.shape.size()) refuse_rank(c, source.type, source.shape.size(), target);
+  // A conversion that is impossible should be reported here, and not from inside the prelude.
+  if (!target.element().is(TypeKind::Record)) convert(c, zero_of(c, source.element()), target.element());
+  const std::size_t added = target.shape.size() - source.shape.size();
+  if (added > 0) {
+    ValueIds shape(added, b.i64(1));
+    ValueIds strides(added, b.i64(0));
+    std::ranges::copy(source.shape, std::back_inserter(shape));
+    std::ranges::copy(source.byte_strides(b), std::back_inserter(strides));
+    source = source.recast(source.element(), Layout::Any, shape, strides);
+  }
+  ValueIds corner;
+  ValueId fills = b.boolean(true);
+  for (std::size_t axis = 0; axis < target.shape.size(); ++axis) {
+    require_extent(c, source.shape[axis], target.shape[axis]);
+    const ValueId same = equal(b, source.shape[axis], target.shape[axis]);
+    corner.push_back(b.known_truth(same) == true ? target.shape[axis]
+                                                 : b.op(Op::SMin, {source.shape[axis], target.shape[axis]}));
+    fills = b.op(Op::And, {fills, same});
+  }
+  const auto corner_of = [&](const Array& array) {
+    const bool keeps_layout = corner.size() == 1 || b.known_truth(fills) == true;
+    return array.recast(array.element(), keeps_layout ? array.type.layout() : Layout::Any, corner,
+                        array.byte_strides(b));
+  };
+  copy_all(c, corner_of(target), corner_of(source));
+  emit_either(
+      c, fills, [] {},
+      [&] {
+        for_each_position(c, target.shape, [&](const ValueIds& to) {
+          ValueIds from;
+          for (std::size_t axis = 0; axis < to.size(); ++axis)
+            from.push_back(b.op(Op::SMin, {to[axis], b.exact(Op::Sub, corner[axis], b.i64(1))}));
+          copy_one(c, target, to, target, from);
+        });
+      });
+}
+
+}  // namespace
+
+void assign_view(Context& c, const Array& view, const Val& value) {
+  const Val given = value.type.is(TypeKind::Optional) ? operand_of(c, value) : value;
+  if (given.type.is(TypeKind::Array)) return assign_array(c, view, Array(given));
+  const std::size_t depth = nesting(c, given.type, view.element());
+  depth > 0 ? assign_tuple(c, view, given, depth) : fill(c, view, given);
+}
+
+}  // namespace kukri::builtins
