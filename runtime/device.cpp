@@ -57,8 +57,7 @@ Device& open_device(Target target, int ordinal) {
   return cpu::open_device();
 }
 
-void check_launch(const Launch& launch, const DeviceInfo& device, const KernelImage& image,
-                  const LoadedKernel& kernel) {
+void check_shape(const Launch& launch, const DeviceInfo& device) {
   check_extents("grid", launch.grid, device.max_grid);
   check_extents("block", launch.block, device.max_block);
   const std::int64_t threads = launch.block.x * launch.block.y * launch.block.z;
@@ -66,6 +65,11 @@ void check_launch(const Launch& launch, const DeviceInfo& device, const KernelIm
     fail(ErrorKind::Value, "a block of {} threads is above the device's limit of {} threads per block", threads,
          device.max_threads);
   }
+}
+
+void check_resources(const Launch& launch, const DeviceInfo& device, const KernelImage& image,
+                     const LoadedKernel& kernel) {
+  const std::int64_t threads = launch.block.x * launch.block.y * launch.block.z;
   const KernelResources& resources = kernel.resources();
   if (threads > resources.max_threads) {
     const bool declared = image.max_threads == resources.max_threads;

@@ -53,7 +53,7 @@ class LoadedKernel {
   virtual int resident_blocks(std::int64_t threads, std::int64_t shared_bytes) const = 0;
   /// The block size that keeps the device fullest.
   virtual int best_block_size(std::int64_t shared_bytes) const = 0;
-  /// The shape has passed check_launch().
+  /// The shape has passed check_shape() and check_resources().
   virtual void launch(const Launch& launch, std::span<std::uint64_t> words) = 0;
 };
 
@@ -102,7 +102,9 @@ int device_count(Target target);
 /// Devices are opened once and live as long as the process.
 Device& open_device(Target target = Target::Auto, int ordinal = 0);
 
-/// Throws an Error that names the limit if the kernel cannot be launched in this shape.
-void check_launch(const Launch& launch, const DeviceInfo& device, const KernelImage& image, const LoadedKernel& kernel);
+/// These throw an Error that names the limit: if no kernel can be launched in this shape, and if this one cannot.
+void check_shape(const Launch& launch, const DeviceInfo& device);
+void check_resources(const Launch& launch, const DeviceInfo& device, const KernelImage& image,
+                     const LoadedKernel& kernel);
 
 }  // namespace kukri::rt

@@ -47,10 +47,7 @@ Specialization& Dispatcher::specialize(const std::vector<Type>& signature, Devic
   for (Specialization& existing : specializations_) {
     if (existing.device == &device && existing.signature == signature) return existing;
   }
-  std::shared_ptr<const KernelImage> image = compiler_(signature, device.info());
-  std::unique_ptr<LoadedKernel> kernel = device.load(image);
-  specializations_.push_back({signature, &device, std::move(image), std::move(kernel)});
-  return specializations_.back();
+  return specializations_.emplace_back(signature, device, compiler_(signature, device.info()));
 }
 
 Specialization& Dispatcher::select(std::span<const Type> types, Device& device) {
@@ -65,20 +62,43 @@ void Dispatcher::launch(Device& device, const Launch& launch, Arguments& argumen
   rt::launch(select(arguments.types, device), launch, arguments);
 }
 
-void launch(Specialization& specialization, const Launch& launch, Arguments& arguments) {
-  Device& device = *specialization.device;
-  check_launch(launch, device.info(), *specialization.image, *specialization.kernel);
+namespace {
+
+void prepare(const Specialization& specialization, const Launch& launch, Arguments& arguments) {
+  check_shape(launch, specialization.device->info());
   if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);
-  if (arguments.host_arrays.empty()) {
-    specialization.kernel->launch(launch, arguments.words);
-  } else if (device.info().target == Target::Cpu) {
-    specialization.kernel->launch(launch, arguments.words);
+}
+
+void start(const Variant& variant, const DeviceInfo& device, Launch launch, std::span<std::uint64_t> words) {
+  launch.block.x /= variant.image->merged_threads;
+  check_resources(launch, device, *variant.image, *variant.kernel);
+  variant.kernel->launch(launch, words);
+}
+
+}  // namespace
+
+void launch(Specialization& specialization, const Launch& launch, Arguments& arguments) {
+  prepare(specialization, launch, arguments);
+  Device& device = *specialization.device;
+  std::optional<Staging> staging;
+  if (!arguments.host_arrays.empty() && device.info().target != Target::Cpu)
+    staging.emplace(device, arguments, launch.stream);
+  const Variant* const ready = specialization.variants.find(launch, arguments.words);
+  start(ready != nullptr ? *ready : specialization.variants.make(launch, arguments.words), device.info(), launch,
+        arguments.words);
+  if (staging) {
+    staging->copy_back(*specialization.outline);
+  } else if (!arguments.host_arrays.empty()) {
     device.synchronize_stream(launch.stream);
-  } else {
-    Staging staging(device, arguments, launch.stream);
-    specialization.kernel->launch(launch, arguments.words);
-    staging.copy_back(*specialization.image);
   }
+}
+
+bool launch_if_ready(Specialization& specialization, const Launch& launch, Arguments& arguments) {
+  if (!arguments.host_arrays.empty()) return false;
+  prepare(specialization, launch, arguments);
+  const Variant* const ready = specialization.variants.find(launch, arguments.words);
+  if (ready != nullptr) start(*ready, specialization.device->info(), launch, arguments.words);
+  return ready != nullptr;
 }
 
 }  // namespace kukri::rt

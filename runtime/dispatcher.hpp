@@ -7,16 +7,22 @@
 #include <vector>
 
 #include "runtime/arguments.hpp"
-#include "runtime/device.hpp"
+#include "runtime/variants.hpp"
 
 namespace kukri::rt {
 
-/// One signature of a kernel, loaded on one device.
+/// One signature of a kernel, on one device.
 struct Specialization {
+  Specialization(std::vector<Type> types, Device& device, std::shared_ptr<const KernelImage> outline)
+      : signature(std::move(types)),
+        device(&device),
+        outline(std::move(outline)),
+        variants(signature, this->outline, device) {}
+
   std::vector<Type> signature;
-  Device* device = nullptr;
-  std::shared_ptr<const KernelImage> image;
-  std::unique_ptr<LoadedKernel> kernel;
+  Device* device;
+  std::shared_ptr<const KernelImage> outline;  ///< What all its variants share. It may hold no code.
+  Variants variants;
 };
 
 /// Safe to use from many threads; each specialization is compiled once.
@@ -29,7 +35,7 @@ class Dispatcher {
 
   /// The signature that these argument types run under. Throws if none suits them, or two suit them equally.
   std::vector<Type> resolve(std::span<const Type> types) const;
-  /// Compiles and loads a signature, unless that has been done.
+  /// Checks a signature, unless that has been done. Code is generated when a variant is first needed.
   Specialization& specialize(const std::vector<Type>& signature, Device& device);
   /// The specialization for these argument types.
   Specialization& select(std::span<const Type> types, Device& device);
@@ -56,5 +62,8 @@ class Dispatcher {
 
 /// Launches a specialization that was selected for these arguments.
 void launch(Specialization& specialization, const Launch& launch, Arguments& arguments);
+
+/// The same, but only if that needs no compiling and no copying of host arrays. Returns whether it launched.
+bool launch_if_ready(Specialization& specialization, const Launch& launch, Arguments& arguments);
 
 }  // namespace kukri::rt

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "runtime/failure.hpp"
 
 namespace kukri::rt {
+
+struct Facts;
 
 struct KernelImage {
   std::string name;           ///< As the user wrote it.
@@ -33,6 +36,11 @@ struct KernelImage {
 
   /// Keeps native code and captured device arrays alive.
   std::vector<std::shared_ptr<const void>> owners;
+
+  /// Each thread does the work of this many neighbours along x, so a launch's blocks shrink by as much.
+  int merged_threads = 1;
+  /// If set, this image is an outline with no code, and this compiles the variant for some facts.
+  std::function<std::shared_ptr<const KernelImage>(const Facts&)> specialize;
 };
 
 }  // namespace kukri::rt

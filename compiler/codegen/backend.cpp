@@ -5,6 +5,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 
 #include <mutex>
@@ -28,6 +29,9 @@ void initialize() {
     LLVMInitializeNVPTXAsmPrinter();
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
+    // Options are process-wide in LLVM, but this copy of it is kukri's alone.
+    const char* const options[] = {"kukri", "-nvptx-short-ptr"};
+    llvm::cl::ParseCommandLineOptions(std::size(options), options);
     llvm::install_fatal_error_handler([](void*, const char* reason, bool) { throw Fatal(reason); });
   });
 }
@@ -50,6 +54,7 @@ Backend::Backend(const TargetDescription& target, bool optimize) : module_("kukr
   if (found == nullptr) fail(ErrorKind::Internal, "internal error: {}", errors_);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  if (triple.isNVPTX()) options.MCOptions.ABIName = "shortptr";  // Shared, constant and local addresses take 32 bits.
   const auto level = optimize ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::None;
   machine_.reset(
       found->createTargetMachine(triple, target.processor, target.features, options, llvm::Reloc::PIC_, {}, level));

@@ -5,6 +5,7 @@
 
 #include "compiler/eval/function.hpp"
 #include "compiler/ir/ir.hpp"
+#include "compiler/passes/facts.hpp"
 #include "compiler/passes/usage.hpp"
 
 namespace kukri::codegen {
@@ -24,6 +25,7 @@ struct Entry {
   bool is_kernel = true;
   Abi abi = Abi::Kukri;
   eval::JitOptions options;
+  std::span<const passes::PointerFacts> pointers = {};  ///< For Abi::Kukri: none, or one for each parameter.
 };
 
 enum class Stage : std::uint8_t { Llvm, Assembly };

@@ -48,6 +48,16 @@ llvm::GlobalVariable* frozen_bytes(llvm::Module& module, const ir::Global& globa
   return variable;
 }
 
+void describe_pointers(llvm::Function& function, std::span<const passes::PointerFacts> pointers) {
+  for (std::size_t i = 0; i < pointers.size(); ++i) {
+    llvm::Argument& parameter = *function.getArg(function.arg_size() - pointers.size() + i);
+    if (pointers[i].unaliased) parameter.addAttr(llvm::Attribute::NoAlias);
+    if (pointers[i].read_only) parameter.addAttr(llvm::Attribute::ReadOnly);
+    if (pointers[i].aligned)
+      parameter.addAttr(llvm::Attribute::getWithAlignment(function.getContext(), llvm::Align(16)));
+  }
+}
+
 llvm::BasicBlock* new_block(Builder& b) {
   return llvm::BasicBlock::Create(b.getContext(), "", b.GetInsertBlock()->getParent());
 }

@@ -4,7 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/ir/ir.hpp"
+#include "compiler/passes/facts.hpp"
 
 namespace kukri::codegen {
 
@@ -44,6 +44,8 @@ llvm::Value* spill(Builder& b, Operands values);
 llvm::CallInst* call_external(Builder& b, const std::string& name, llvm::Type* result, Operands arguments);
 /// A private, read-only copy of a Constant or a Text.
 llvm::GlobalVariable* frozen_bytes(llvm::Module& module, const ir::Global& global, unsigned address_space);
+/// Tells LLVM what is known of a function's last parameters.
+void describe_pointers(llvm::Function& function, std::span<const passes::PointerFacts> pointers);
 llvm::BasicBlock* new_block(Builder& b);
 /// Emits `body` under a condition, and goes on after it.
 void emit_if(Builder& b, llvm::Value* condition, llvm::function_ref<void()> body);

@@ -35,7 +35,8 @@ struct OpInfo {
 };
 const OpInfo& info_of(Op op);
 
-inline constexpr std::int64_t kNoSignedWrap = 1;
+inline constexpr std::int64_t kNoSignedWrap = 1;  ///< Arithmetic on the indices and extents of an array.
+inline constexpr std::int64_t kProvedNoWrap = 2;  ///< Any other that range analysis has shown not to overflow.
 inline constexpr std::int64_t kApproximate = 1;
 inline constexpr std::int64_t kVolatile = 1;
 

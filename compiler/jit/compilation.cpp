@@ -15,7 +15,8 @@ check::Checked check(const Job& job) {
 }
 
 Compilation::Compilation(const Job& job, Target target)
-    : name_(job.function->name()),
+    : target_(target),
+      name_(job.function->name()),
       is_kernel_(job.as_kernel),
       options_(job.function->options),
       checked_(check(job)),
@@ -25,29 +26,59 @@ Compilation::Compilation(const Job& job, Target target)
   passes::run_pipeline(checked_.program);
   written_ = passes::written_parameters(checked_.program);
   usage_ = passes::usage_of(checked_.program);
-  if (target == Target::Cpu) passes::prepare_for_cpu(checked_.program);
+  common_ = std::make_shared<ir::Program>(checked_.program);
+  finish({});
+}
+
+void Compilation::finish(const rt::Facts& facts) {
+  if (options_.optimize) {
+    pointers_ = passes::pointer_facts(checked_.program, signature_.parameters, facts);
+    merged_threads_ = passes::optimize(checked_.program, signature_.parameters, facts, target_);
+  }
+  if (target_ == Target::Cpu) passes::prepare_for_cpu(checked_.program);
+}
+
+Compilation Compilation::specialized(const rt::Facts& facts) const {
+  Compilation variant = *this;
+  variant.checked_.program = *common_;
+  variant.finish(facts);
+  return variant;
 }
 
 codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) const {
-  return {checked_.program, usage_, codegen::ptx_symbol(symbol.empty() ? name_ : symbol), signature_, is_kernel_, abi,
-          options_};
+  return {checked_.program, usage_,   codegen::ptx_symbol(symbol.empty() ? name_ : symbol), signature_, is_kernel_, abi,
+          options_,         pointers_};
+}
+
+rt::KernelImage Compilation::describe() const {
+  const ir::Program& program = checked_.program;
+  return {.name = name_,
+          .written = written_,
+          .failure_sites = usage_.fails ? program.failure_sites : std::vector<rt::FailureSite>(),
+          .shared_bytes = usage_.shared_bytes,
+          .local_bytes = usage_.local_bytes,
+          .constant_bytes = usage_.constant_bytes,
+          .max_threads = options_.launch_bounds.empty() ? 0 : options_.launch_bounds.front(),
+          .cooperative = usage_.synchronises_grid,
+          .prints = usage_.prints,
+          .shared_carveout = options_.shared_carveout,
+          .frame_bytes = program.frame_bytes,
+          .owners = program.captured,
+          .merged_threads = merged_threads_};
+}
+
+std::shared_ptr<const rt::KernelImage> Compilation::outline(const rt::DeviceInfo& device) const {
+  // How many blocks of a cooperative kernel fit depends on its registers, so that must not vary between launches.
+  if (!options_.optimize || usage_.synchronises_grid) return image(device);
+  auto outline = std::make_shared<rt::KernelImage>(describe());
+  outline->specialize = [general = *this, device](const rt::Facts& facts) {
+    return general.specialized(facts).image(device);
+  };
+  return outline;
 }
 
 std::shared_ptr<const rt::KernelImage> Compilation::image(const rt::DeviceInfo& device) const {
-  const ir::Program& program = checked_.program;
-  auto image = std::make_shared<rt::KernelImage>(
-      rt::KernelImage{.name = name_,
-                      .written = written_,
-                      .failure_sites = usage_.fails ? program.failure_sites : std::vector<rt::FailureSite>(),
-                      .shared_bytes = usage_.shared_bytes,
-                      .local_bytes = usage_.local_bytes,
-                      .constant_bytes = usage_.constant_bytes,
-                      .max_threads = options_.launch_bounds.empty() ? 0 : options_.launch_bounds.front(),
-                      .cooperative = usage_.synchronises_grid,
-                      .prints = usage_.prints,
-                      .shared_carveout = options_.shared_carveout,
-                      .frame_bytes = program.frame_bytes,
-                      .owners = program.captured});
+  auto image = std::make_shared<rt::KernelImage>(describe());
   if (device.target == Target::Cpu) {
     codegen::NativeKernel native = on_large_stack([&] { return codegen::generate_native(entry()); });
     image->regions = std::move(native.regions);

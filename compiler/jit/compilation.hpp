@@ -26,7 +26,7 @@ struct Job {
 /// Only types the function. Throws CompileError, as does all that follows.
 check::Checked check(const Job& job);
 
-/// A function that has been checked and taken through the passes for one target.
+/// A function that has been checked and taken through the passes for one target: its general variant, at first.
 class Compilation {
  public:
   Compilation(const Job& job, Target target);
@@ -39,8 +39,16 @@ class Compilation {
   codegen::Entry entry(codegen::Abi abi = codegen::Abi::Kukri, const std::string& symbol = {}) const;
   /// What a device of the target loads.
   std::shared_ptr<const rt::KernelImage> image(const rt::DeviceInfo& device) const;
+  /// An image with no code, from which variants are compiled without reading the source or its globals again.
+  std::shared_ptr<const rt::KernelImage> outline(const rt::DeviceInfo& device) const;
+  /// The same kernel, for launches that have these facts.
+  Compilation specialized(const rt::Facts& facts) const;
 
  private:
+  void finish(const rt::Facts& facts);
+  rt::KernelImage describe() const;
+
+  Target target_;
   std::string name_;
   bool is_kernel_;
   eval::JitOptions options_;
@@ -48,6 +56,9 @@ class Compilation {
   Signature signature_;
   std::vector<bool> written_;
   passes::Usage usage_;
+  std::shared_ptr<const ir::Program> common_;  ///< Before anything that depends on the facts or the target.
+  std::vector<passes::PointerFacts> pointers_;
+  int merged_threads_ = 1;
 };
 
 /// One PTX module. Entries that share a symbol are told apart by a number: `scale`, `scale_2`.

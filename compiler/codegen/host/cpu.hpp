@@ -17,7 +17,8 @@ llvm::Value* read_context(Builder& b, llvm::Type* type, std::size_t offset);
 
 // thread_loop.cpp
 /// Defines a Region's `run`, which calls `body` for each thread in turn.
-void emit_thread_loop(const std::string& symbol, llvm::Function& body, Machine& machine);
+void emit_thread_loop(const std::string& symbol, llvm::Function& body, Machine& machine,
+                      std::span<const passes::PointerFacts> pointers);
 
 // loader.cpp
 struct LoadedObject {

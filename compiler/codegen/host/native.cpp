@@ -26,7 +26,7 @@ std::string compile(const Entry& kernel, const std::function<std::string(Backend
     Lines lines(backend.module(), false);
     const std::vector<llvm::Function*> functions = emit_functions(kernel.program, backend.module(), *cpu, lines);
     for (std::size_t i = 0; i < kernel.program.regions.size(); ++i)
-      emit_thread_loop(region_symbol(i), *functions[kernel.program.regions[i].function], *cpu);
+      emit_thread_loop(region_symbol(i), *functions[kernel.program.regions[i].function], *cpu, kernel.pointers);
     backend.optimize();
     return finish(backend);
   });

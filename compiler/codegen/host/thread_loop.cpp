@@ -23,22 +23,23 @@ void emit_loop(Builder& b, Value* first, Value* last, llvm::function_ref<Value*(
   b.SetInsertPoint(after);
 }
 
-}  // namespace
-
-void emit_thread_loop(const std::string& symbol, llvm::Function& body, Machine& machine) {
+/// The context, the words, the first and last thread, and then the kernel's parameters.
+llvm::Function* declare(const std::string& symbol, llvm::Function& body, llvm::ArrayRef<llvm::Type*> parameters,
+                        Machine& machine) {
   Builder b(body.getContext());
-  auto* const type =
-      llvm::FunctionType::get(b.getVoidTy(), {b.getPtrTy(), b.getPtrTy(), b.getInt32Ty(), b.getInt32Ty()}, false);
-  auto* const function = llvm::Function::Create(type, llvm::GlobalValue::ExternalLinkage, symbol, body.getParent());
+  std::vector<llvm::Type*> types = {b.getPtrTy(), b.getPtrTy(), b.getInt32Ty(), b.getInt32Ty()};
+  types.insert(types.end(), parameters.begin(), parameters.end());
+  const auto linkage = symbol.empty() ? llvm::GlobalValue::InternalLinkage : llvm::GlobalValue::ExternalLinkage;
+  auto* const function =
+      llvm::Function::Create(llvm::FunctionType::get(b.getVoidTy(), types, false), linkage, symbol, body.getParent());
   machine.set_attributes(*function);
-  b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
+  return function;
+}
 
-  const std::size_t hidden = machine.hidden_parameters().size();
+void emit_loops(llvm::Function* function, llvm::Function& body, std::size_t hidden) {
+  Builder b(llvm::BasicBlock::Create(body.getContext(), "", function));
   std::vector<Value*> arguments(hidden, function->getArg(0));
-  for (std::size_t i = hidden; i < body.arg_size(); ++i) {
-    arguments.push_back(
-        b.CreateLoad(body.getArg(i)->getType(), b.CreateConstGEP1_64(b.getInt64Ty(), function->getArg(1), i - hidden)));
-  }
+  for (llvm::Argument& parameter : llvm::drop_begin(function->args(), 4)) arguments.push_back(&parameter);
   // The masks change no value; they tell LLVM that nothing here is large or negative.
   const auto small = [&](Value* value) { return b.CreateAnd(value, 2047); };
   Value* const width = small(read_context(b, b.getInt32Ty(), offsetof(rt::cpu::BlockContext, block_dim)));
@@ -59,6 +60,27 @@ void emit_thread_loop(const std::string& symbol, llvm::Function& body, Machine& 
     });
     return row_end;
   });
+  b.CreateRetVoid();
+}
+
+}  // namespace
+
+void emit_thread_loop(const std::string& symbol, llvm::Function& body, Machine& machine,
+                      std::span<const passes::PointerFacts> pointers) {
+  const std::size_t hidden = machine.hidden_parameters().size();
+  const llvm::ArrayRef<llvm::Type*> parameters = body.getFunctionType()->params().drop_front(hidden);
+  // The loops are a function of their own, so that what is known of its parameters holds across the threads.
+  llvm::Function* const loops = declare("", body, parameters, machine);
+  describe_pointers(*loops, pointers);
+  emit_loops(loops, body, hidden);
+
+  llvm::Function* const run = declare(symbol, body, {}, machine);
+  Builder b(llvm::BasicBlock::Create(body.getContext(), "", run));
+  std::vector<Value*> arguments;
+  for (llvm::Argument& argument : run->args()) arguments.push_back(&argument);
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    arguments.push_back(b.CreateLoad(parameters[i], b.CreateConstGEP1_64(b.getInt64Ty(), run->getArg(1), i)));
+  b.CreateCall(loops, arguments);
   b.CreateRetVoid();
 }
 

@@ -69,6 +69,7 @@ void emit_entry(const Entry& entry, llvm::Function& body, Machine& machine, Line
                                                 llvm::GlobalValue::ExternalLinkage, entry.symbol, body.getParent());
   machine.set_attributes(*function);
   if (entry.is_kernel) mark_as_kernel(*function, entry.options);
+  if (entry.abi == Abi::Kukri) describe_pointers(*function, entry.pointers);
 
   Builder b(llvm::BasicBlock::Create(context, "", function));
   lines.start_function(b, entry.program.functions[entry.program.entry].span);

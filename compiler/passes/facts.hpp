@@ -1,0 +1,22 @@
+// Turns what is known of a launch into what the passes and the code generator may assume.
+#pragma once
+
+#include "compiler/passes/ranges/ranges.hpp"
+#include "runtime/facts.hpp"
+
+namespace kukri::passes {
+
+/// For the entry.
+Assumptions assumptions_from(const ir::Program& program, std::span<const Type> signature, const rt::Facts& facts);
+
+struct PointerFacts {
+  bool unaliased = false;  ///< Nothing that the kernel reaches through it is written through another.
+  bool read_only = false;
+  bool aligned = false;  ///< To 16 bytes.
+};
+
+/// One for each of the entry's parameters.
+std::vector<PointerFacts> pointer_facts(const ir::Program& program, std::span<const Type> signature,
+                                        const rt::Facts& facts);
+
+}  // namespace kukri::passes

@@ -1,0 +1,171 @@
+// A thread that moves 4 bytes cannot keep a GPU's memory busy. In a streaming kernel, one thread does the work of
+// its neighbours too, an instruction at a time, so that their accesses stand together and become one of 16 bytes.
+#include <unordered_map>
+
+#include "compiler/ir/builder.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace kukri::passes {
+
+using namespace ir;
+
+namespace {
+
+constexpr std::int64_t kVectorBytes = 16;
+constexpr std::int64_t kMostMerged = 8;
+constexpr std::int64_t kFewestThreadsInBlock = 64;
+/// Fewer than this would leave a large GPU's multiprocessors short of threads.
+constexpr std::int64_t kFewestThreads = 1 << 18;
+constexpr std::size_t kMostInstructions = 200;
+
+bool is_thread_x(const Instruction& each) {
+  return each.op == Op::Special && each.imm == special_code(Special::Thread);
+}
+
+/// Whether its threads only compute, load and store, so that nothing can tell how they are grouped.
+bool threads_are_alone(const Function& function) {
+  bool alone = true;
+  for_each_instruction(function, [&](ValueId, const Instruction& each) {
+    const bool plain = each.op == Op::Load
+                           ? each.imm == 0
+                           : each.op == Op::Store || (info_of(each.op).effect == Effect::End && each.op != Op::Fail);
+    alone = alone && (plain || (info_of(each.op).effect == Effect::None && !has_side_effects(function, each)));
+    alone = alone && !(each.op == Op::Special && each.imm >= special_code(Special::Lane));
+  });
+  return alone;
+}
+
+/// How much each value grows from one thread to the next along x, where that is constant.
+using Slopes = std::vector<std::optional<std::int64_t>>;
+
+std::optional<std::int64_t> slope_of(const Function& function, const Instruction& each, const Slopes& slopes) {
+  if (is_thread_x(each)) return 1;
+  const auto slope = [&](std::size_t i) { return slopes[index_of(each.operands[i])]; };
+  bool flat = true;
+  for (std::size_t i = 0; i < each.operands.size(); ++i) {
+    if (!slope(i) || std::abs(*slope(i)) > rt::kModest) return std::nullopt;
+    flat = flat && slope(i) == 0;
+  }
+  if (flat) return 0;
+  if (each.op == Op::SignExtend && function[each.operands[0]].type == Repr::I32) return slope(0);
+  if (each.op == Op::Offset) return *slope(0) + *slope(1) * each.imm;
+  if (each.op < Op::Add || each.op > Op::Mul || each.imm == 0) return std::nullopt;
+  if (each.op != Op::Mul) return each.op == Op::Add ? *slope(0) + *slope(1) : *slope(0) - *slope(1);
+  const std::size_t varying = slope(0) != 0 ? 0 : 1;
+  const std::optional<std::uint64_t> factor = function.constant(each.operands[1 - varying]);
+  return factor && *factor <= rt::kModest ? std::optional(*slope(varying) * static_cast<std::int64_t>(*factor))
+                                          : std::nullopt;
+}
+
+Slopes find_slopes(const Function& function) {
+  Slopes slopes(function.values.size(), 0);
+  for (const ValueId id : function.blocks.front().body) slopes[index_of(id)] = slope_of(function, function[id], slopes);
+  return slopes;
+}
+
+/// How many threads to merge: enough for the widest store to fill a vector. Stores that are not neighbours give 1.
+std::int64_t choose_count(const Function& function, const Slopes& slopes, const rt::Facts& facts) {
+  std::int64_t count = kMostMerged;
+  for (const ValueId id : function.blocks.front().body) {
+    if (function[id].op != Op::Store) continue;
+    const std::int64_t bytes = slopes[index_of(function[id].operands.front())].value_or(0);
+    count = std::min(count, bytes > 0 && kVectorBytes % bytes == 0 ? kVectorBytes / bytes : 1);
+  }
+  const rt::Extents block = facts.block.value_or(rt::Extents());
+  const rt::Extents grid = facts.grid.value_or(rt::Extents());
+  const std::int64_t in_block = block[0] * block[1] * block[2];
+  const double threads = static_cast<double>(in_block * grid[0]) * static_cast<double>(grid[1] * grid[2]);
+  while (count > 1 && (block[0] % count != 0 || in_block / count < kFewestThreadsInBlock ||
+                       threads < static_cast<double>(kFewestThreads * count)))
+    count /= 2;
+  return count;
+}
+
+ValueId thread_x(Builder& b, std::int64_t count, ValueId which) {
+  return b.op(Op::Add, {b.op(Op::Mul, {b.special(Special::Thread), b.i32(count)}, kProvedNoWrap), which},
+              kProvedNoWrap);
+}
+
+/// Emits a function of one block `count` times over, instruction by instruction.
+void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes, std::int64_t count) {
+  std::vector<std::unordered_map<ValueId, ValueId>> copies(count);
+  for (auto& copy : copies) {
+    for (std::size_t i = 0; i < function.parameters().size(); ++i)
+      copy[function.parameters()[i]] = b.function().parameters()[i];
+  }
+  for (const ValueId id : std::span(function.blocks.front().body).first(function.blocks.front().body.size() - 1)) {
+    const Instruction& each = function[id];
+    const std::optional<std::int64_t> slope = slopes[index_of(id)];
+    b.span = each.span;
+    for (std::int64_t which = 0; which < count; ++which) {
+      ValueIds operands;
+      for (const ValueId operand : each.operands)
+        operands.push_back(function[operand].floats() ? b.function().add(function[operand])
+                                                      : copies[which].at(operand));
+      if (is_thread_x(each)) {
+        copies[which][id] = thread_x(b, count, b.i32(which));
+      } else if (which > 0 && each.type == Repr::Ptr && slope) {
+        copies[which][id] = b.offset(copies[0].at(id), b.i64(which * *slope));
+      } else {
+        copies[which][id] = b.emit(each.op, each.type, std::move(operands), each.imm, each.aux);
+      }
+    }
+  }
+  b.end(Op::Return, {});
+}
+
+/// Calls the kernel as it was for each of the merged threads in turn, with its x as a last argument.
+void emit_in_turn(Builder& b, Program& program, std::int64_t count) {
+  Function& kernel = program.functions[program.entry];
+  const ValueId x = Builder(kernel).parameter(BlockId{}, Repr::I32);
+  for_each_instruction(kernel, [&](ValueId, Instruction& each) {
+    if (is_thread_x(each)) each = {.op = Op::Or, .type = Repr::I32, .operands = {x, x}, .span = each.span};
+  });
+  const BlockId header = b.new_block();
+  const ValueId which = b.parameter(header, Repr::I32);
+  b.jump(header, {b.i32(0)});
+  b.move_to(header);
+  const auto [inside, after] = b.branch(b.op(Op::SLt, {which, b.i32(count)}));
+  b.move_to(inside);
+  ValueIds arguments = b.function().parameters();
+  arguments.push_back(thread_x(b, count, which));
+  b.emit(Op::Call, Repr::Void, std::move(arguments), static_cast<std::int64_t>(program.entry));
+  b.jump(header, {b.op(Op::Add, {which, b.i32(1)})});
+  b.move_to(after);
+  b.end(Op::Return, {});
+}
+
+}  // namespace
+
+int merge_threads(Program& program, const Function& interior, const rt::Facts& facts) {
+  const Function& kernel = program.functions[program.entry];
+  const bool shares_memory = std::ranges::any_of(
+      program.globals, [](const Global& global) { return global.space <= Global::Space::DynamicShared; });
+  if (interior.blocks.size() > 1 || interior.blocks.front().body.size() > kMostInstructions || shares_memory ||
+      !threads_are_alone(kernel))
+    return 1;
+  const bool has_edge = kernel.blocks.size() > 1;
+  const Function& straight = has_edge ? interior : kernel;
+  const Slopes slopes = find_slopes(straight);
+  const std::int64_t count = choose_count(straight, slopes, facts);
+  if (count == 1) return 1;
+
+  Function merged{.name = kernel.name, .span = kernel.span};
+  Builder b(merged);
+  b.span = kernel.span;
+  b.move_to(b.new_block());
+  for (const ValueId parameter : kernel.parameters()) b.parameter(b.block(), kernel[parameter].type);
+  if (has_edge) {
+    const auto [inner, last] =
+        b.branch(b.op(Op::SLt, {b.special(Special::Block), b.i32(facts.grid.value_or(rt::Extents())[0] - 1)}));
+    b.move_to(last);
+    emit_in_turn(b, program, count);
+    b.move_to(inner);
+  }
+  emit_interleaved(b, straight, slopes, count);
+  program.entry = program.functions.size();
+  program.functions.push_back(std::move(merged));
+  return static_cast<int>(count);
+}
+
+}  // namespace kukri::passes

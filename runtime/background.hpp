@@ -1,0 +1,15 @@
+// One thread for work that no launch waits for. Exit and fork wait for the job in hand, and start no other.
+#pragma once
+
+#include <functional>
+
+namespace kukri::rt {
+
+/// Queues a job, which must not throw. It may never run.
+void run_in_background(const void* owner, std::function<void()> job);
+/// Returns when none of the owner's jobs is queued or running.
+void await_background(const void* owner);
+/// The same, but the queued ones are dropped.
+void cancel_background(const void* owner);
+
+}  // namespace kukri::rt

@@ -1,0 +1,154 @@
+#include "runtime/variants.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdlib>
+
+#include "runtime/background.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::rt {
+namespace {
+
+constexpr int kMostFirstVariants = 3;
+constexpr int kMostHotVariants = 6;
+/// It doubles with each hot variant, so a program whose shapes keep drifting compiles ever less often.
+constexpr std::int64_t kLaunchesUntilHot = 8;
+constexpr std::size_t kStreaks = 4;
+
+std::atomic<VariantPolicy>& policy() {
+  static std::atomic<VariantPolicy> chosen = [] {
+    const char* const setting = std::getenv("KUKRI_VARIANTS");
+    const std::string_view name = setting != nullptr && *setting != '\0' ? setting : "hot";
+    if (name != "hot" && name != "facts" && name != "general")
+      fail(ErrorKind::Value, "KUKRI_VARIANTS is '{}', but must be general, facts or hot", name);
+    return name == "hot" ? VariantPolicy::Hot : name == "facts" ? VariantPolicy::Facts : VariantPolicy::General;
+  }();
+  return chosen;
+}
+
+bool fits(const Variant& variant, const Launch& launch) {
+  return launch.block.x * launch.block.y * launch.block.z <=
+         variant.kernel->resources().max_threads * variant.image->merged_threads;
+}
+
+bool is_general(const Variant& variant) { return variant.facts == Facts(); }
+
+}  // namespace
+
+void set_variant_policy(VariantPolicy policy_wanted) { policy() = policy_wanted; }
+
+Variants::Variants(std::span<const Type> signature, std::shared_ptr<const KernelImage> outline, Device& device)
+    : layout_(signature), outline_(std::move(outline)), device_(device) {}
+
+Variants::~Variants() { cancel_background(this); }
+
+const Variant& Variants::load(const Facts& facts) {
+  std::shared_ptr<const KernelImage> image = outline_->specialize ? outline_->specialize(facts) : outline_;
+  std::unique_ptr<LoadedKernel> kernel = device_.load(image);
+  const std::lock_guard lock(table_);
+  return variants_.emplace_back(Variant{facts, std::move(image), std::move(kernel)});
+}
+
+const Variant& Variants::general() {
+  const std::lock_guard compiling(compiling_);
+  {
+    const std::lock_guard lock(table_);
+    if (const auto found = std::ranges::find_if(variants_, is_general); found != variants_.end()) return *found;
+  }
+  return load({});
+}
+
+const Variant* Variants::best_for(const Facts& facts, const Launch& launch,
+                                  std::span<const std::uint64_t> words) const {
+  const Variant* best = nullptr;
+  for (const Variant& variant : variants_) {
+    const bool better = best == nullptr || is_general(*best) || (variant.facts.grid && !best->facts.grid);
+    if (better && (is_general(variant) || (variant.facts.hold_for(facts, words) && fits(variant, launch))))
+      best = &variant;
+  }
+  return best;
+}
+
+const Variant* Variants::find(const Launch& launch, std::span<const std::uint64_t> words) {
+  const bool specializes = outline_->specialize && policy() != VariantPolicy::General;
+  Facts facts = specializes ? layout_.facts_of(launch, words, outline_->written) : Facts();
+  const std::lock_guard lock(table_);
+  const Variant* const best = best_for(facts, launch, words);
+  if (best == nullptr || !specializes) return best;
+  // The general variant may be there only because someone has asked about it.
+  if (is_general(*best) && first_variants_ < kMostFirstVariants) return nullptr;
+  if (!best->facts.grid && facts.block && hot_variants_ < kMostHotVariants && policy() == VariantPolicy::Hot)
+    count_toward_hot(std::move(facts), words);
+  return best;
+}
+
+const Variant& Variants::make(const Launch& launch, std::span<const std::uint64_t> words) {
+  if (outline_->specialize && policy() != VariantPolicy::General) {
+    const std::lock_guard compiling(compiling_);
+    Facts facts = layout_.facts_of(launch, words, outline_->written);
+    std::unique_lock lock(table_);
+    if (const Variant* const made = best_for(facts, launch, words); made != nullptr && !is_general(*made)) return *made;
+    if (first_variants_ < kMostFirstVariants) {
+      ++first_variants_;
+      facts.grid.reset();
+      for (const Variant& earlier : variants_) {
+        if (!is_general(earlier)) facts.meet(earlier.facts);
+      }
+      lock.unlock();
+      if (const Variant& made = load(facts); fits(made, launch)) return made;
+      lock.lock();
+      first_variants_ = kMostFirstVariants;
+    }
+  }
+  return general();
+}
+
+void Variants::count_toward_hot(Facts facts, std::span<const std::uint64_t> words) {
+  const auto changed_since = [&](const Facts& earlier) {
+    std::uint64_t changed = 0;
+    for (std::size_t word = 0; word < earlier.values.size(); ++word)
+      changed |= earlier.values[word] != words[word] ? word_bit(word) : 0;
+    return changed;
+  };
+  const auto streak = std::ranges::find_if(streaks_, [&](const Streak& each) {
+    return each.facts.block == facts.block && each.facts.grid == facts.grid &&
+           (changed_since(each.facts) & layout_.shapes()) == 0;
+  });
+  if (streak == streaks_.end()) {
+    if (streaks_.size() == kStreaks) streaks_.erase(streaks_.begin());
+    facts.fixed = layout_.integers();
+    facts.values.assign(words.begin(), words.begin() + std::bit_width(facts.fixed));
+    streaks_.push_back({std::move(facts), 1});
+    return;
+  }
+  // An integer that has differed from a hot variant's is one that changes, though perhaps only now and then.
+  for (const Variant& earlier : variants_) {
+    const std::uint64_t changed = changed_since(earlier.facts);
+    if ((changed & layout_.shapes()) == 0) streak->facts.fixed &= ~changed;
+  }
+  streak->facts.fixed &= ~changed_since(streak->facts);
+  streak->facts.meet(facts);
+  if (++streak->launches < kLaunchesUntilHot << hot_variants_) return;
+  ++hot_variants_;
+  streak->launches = INT64_MIN;  // Its launches go on while it is compiled, and count no further.
+  run_in_background(this, [this, hot = streak->facts] {
+    try {
+      load(hot);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the variant that is running will do.
+    }
+    const std::lock_guard lock(table_);
+    std::erase_if(streaks_, [](const Streak& each) { return each.launches < 0; });
+  });
+}
+
+std::vector<Facts> Variants::settle() {
+  await_background(this);
+  const std::lock_guard lock(table_);
+  std::vector<Facts> all;
+  for (const Variant& variant : variants_) all.push_back(variant.facts);
+  return all;
+}
+
+}  // namespace kukri::rt

@@ -1,0 +1,64 @@
+// The variants of one specialization, and the choice among them for each launch.
+//
+// A first launch compiles a variant for its own facts. A launch that breaks them compiles one for what the two have
+// in common, and after a few of those the general variant serves. A launch that keeps coming back with the same
+// shapes is compiled again in the background, with those as constants.
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "runtime/device.hpp"
+#include "runtime/facts.hpp"
+
+namespace kukri::rt {
+
+/// How far kernels are specialized: KUKRI_VARIANTS, or what set_variant_policy() last gave.
+enum class VariantPolicy : std::uint8_t { General, Facts, Hot };
+void set_variant_policy(VariantPolicy policy);
+
+struct Variant {
+  Facts facts;
+  std::shared_ptr<const KernelImage> image;
+  std::unique_ptr<LoadedKernel> kernel;
+};
+
+/// Safe to use from many threads. A variant stays loaded as long as this does, since a CUDA graph may hold it.
+class Variants {
+ public:
+  /// Without KernelImage::specialize, the image is the one variant.
+  Variants(std::span<const Type> signature, std::shared_ptr<const KernelImage> outline, Device& device);
+  ~Variants();
+  Variants(const Variants&) = delete;
+  Variants& operator=(const Variants&) = delete;
+
+  const Variant& general();
+  /// The best variant that exists for this launch, or null. It never compiles.
+  const Variant* find(const Launch& launch, std::span<const std::uint64_t> words);
+  /// Compiles one, for a launch that find() has none for.
+  const Variant& make(const Launch& launch, std::span<const std::uint64_t> words);
+  /// Waits for background compilation, and gives the facts of every variant, oldest first.
+  std::vector<Facts> settle();
+
+ private:
+  /// Launches that share their facts and shapes. `fixed` has the integers that have not changed among them.
+  struct Streak {
+    Facts facts;
+    std::int64_t launches = 0;
+  };
+
+  const Variant* best_for(const Facts& facts, const Launch& launch, std::span<const std::uint64_t> words) const;
+  const Variant& load(const Facts& facts);
+  void count_toward_hot(Facts facts, std::span<const std::uint64_t> words);
+
+  WordLayout layout_;
+  std::shared_ptr<const KernelImage> outline_;
+  Device& device_;
+  std::mutex compiling_;  // Held while a launch waits for a variant.
+  std::mutex table_;
+  std::deque<Variant> variants_;
+  std::vector<Streak> streaks_;
+  int first_variants_ = 0, hot_variants_ = 0;
+};
+
+}  // namespace kukri::rt

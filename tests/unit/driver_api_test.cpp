@@ -1,0 +1,46 @@
+// Holds runtime/cuda/driver_api.hpp against the real cuda.h, where the build has found one.
+#include "runtime/cuda/driver_api.hpp"
+
+#include <gtest/gtest.h>
+
+#if __has_include(<cuda.h>)
+#include <cuda.h>
+
+// The newer form of this one is the same, and older drivers lack it.
+#undef cuEventElapsedTime
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+
+namespace kukri::rt::cuda {
+namespace {
+
+/// The type with each enum in it as an int.
+template <class T>
+struct Plain {
+  using Type =
+      std::conditional_t<std::is_enum_v<T> && sizeof(std::conditional_t<std::is_enum_v<T>, T, char>) == sizeof(int),
+                         int, T>;
+};
+template <class T>
+struct Plain<T*> {
+  using Type = typename Plain<T>::Type*;
+};
+template <class Returned, class... Parameters>
+struct Plain<Returned(Parameters...)> {
+  using Type = typename Plain<Returned>::Type(typename Plain<Parameters>::Type...);
+};
+
+TEST(DriverApi, AgreesWithTheHeader) {
+#define KUKRI_COMPARE(name, theirs, value) EXPECT_EQ(name, static_cast<int>(theirs));
+  KUKRI_CUDA_CONSTANTS(KUKRI_COMPARE)
+#undef KUKRI_COMPARE
+#define KUKRI_COMPARE(name, ...) \
+  EXPECT_TRUE((std::is_same_v<Plain<decltype(::name)>::Type, Result(__VA_ARGS__)>)) << #name;
+  KUKRI_CUDA_FUNCTIONS(KUKRI_COMPARE)
+#undef KUKRI_COMPARE
+}
+
+}  // namespace
+}  // namespace kukri::rt::cuda
+#else
+TEST(DriverApi, AgreesWithTheHeader) { GTEST_SKIP() << "cuda.h was not found"; }
+#endif
