@@ -10,23 +10,27 @@ using ast::Node;
 
 namespace {
 
-Vals items_to_unpack(Checker& c, const Val& packed, std::size_t count) {
+Vals items_to_unpack(Checker& c, const Val& packed, const ast::Nodes& targets) {
   const Val value = builtins::operand_of(c, packed);
-  if (value.type.is(TypeKind::Tuple)) {
-    if (value.type.members().size() == count) return builtins::members_of(value);
-    c.error(Code::Unpack, "{} has {}, but there are {} targets", value.type.str(),
-            count_of(value.type.members().size(), "member"), count)
-        .raise();
-  }
-  if (!value.type.is(TypeKind::Array) && !value.type.is(TypeKind::Composite)) {
+  const std::size_t count = targets.size();
+  if (!value.type.is(TypeKind::Tuple) && !value.type.is(TypeKind::Array) && !value.type.is(TypeKind::Composite)) {
     c.error(Code::Unpack, "{} is one value, and cannot be unpacked into {}", value.type.str(),
             count_of(count, "target"))
         .raise();
   }
+  if (const std::optional<Vals> known = builtins::known_items(c, value)) {
+    if (std::optional<Vals> items = fit_to_targets(c, *known, targets, Kind::Starred)) return std::move(*items);
+    c.error(Code::Unpack, "{} has {}, and cannot be unpacked into {}", value.type.str(),
+            count_of(known->size(), "item"), count_of(count, "target"))
+        .raise();
+  }
+  if (const auto star = std::ranges::find(targets, Kind::Starred, &Node::kind); star != targets.end()) {
+    Diagnostic(Code::NeedsHeap, (*star)->span, "a starred target needs a length that is known at compile time")
+        .help("take a slice instead")
+        .raise();
+  }
   const ir::ValueId length = builtins::length_of(c, value);
   const auto wanted = static_cast<std::int64_t>(count);
-  if (c.b.known(length).value_or(wanted) != wanted)
-    c.error(Code::Unpack, "this has {} items, but there are {} targets", c.b.known(length).value_or(0), count).raise();
   c.raise_if(c.b.op(ir::Op::Ne, {length, c.b.i64(wanted)}), "ValueError",
              fmt::format("cannot unpack {} values into {}", rt::kFailureValueMark, count_of(count, "target")),
              {length});
@@ -65,18 +69,27 @@ struct Location {
 
 }  // namespace
 
+std::optional<Vals> fit_to_targets(const Checker& c, Vals items, const ast::Nodes& targets, Kind star) {
+  const auto stars = std::ranges::count(targets, star, &Node::kind);
+  if (stars > 1) c.error(Code::Syntax, "only one target can be starred").raise();
+  if (stars == 0 ? items.size() != targets.size() : items.size() + 1 < targets.size()) return std::nullopt;
+  if (stars == 0) return items;
+  const auto first = items.begin() + (std::ranges::find(targets, star, &Node::kind) - targets.begin());
+  const auto last = first + (std::ssize(items) + 1 - std::ssize(targets));
+  const Val rest = builtins::tuple_of({first, last});
+  items.insert(items.erase(first, last), rest);
+  return items;
+}
+
 void assign(Checker& c, const Node& target, const Val& value) {
   if (target.kind == Kind::Starred)
-    Diagnostic(Code::NeedsHeap, target.span, "a starred target makes a list, which a kernel cannot")
-        .help("slice the tuple instead")
-        .raise();
+    Diagnostic(Code::Syntax, target.span, "a starred target must be in a tuple or a list").raise();
   const Span outer = std::exchange(c.b.span, target.span);
   if (target.kind == Kind::Tuple || target.kind == Kind::List) {
     const ast::Nodes& targets = target.as<ast::Sequence>().items;
-    if (const auto star = std::ranges::find(targets, Kind::Starred, &Node::kind); star != targets.end())
-      assign(c, **star, value);
-    const Vals items = items_to_unpack(c, value, targets.size());
-    for (std::size_t i = 0; i < items.size(); ++i) assign(c, *targets[i], items[i]);
+    const Vals items = items_to_unpack(c, value, targets);
+    for (std::size_t i = 0; i < items.size(); ++i)
+      assign(c, targets[i]->kind == Kind::Starred ? *targets[i]->as<ast::Wrapper>().value : *targets[i], items[i]);
   } else {
     Location(c, target).write(value);
   }

@@ -14,9 +14,34 @@ std::vector<Diagnostic> without_repeats(const std::vector<Diagnostic>& all) {
     const auto same = [&](const Diagnostic& other) {
       return other.place == each.place && other.message == each.message;
     };
-    if (kept.size() < limits::kErrorsReported && std::ranges::none_of(kept, same)) kept.push_back(each);
+    if (std::ranges::any_of(kept, same)) continue;
+    if (kept.size() == limits::kErrorsReported) {
+      kept.back().note({}, "there are more, past the limit of {} for one kernel", limits::kErrorsReported);
+      break;
+    }
+    kept.push_back(each);
   }
   return kept;
+}
+
+/// Leaves out the instances that only an early round of a loop's typing called.
+std::vector<Typing> typings_in_use(const ir::Program& program, std::vector<std::pair<std::size_t, Typing>> all) {
+  std::set<std::size_t> used = {program.entry};
+  for (std::vector<std::size_t> pending = {program.entry}; !pending.empty();) {
+    const ir::Function& function = program.functions[pending.back()];
+    pending.pop_back();
+    for (const ir::Block& block : function.blocks) {
+      for (const ir::ValueId value : block.body) {
+        if (function[value].op == ir::Op::Call && used.insert(function[value].imm).second)
+          pending.push_back(function[value].imm);
+      }
+    }
+  }
+  std::vector<Typing> typings;
+  for (auto& [index, typing] : all) {
+    if (used.contains(index)) typings.push_back(std::move(typing));
+  }
+  return typings;
 }
 
 }  // namespace
@@ -39,8 +64,8 @@ Checked check(Request request) {
   }
   unit.program.entry = entry.index;
   if (request.as_kernel && !request.weak_literals && !function.options.weak_literals) warn_of_float64(unit);
-  return {std::move(unit.program), entry.result.value_or(Type()), std::move(instances.typings),
-          without_repeats(unit.warnings)};
+  std::vector<Typing> typings = typings_in_use(unit.program, std::move(instances.typings));
+  return {std::move(unit.program), entry.result.value_or(Type()), std::move(typings), without_repeats(unit.warnings)};
 }
 
 std::string print_types(const std::vector<Typing>& typings) {

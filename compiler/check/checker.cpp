@@ -1,6 +1,7 @@
 #include "compiler/check/checker.hpp"
 
 #include "compiler/eval/unknown.hpp"
+#include "compiler/source/limits.hpp"
 
 namespace kukri::check {
 
@@ -20,14 +21,30 @@ Checker::Checker(Instances& instances, Instance& instance, ir::Function& functio
 Val Checker::call(const Val& callee, const Vals& arguments) { return call_value(*this, callee, arguments, {}); }
 
 Frame& Checker::new_frame(const ast::Function& definition, std::shared_ptr<eval::Scope> scope, Frame* enclosing) {
-  frames_.push_back({definition, std::move(scope), enclosing, flow.new_slot()});
-  Frame& frame = frames_.back();
-  for (const ast::Names::Use& binding : definition.names.bindings) {
-    const bool is_outer =
-        definition.names.is_global(binding.name) || std::ranges::count(definition.names.nonlocals, binding.name) > 0;
-    if (!is_outer && !frame.variables.contains(binding.name)) frame.variables[binding.name] = flow.new_slot();
-  }
-  return frame;
+  frames_.push_back({definition, std::move(scope), enclosing, flow.new_slot(), frames_.size()});
+  return frames_.back();
+}
+
+Val Checker::close_frame(Frame& frame, std::string_view what) {
+  Val result = read(frame.result, what);
+  flow.release(frame.result);
+  // A closure over this frame, or over a generator in it, may outlive it.
+  const auto has_closures = [](const Frame& each) { return !each.inner_functions.empty(); };
+  const auto self = frames_.begin() + static_cast<std::ptrdiff_t>(frame.serial);
+  if (!frame.definition.names.nested_nonlocals.empty() || std::any_of(self, frames_.end(), has_closures)) return result;
+  std::set<Slot> slots;
+  for (const auto& variable : frame.variables) slots.insert(variable.second);
+  for (const Slot slot : slots) flow.release(slot);
+  return result;
+}
+
+void Checker::count_expansion() {
+  if (++expansions_ <= limits::kExpansions) return;
+  Diagnostic(Code::Limit, instance.function->definition->name_span,
+             "the unrolled loops and inlined calls of '{}' are past the limit of {}", instance.function->name(),
+             limits::kExpansions)
+      .help("move some of the work into device functions at the top of the file")
+      .raise();
 }
 
 Val Checker::read(Slot slot, std::string_view what) {
@@ -36,12 +53,18 @@ Val Checker::read(Slot slot, std::string_view what) {
     case Binding::State::Assigned: return binding.value;
     case Binding::State::Failed: throw Abandoned();
     case Binding::State::Unassigned: error(Code::Unassigned, "{} is read before it is assigned", what).raise();
+    case Binding::State::Expired:
+      error(Code::Unsupported, "{} holds a closure that an earlier pass of a loop made, which would need a heap", what)
+          .note(binding.where, "it is assigned here")
+          .help("make the closure again where it is needed")
+          .raise();
     case Binding::State::Conflict: break;
   }
   error(Code::TypeConflict, "{} may be {} or {}, and no type holds both", what, binding.value.type.str(),
         binding.rival.str())
       .note(binding.where, "it is {} here", binding.value.type.str())
       .note(binding.rival_where, "and {} here", binding.rival.str())
+      .help("give it the same kind of value on every path")
       .raise();
 }
 
@@ -62,7 +85,7 @@ bool Checker::recovering(const std::function<void()>& step) {
     step();
     return true;
   } catch (const CompileError& failure) {
-    std::ranges::copy(failure.diagnostics(), std::back_inserter(errors));
+    for (const Diagnostic& each : failure.diagnostics()) explain_types(errors.emplace_back(each), reads);
   } catch (const eval::Unknown& unknown) {
     errors.push_back(unknown.poison->explain(b.span, b.span.text()));
   } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): there is nothing new to report.

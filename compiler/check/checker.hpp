@@ -1,18 +1,20 @@
 // The state of checking one instance, and the functions that check each construct, a file each.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "compiler/builtins/table.hpp"
 #include "compiler/check/flow.hpp"
 #include "compiler/check/instances.hpp"
+#include "compiler/check/origins.hpp"
 
 namespace kukri::check {
 
 /// Thrown to leave a statement whose trouble has been reported already, or will be typed in a later round.
 struct Abandoned : std::exception {};
 
-/// The body of the function that is being checked, or of one that is being inlined into it.
+/// The body of the function that is being checked, or of a function or generator that is being inlined into it.
 struct Frame {
   struct Loop {
     Edges breaks, continues;
@@ -22,8 +24,9 @@ struct Frame {
   std::shared_ptr<eval::Scope> scope;
   Frame* enclosing;  ///< For an inner function, the frame whose variables it sees.
   Slot result;
+  std::size_t serial;  ///< How many frames were made before it.
   std::unordered_map<Name, Slot> variables = {};
-  std::unordered_map<const ast::Node*, Slot> defaults = {};  ///< Those of the inner functions that it defines.
+  std::map<const ast::Function*, Val> inner_functions = {};
   std::optional<Type> declared_result = {};
   Edges returns = {};
   std::vector<Loop> loops = {};
@@ -38,12 +41,12 @@ struct Frame {
 /// An inner function or a lambda. It is inlined where it is called.
 struct InnerFunction final : eval::Object {
   InnerFunction(const ast::Function& definition, Frame& frame, const Instance& owner)
-      : definition(definition), frame(frame), owner(owner) {}
+      : definition(definition), frame(frame), owner(&owner) {}
   std::string describe() const override { return "the inner function '" + definition.name.str() + "'"; }
 
   const ast::Function& definition;
   Frame& frame;  ///< Alive only while `owner` is being checked.
-  const Instance& owner;
+  const Instance* owner;
 };
 
 class Checker final : public builtins::Context {
@@ -53,7 +56,13 @@ class Checker final : public builtins::Context {
   Val call(const Val& callee, const Vals& arguments) override;
 
   Frame& frame() const { return *active.back(); }
+  /// A frame without variables yet.
   Frame& new_frame(const ast::Function& definition, std::shared_ptr<eval::Scope> scope, Frame* enclosing);
+  std::size_t frames_made() const { return frames_.size(); }
+  /// Takes the result of a frame whose paths have been joined, and frees the variables that nothing can see now.
+  Val close_frame(Frame& frame, std::string_view what);
+  /// Counts one more typing of a loop's body or of an inlined call, against the limit.
+  void count_expansion();
   /// The value in a slot. `what` names it in an error: "'x'", "the result".
   Val read(Slot slot, std::string_view what);
   void bind(const ast::Identifier& target, Val value) { bind(target.name, target.span, std::move(value)); }
@@ -67,9 +76,11 @@ class Checker final : public builtins::Context {
   Flow flow;
   std::vector<Frame*> active;  ///< The innermost last.
   std::vector<Diagnostic> errors;
-  std::map<std::pair<const ast::Function*, const Frame*>, Val> inner_functions;
+  std::set<Slot> nonlocals;  ///< The variables that an inner function may assign.
+  std::vector<Read> reads;   ///< Those of the statement that is being checked.
 
  private:
+  int expansions_ = 0;
   std::deque<Frame> frames_;
   std::map<std::pair<std::uint32_t, const SourceFile*>, Typing::Variable> inferred_;
 };
@@ -78,12 +89,26 @@ class Checker final : public builtins::Context {
 Val check_expression(Checker& c, const ast::Node& node);
 /// The values of a tuple display or an argument list, with starred ones spread.
 Vals check_items(Checker& c, const ast::Nodes& nodes);
+/// Something that is only gone through or searched. A list or set display there is as good as a tuple.
+Val check_collection(Checker& c, const ast::Node& node, bool in_order = true);
 [[noreturn]] void refuse_construct(const ast::Node& node);
+
+// names.cpp
+Val read_name(Checker& c, const ast::Identifier& node);
+
+// generators.cpp
+/// A call whose first argument is a generator expression.
+Val check_reduction(Checker& c, const ast::Call& node);
 
 // conditions.cpp
 Branches check_condition(Checker& c, const ast::Node& node);
 /// `and`, `or`, a chained comparison or a conditional expression, for its value.
 Val check_choice(Checker& c, const ast::Node& node);
+/// Tests each in turn, going on while they give `continues_on`.
+Branches short_circuit(Checker& c, std::size_t count, bool continues_on,
+                       const std::function<Branches(std::size_t)>& test);
+
+// patterns.cpp
 void check_match(Checker& c, const ast::Match& node);
 
 // statements.cpp
@@ -91,10 +116,23 @@ void check_block(Checker& c, const ast::Nodes& body);
 
 // assignments.cpp
 void assign(Checker& c, const ast::Node& target, const Val& value);
+/// One value for each target, with those that the one of kind `star` takes in a tuple. Absent if the counts differ.
+std::optional<Vals> fit_to_targets(const Checker& c, Vals items, const ast::Nodes& targets, ast::Kind star);
 void check_augmented(Checker& c, const ast::BinOp& node);
 
 // loops.cpp
 void check_loop(Checker& c, const ast::Loop& node);
+
+/// What a `for` statement, or a clause of a generator, does with each item.
+struct LoopBody {
+  const ast::Node& identity;
+  Span extent;                ///< The variables that are assigned in here are carried round.
+  std::vector<Slot> carried;  ///< And so are these.
+  bool unroll = false;
+  std::function<Frame::Loop(const std::optional<Val>& item)> check;
+};
+/// Leaves the flow where the items run out, and returns the `break`s.
+Edges check_iteration(Checker& c, const Val& iterable, const LoopBody& body);
 
 // exceptions.cpp
 void check_raise(Checker& c, const ast::Raise& node);
@@ -110,6 +148,8 @@ Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, c
 Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& arguments,
                         const builtins::Keywords& keywords);
 Val define_inner_function(Checker& c, const ast::Function& definition);
+/// Whether a value of this type holds a function that was defined in the frame with this serial, or in a later one.
+bool holds_inner_function(const Checker& c, Type type, std::size_t first_serial = 0);
 /// Checks a frame's body and joins its returns. Absent if no path's result could be typed.
 std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments);
 void leave_frame(Checker& c, Val result, Span where);

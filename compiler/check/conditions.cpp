@@ -1,4 +1,4 @@
-// Expressions that branch, and the match statement.
+// Expressions that branch.
 #include "compiler/builtins/operators.hpp"
 #include "compiler/check/checker.hpp"
 
@@ -9,22 +9,16 @@ using ast::Node;
 
 namespace {
 
-/// Tests each in turn, going on while they give `continues_on`.
-template <class Test>
-Branches short_circuit(Checker& c, std::size_t count, bool continues_on, Test test) {
-  Edges decided;
-  for (std::size_t i = 0; i < count && c.flow.reachable(); ++i) {
-    Branches branches = test(i);
-    append(decided, std::move(continues_on ? branches.no : branches.yes));
-    c.flow.enter(std::move(continues_on ? branches.yes : branches.no));
-  }
-  return continues_on ? Branches{c.flow.leave(), std::move(decided)} : Branches{std::move(decided), c.flow.leave()};
+Val right_side(Checker& c, const ast::Compare& node, std::size_t i) {
+  const bool searches = node.ops[i] == ast::CompareOp::In || node.ops[i] == ast::CompareOp::NotIn;
+  return searches && i + 1 == node.ops.size() ? check_collection(c, *node.comparators[i], false)
+                                              : check_expression(c, *node.comparators[i]);
 }
 
 Branches comparison_chain(Checker& c, const ast::Compare& node) {
   Val left = check_expression(c, *node.left);
   return short_circuit(c, node.ops.size(), true, [&](std::size_t i) {
-    const Val right = check_expression(c, *node.comparators[i]);
+    const Val right = right_side(c, node, i);
     return c.flow.split(builtins::compare(c, node.ops[i], std::exchange(left, right), right));
   });
 }
@@ -37,8 +31,18 @@ class Outcome {
   void add(Edges edges, Span where, const std::function<Val()>& value) {
     c_.flow.enter(std::move(edges));
     if (!c_.flow.reachable()) return;
-    c_.flow.assign(slot_, value(), where);
+    if (attempt([&] { c_.flow.assign(slot_, value(), where); })) append(edges_, c_.flow.leave());
+  }
+
+  /// A path that fails leaves the others to give the type, which is how a recursion finds its base case.
+  bool attempt(const std::function<void()>& step) {
+    const Edges before = c_.flow.leave();
+    c_.flow.enter(before);
+    if (c_.recovering(step)) return true;
+    c_.flow.enter({{c_.b.new_block(), before.front().bindings}});
+    c_.flow.set(slot_, {Binding::State::Failed});
     append(edges_, c_.flow.leave());
+    return false;
   }
 
   Val finish() {
@@ -58,7 +62,8 @@ Val boolean_value(Checker& c, const ast::BoolOp& node) {
   Outcome outcome(c);
   for (const Node* operand : node.values) {
     if (!c.flow.reachable()) break;
-    Val value = check_expression(c, *operand);
+    Val value;
+    if (!outcome.attempt([&] { value = check_expression(c, *operand); })) break;
     Branches branches =
         c.flow.split(operand == node.values.back() ? c.b.boolean(!node.is_and) : builtins::truth(c, value));
     outcome.add(std::move(node.is_and ? branches.no : branches.yes), operand->span, [&] { return value; });
@@ -67,36 +72,18 @@ Val boolean_value(Checker& c, const ast::BoolOp& node) {
   return outcome.finish();
 }
 
-Branches match_pattern(Checker& c, const ast::Pattern& pattern, const Val& subject) {
-  c.b.span = pattern.span;
-  const auto part = [&](std::size_t i) -> const ast::Pattern& { return pattern.patterns[i]->as<ast::Pattern>(); };
-  const std::size_t count = pattern.patterns.size();
-  switch (pattern.kind) {
-    case Kind::MatchValue:
-      return c.flow.split(builtins::compare(c, ast::CompareOp::Eq, subject, check_expression(c, *pattern.value)));
-    case Kind::MatchSingleton:
-      return c.flow.split(builtins::compare(c, ast::CompareOp::Is, subject, check_expression(c, *pattern.value)));
-    case Kind::MatchOr:
-      return short_circuit(c, count, false, [&](std::size_t i) { return match_pattern(c, part(i), subject); });
-    case Kind::MatchAs: {
-      Branches branches =
-          short_circuit(c, count, true, [&](std::size_t i) { return match_pattern(c, part(i), subject); });
-      c.flow.enter(std::move(branches.yes));
-      if (pattern.name && c.flow.reachable()) c.bind(pattern.name, pattern.span, subject);
-      return {c.flow.leave(), std::move(branches.no)};
-    }
-    case Kind::MatchSequence: {
-      const auto star = std::ranges::find(pattern.patterns, Kind::MatchStar, &Node::kind);
-      if (star != pattern.patterns.end()) refuse_construct(**star);
-      if (!subject.type.is(TypeKind::Tuple) || subject.type.members().size() != count) return {{}, c.flow.leave()};
-      const Vals members = builtins::members_of(subject);
-      return short_circuit(c, count, true, [&](std::size_t i) { return match_pattern(c, part(i), members[i]); });
-    }
-    default: refuse_construct(pattern);
-  }
-}
-
 }  // namespace
+
+Branches short_circuit(Checker& c, std::size_t count, bool continues_on,
+                       const std::function<Branches(std::size_t)>& test) {
+  Edges decided;
+  for (std::size_t i = 0; i < count && c.flow.reachable(); ++i) {
+    Branches branches = test(i);
+    append(decided, std::move(continues_on ? branches.no : branches.yes));
+    c.flow.enter(std::move(continues_on ? branches.yes : branches.no));
+  }
+  return continues_on ? Branches{c.flow.leave(), std::move(decided)} : Branches{std::move(decided), c.flow.leave()};
+}
 
 Branches check_condition(Checker& c, const Node& node) {
   c.b.span = node.span;
@@ -118,8 +105,7 @@ Val check_choice(Checker& c, const Node& node) {
   if (node.kind == Kind::Compare && node.as<ast::Compare>().ops.size() == 1) {
     const auto& comparison = node.as<ast::Compare>();
     const Val left = check_expression(c, *comparison.left);
-    return builtins::bool_val(
-        builtins::compare(c, comparison.ops.front(), left, check_expression(c, *comparison.comparators.front())));
+    return builtins::bool_val(builtins::compare(c, comparison.ops.front(), left, right_side(c, comparison, 0)));
   }
   const auto* const choice = dynamic_cast<const ast::IfExp*>(&node);
   Branches branches = check_condition(c, choice != nullptr ? *choice->test : node);
@@ -131,23 +117,6 @@ Val check_choice(Checker& c, const Node& node) {
                 [&] { return choice != nullptr ? check_expression(c, side) : builtins::bool_val(c.b.boolean(holds)); });
   }
   return outcome.finish();
-}
-
-void check_match(Checker& c, const ast::Match& node) {
-  const Val subject = check_expression(c, *node.subject);
-  Edges done;
-  for (const ast::Match::Case& each : node.cases) {
-    if (!c.flow.reachable()) break;
-    Branches branches = short_circuit(c, each.guard != nullptr ? 2 : 1, true, [&](std::size_t i) {
-      return i == 0 ? match_pattern(c, each.pattern->as<ast::Pattern>(), subject) : check_condition(c, *each.guard);
-    });
-    c.flow.enter(std::move(branches.yes));
-    check_block(c, each.body);
-    append(done, c.flow.leave());
-    c.flow.enter(std::move(branches.no));
-  }
-  append(done, c.flow.leave());
-  c.flow.enter(std::move(done));
 }
 
 }  // namespace kukri::check

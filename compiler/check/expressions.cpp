@@ -1,7 +1,6 @@
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/check/checker.hpp"
-#include "compiler/eval/library.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
@@ -13,79 +12,101 @@ using ast::Node;
 
 namespace {
 
-/// Arithmetic on literals alone, which CPython has done before Numba sees it: `2 ** 63` and `-1` are literals.
-std::optional<eval::Value> fold_literals(const Node& node) {
-  if (node.kind == Kind::Constant) return eval::literal(node.as<ast::Constant>());
-  if (node.kind == Kind::UnaryOp) {
-    const std::optional<eval::Value> operand = fold_literals(*node.as<ast::Unary>().operand);
-    return operand ? std::optional(eval::unary(node.as<ast::Unary>().op, *operand)) : std::nullopt;
-  }
-  if (node.kind != Kind::BinOp) return std::nullopt;
-  // The right side first: a long chain leans left, and its right operands rule it out at once.
-  const auto& operation = node.as<ast::BinOp>();
-  const std::optional<eval::Value> right = fold_literals(*operation.right);
-  const std::optional<eval::Value> left = right ? fold_literals(*operation.left) : std::nullopt;
-  return left && right ? std::optional(eval::binary(operation.op, *left, *right)) : std::nullopt;
+constexpr int kNestedMembers = 8 * limits::kTupleMembers;
+
+/// A value, or a literal that may yet be folded into a larger one.
+struct Operand {
+  Span span;
+  std::optional<eval::Value> literal;
+  Val value;
+};
+
+Val value_of(Checker& c, const Operand& operand) {
+  if (!operand.literal) return operand.value;
+  const Span outer = std::exchange(c.b.span, operand.span);
+  Val value = builtins::lift(c, *operand.literal);
+  c.b.span = outer;
+  return value;
 }
 
-std::optional<Val> folded(Checker& c, const Node& node) {
+template <class Fold>
+std::optional<eval::Value> folded(Fold fold) {
   try {
-    const std::optional<eval::Value> value = fold_literals(node);
-    return value ? std::optional(builtins::lift(c, *value)) : std::nullopt;
+    return fold();
   } catch (const eval::Unknown&) {
     return std::nullopt;  // Such as 1 / 0, which has a meaning at run time.
   }
 }
 
-Val read_name(Checker& c, const ast::Identifier& node) {
-  const Frame& frame = c.frame();
-  if (const std::optional<Slot> slot = frame.find(node.name)) return c.read(*slot, "'" + node.name.str() + "'");
-  std::optional<eval::Value> value = frame.scope->lookup(node.name);
-  if (!value) value = eval::python_builtin(node.name);
-  if (value) return builtins::lift(c, *value, node.name.str());
-
-  std::vector<std::string> candidates = frame.scope->names();
-  std::ranges::copy(eval::python_builtin_names(), std::back_inserter(candidates));
-  for (const Frame* each = &frame; each != nullptr; each = each->enclosing) {
-    for (const auto& variable : each->variables) candidates.push_back(variable.first.str());
-  }
-  Diagnostic diagnostic = c.error(Code::UndefinedName, "the name '{}' is not defined", node.name.str());
-  if (node.name == "math" || node.name == "cmath" || node.name == "operator")
-    diagnostic.help("add 'import {}'", node.name.str()).raise();
-  if (node.name == "np") diagnostic.help("add 'import numpy as np'").raise();
-  if (node.name == "cuda" || numba_type_named(node.name.str()))
-    diagnostic.help("add 'from kukri import {}'", node.name.str());
-  diagnostic.suggest(node.name.str(), candidates).raise();
-}
-
 /// A literal that the evaluator cannot hold is one that a kernel cannot either.
-[[noreturn]] void refuse_literal(const ast::Constant& node) {
+eval::Value literal_of(const ast::Constant& node) {
+  if (std::optional<eval::Value> value = folded([&] { return eval::literal(node); })) return std::move(*value);
   if (node.type == ast::Constant::Type::Bytes)
     Diagnostic(Code::Unsupported, node.span, "a kernel cannot use a bytes literal").raise();
   Diagnostic(Code::Conversion, node.span, "this integer fits neither int64 nor uint64").raise();
 }
 
-Val operation(Checker& c, const Node& node) {
-  if (std::optional<Val> value = folded(c, node)) return *value;
-  if (node.kind == Kind::Constant) refuse_literal(node.as<ast::Constant>());
-  if (node.kind == Kind::UnaryOp)
-    return builtins::unary(c, node.as<ast::Unary>().op, check_expression(c, *node.as<ast::Unary>().operand));
-  const auto& binary = node.as<ast::BinOp>();
-  const Val left = check_expression(c, *binary.left);
-  return builtins::binary(c, binary.op, left, check_expression(c, *binary.right));
+void require_stack(const Node& node) {
+  if (stack_is_nearly_full())
+    Diagnostic(Code::Limit, node.span, "expressions and calls are nested past the limit of the compiler's stack")
+        .raise();
+}
+
+/// Arithmetic on literals alone is done as CPython has done it before Numba sees it: `2 ** 63` and `-1` are literals.
+Operand operation(Checker& c, const Node& node) {
+  require_stack(node);
+  Operand result{node.span};
+  if (node.kind == Kind::Constant) {
+    result.literal = literal_of(node.as<ast::Constant>());
+  } else if (node.kind == Kind::UnaryOp) {
+    const auto& unary = node.as<ast::Unary>();
+    const Operand x = operation(c, *unary.operand);
+    c.b.span = node.span;
+    if (x.literal) result.literal = folded([&] { return eval::unary(unary.op, *x.literal); });
+    if (!result.literal) result.value = builtins::unary(c, unary.op, value_of(c, x));
+  } else if (node.kind == Kind::BinOp) {
+    const auto& binary = node.as<ast::BinOp>();
+    const Operand x = operation(c, *binary.left);
+    const Operand y = operation(c, *binary.right);
+    c.b.span = node.span;
+    if (x.literal && y.literal)
+      result.literal = folded([&] { return eval::binary(binary.op, *x.literal, *y.literal); });
+    if (result.literal) return result;
+    const Val left = value_of(c, x);
+    result.value = builtins::binary(c, binary.op, left, value_of(c, y));
+  } else {
+    result.value = check_expression(c, node);
+  }
+  return result;
+}
+
+/// Counts a type's members at every depth, giving up at the limits, since they can double with each statement.
+void require_small(const Checker& c, Type type, int depth, int& count) {
+  if (depth > limits::kTupleDepth)
+    c.error(Code::Limit, "tuples are nested deeper than the limit of {}", limits::kTupleDepth).raise();
+  if (!type.is(TypeKind::Tuple) && !type.is(TypeKind::Composite) && !type.is(TypeKind::Optional)) return;
+  count += static_cast<int>(type.members().size());
+  if (count > kNestedMembers)
+    c.error(Code::Limit, "nested tuples are past the limit of {} members in all", kNestedMembers).raise();
+  for (const Type member : type.members()) require_small(c, member, depth + 1, count);
+}
+
+Val call(Checker& c, const ast::Call& node) {
+  const bool reduces = !node.arguments.empty() && node.arguments.front()->kind == Kind::GeneratorExp;
+  return reduces ? check_reduction(c, node) : check_call(c, node);
 }
 
 Val compute(Checker& c, const Node& node) {
   switch (node.kind) {
     case Kind::Constant:
     case Kind::UnaryOp:
-    case Kind::BinOp: return operation(c, node);
+    case Kind::BinOp: return value_of(c, operation(c, node));
     case Kind::BoolOp:
     case Kind::Compare:
     case Kind::IfExp: return check_choice(c, node);
     case Kind::Name: return read_name(c, node.as<ast::Identifier>());
     case Kind::Tuple: return builtins::tuple_of(check_items(c, node.as<ast::Sequence>().items));
-    case Kind::Call: return check_call(c, node.as<ast::Call>());
+    case Kind::Call: return call(c, node.as<ast::Call>());
     case Kind::Lambda: return define_inner_function(c, node.as<ast::Function>());
     case Kind::Attribute:
       return builtins::get_attribute(c, check_expression(c, *node.as<ast::Attribute>().value),
@@ -115,10 +136,13 @@ Val compute(Checker& c, const Node& node) {
 void refuse_construct(const Node& node) {
   const std::string_view phrase = phrase_for(node.kind);
   switch (node.kind) {
+    case Kind::ListComp:
+      Diagnostic(Code::NeedsHeap, node.span, "{} allocates memory, which a kernel cannot", phrase)
+          .help("fill a cuda.local.array in a loop, or give sum, min, max, any, all or tuple a generator expression")
+          .raise();
     case Kind::List:
     case Kind::Set:
     case Kind::Dict:
-    case Kind::ListComp:
     case Kind::SetComp:
     case Kind::DictComp:
       Diagnostic(Code::NeedsHeap, node.span, "{} allocates memory, which a kernel cannot", phrase)
@@ -128,7 +152,12 @@ void refuse_construct(const Node& node) {
   }
   Diagnostic diagnostic(Code::Unsupported, node.span, "a kernel cannot use {}", phrase);
   if (node.kind == Kind::JoinedStr) diagnostic.help("give print() the pieces as separate arguments");
-  if (node.kind == Kind::GeneratorExp) diagnostic.help("write it as a loop");
+  if (node.kind == Kind::GeneratorExp)
+    diagnostic.help("pass it straight to sum, min, max, any, all or tuple, or write it as a loop");
+  if (node.kind == Kind::Delete) diagnostic.help("leave it out: a variable that is no longer read costs nothing");
+  if (node.kind == Kind::ClassDef) diagnostic.help("define a namedtuple or a record type at the top of the file");
+  if (node.kind == Kind::Yield || node.kind == Kind::YieldFrom)
+    diagnostic.help("write the values into an array, or take a function to call with each");
   if (node.kind == Kind::Import || node.kind == Kind::ImportFrom)
     diagnostic.help("move the import to the top of the file");
   if (node.kind == Kind::Try || node.kind == Kind::TryStar)
@@ -137,13 +166,16 @@ void refuse_construct(const Node& node) {
 }
 
 Val check_expression(Checker& c, const Node& node) {
-  if (stack_is_nearly_full())
-    Diagnostic(Code::Limit, node.span, "expressions and calls are nested past the limit of the compiler's stack")
-        .raise();
+  require_stack(node);
   const Span outer = std::exchange(c.b.span, node.span);
   Val value = compute(c, node);
   c.b.span = outer;
   return value;
+}
+
+Val check_collection(Checker& c, const Node& node, bool in_order) {
+  const bool is_display = node.kind == Kind::List || (node.kind == Kind::Set && !in_order);
+  return is_display ? builtins::tuple_of(check_items(c, node.as<ast::Sequence>().items)) : check_expression(c, node);
 }
 
 Vals check_items(Checker& c, const ast::Nodes& nodes) {
@@ -153,15 +185,17 @@ Vals check_items(Checker& c, const ast::Nodes& nodes) {
       values.push_back(check_expression(c, *node));
       continue;
     }
-    const std::optional<Vals> items = builtins::known_items(c, check_expression(c, *node->as<ast::Wrapper>().value));
+    const Val spread = check_collection(c, *node->as<ast::Wrapper>().value);
+    const std::optional<Vals> items = builtins::known_items(c, builtins::operand_of(c, spread));
     if (!items)
       Diagnostic(Code::NotConstant, node->span, "the length of what '*' spreads must be known at compile time").raise();
     values.insert(values.end(), items->begin(), items->end());
+    if (values.size() > limits::kTupleMembers) break;
   }
-  std::size_t parts = 0;
-  for (const Val& value : values) parts += value.parts.size();
-  if (std::max(values.size(), parts / 4) > limits::kTupleMembers)
+  if (values.size() > limits::kTupleMembers)
     c.error(Code::Limit, "this is past the limit of {} members in a tuple", limits::kTupleMembers).raise();
+  int count = 0;
+  for (const Val& value : values) require_small(c, value.type, 1, count);
   return values;
 }
 

@@ -20,9 +20,10 @@ bool absorb(Binding& into, const Binding& other) {
   if (merged == into.value.type) return false;
   if (!merged) {
     into = {State::Conflict, into.value, into.where, other.value.type, other.where};
+  } else if (merged == other.value.type) {
+    into = other;
   } else {
-    if (merged == other.value.type) into.where = other.where;
-    into.value.type = *merged;
+    into = {State::Assigned, {*merged, {}}, into.where, other.value.type, other.where};
   }
   return true;
 }

@@ -21,12 +21,13 @@ struct Binding {
     Failed,  ///< Its assignment had an error, which has been reported.
     Assigned,
     Conflict,  ///< Paths bring types that do not merge. That is an error only if it is read.
+    Expired,   ///< A closure over the variables of a call in an earlier pass of a loop. Likewise.
   };
 
   State state = State::Unassigned;
   Val value;
   Span where;
-  Type rival;  ///< For a Conflict, the other type and its place.
+  Type rival;  ///< For a Conflict, or a merge into a third type: the other type and its place.
   Span rival_where;
 };
 
@@ -52,6 +53,7 @@ class Flow {
   /// Makes a temporary slot free for reuse.
   void release(Slot slot);
   const Binding& operator[](Slot slot) const { return binding_in(current_, slot); }
+  const Binding& on(const Edge& edge, Slot slot) const { return binding_in(edge.bindings, slot); }
   void set(Slot slot, Binding binding);
   void assign(Slot slot, Val value, Span where) { set(slot, {Binding::State::Assigned, std::move(value), where}); }
 

@@ -40,9 +40,36 @@ Vals bind_values(Checker& c, const ast::Function& definition, Vals all, const Ke
   return values;
 }
 
-bool holds_inner_function(const Checker& c, Type type) {
-  if (type.is(TypeKind::Constant)) return c.unit.constants[type].is<InnerFunction>();
-  return std::ranges::any_of(type.members(), [&](Type member) { return holds_inner_function(c, member); });
+bool has_defaults(const ast::Function& definition) {
+  return std::ranges::any_of(definition.parameters,
+                             [](const ast::Parameter& each) { return each.default_value != nullptr; });
+}
+
+void declare_variables(Checker& c, Frame& frame) {
+  const ast::Names& names = frame.definition.names;
+  for (const ast::Names::Use& binding : names.bindings) {
+    const bool is_outer = names.is_global(binding.name) || std::ranges::count(names.nonlocals, binding.name) > 0;
+    if (!is_outer && !frame.variables.contains(binding.name)) frame.variables[binding.name] = c.flow.new_slot();
+  }
+  for (const Name name : names.nested_nonlocals) {
+    if (frame.variables.contains(name)) c.nonlocals.insert(frame.variables[name]);
+  }
+}
+
+void bind_parameters(Checker& c, const Vals& arguments) {
+  const Frame& frame = c.frame();
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ast::Parameter& parameter = frame.definition.parameters[i];
+    if (parameter.kind == ParameterKind::DoubleStar)
+      Diagnostic(Code::Unsupported, parameter.span, "a kernel cannot use a '**' parameter").raise();
+    const auto variable = frame.variables.find(parameter.name);
+    if (variable == frame.variables.end() || c.flow[variable->second].state != Binding::State::Unassigned)
+      Diagnostic(Code::Syntax, parameter.span, "'{}' is declared twice", parameter.name.str()).raise();
+    const Val& argument = arguments[i];
+    c.bind(parameter.name, parameter.span,
+           argument.type.is(TypeKind::Constant) ? builtins::lift(c, eval::Value(c.unit.constants[argument.type]))
+                                                : argument);
+  }
 }
 
 /// Shows the call that led to each of a callee's errors. The prelude's are the call's own.
@@ -52,7 +79,8 @@ void add_call_notes(std::span<Diagnostic> errors, Span call, const ast::Function
     if (builtins::is_in_prelude(error.place.file)) {
       error.place = Place(call);
       std::erase_if(error.notes, [](const Note& note) { return builtins::is_in_prelude(note.place.file); });
-    } else if (error.notes.size() < kLongestChain && !builtins::is_in_prelude(call.file->path())) {
+    } else if (error.notes.size() < kLongestChain && !builtins::is_in_prelude(call.file->path()) &&
+               std::ranges::count(error.notes, Place(call), &Note::place) == 0) {
       error.note(call, "in the call of {}({})", callee.name.str(), to_string(types));
     }
   }
@@ -66,6 +94,7 @@ Val inline_call(Checker& c, const ast::Function& definition, std::shared_ptr<eva
         .help("make it a device function at the top of the file")
         .raise();
   }
+  c.count_expansion();
   const Span call = c.b.span;
   const std::size_t earlier = c.errors.size();
   const std::optional<Val> result = run_frame(c, c.new_frame(definition, std::move(scope), enclosing), arguments);
@@ -117,6 +146,15 @@ void adopt_failure_sites(Checker& c, std::size_t first) {
 
 }  // namespace
 
+bool holds_inner_function(const Checker& c, Type type, std::size_t first_serial) {
+  if (!type.is(TypeKind::Constant)) {
+    return std::ranges::any_of(type.members(),
+                               [&](Type member) { return holds_inner_function(c, member, first_serial); });
+  }
+  const auto* const function = c.unit.constants[type].as<InnerFunction>();
+  return function != nullptr && (function->owner == &c.instance ? function->frame.serial : 0) >= first_serial;
+}
+
 std::vector<Type> group_parameters(const ast::Function& definition, std::vector<Type> types) {
   if (definition.parameters.empty() || definition.parameters.back().kind != ParameterKind::Star) return types;
   const auto rest = types.begin() + std::ssize(definition.parameters) - 1;
@@ -163,14 +201,14 @@ Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, c
 }
 
 Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& given, const Keywords& keywords) {
-  if (&function.owner != &c.instance)
+  if (function.owner != &c.instance)
     c.error(Code::NotCallable, "{} cannot be called after the device function that defines it has returned",
             function.describe())
         .raise();
   const ast::Function& definition = function.definition;
-  const Vals arguments = bind_values(c, definition, given, keywords, [&](std::size_t i) {
-    return c.read(function.frame.defaults.at(definition.parameters[i].default_value), "this default");
-  });
+  const std::ptrdiff_t bound = has_defaults(definition) ? 1 : 0;
+  const Vals arguments = bind_values(c, definition, {given.begin() + bound, given.end()}, keywords,
+                                     [&](std::size_t i) { return builtins::members_of(given.front())[i]; });
   return inline_call(c, definition, function.frame.scope, &function.frame, arguments);
 }
 
@@ -179,15 +217,14 @@ Val define_inner_function(Checker& c, const ast::Function& definition) {
     Diagnostic(Code::Unsupported, definition.decorators.front()->span, "a function inside a kernel cannot be decorated")
         .raise();
   Frame& frame = c.frame();
-  for (const ast::Parameter& parameter : definition.parameters) {
-    if (parameter.default_value == nullptr) continue;
-    if (!frame.defaults.contains(parameter.default_value)) frame.defaults[parameter.default_value] = c.flow.new_slot();
-    c.flow.assign(frame.defaults[parameter.default_value], check_expression(c, *parameter.default_value),
-                  parameter.span);
-  }
-  const auto [entry, added] = c.inner_functions.try_emplace({&definition, &frame});
+  const auto [entry, added] = frame.inner_functions.try_emplace(&definition);
   if (added) entry->second = builtins::lift(c, eval::make<InnerFunction>(definition, frame, c.instance));
-  return entry->second;
+  if (!has_defaults(definition)) return entry->second;
+  // Each run of the definition has defaults of its own, so they travel in the value, as a method's object does.
+  Vals defaults;
+  for (const ast::Parameter& parameter : definition.parameters)
+    defaults.push_back(parameter.default_value != nullptr ? check_expression(c, *parameter.default_value) : Val());
+  return builtins::composite_of(Form::Method, {entry->second, builtins::tuple_of(defaults)});
 }
 
 void leave_frame(Checker& c, Val result, Span where) {
@@ -206,15 +243,8 @@ std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
   const ast::Function& definition = frame.definition;
   if (definition.kind == ast::Kind::AsyncFunctionDef) refuse_construct(definition);
   c.active.push_back(&frame);
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const ast::Parameter& parameter = definition.parameters[i];
-    if (parameter.kind == ParameterKind::DoubleStar)
-      Diagnostic(Code::Unsupported, parameter.span, "a kernel cannot use a '**' parameter").raise();
-    const Val& argument = arguments[i];
-    c.bind(parameter.name, parameter.span,
-           argument.type.is(TypeKind::Constant) ? builtins::lift(c, eval::Value(c.unit.constants[argument.type]))
-                                                : argument);
-  }
+  declare_variables(c, frame);
+  bind_parameters(c, arguments);
   check_block(c, definition.body);
   c.b.span = definition.name_span;
   if (c.flow.reachable() && !frame.skipped_code) {
@@ -234,9 +264,7 @@ std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
                               : std::optional(builtins::zero_of(c, frame.declared_result.value_or(Type())));
   }
   if (c.flow[frame.result].state == Binding::State::Failed) return std::nullopt;
-  Val result = c.read(frame.result, "the result of '" + definition.name.str() + "'");
-  c.flow.release(frame.result);
-  return result;
+  return c.close_frame(frame, "the result of '" + definition.name.str() + "'");
 }
 
 }  // namespace kukri::check

@@ -60,8 +60,9 @@ void Instances::check_to_fixed_point(Instance& instance) {
               .help("give it a path that returns without calling itself, or declare a signature"));
     }
     instance.result = result;
-    if (!is_prelude)
-      typings.push_back({source.name(), source.definition->span, {instance.parameters, result}, c.inferred()});
+    if (is_prelude) return;
+    typings.emplace_back(instance.index,
+                         Typing{source.name(), source.definition->span, {instance.parameters, result}, c.inferred()});
     return;
   }
   instance.errors.push_back(Diagnostic(Code::Limit, where,
@@ -76,6 +77,11 @@ Instance& Instances::get(std::shared_ptr<eval::Function> function, std::vector<T
   if (const auto found = instances_.find(key); found != instances_.end()) {
     Instance& instance = found->second;
     if (instance.in_progress && stack_.back() != &instance) {
+      if (stack_.back()->function == function) {
+        Diagnostic(Code::Recursion, call, "'{}' calls itself with argument types that alternate", function->name())
+            .help("convert the arguments to the types of the first call, or declare a signature")
+            .raise();
+      }
       Diagnostic(Code::Recursion, call, "'{}' and '{}' call each other, and a function may only call itself directly",
                  function->name(), stack_.back()->function->name())
           .help("merge them into one function, or turn the recursion into a loop")

@@ -30,7 +30,7 @@ class Instances {
   eval::JitOptions options_for(const eval::Function& function) const;
 
   builtins::Unit& unit;
-  std::vector<Typing> typings;
+  std::vector<std::pair<std::size_t, Typing>> typings;  ///< With the index of each in the program.
 
  private:
   void check_to_fixed_point(Instance& instance);

@@ -42,6 +42,35 @@ void check_loop_exit(Checker& c, const Node& node) {
   append(node.kind == Kind::Break ? loop.breaks : loop.continues, c.flow.leave());
 }
 
+bool is_function(const Checker& c, Type type) {
+  if (!type.is(TypeKind::Constant)) return type.is(Form::Method);
+  const eval::Value& value = c.unit.constants[type];
+  if (const auto* named = value.as<eval::Builtin>()) return builtins::find_row(named->path.str()) != nullptr;
+  return value.is<eval::Function>() || value.is<InnerFunction>();
+}
+
+/// A bare `cuda.syncthreads` is legal, and is a race that can take days to find.
+void check_for_effect(Checker& c, const Node& node) {
+  if (node.kind == Kind::Constant) return;
+  const Val value = check_expression(c, node);
+  Diagnostic warning(Code::NoEffect, {}, "this statement has no effect");
+  if ((node.kind == Kind::Name || node.kind == Kind::Attribute) && is_function(c, value.type))
+    warning.help("to call it, write {}()", node.span.text());
+  if (node.kind == Kind::Compare && node.as<ast::Compare>().ops == std::vector{ast::CompareOp::Eq})
+    warning.help("to assign, write '='");
+  if (warning.way_out.empty()) return;
+  warning.place = Place(node.span);
+  warning.severity = Severity::Warning;
+  c.unit.warnings.push_back(std::move(warning));
+}
+
+void check_assignment(Checker& c, const ast::Assign& node) {
+  const auto unpacks = [](const Node* target) { return target->kind == Kind::Tuple || target->kind == Kind::List; };
+  const Val value =
+      std::ranges::all_of(node.targets, unpacks) ? check_collection(c, *node.value) : check_expression(c, *node.value);
+  for (const Node* target : node.targets) assign(c, *target, value);
+}
+
 void check_statement(Checker& c, const Node& node) {
   c.b.span = node.span;
   switch (node.kind) {
@@ -58,16 +87,8 @@ void check_statement(Checker& c, const Node& node) {
     case Kind::Raise: return check_raise(c, node.as<ast::Raise>());
     case Kind::Assert: return check_assert(c, node.as<ast::Assert>());
     case Kind::AugAssign: return check_augmented(c, node.as<ast::BinOp>());
-    case Kind::Expr: {
-      const Node& value = *node.as<ast::Wrapper>().value;
-      if (value.kind != Kind::Constant) check_expression(c, value);
-      return;
-    }
-    case Kind::Assign: {
-      const Val value = check_expression(c, *node.as<ast::Assign>().value);
-      for (const Node* target : node.as<ast::Assign>().targets) assign(c, *target, value);
-      return;
-    }
+    case Kind::Expr: return check_for_effect(c, *node.as<ast::Wrapper>().value);
+    case Kind::Assign: return check_assignment(c, node.as<ast::Assign>());
     case Kind::AnnAssign: {
       const auto& assignment = node.as<ast::AnnAssign>();
       if (assignment.value != nullptr) assign(c, *assignment.target, check_expression(c, *assignment.value));
@@ -91,7 +112,7 @@ void recover_from(Checker& c, const Node& statement) {
   }
   const bool holds_blocks = statement.kind >= Kind::For && statement.kind <= Kind::TryStar;
   frame.skipped_code = frame.skipped_code || holds_blocks;
-  if (statement.kind != Kind::Return) return;
+  if (statement.kind != Kind::Return && statement.kind != Kind::Raise) return;
   c.flow.set(frame.result, {Binding::State::Failed});
   append(frame.returns, c.flow.leave());
 }
@@ -99,10 +120,15 @@ void recover_from(Checker& c, const Node& statement) {
 }  // namespace
 
 void check_block(Checker& c, const ast::Nodes& body) {
+  const std::size_t reads = c.reads.size();
   for (const Node* statement : body) {
     if (!c.flow.reachable()) return;
-    if (c.errors.size() >= limits::kErrorsReported || !c.recovering([&] { check_statement(c, *statement); }))
-      recover_from(c, *statement);
+    if (c.errors.size() > limits::kErrorsReported) {
+      c.frame().skipped_code = true;
+      return;
+    }
+    if (!c.recovering([&] { check_statement(c, *statement); })) recover_from(c, *statement);
+    c.reads.resize(reads);
   }
 }
 

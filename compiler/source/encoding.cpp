@@ -40,9 +40,12 @@ std::string declared_encoding(std::string_view bytes) {
 }
 
 /// Python's spellings that iconv does not know.
-std::string iconv_name(const std::string& name) {
+std::string iconv_name(std::string name) {
+  if (name.empty()) return "utf-8";
+  if (const std::size_t last = name.find_last_not_of('-'); last != std::string::npos)
+    name = name.substr(0, last + 1).substr(name.find_first_not_of('-'));
   const auto is = [&name](const std::string& base) { return name == base || name.starts_with(base + "-"); };
-  if (name.empty() || is("utf-8") || name == "utf8") return "utf-8";
+  if (is("utf-8") || name == "utf8" || name == "utf" || name == "u8" || name == "cp65001") return "utf-8";
   if (is("latin-1") || is("iso-8859-1") || is("iso-latin-1") || name == "latin") return "iso-8859-1";
   if (name.starts_with("latin-")) return "latin" + name.substr(6);
   if (name == "mac-roman" || name == "macroman") return "macintosh";

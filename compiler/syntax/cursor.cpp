@@ -1,6 +1,7 @@
 #include "compiler/syntax/cursor.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/limits.hpp"
@@ -44,7 +45,47 @@ void Cursor::expected(std::string_view what) const {
   if (kind() == TokenKind::String || kind() == TokenKind::FStringStart) found = "a string";
   if (kind() >= TokenKind::Newline)
     found = kind() == TokenKind::Newline ? "the end of the line" : "the end of the block";
-  syntax_error(span(), fmt::format("expected {}, found {}", what, found));
+  Diagnostic(Code::Syntax, span(), "expected {}, found {}", what, found).help("{}", advice(what)).raise();
+}
+
+std::string_view Cursor::taken(std::size_t back) const {
+  if (back > next_) return {};
+  const Token& earlier = tokens_[std::min(next_ - back, tokens_.size() - 1)];
+  return Span{tree_.file.get(), earlier.begin, earlier.end}.text();
+}
+
+/// The way out of the commonest slips, most of them habits from C.
+std::string Cursor::advice(std::string_view wanted) const {
+  const std::string_view last = taken(1);
+  if (wanted == "':'" && sees("=")) return "to compare, write '=='";
+  if (wanted == "':'" && sees("{")) return "a block is a ':' and then indented lines";
+  if (last == "else" && sees("if")) return "write 'elif'";
+  if (last == "&" && sees("&")) return "write 'and'";
+  if (last == "|" && sees("|")) return "write 'or'";
+  if ((last == "+" || last == "-") && taken(2) == last) return fmt::format("write '{}= 1'", last);
+  if (last == "print" && kind() < TokenKind::Newline) return "print is a function: write print(...)";
+  if (last == "lambda" && sees("=")) return "'lambda' is a keyword; choose another name";
+  if (wanted == "a name" && kind() == TokenKind::Symbol && std::isalpha(span().text().front()) != 0)
+    return fmt::format("'{}' is a keyword; choose another name", span().text());
+  if (wanted != "an expression") return {};
+  if (sees("!")) return "write 'not'";
+  if (sees("//")) return "a comment starts with '#'";
+  if (sees("else") || sees("elif")) return "it must follow its 'if' block, at the same indentation as the 'if'";
+  return {};
+}
+
+std::string Cursor::text_from(std::size_t position) const {
+  const std::string_view source = tree_.file->text();
+  std::string text;
+  for (std::size_t i = position; i <= next_; ++i) {
+    bool in_comment = false;
+    for (const char c : source.substr(tokens_[i - 1].end, tokens_[i].begin - tokens_[i - 1].end)) {
+      in_comment = c == '#' || (in_comment && c != '\n');
+      if (!in_comment) text += c;
+    }
+    if (i < next_) text += source.substr(tokens_[i].begin, tokens_[i].end - tokens_[i].begin);
+  }
+  return text;
 }
 
 void Cursor::leave_scope(ast::Names& outer) {
@@ -76,8 +117,9 @@ bool Cursor::attempt(const std::function<void()>& parse) {
   }
 }
 
-void Cursor::Nesting::deepen() {
-  if (++cursor_.depth_ > limits::kSyntaxDepth) {
+void Cursor::Nesting::reach(int depth) {
+  cursor_.deepest_ = std::max(cursor_.deepest_, depth);
+  if (depth > limits::kSyntaxDepth) {
     Diagnostic(Code::Limit, cursor_.span(), "this is nested deeper than the limit of {} levels", limits::kSyntaxDepth)
         .raise();
   }

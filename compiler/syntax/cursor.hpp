@@ -1,6 +1,8 @@
 // The parser's state: its place among the tokens, the tree that it builds, and the scope that it is in.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "compiler/source/diagnostic.hpp"
@@ -22,6 +24,9 @@ class Cursor {
     return kind(ahead) == TokenKind::Symbol && span(ahead).text() == symbol;
   }
   bool sees_soft_keyword(std::string_view word) const { return kind() == TokenKind::Name && span().text() == word; }
+  std::size_t position() const { return next_; }
+  /// The source between the token before `position` and the next one, without its comments.
+  std::string text_from(std::size_t position) const;
   Span take();
   bool accept(std::string_view symbol);
   bool accept(TokenKind wanted);
@@ -58,27 +63,38 @@ class Cursor {
   /// Counts levels of the tree for as long as it lives, so that no later walk can run out of stack.
   class Nesting {
    public:
-    explicit Nesting(Cursor& cursor) : cursor_(cursor), outer_(cursor.depth_) {}
-    ~Nesting() { cursor_.depth_ = outer_; }
+    explicit Nesting(Cursor& cursor)
+        : cursor_(cursor), outer_(cursor.depth_), outer_deepest_(std::exchange(cursor.deepest_, cursor.depth_)) {}
+    ~Nesting() {
+      cursor_.depth_ = outer_;
+      cursor_.deepest_ = std::max(cursor_.deepest_, outer_deepest_);
+    }
     Nesting(const Nesting&) = delete;
     Nesting& operator=(const Nesting&) = delete;
 
-    void deepen();
+    /// What is parsed next lies a level down.
+    void deepen() { reach(++cursor_.depth_); }
+    /// What has been parsed so far goes a level down, as the left side of a chain does.
+    void wrap() { reach(cursor_.deepest_ + 1); }
 
    private:
+    void reach(int depth);
+
     Cursor& cursor_;
-    int outer_;
+    int outer_, outer_deepest_;
   };
 
  private:
   const Token& token(std::size_t ahead) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
+  std::string_view taken(std::size_t back) const;
+  std::string advice(std::string_view wanted) const;
 
   ast::Tree& tree_;
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   std::uint32_t last_end_ = 0;
   ast::Names* names_;
-  int depth_ = 0;
+  int depth_ = 0, deepest_ = 0;
 };
 
 [[noreturn]] void syntax_error(Span span, std::string_view message);

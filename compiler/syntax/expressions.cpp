@@ -58,7 +58,7 @@ Node* operations(Cursor& in, int lowest) {
   while (const auto op = next_operator<BinaryOp>(in, ast::kBinarySymbols)) {
     const int precedence = kPrecedence[static_cast<int>(*op)];
     if (precedence < lowest) break;
-    nesting.deepen();
+    nesting.wrap();
     in.take();
     left = binary(in, start, *op, left, operations(in, precedence + 1));
   }

@@ -32,6 +32,18 @@ bool is_string_prefix(std::string_view word) {
   return letters == "r" || letters == "u" || letters == "b" || letters == "f" || letters == "br" || letters == "fr";
 }
 
+/// For the characters that come with code pasted from a document or a web page.
+std::string_view advice_for(char32_t c) {
+  if (c >= 0x2018 && c <= 0x201F) return "it is a curly quote; write a straight one";
+  if ((c >= 0x2010 && c <= 0x2015) || c == 0x2212) return "it is a dash; write '-'";
+  if (c == 0xD7) return "it is a multiplication sign; write '*'";
+  if (c == 0xA0 || (c >= 0x2000 && c <= 0x200A) || c == 0x202F || c == 0x3000)
+    return "it only looks like a space; write a plain one";
+  if (c < ' ' || (c >= 0x200B && c <= 0x200F) || c == 0xFEFF) return "it is invisible; delete it";
+  if (c >= 0xFF01 && c <= 0xFF5E) return "it is a full-width form; write the ASCII one";
+  return c == '?' ? "a conditional is written 'a if condition else b'" : "";
+}
+
 class Lexer {
  public:
   explicit Lexer(const SourceFile& file) : file_(file), text_(file.text()) {}
@@ -147,8 +159,14 @@ class Lexer {
 
   [[noreturn]] void refuse_character(std::uint32_t where) const {
     std::string_view rest = text_.substr(where);
-    refuse(where,
-           fmt::format("the character U+{:04X} cannot stand here", static_cast<std::uint32_t>(take_character(rest))));
+    const char32_t character = take_character(rest);
+    const Span span{&file_, where, static_cast<std::uint32_t>(text_.size() - rest.size())};
+    const std::string code = fmt::format("U+{:04X}", static_cast<std::uint32_t>(character));
+    const bool is_plain = character > ' ' && character < 0x7F;
+    Diagnostic(Code::Syntax, span, "the character {} cannot stand here",
+               is_plain ? fmt::format("'{}'", span.text()) : code)
+        .help("{}", advice_for(character))
+        .raise();
   }
 
   void symbol(std::uint32_t length) {

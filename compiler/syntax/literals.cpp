@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/source/encoding.hpp"
+#include "compiler/source/limits.hpp"
 #include "compiler/syntax/grammar.hpp"
 
 namespace kukri::syntax {
@@ -13,8 +14,6 @@ using ast::Node;
 using ConstantType = ast::Constant::Type;
 
 namespace {
-
-constexpr std::size_t kMaxDecimalDigits = 4300;  // As in CPython.
 
 int digit_value(char c) {
   if (c >= '0' && c <= '9') return c - '0';
@@ -99,7 +98,7 @@ class Pieces {
   void read_formatted(bool raw) {
     while (in_.kind() == TokenKind::FStringText || in_.sees("{")) {
       if (in_.sees("{")) {
-        read_field(raw);
+        read_field();
         continue;
       }
       const Span span = in_.take();
@@ -120,12 +119,13 @@ class Pieces {
     open_ = nullptr;
   }
 
-  void read_field(bool raw) {
+  void read_field() {
     const Span opener = in_.take();
+    const std::size_t first = in_.position();
     auto& field = in_.begin<ast::FormattedValue>(Kind::FormattedValue, opener);
     field.value = yield_or_star_expressions(in_);
     const bool echoes = in_.accept("=");
-    if (echoes) text(opener).text += Span{opener.file, opener.end, in_.span().begin}.text();
+    if (echoes) text(opener).text += in_.text_from(first);
     if (in_.sees("!")) {
       const Span mark = in_.take();
       const std::string_view letter = in_.span().text();
@@ -138,7 +138,7 @@ class Pieces {
     if (in_.sees(":")) {
       const Span colon = in_.take();
       Pieces format(in_);
-      format.read_formatted(raw);
+      format.read_formatted(false);  // Python 3.12 decodes these escapes even in a raw string.
       field.format = format.joined(colon);
     }
     if (echoes && field.conversion < 0 && field.format == nullptr) field.conversion = 'r';
@@ -167,9 +167,9 @@ Node* number(Cursor& in) {
     return &node;
   }
   node.type = ConstantType::Int;
-  if (base == 10 && text.size() > kMaxDecimalDigits && text.front() != '0') {
-    syntax_error(node.span, fmt::format("a decimal integer can have at most {} digits", kMaxDecimalDigits));
-  }
+  const int most = base == 10 && text.front() != '0' ? limits::kDecimalDigits : limits::kNumberLength;
+  if (std::ssize(text) > most)
+    Diagnostic(Code::Limit, node.span, "this integer is longer than the limit of {} digits", most).raise();
   for (const char c : std::string_view(text).substr(base == 10 ? 0 : 2)) {
     node.huge = node.huge || node.integer >= (__int128{1} << 126) / base * 2;
     if (!node.huge) node.integer = node.integer * base + digit_value(c);

@@ -167,7 +167,7 @@ void arguments(Cursor& in, Span opener, ast::Nodes& positional, std::vector<ast:
 Node* primary(Cursor& in) {
   Cursor::Nesting nesting(in);
   const Span start = in.span();
-  for (Node* value = atom(in);; nesting.deepen()) {
+  for (Node* value = atom(in);; nesting.wrap()) {
     if (in.accept(".")) {
       auto& node = in.begin<ast::Attribute>(Kind::Attribute, start);
       node.value = value;

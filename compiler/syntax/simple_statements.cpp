@@ -95,6 +95,18 @@ void declare_single_target(Cursor& in, const Node& target) {
   declare_target(in, target);
 }
 
+/// Python's grammar takes a parenthesized target at the start of an annotation for the whole of it: `(a).b: int` fails.
+bool starts_with_parenthesized_target(const Node& target) {
+  const Node* first = &target;
+  const auto is_place = [&] { return first->kind == Kind::Attribute || first->kind == Kind::Subscript; };
+  while (!first->parenthesized && (is_place() || first->kind == Kind::Call)) {
+    first = first->kind == Kind::Call        ? first->as<ast::Call>().callee
+            : first->kind == Kind::Attribute ? first->as<ast::Attribute>().value
+                                             : first->as<ast::Subscript>().value;
+  }
+  return first != &target && first->parenthesized && (is_place() || first->kind == Kind::Name);
+}
+
 Node* assignment_or_expression(Cursor& in) {
   const Span start = in.span();
   const Node* first = yield_or_star_expressions(in);
@@ -110,6 +122,8 @@ Node* assignment_or_expression(Cursor& in) {
   if (in.accept(":")) {
     auto& node = in.begin<ast::AnnAssign>(Kind::AnnAssign, start);
     declare_single_target(in, *first);
+    if (starts_with_parenthesized_target(*first))
+      syntax_error(first->span, "an annotated target cannot start with parentheses");
     node.target = first;
     node.annotation = expression(in);
     if (in.accept("=")) node.value = yield_or_star_expressions(in);

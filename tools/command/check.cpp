@@ -39,6 +39,8 @@ void check_file(const std::string& file, const CheckFlags& flags, Findings& find
   const Selection selection = select(module, flags.selection);
   for (const jit::Job& job : selection.jobs)
     findings.attempt(file, [&] { findings.add(jit::Compilation(job, Target::Cuda).checked().warnings); });
+  if (selection.jobs.empty() && selection.left_out.empty())
+    say(fmt::format("{} defines no {}", file, flags.selection.device ? "device function" : "kernel"));
   if (!selection.left_out.empty())
     say(fmt::format("{}: left out, for want of a signature: {}", file, join(selection.left_out, ", ")));
 }

@@ -6,6 +6,8 @@ namespace {
 
 /// What CUDA's printf takes.
 constexpr std::size_t kMaxValues = 32;
+/// Each doubles the number of formats.
+constexpr int kMaxOptionals = 4;
 
 class Line {
  public:
@@ -24,7 +26,7 @@ class Line {
 
   void print() {
     if (values_.size() > kMaxValues)
-      c_.error(Code::Limit, "print() takes at most {} numbers, and this has {}", kMaxValues, values_.size()).raise();
+      c_.error(Code::Limit, "this prints {} numbers, past the limit of {}", values_.size(), kMaxValues).raise();
     values_.insert(values_.begin(), c_.text(format_));
     c_.b.emit(ir::Op::Print, Repr::Void, values_);
   }
@@ -43,6 +45,23 @@ class Line {
                   lift(c_, eval::builtin(path + ".z"))}));
   }
 
+  void add_complex(const Val& value) {
+    add_field("(%f", value.parts[0]);
+    add_field("%+fj)", value.parts[1]);
+  }
+
+  /// One of several strings.
+  void add_choice(const Val& value) {
+    std::optional<ir::ValueId> chosen;
+    for (const Type member : value.type.members()) {
+      const auto* const string = c_.unit.constants[member].as<eval::String>();
+      require(string != nullptr, kNeeds);
+      const ir::ValueId text = c_.text(string->text);
+      chosen = c_.b.select(c_.b.op(ir::Op::Eq, {value.id(), c_.b.i32(member.slot())}), text, chosen.value_or(text));
+    }
+    add_field("%s", chosen.value_or(ir::ValueId()));
+  }
+
   void add(const Val& value) {
     const Type type = value.type;
     if (type.is(TypeKind::None)) return add_text("None");
@@ -51,13 +70,16 @@ class Line {
     if (type.is_integer())
       return add_field(is_signed(type.scalar()) ? "%lld" : "%llu", convert_id(c_, value, Scalar::Int64));
     if (type.is_float()) return add_field("%f", convert_id(c_, value, Scalar::Float64));
+    if (type.is_complex()) return add_complex(convert(c_, value, Scalar::Complex128));
+    if (type.is(TypeKind::Choice)) return add_choice(value);
+    if (type.is_int_enum()) return add(operand_of(c_, value));
     require(type.is(TypeKind::Tuple), kNeeds);
     add_text("(");
     add_all(members_of(value), ", ");
     add_text(type.members().size() == 1 ? ",)" : ")");
   }
 
-  static constexpr std::string_view kNeeds = "real numbers, string literals and tuples of them";
+  static constexpr std::string_view kNeeds = "numbers, None, string literals and tuples of them";
 
   Context& c_;
   std::string format_;
@@ -71,16 +93,39 @@ std::string text_or(const Context& c, const Val& value, std::string otherwise) {
   return known.as<eval::String>()->text;
 }
 
+bool is_optional(const Val& value) { return value.type.is(TypeKind::Optional); }
+
+/// None and a value need different formats, so each Optional is a branch.
+void print_line(Context& c, Vals values, std::string_view separator, std::string_view end) {
+  const auto optional = std::ranges::find_if(values, is_optional);
+  if (optional == values.end()) {
+    Line line(c);
+    line.add_all(values, separator);
+    line.add_text(end);
+    return line.print();
+  }
+  const Val value = *optional;
+  const auto [present, absent] = c.b.branch(value.id());
+  const ir::BlockId after = c.b.new_block();
+  for (const ir::BlockId side : {present, absent}) {
+    c.b.move_to(side);
+    *optional = side == present ? operand_of(c, value) : Val();
+    print_line(c, values, separator, end);
+    c.b.jump(after);
+  }
+  c.b.move_to(after);
+}
+
 }  // namespace
 
 void add_print_row(Table& table) {
-  table.add("print", "(*values, sep=None, end=None)",
+  table.add("print", "(*values, sep=None, end=None, flush=None)",
             "Writes numbers, string literals and tuples to standard output. Floats have six decimals.",
             [](Context& c, const Vals& a) {
-              Line line(c);
-              line.add_all({a.begin(), a.end() - 2}, text_or(c, a[a.size() - 2], " "));
-              line.add_text(text_or(c, a.back(), "\n"));
-              line.print();
+              const auto keywords = a.end() - 3;
+              if (std::count_if(a.begin(), keywords, is_optional) > kMaxOptionals)
+                c.error(Code::Limit, "this is past the limit of {} values that may be None", kMaxOptionals).raise();
+              print_line(c, {a.begin(), keywords}, text_or(c, keywords[0], " "), text_or(c, keywords[1], "\n"));
               return Val();
             });
 }

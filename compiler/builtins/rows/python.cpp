@@ -69,6 +69,9 @@ bool is_instance(const Context& c, Type type, const eval::Value& classes) {
   if (classes.is_builtin("tuple")) return type.is(TypeKind::Tuple);
   if (classes.is_builtin("numpy.ndarray")) return type.is(TypeKind::Array);
   if (classes.is_builtin("numpy.integer")) return type.is_integer();
+  if (classes.is_builtin("numpy.signedinteger")) return type.is_integer() && is_signed(type.scalar());
+  if (classes.is_builtin("numpy.unsignedinteger")) return type.is_integer() && !is_signed(type.scalar());
+  if (classes.is_builtin("numpy.number")) return type.is_number() && !type.is(Scalar::Bool);
   if (classes.is_builtin("numpy.floating")) return type.is_float();
   if (classes.is_builtin("numpy.complexfloating")) return type.is_complex();
   if (classes.is_builtin("str")) return type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::String>();
@@ -97,6 +100,7 @@ void add_bound_attributes(Table& table, const std::string& family) {
 
 void add_python_rows(Table& table) {
   table.add("range", "(*bounds)", "As in Python. Its values are int32, int64 or uint64, by its arguments.", range);
+  table.add("numba.prange", "(*bounds)", "The same as `range`: one thread runs all of it.", range);
   table.add("len", "(items)", "The length of an array's first axis, or of a tuple, range or string, as an int64.",
             length);
   table.add("zip", "(*iterables)", "Tuples of items, up to the end of the shortest.", zip);

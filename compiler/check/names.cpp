@@ -1,0 +1,66 @@
+// What a name means: a variable, a global, a closure variable or a builtin.
+#include "compiler/check/checker.hpp"
+#include "compiler/eval/library.hpp"
+
+namespace kukri::check {
+namespace {
+
+[[noreturn]] void refuse_unassigned(const Checker& c, Name name) {
+  const Frame* owner = &c.frame();
+  while (!owner->variables.contains(name)) owner = owner->enclosing;
+  Diagnostic diagnostic = c.error(Code::Unassigned, "'{}' is read before it is assigned", name.str());
+  const std::vector<ast::Names::Use>& bindings = owner->definition.names.bindings;
+  if (const auto first = std::ranges::find(bindings, name, &ast::Names::Use::name); first != bindings.end())
+    diagnostic.note(first->span, "it is assigned here, but no path leads from there to the read");
+  if (owner->enclosing != nullptr && owner->enclosing->find(name)) {
+    diagnostic.help("assigning to '{0}' makes it local; to change the outer one, add 'nonlocal {0}'", name.str());
+  } else if (owner->scope->peek(name) || eval::python_builtin(name)) {
+    diagnostic.help("assigning to '{}' makes it local, which hides the global; give the local another name",
+                    name.str());
+  }
+  diagnostic.raise();
+}
+
+[[noreturn]] void refuse_undefined(const Checker& c, Name name) {
+  Diagnostic diagnostic = c.error(Code::UndefinedName, "the name '{}' is not defined", name.str());
+  if (name == "math" || name == "cmath" || name == "operator" || name == "numba" || name == "numpy")
+    diagnostic.help("add 'import {}'", name.str()).raise();
+  if (name == "np") diagnostic.help("add 'import numpy as np'").raise();
+  if (name == "cuda" || name == "literal_unroll" || numba_type_named(name.str()))
+    diagnostic.help("add 'from kukri import {}'", name.str()).raise();
+
+  // A close name of the user's own is the better guess, so it comes last and replaces these.
+  for (const char* const module : {"cuda", "math"}) {
+    if (std::ranges::count(builtins::members_named(module), name.str()) > 0)
+      diagnostic.help("did you mean '{}.{}'?", module, name.str());
+  }
+  std::vector<std::string> candidates = c.frame().scope->names();
+  if (diagnostic.way_out.empty()) std::ranges::copy(eval::python_builtin_names(), std::back_inserter(candidates));
+  for (const Frame* each = &c.frame(); each != nullptr; each = each->enclosing) {
+    for (const auto& variable : each->variables) candidates.push_back(variable.first.str());
+  }
+  diagnostic.suggest(name.str(), candidates).raise();
+}
+
+}  // namespace
+
+Val read_name(Checker& c, const ast::Identifier& node) {
+  const Frame& frame = c.frame();
+  if (const std::optional<Slot> slot = frame.find(node.name)) {
+    const Binding& binding = c.flow[*slot];
+    if (binding.state == Binding::State::Unassigned) refuse_unassigned(c, node.name);
+    Val value = c.read(*slot, "'" + node.name.str() + "'");
+    // The chain of calls already shows what each parameter is.
+    const auto is_here = [&](const ast::Parameter& each) { return each.span.contains(binding.where); };
+    if (binding.rival_where.file != nullptr || std::ranges::none_of(frame.definition.parameters, is_here))
+      c.reads.push_back({node.name, node.span, binding});
+    return value;
+  }
+  if (node.name == "__debug__") return builtins::lift(c, eval::Value(true));
+  std::optional<eval::Value> value = frame.scope->lookup(node.name);
+  if (!value) value = eval::python_builtin(node.name);
+  if (!value) refuse_undefined(c, node.name);
+  return builtins::lift(c, *value, node.name.str());
+}
+
+}  // namespace kukri::check

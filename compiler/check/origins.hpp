@@ -1,0 +1,18 @@
+// Points from an error about a type to the assignments that gave a variable that type.
+#pragma once
+
+#include "compiler/check/flow.hpp"
+
+namespace kukri::check {
+
+/// A use of a local variable.
+struct Read {
+  Name name;
+  Span span;
+  Binding binding;
+};
+
+/// Adds a note for each variable that is read inside the error's place, and whose type its message names.
+void explain_types(Diagnostic& error, std::span<const Read> reads);
+
+}  // namespace kukri::check
