@@ -15,6 +15,8 @@ kukri_sources(sources corpus)
 add_executable(corpus_tests ${sources})
 target_link_libraries(corpus_tests PRIVATE kukri_command_objects GTest::gtest)
 
+add_subdirectory(parser)
+
 include(GoogleTest)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 # One test a mode, so that a mode with nothing but skipped cases is reported as skipped.

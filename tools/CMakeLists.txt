@@ -9,3 +9,7 @@ kukri_precompile_standard_headers(kukri_command_objects)
 add_executable(kukri_command main.cpp)
 target_link_libraries(kukri_command PRIVATE kukri_command_objects)
 set_target_properties(kukri_command PROPERTIES OUTPUT_NAME kukri)
+
+# For spec.py.
+add_executable(list_builtins list_builtins.cpp)
+target_link_libraries(list_builtins PRIVATE kukri kukri_internal)

@@ -2,6 +2,7 @@
 
 #include "compiler/check/checker.hpp"
 #include "compiler/check/float64_warning.hpp"
+#include "compiler/ir/graph.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::check {
@@ -26,17 +27,8 @@ std::vector<Diagnostic> without_repeats(const std::vector<Diagnostic>& all) {
 
 /// Leaves out the instances that only an early round of a loop's typing called.
 std::vector<Typing> typings_in_use(const ir::Program& program, std::vector<std::pair<std::size_t, Typing>> all) {
-  std::set<std::size_t> used = {program.entry};
-  for (std::vector<std::size_t> pending = {program.entry}; !pending.empty();) {
-    const ir::Function& function = program.functions[pending.back()];
-    pending.pop_back();
-    for (const ir::Block& block : function.blocks) {
-      for (const ir::ValueId value : block.body) {
-        if (function[value].op == ir::Op::Call && used.insert(function[value].imm).second)
-          pending.push_back(function[value].imm);
-      }
-    }
-  }
+  const std::vector<std::size_t> reached = ir::callees_first(program);
+  const std::set<std::size_t> used(reached.begin(), reached.end());
   std::vector<Typing> typings;
   for (auto& [index, typing] : all) {
     if (used.contains(index)) typings.push_back(std::move(typing));

@@ -87,8 +87,21 @@ Edges check_rolled(Checker& c, const LoopBody& body, const builtins::Counter* co
       .raise();
 }
 
+/// A tuple bounds the length of whatever is zipped with it.
+std::optional<std::int64_t> most_items(Type type) {
+  if (type.is(TypeKind::Tuple)) return std::ssize(type.members());
+  if (!type.is(Form::Zip) && !type.is(Form::Enumerate) && !type.is(Form::Unrolled)) return std::nullopt;
+  std::optional<std::int64_t> most;
+  for (const Type member : type.members()) {
+    if (const std::optional<std::int64_t> bound = most_items(member)) most = std::min(*bound, most.value_or(*bound));
+  }
+  return most;
+}
+
 Edges check_unrolled(Checker& c, const LoopBody& body, const Val& iterable) {
-  const std::optional<std::int64_t> count = c.b.known(builtins::length_of(c, iterable));
+  const ir::ValueId length = builtins::length_of(c, iterable);
+  std::optional<std::int64_t> count = c.b.known(length);
+  if (!count && !body.unroll) count = most_items(iterable.type);
   if (!count) {
     c.error(Code::NotConstant, "{} needs a length that is known at compile time",
             body.unroll ? "a tuple" : "a loop over items of different types")
@@ -97,9 +110,12 @@ Edges check_unrolled(Checker& c, const LoopBody& body, const Val& iterable) {
   if (static_cast<std::uint64_t>(*count) > limits::kTupleMembers)
     c.error(Code::Limit, "this loop is unrolled, and is past the limit of {} items", limits::kTupleMembers).raise();
   Frame& frame = c.frame();
-  Edges breaks;
+  Edges breaks, ended;
   for (std::int64_t i = 0; i < *count && c.flow.reachable() && c.errors.size() <= limits::kErrorsReported; ++i) {
     c.count_expansion();
+    Branches within = c.flow.split(c.b.op(ir::Op::SLt, {c.b.i64(i), length}));
+    append(ended, std::move(within.no));
+    c.flow.enter(std::move(within.yes));
     const Val item = builtins::item_at(c, iterable, c.b.i64(i));
     frame.copies.push_back(i);
     Frame::Loop exits = body.check(item);
@@ -107,6 +123,8 @@ Edges check_unrolled(Checker& c, const LoopBody& body, const Val& iterable) {
     append(breaks, std::move(exits.breaks));
     c.flow.enter(std::move(exits.continues));
   }
+  append(ended, c.flow.leave());
+  c.flow.enter(std::move(ended));
   return breaks;
 }
 

@@ -28,6 +28,9 @@ VARIES_BY_VERSION = re.compile(
     rb"""(?i:(?<![a-z_])r?[ft]r?)['"]|\b(def|class)[\s\\]+[^\s(:]+[\s\\]*\[|\btype[\s\\]+\S+[\s\\]*[=\[]"""
     rb"|\bexcept\b[^:(]*,|\\N\{"
 )
+# Releases of 3.12 differ among themselves over an f-string field that ends in '=', where it holds a '#' or a backslash
+# or lies in a format specification. A disagreement there is counted apart.
+UNSETTLED_ECHO = re.compile(rb"""[fF][rR]?['"].*\{[^}]*(?:[#\\]|:[^}]*\{)[^}]*=\s*[}!:]""", re.DOTALL)
 LONGEST_MUTATED_LINES = 12
 SHOWN = 25
 
@@ -87,6 +90,8 @@ class Comparison:
             outcome = "same tree"
         elif theirs is None and ours.startswith(b"!"):
             outcome = "both refuse"
+        elif label is None and UNSETTLED_ECHO.search(source):
+            outcome = "differ over an unsettled f-string"
         else:
             outcome = "DISAGREE"
             self.disagreements += 1

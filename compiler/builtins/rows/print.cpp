@@ -47,7 +47,9 @@ class Line {
 
   void add_complex(const Val& value) {
     add_field("(%f", value.parts[0]);
-    add_field("%+fj)", value.parts[1]);
+    const ir::ValueId negative = c_.b.op(ir::Op::FLt, {value.parts[1], c_.b.real(Repr::F64, 0)});
+    add_field("%s", c_.b.select(negative, c_.text("-"), c_.text("+")));
+    add_field("%fj)", c_.b.op(ir::Op::FAbs, {value.parts[1]}));
   }
 
   /// One of several strings.

@@ -1,0 +1,16 @@
+// Prints the table of builtins as JSON, for spec.py: [name, parameters, doc] for each row.
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "compiler/builtins/table.hpp"
+
+int main() {
+  try {
+    nlohmann::json rows = nlohmann::json::array();
+    for (const auto& [name, row] : kukri::builtins::table().rows()) rows.push_back({name, row.parameters, row.doc});
+    return std::puts(rows.dump().c_str()) < 0 ? 1 : 0;
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 1;
+  }
+}
