@@ -75,7 +75,7 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
 
 Val check_call(Checker& c, const ast::Call& node) {
   const Val callee = check_expression(c, *node.callee);
-  const Vals arguments = check_items(c, node.arguments);
+  const Vals arguments = check_arguments(c, callee, node.arguments);
   builtins::Keywords keywords;
   for (const auto& [name, value] : node.keywords) {
     if (!name) Diagnostic(Code::Unsupported, value->span, "a kernel cannot use '**' in a call").raise();

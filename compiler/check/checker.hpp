@@ -88,8 +88,10 @@ class Checker final : public builtins::Context {
 // expressions.cpp
 Val check_expression(Checker& c, const ast::Node& node);
 /// The values of a tuple display or an argument list, with starred ones spread.
-Vals check_items(Checker& c, const ast::Nodes& nodes);
-/// Something that is only gone through or searched. A list or set display there is as good as a tuple.
+Vals check_items(Checker& c, const ast::Nodes& nodes, bool are_collections = false);
+/// The same for a call, where the builtins that only go through their arguments take lists too.
+Vals check_arguments(Checker& c, const Val& callee, const ast::Nodes& nodes);
+/// Something that is only gone through or searched. A list there, or a set display, is as good as a tuple.
 Val check_collection(Checker& c, const ast::Node& node, bool in_order = true);
 [[noreturn]] void refuse_construct(const ast::Node& node);
 

@@ -112,7 +112,8 @@ Val compute(Checker& c, const Node& node) {
       return builtins::get_attribute(c, check_expression(c, *node.as<ast::Attribute>().value),
                                      node.as<ast::Attribute>().name);
     case Kind::Subscript: {
-      const Val container = check_expression(c, *node.as<ast::Subscript>().value);
+      const Node& object = *node.as<ast::Subscript>().value;
+      const Val container = object.kind == Kind::List ? check_collection(c, object) : check_expression(c, object);
       return builtins::get_item(c, container, check_expression(c, *node.as<ast::Subscript>().index));
     }
     case Kind::Slice: {
@@ -151,7 +152,8 @@ void refuse_construct(const Node& node) {
     default: break;
   }
   Diagnostic diagnostic(Code::Unsupported, node.span, "a kernel cannot use {}", phrase);
-  if (node.kind == Kind::JoinedStr) diagnostic.help("give print() the pieces as separate arguments");
+  if (node.kind == Kind::JoinedStr)
+    diagnostic.help("give the pieces to print(), or to the exception, as separate arguments");
   if (node.kind == Kind::GeneratorExp)
     diagnostic.help("pass it straight to sum, min, max, any, all or tuple, or write it as a loop");
   if (node.kind == Kind::Delete) diagnostic.help("leave it out: a variable that is no longer read costs nothing");
@@ -175,14 +177,26 @@ Val check_expression(Checker& c, const Node& node) {
 
 Val check_collection(Checker& c, const Node& node, bool in_order) {
   const bool is_display = node.kind == Kind::List || (node.kind == Kind::Set && !in_order);
-  return is_display ? builtins::tuple_of(check_items(c, node.as<ast::Sequence>().items)) : check_expression(c, node);
+  if (is_display) return builtins::tuple_of(check_items(c, node.as<ast::Sequence>().items));
+  Val value = check_expression(c, node);
+  const auto* const list = value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].as<eval::List>() : nullptr;
+  return list != nullptr ? builtins::lift(c, eval::make<eval::Tuple>(list->items), node.span.text()) : value;
 }
 
-Vals check_items(Checker& c, const ast::Nodes& nodes) {
+Vals check_arguments(Checker& c, const Val& callee, const ast::Nodes& nodes) {
+  static constexpr std::string_view kReaders[] = {"all", "any", "enumerate", "max",   "min",
+                                                  "sum", "zip", "reversed",  "tuple", "numba.literal_unroll"};
+  const bool only_reads = std::ranges::any_of(kReaders, [&](std::string_view path) {
+    return callee.type.is(TypeKind::Constant) && c.unit.constants[callee.type].is_builtin(path);
+  });
+  return check_items(c, nodes, only_reads);
+}
+
+Vals check_items(Checker& c, const ast::Nodes& nodes, bool are_collections) {
   Vals values;
   for (const Node* node : nodes) {
     if (node->kind != Kind::Starred) {
-      values.push_back(check_expression(c, *node));
+      values.push_back(are_collections ? check_collection(c, *node) : check_expression(c, *node));
       continue;
     }
     const Val spread = check_collection(c, *node->as<ast::Wrapper>().value);

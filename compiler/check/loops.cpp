@@ -87,6 +87,14 @@ Edges check_rolled(Checker& c, const LoopBody& body, const builtins::Counter* co
       .raise();
 }
 
+/// A function can be chosen at run time, but little can be done with a string, a type or a list that is.
+bool holds_constant_data(const Checker& c, Type type) {
+  if (!type.is(TypeKind::Constant))
+    return std::ranges::any_of(type.members(), [&](Type member) { return holds_constant_data(c, member); });
+  const eval::Value& value = c.unit.constants[type];
+  return value.is<eval::String>() || value.is<eval::TypeValue>() || value.is<eval::List>();
+}
+
 /// A tuple bounds the length of whatever is zipped with it.
 std::optional<std::int64_t> most_items(Type type) {
   if (type.is(TypeKind::Tuple)) return std::ssize(type.members());
@@ -143,7 +151,9 @@ Frame::Loop check_body(Checker& c, const ast::Loop& node, const std::optional<Va
 
 Edges check_iteration(Checker& c, const Val& iterable, const LoopBody& body) {
   const Val items = builtins::operand_of(c, iterable);
-  if (body.unroll || builtins::needs_unrolling(items.type)) return check_unrolled(c, body, items);
+  if (body.unroll || builtins::needs_unrolling(items.type) ||
+      (most_items(items.type) && holds_constant_data(c, items.type)))
+    return check_unrolled(c, body, items);
   const builtins::Counter counter(c, items);
   if (c.b.known_truth(counter.is_within(counter.first())) == false) return {};
   return check_rolled(c, body, &counter, nullptr);

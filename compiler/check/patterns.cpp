@@ -10,7 +10,10 @@ using ast::Pattern;
 
 namespace {
 
-Branches match_pattern(Checker& c, const Node& node, const Val& subject);
+/// Where a case's names wait: they are assigned only once its whole pattern has matched.
+using Captures = std::vector<std::pair<Name, Slot>>;
+
+Branches match_pattern(Checker& c, const Node& node, const Val& subject, Captures& captures);
 
 Branches no_match(Checker& c) { return {{}, c.flow.leave()}; }
 
@@ -24,12 +27,13 @@ Branches match_value(Checker& c, const Pattern& pattern, const Val& subject) {
   return unlike ? no_match(c) : c.flow.split(builtins::compare(c, ast::CompareOp::Eq, subject, value));
 }
 
-Branches match_sequence(Checker& c, const Pattern& pattern, const Val& subject) {
+Branches match_sequence(Checker& c, const Pattern& pattern, const Val& subject, Captures& captures) {
   if (!subject.type.is(TypeKind::Tuple)) return no_match(c);
   const ast::Nodes& parts = pattern.patterns;
   const std::optional<Vals> items = fit_to_targets(c, builtins::members_of(subject), parts, Kind::MatchStar);
   if (!items) return no_match(c);
-  return short_circuit(c, parts.size(), true, [&](std::size_t i) { return match_pattern(c, *parts[i], (*items)[i]); });
+  return short_circuit(c, parts.size(), true,
+                       [&](std::size_t i) { return match_pattern(c, *parts[i], (*items)[i], captures); });
 }
 
 /// `int()`, `float32()`: a test of the type alone.
@@ -39,11 +43,15 @@ Branches match_class(Checker& c, const Pattern& pattern, const Val& subject) {
   return c.flow.split(builtins::call_builtin(c, "isinstance", {subject, check_expression(c, *pattern.value)}).id());
 }
 
-Branches match_capture(Checker& c, const Pattern& pattern, const Val& subject) {
-  Branches branches =
-      pattern.patterns.empty() ? Branches{c.flow.leave(), {}} : match_pattern(c, *pattern.patterns.front(), subject);
+Branches match_capture(Checker& c, const Pattern& pattern, const Val& subject, Captures& captures) {
+  Branches branches = pattern.patterns.empty() ? Branches{c.flow.leave(), {}}
+                                               : match_pattern(c, *pattern.patterns.front(), subject, captures);
   c.flow.enter(std::move(branches.yes));
-  if (pattern.name && c.flow.reachable()) c.bind(pattern.name, pattern.span, subject);
+  if (pattern.name && c.flow.reachable()) {
+    auto capture = std::ranges::find(captures, pattern.name, &Captures::value_type::first);
+    if (capture == captures.end()) capture = captures.emplace(capture, pattern.name, c.flow.new_slot());
+    c.flow.assign(capture->second, subject, pattern.span);
+  }
   return {c.flow.leave(), std::move(branches.no)};
 }
 
@@ -52,12 +60,13 @@ bool needs_a_value(const Pattern& pattern) {
   return pattern.kind == Kind::MatchValue || pattern.kind == Kind::MatchSequence;
 }
 
-Branches match_pattern(Checker& c, const Node& node, const Val& subject) {
+Branches match_pattern(Checker& c, const Node& node, const Val& subject, Captures& captures) {
   const auto& pattern = node.as<Pattern>();
   c.b.span = pattern.span;
   if (subject.type.is(TypeKind::Optional) && needs_a_value(pattern)) {
     return short_circuit(c, 2, true, [&](std::size_t i) {
-      return i == 0 ? c.flow.split(subject.id()) : match_pattern(c, pattern, builtins::operand_of(c, subject));
+      return i == 0 ? c.flow.split(subject.id())
+                    : match_pattern(c, pattern, builtins::operand_of(c, subject), captures);
     });
   }
   switch (pattern.kind) {
@@ -66,13 +75,29 @@ Branches match_pattern(Checker& c, const Node& node, const Val& subject) {
       return c.flow.split(builtins::compare(c, ast::CompareOp::Is, subject, check_expression(c, *pattern.value)));
     case Kind::MatchOr:
       return short_circuit(c, pattern.patterns.size(), false,
-                           [&](std::size_t i) { return match_pattern(c, *pattern.patterns[i], subject); });
+                           [&](std::size_t i) { return match_pattern(c, *pattern.patterns[i], subject, captures); });
     case Kind::MatchAs:
-    case Kind::MatchStar: return match_capture(c, pattern, subject);
-    case Kind::MatchSequence: return match_sequence(c, pattern, subject);
+    case Kind::MatchStar: return match_capture(c, pattern, subject, captures);
+    case Kind::MatchSequence: return match_sequence(c, pattern, subject, captures);
     case Kind::MatchClass: return match_class(c, pattern, subject);
     default: refuse_construct(pattern);
   }
+}
+
+Branches match_case(Checker& c, const Node& pattern, const Val& subject) {
+  Captures captures;
+  Branches branches = match_pattern(c, pattern, subject, captures);
+  c.flow.enter(std::move(branches.yes));
+  for (const auto& [name, slot] : captures) {
+    if (c.flow.reachable() && c.flow[slot].state != Binding::State::Unassigned)
+      c.bind(name, c.flow[slot].where, c.read(slot, "'" + name.str() + "'"));
+    c.flow.set(slot, {});
+  }
+  branches.yes = c.flow.leave();
+  c.flow.enter(std::move(branches.no));
+  for (const auto& capture : captures) c.flow.release(capture.second);
+  branches.no = c.flow.leave();
+  return branches;
 }
 
 }  // namespace
@@ -83,7 +108,7 @@ void check_match(Checker& c, const ast::Match& node) {
   for (const ast::Match::Case& each : node.cases) {
     if (!c.flow.reachable()) break;
     Branches branches = short_circuit(c, each.guard != nullptr ? 2 : 1, true, [&](std::size_t i) {
-      return i == 0 ? match_pattern(c, *each.pattern, subject) : check_condition(c, *each.guard);
+      return i == 0 ? match_case(c, *each.pattern, subject) : check_condition(c, *each.guard);
     });
     c.flow.enter(std::move(branches.yes));
     check_block(c, each.body);

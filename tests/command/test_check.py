@@ -148,3 +148,7 @@ def test_emit_types_shows_only_the_settled_types(tmp_path):
 @pytest.mark.parametrize("words", [[], ["k.py", "--diagnostics", "xml"]])
 def test_bad_flags(words):
     assert kukri("check", *words, status=2).stderr != ""
+
+
+def test_breakpoint_reaches_the_ptx(tmp_path):
+    assert "brkpt;" in kukri("compile", write(tmp_path, "def k():\n    breakpoint()\n"), "-k", "k").stdout

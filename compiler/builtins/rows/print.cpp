@@ -39,6 +39,7 @@ class Line {
 
   void add_constant(const eval::Value& value) {
     if (value.is<eval::String>()) return add_text(value.as<eval::String>()->text);
+    if (value.is<eval::TypeValue>()) return add_text(value.as<eval::TypeValue>()->type.str());
     const std::string path = value.is<eval::Builtin>() ? value.as<eval::Builtin>()->path.str() : "";
     require(find_row(path + ".x") != nullptr, kNeeds);
     add(tuple_of({lift(c_, eval::builtin(path + ".x")), lift(c_, eval::builtin(path + ".y")),

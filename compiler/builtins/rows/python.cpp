@@ -87,6 +87,12 @@ Val is_instance_row(Context& c, const Vals& a) {
                              c.b.boolean(is_instance(c, Type(), classes))));
 }
 
+Val breakpoint(Context& c, const Vals&) {
+  const auto constraints = static_cast<std::int32_t>(c.unit.program.intern("~{memory}"));
+  c.b.emit(Op::Assembly, Repr::Void, {}, c.unit.program.intern("brkpt;"), constraints);
+  return {};
+}
+
 void add_bound_attributes(Table& table, const std::string& family) {
   int position = 0;
   for (const char* const name : {"start", "stop", "step"}) {
@@ -119,6 +125,7 @@ void add_python_rows(Table& table) {
             "Decided at compile time. `int`, `float` and `complex` mean their 64-bit types.", is_instance_row);
   table.add("type", "(value)", "The value's type, which can be called to convert.",
             [](Context& c, const Vals& a) { return lift(c, eval::TypeValue{a[0].type}); });
+  table.add("breakpoint", "()", "Stops in cuda-gdb. It is inline PTX, so only the GPU target has it.", breakpoint);
   add_bound_attributes(table, "range");
   add_bound_attributes(table, "slice");
 }

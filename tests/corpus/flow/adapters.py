@@ -16,8 +16,10 @@
 # prints: None
 # prints: 0 9
 # prints: 1 2.500000
+# prints: narrow 2 6
+# prints: wide 2.500000 4
 # prints: 62.500000
-from numba import cuda, literal_unroll
+from numba import cuda, float64, int32, literal_unroll
 
 
 @cuda.jit
@@ -40,6 +42,10 @@ def unroll(a, x):
         print(i, item * scale)
     else:
         print("not reached")
+    for name, kind in (("narrow", int32), ("wide", float64)):
+        scratch = cuda.local.array(len(name), kind)
+        scratch[0] = x
+        print(name, scratch[0], scratch.size)
     total = 0.0
     for array in literal_unroll((a, a[::2], a[1:])):
         if array.size == 3:

@@ -17,12 +17,17 @@
 # prints: -1 False True
 # prints: 2 True True
 # prints: 1 True False
-# prints: 2 0.500000 2 2
+# prints: 2 0.500000 2 2 9 2 4 True
+# prints: 0 1
+# prints: 0 3
+# prints: 1 2
 # run: -k least_above --grid 1 --block 1 'a=np.array([3, 1, 4, 1, 5])' floor=3
 # prints: 4
 # run: -k least_above --grid 1 --block 1 'a=np.array([3, 1, 4, 1, 5])' floor=5
 # fails: ValueError: min() of an empty sequence
 from numba import cuda
+
+STEPS = [[1, 3], [2]]
 
 
 @cuda.jit
@@ -48,7 +53,10 @@ def displays(n):
     for d in [-1, n, 1]:
         print(d, d in [1, n], d not in {1, 5})
     p, q = [n, 0.5]
-    print(p, q, *[n, n])
+    print(p, q, *[n, n], [7, 8, 9][n], max([1, n]), sum(STEPS[0]), n in STEPS[1])
+    for i, step in enumerate(STEPS):
+        for k in step:
+            print(i, k)
 
 
 @cuda.jit

@@ -12,6 +12,7 @@
 # prints: 6 30 2
 # prints: 40 40
 # prints: 0 7 7 -1 10 99 None
+# prints: 0 7
 # prints: large
 from numba import cuda
 
@@ -65,6 +66,13 @@ def cases(n):
         print(i, classify(i), maybe(i if i % 3 else None))
     print(classify("text"), classify((n, n)))
     print(shape(()), shape((0, n)), shape((n, 0)), shape((n, 1)), shape(((1, n), 2, 3)), shape(n / 2), shape(n))
+    kept = guarded = 0
+    match n, n:
+        case (kept, 0):
+            pass
+        case (guarded, _) if n < 0:
+            pass
+    print(kept, guarded)
     match n > 3:
         case False:
             print("small")
