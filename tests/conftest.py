@@ -1,5 +1,12 @@
+import os
+import sys
+
 import pytest
-from support import has_gpu
+from support import BUILD, has_gpu
+
+# The package under test is the build's, here and in every process that a test starts.
+sys.path.insert(0, str(BUILD / "python"))
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BUILD / "python"), os.environ.get("PYTHONPATH")]))
 
 
 @pytest.fixture(params=["cpu", "cuda"])

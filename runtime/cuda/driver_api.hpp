@@ -10,6 +10,7 @@ struct CUmod_st;
 struct CUfunc_st;
 struct CUstream_st;
 struct CUevent_st;
+struct CUuuid_st;
 
 namespace kukri::rt::cuda {
 
@@ -68,6 +69,9 @@ using SharedBytesForBlock = std::size_t (*)(int);
   X(cuDeviceGet, int*, int)                                                                                          \
   X(cuDeviceGetName, char*, int, int)                                                                                \
   X(cuDeviceGetAttribute, int*, int, int)                                                                            \
+  X(cuDeviceGetUuid_v2, CUuuid_st*, int)                                                                             \
+  X(cuCtxGetDevice, int*)                                                                                            \
+  X(cuStreamIsCapturing, StreamHandle, int*)                                                                         \
   X(cuDevicePrimaryCtxRetain, ContextHandle*, int)                                                                   \
   X(cuCtxGetCurrent, ContextHandle*)                                                                                 \
   X(cuCtxSetCurrent, ContextHandle)                                                                                  \

@@ -1,0 +1,63 @@
+"""kukri compiles Numba-style CUDA kernels, for NVIDIA GPUs and for the CPU.
+
+`from kukri import cuda, float32` stands for `from numba import cuda, float32`.
+"""
+
+import importlib
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+from kukri import _native, _recorded
+from kukri._install import install
+
+if TYPE_CHECKING:
+    from kukri import config, cuda, errors, extending, types
+    from kukri._arguments import typeof
+    from kukri._host_functions import jit, literal_unroll, njit, prange
+    from kukri.types import from_dtype
+
+__version__: str = _native.version
+
+# Everything is imported on first use, so that `import kukri` costs little more than loading the library.
+_MODULES = ("config", "cuda", "errors", "extending", "types")
+_HOMES = {
+    "jit": "_host_functions",
+    "njit": "_host_functions",
+    "prange": "_host_functions",
+    "literal_unroll": "_host_functions",
+    "typeof": "_arguments",
+    "from_dtype": "types",
+    "NumbaError": "errors",
+    "NumbaWarning": "errors",
+    "NumbaPerformanceWarning": "errors",
+    "NumbaDeprecationWarning": "errors",
+    "TypingError": "errors",
+}
+_TYPES = _native.type_names()
+
+__all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
+__all__ += ["prange", "typeof", "types"]
+__all__ += [name for name in _TYPES if name != "bool"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"kukri.{name}")
+    if name in _HOMES or name in _TYPES:
+        return getattr(importlib.import_module(f"kukri.{_HOMES.get(name, 'types')}"), name)
+    return importlib.import_module("kukri._unsupported").find("kukri", name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+def _find_nvidia_packages() -> None:
+    for folder in sys.path:
+        if isinstance(folder, str) and os.path.isdir(packages := os.path.join(folder, "nvidia")):
+            _native.add_package_root(packages)
+
+
+_native.watch_compilations(_recorded.record)
+_find_nvidia_packages()

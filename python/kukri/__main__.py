@@ -1,0 +1,62 @@
+"""`python -m kukri` runs a program with `numba.cuda` resolving to kukri."""
+
+import os
+import runpy
+import sys
+from types import TracebackType
+
+import kukri
+
+USAGE = """usage: python -m kukri (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]
+
+Runs a Python program with `numba.cuda` resolving to kukri. The compiler's own command is `kukri`."""
+
+
+def _set_search_folder(folder: str) -> None:
+    """`python -m` has put the working folder where the program expects its own."""
+    if not sys.flags.safe_path:
+        sys.path[0] = folder
+
+
+def _run(words: list[str]) -> None:
+    if words[0] == "-m":
+        sys.argv[:] = words[1:]
+        runpy.run_module(words[1], run_name="__main__", alter_sys=True)
+    elif words[0] == "-c":
+        sys.argv[:] = ["-c", *words[2:]]
+        _set_search_folder("")
+        exec(compile(words[1], "<string>", "exec"), {"__name__": "__main__"})
+    else:
+        sys.argv[:] = words
+        _set_search_folder(os.path.dirname(os.path.realpath(words[0])))
+        runpy.run_path(words[0], run_name="__main__")
+
+
+def _programs_part(traceback: TracebackType | None) -> TracebackType | None:
+    while traceback is not None and traceback.tb_frame.f_code.co_filename in (__file__, "<frozen runpy>"):
+        traceback = traceback.tb_next
+    return traceback
+
+
+def main(words: list[str]) -> int:
+    if words[:1] in (["-h"], ["--help"]):
+        print(USAGE)
+        return 0
+    if not words or (words[0].startswith("-") and (words[0] not in ("-m", "-c") or len(words) == 1)):
+        print(USAGE, file=sys.stderr)
+        return 2
+    if not words[0].startswith("-") and not os.path.exists(words[0]):
+        print(f"kukri: there is no file {words[0]!r}", file=sys.stderr)
+        return 2
+    kukri.install()
+    try:
+        _run(words)
+    except Exception as error:
+        error.__traceback__ = _programs_part(error.__traceback__)
+        sys.excepthook(type(error), error, error.__traceback__)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,86 @@
+"""The slow half of passing arguments: it tells the native packer what a class is, and adapts what is rare."""
+
+import enum
+import functools
+import sys
+from typing import Any
+
+import numpy as np
+
+from kukri import _native, _values, types
+
+
+class _Kind(enum.IntEnum):
+    """As Converter::Kind in packer.cpp."""
+
+    OTHER, ARRAY, NUMPY_ARRAY, NUMPY_NUMBER, BOOL, INT, FLOAT, TUPLE, VALUE, CUPY, TORCH = range(11)
+
+
+_PLAIN = {bool: _Kind.BOOL, int: _Kind.INT, float: _Kind.FLOAT, np.ndarray: _Kind.NUMPY_ARRAY}
+_PLAIN[_native.Value] = _Kind.VALUE
+
+
+def classify(kind: type) -> tuple[int, _native.Type | None, object]:
+    """How objects of this class are passed, a type that goes with that, and how their library's stream is read."""
+    if kind in _PLAIN:
+        return int(_PLAIN[kind]), None, None
+    if issubclass(kind, _native.Array):
+        return int(_Kind.ARRAY), None, None
+    if issubclass(kind, np.bool_ | np.number) and not issubclass(kind, np.timedelta64):
+        return int(_Kind.NUMPY_NUMBER), types.from_dtype(kind)._type, None
+    if issubclass(kind, tuple) and not issubclass(kind, enum.Enum):
+        labels = list(getattr(kind, "_fields", ()))
+        outline = _native.Type.tuple(kind.__name__, labels, []) if hasattr(kind, "_fields") else None
+        return int(_Kind.TUPLE), outline, None
+    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    if cupy is not None and issubclass(kind, cupy.ndarray):
+        return int(_Kind.CUPY), None, cupy.cuda.get_current_stream
+    if torch is not None and issubclass(kind, torch.Tensor):
+        return int(_Kind.TORCH), None, _torch_stream_reader(torch)
+    return int(_Kind.OTHER), None, None
+
+
+def _torch_stream_reader(torch: Any) -> object:
+    # The public function builds a Stream object, which takes as long as a launch.
+    raw = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+    return raw or (lambda device: torch.cuda.current_stream(device).cuda_stream)
+
+
+def element_for(dtype: object) -> _native.Type:
+    """Takes a dtype of NumPy's or of PyTorch's."""
+    if isinstance(dtype, np.dtype):
+        return types.from_dtype(dtype)._type
+    element = _native.Type.named(str(dtype).removeprefix("torch."))
+    if element is None:
+        raise TypeError(f"kernels have no type for the dtype {dtype}")
+    return element
+
+
+def adapt(thing: Any, kept: set[_values.Known]) -> object:
+    """What the packer takes in place of `thing`. What becomes part of a signature is added to `kept`."""
+    from kukri.cuda import _interop
+
+    if thing is None:
+        return _native.Value.none()
+    if (array := _interop.as_argument(thing)) is not None:
+        return array
+    if isinstance(thing, int | float | complex | np.generic) and not isinstance(thing, enum.Enum):
+        return _values.convert(thing).value
+    if not (callable(thing) or isinstance(thing, enum.Enum | str | bytes | np.dtype)):
+        advice = "pass an array or a tuple" if isinstance(thing, list | dict | set | range) else "pass what it holds"
+        raise TypeError(f"a kernel cannot take an object of the class '{type(thing).__name__}'; {advice}")
+    known = _values.convert(thing)
+    kept.add(known)
+    return known.value
+
+
+@functools.cache
+def _any_kernel() -> _native.Kernel:
+    from kukri import cuda
+
+    return cuda.jit(lambda: None)
+
+
+def typeof(value: object) -> types.Type:
+    """The type that a value has as a kernel's argument."""
+    return types.wrap(_any_kernel()._types_of((value,))[0])

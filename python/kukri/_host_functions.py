@@ -1,0 +1,47 @@
+"""Stand-ins for Numba's CPU decorators. Kernels can call these functions; on the host they run as plain Python."""
+
+import functools
+from collections.abc import Callable
+from types import FunctionType, MethodType
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+
+prange = range
+
+
+def literal_unroll(items: _T) -> _T:
+    """In a kernel, lets a loop run over a tuple of mixed types."""
+    return items
+
+
+class HostFunction:
+    __qualname__: str
+
+    def __init__(self, function: FunctionType) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func = function
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.py_func(*arguments, **keywords)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from kukri._pickling import ByValue
+
+        return HostFunction, (ByValue(self.py_func),)
+
+
+def jit(function_or_signature: Any = None, **options: Any) -> Any:
+    """Signatures and options are for Numba's CPU compiler. A kernel compiles the function anew without them."""
+    return HostFunction(function_or_signature) if isinstance(function_or_signature, FunctionType) else HostFunction
+
+
+njit = jit
+
+
+def register_jitable(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Kernels can call any plain function, so this gives it back."""
+    return register_jitable if function is None else function

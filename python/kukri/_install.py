@@ -1,0 +1,65 @@
+"""Makes `numba.cuda` resolve to kukri, and `numba` too where Numba is not installed."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+# Numba's inner packages, whose modules kukri keeps at its top level.
+_FLATTENED = ("core", "np")
+
+
+def _counterpart(name: str) -> ModuleType:
+    """kukri's module for one of Numba's."""
+    module = sys.modules["kukri"]
+    for part in name.split(".")[1:]:
+        member = getattr(module, part, None)
+        if not isinstance(member, ModuleType):
+            path = f"{module.__name__}.{part}"
+            try:
+                member = importlib.import_module(path)
+            except ModuleNotFoundError as error:
+                if error.name != path:
+                    raise
+                message = f"No module named {name!r}: kukri answers for this part of Numba, and has no such module"
+                raise ModuleNotFoundError(message, name=name) from None
+        module = member
+    return module
+
+
+class _Redirect:
+    """Finds and loads one package of Numba's, and all below it."""
+
+    def __init__(self, package: str) -> None:
+        self.package = package
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name != self.package and not name.startswith(self.package + "."):
+            return None
+        module = _counterpart(name)
+        return ModuleSpec(name, self, origin=module.__file__, is_package=hasattr(module, "__path__"))  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = _counterpart(module.__name__)
+
+
+def install() -> None:
+    """Makes `numba.cuda` resolve to kukri in this process. Numba's CPU compiler, where present, keeps working."""
+    if any(isinstance(finder, _Redirect) for finder in sys.meta_path):
+        return
+    if "numba.cuda" in sys.modules:
+        raise RuntimeError("Numba's own numba.cuda is already imported; call kukri.install() before importing it")
+    from importlib.util import find_spec
+
+    from kukri import types
+
+    kukri = sys.modules["kukri"]
+    for name in _FLATTENED:
+        setattr(kukri, name, kukri)
+    vars(kukri)["numpy_support"] = types
+    has_numba = "numba" in sys.modules or find_spec("numba") is not None
+    sys.meta_path.insert(0, _Redirect("numba.cuda" if has_numba else "numba"))

@@ -1,0 +1,198 @@
+"""Finds a function's source. A candidate counts only if it compiles to the function's own bytecode."""
+
+import __future__
+
+import ast
+import copy
+import functools
+import linecache
+import sys
+import warnings
+import weakref
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from importlib.util import decode_source
+from inspect import CO_NESTED
+from types import CodeType, FunctionType
+from typing import NamedTuple
+
+from kukri import _recorded
+from kukri.errors import SourceError
+
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+_FUTURE_FLAGS = __future__.annotations.compiler_flag
+_FIRST_TAG = 1 << 24  # Above every real line number.
+
+
+class Source(NamedTuple):
+    """A module whose only function is the one that was asked for."""
+
+    text: str
+    first_line: int
+
+
+known: weakref.WeakKeyDictionary[CodeType, Source] = weakref.WeakKeyDictionary()
+
+
+def _fingerprint(constant: object) -> Hashable:
+    """Equal for code that does the same, wherever it stands."""
+    if isinstance(constant, tuple | frozenset):
+        return type(constant)(map(_fingerprint, constant))
+    if not isinstance(constant, CodeType):
+        return hex(constant) if type(constant) is int else repr(constant)
+    code = constant
+    counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags & ~CO_NESTED
+    names = code.co_name, code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
+    return counts, names, code.co_code, code.co_exceptiontable, _fingerprint(code.co_consts)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _nested(constant)
+
+
+def _start(node: _Definition) -> _Definition | ast.expr:
+    """The node whose line a code object takes as its first."""
+    return node if isinstance(node, ast.Lambda) or not node.decorator_list else node.decorator_list[0]
+
+
+def _name(node: _Definition) -> str:
+    return "<lambda>" if isinstance(node, ast.Lambda) else node.name
+
+
+class _ExplicitSigns(ast.NodeTransformer):
+    """ast.unparse() writes the constant -2 to the power x as `-2 ** x`, which means something else."""
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        if isinstance(node.value, int | float) and repr(node.value).startswith("-"):
+            return ast.UnaryOp(ast.USub(), ast.Constant(-node.value))
+        return node
+
+
+class _Unit:
+    """A text or a tree that Python may have compiled, with the code that each of its functions gives."""
+
+    def __init__(self, source: str | ast.AST, flags: int) -> None:
+        self.lines = source.split("\n") if isinstance(source, str) else None
+        self.tree = ast.parse(source) if isinstance(source, str) else copy.deepcopy(source)
+        self.flags = flags
+        # A code object tells only its name and first line, so functions that share both get lines of their own.
+        self.definitions: dict[tuple[str, int], tuple[_Definition, int, Source | None]] = {}
+        by_place = defaultdict(list)
+        for node in ast.walk(self.tree):
+            if isinstance(node, _Definition):
+                by_place[_name(node), _start(node).lineno].append(node)
+        for (name, line), nodes in by_place.items():
+            for node in nodes:
+                source_before_tag = self._extract(node) if len(nodes) > 1 else None
+                if source_before_tag is not None:
+                    _start(node).lineno = _FIRST_TAG + len(self.definitions)
+                    _start(node).end_lineno = _start(node).lineno + 1
+                self.definitions[name, _start(node).lineno] = node, line, source_before_tag
+
+    def _extract(self, node: _Definition) -> Source:
+        if self.lines is None:
+            bare = copy.deepcopy(node)
+            if not isinstance(bare, ast.Lambda):
+                bare.decorator_list = []
+            return Source(ast.unparse(_ExplicitSigns().visit(bare)), node.lineno)
+        lines = self.lines[node.lineno - 1 : node.end_lineno]
+        if isinstance(node, ast.Lambda):
+            # Offsets count bytes. What stood before it turns to spaces, so that columns stay true.
+            lines[-1] = lines[-1].encode()[: node.end_col_offset].decode()
+            before = len(lines[0].encode()[: node.col_offset].decode())
+            lines[0] = " " * before + lines[0][before:]
+            return Source("\n".join(["(", *lines, ")"]), node.lineno - 1)
+        if node.col_offset > 0:
+            return Source("\n".join(["if 1:", *lines, ""]), node.lineno - 1)
+        return Source("\n".join([*lines, ""]), node.lineno)
+
+    def _compile(self, tree: ast.AST) -> list[CodeType]:
+        mode = {ast.Expression: "eval", ast.Interactive: "single"}.get(type(tree), "exec")
+        flags = self.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        return list(_nested(compile(tree, "<kukri>", mode, flags, dont_inherit=True)))  # type: ignore[call-overload]
+
+    @functools.cached_property
+    def _whole(self) -> list[CodeType]:
+        return self._compile(self.tree)
+
+    @functools.cached_property
+    def _piecewise(self) -> list[CodeType]:
+        """A notebook compiles each statement alone, and the bytecode of a call depends on the imports beside it."""
+        statements = self.tree.body if isinstance(self.tree, ast.Module) else []
+        return [code for statement in statements for code in self._compile(ast.Module([statement], []))]
+
+    def _match(self, wanted: CodeType, codes: list[CodeType]) -> Source | None:
+        fingerprint = _fingerprint(wanted)
+        named = [code for code in codes if (code.co_name, code.co_firstlineno) in self.definitions]
+        named = [code for code in named if code.co_name == wanted.co_name]
+        entries = [(self.definitions[code.co_name, code.co_firstlineno], code) for code in named]
+        for (node, _, source), code in sorted(entries, key=lambda entry: abs(entry[0][1] - wanted.co_firstlineno)):
+            if _fingerprint(code) == fingerprint:
+                return source or self._extract(node)
+        return None
+
+    def find(self, code: CodeType) -> Source | None:
+        if all(name != code.co_name for name, _ in self.definitions):
+            return None
+        return self._match(code, self._whole) or self._match(code, self._piecewise)
+
+
+_unit = functools.lru_cache(maxsize=16)(_Unit)
+
+
+def _candidates(function: FunctionType) -> Iterator[object]:
+    filename = function.__code__.co_filename
+    yield "".join(linecache.getlines(filename, function.__globals__))
+    yield from _recorded.sources_for(filename)
+    linecache.checkcache(filename)
+    yield "".join(linecache.getlines(filename, function.__globals__))
+    if filename == "<string>":
+        yield from sys.orig_argv[1:]  # `python -c` is compiled before kukri can watch.
+
+
+def _search(function: FunctionType) -> Source | None:
+    code = function.__code__
+    for candidate in _candidates(function):
+        try:
+            if isinstance(candidate, bytes):
+                candidate = decode_source(candidate)
+            if isinstance(candidate, str) and candidate.isascii() and code.co_name.strip("<>") not in candidate:
+                continue
+            if isinstance(candidate, str) and "\n" not in candidate:
+                candidate = candidate.lstrip()  # As eval() does.
+            if isinstance(candidate, str | ast.AST):
+                if source := _unit(candidate, code.co_flags & _FUTURE_FLAGS).find(code):
+                    return source
+        except (SyntaxError, ValueError, TypeError, AttributeError):
+            continue  # Not Python, or not a whole tree; so not what the function came from.
+    return None
+
+
+def _explain(function: FunctionType) -> SourceError:
+    code = function.__code__
+    if "@pytest_ar" in code.co_names:
+        why = "pytest has rewritten its assert statements"
+        way_out = "put PYTEST_DONT_REWRITE in the module's docstring, or move the function out of the test module"
+    elif linecache.getlines(code.co_filename):
+        why = f"{code.co_filename} has changed since it was imported"
+        way_out = "reload the module, or restart the program"
+    else:
+        why = f"nothing keeps the text of {code.co_filename}"
+        way_out = "define it in a file or a notebook, or import kukri before calling exec() or compile()"
+    return SourceError(f"the source of '{code.co_name}' cannot be found: {why}", way_out)
+
+
+def source_of(function: FunctionType) -> Source:
+    """Raises SourceError where none can be had."""
+    source = known.get(function.__code__)
+    if source is None:
+        # Python has already given this code's warnings once.
+        with _recorded.paused, warnings.catch_warnings(action="ignore"):
+            source = _search(function)
+        if source is None:
+            raise _explain(function)
+        known[function.__code__] = source
+    return source

@@ -1,0 +1,266 @@
+"""Turns the live objects that a function names into the compiler's values."""
+
+import builtins
+import enum
+import sys
+import weakref
+from collections.abc import Callable, Iterable
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from kukri import _source, errors, types
+from kukri._host_functions import HostFunction
+from kukri._native import Value
+from kukri._unsupported import Unsupported
+
+# Where the functions of the libraries that the compiler knows are looked for, by their own names.
+_LIBRARIES = ("builtins", "math", "cmath", "operator", "numpy", "numba", "numba.cuda", "kukri", "kukri.cuda")
+_MOST_INTEGER_BITS = 126
+
+
+class Known:
+    """A value, with all that has to live as long as the compiler may use it.
+
+    The compiler refers to scopes weakly, so Python's collector sees every reference and can free a kernel.
+    """
+
+    def __init__(self, value: Value, *kept: object) -> None:
+        self.value = value
+        self.kept = kept
+
+
+class Convertible:
+    """An object that brings its own value: a dispatcher, or a name such as cuda.grid."""
+
+    _known: Known
+
+
+class Scope:
+    """Answers the compiler's questions, on the compiler's thread."""
+
+    def __init__(self, find: Callable[[str], Any], names: Callable[[], Iterable[object]]) -> None:
+        self._find, self._names = find, names
+        self._kept: set[Known] = set()
+        self.read: dict[str, object] = {}
+
+    def lookup(self, name: str) -> Value | None:
+        try:
+            found = self.read[name] = self._find(name)
+            known = convert(found)
+        except (NameError, AttributeError):
+            return None
+        except errors.SourceError as error:
+            return Value.unknown(error.reason, error.way_out)
+        except Exception as error:
+            return Value.unknown(str(error) or type(error).__name__, "")
+        self._kept.add(known)
+        return known.value
+
+    def names(self) -> list[str]:
+        return [name for name in self._names() if isinstance(name, str)]
+
+
+def scope_of(function: FunctionType) -> Scope:
+    code = function.__code__
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+
+    def find(name: str) -> Any:
+        if name.startswith("__") and name not in (*cells, *code.co_names):
+            # Inside a class, Python has prefixed it with the class's name.
+            name = next((each for each in (*cells, *code.co_names) if each.endswith(name)), name)
+        try:
+            if name in cells:
+                return cells[name].cell_contents
+            return function.__globals__[name] if name in function.__globals__ else function.__builtins__[name]
+        except (KeyError, ValueError):
+            raise NameError(name) from None
+
+    return Scope(find, lambda: [*cells, *function.__globals__])
+
+
+def convert_function(function: FunctionType, scope: Scope) -> Known:
+    code = function.__code__
+    source = _source.source_of(function)
+    given = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
+    defaults = {name: convert(value) for name, value in (dict(given) | (function.__kwdefaults__ or {})).items()}
+    path = code.co_filename.encode(errors="replace").decode()
+    pairs = [(name, known.value) for name, known in defaults.items()]
+    return Known(Value.function(path, source.text, source.first_line, scope, pairs), function, scope, defaults)
+
+
+def _integer(number: int) -> Value:
+    if number.bit_length() > _MOST_INTEGER_BITS:
+        return Value.unknown(f"it is an integer of {number.bit_length()} bits", "")
+    return Value.integer(number >> 64, number & (2**64 - 1))
+
+
+def _signature(signature: types.Signature) -> Value:
+    result = signature.return_type
+    return Value.signature([each._type for each in signature.args], None if result is None else result._type)
+
+
+def _plain(thing: object) -> Value | None:
+    """The value of what holds no other objects."""
+    match thing:
+        case None:
+            return Value.none()
+        case builtins.Ellipsis:
+            return Value.ellipsis()
+        case str():
+            return Value.string(str(thing))
+        case bytes():
+            return Value.bytes(bytes(thing))
+        case np.datetime64() | np.timedelta64():
+            return Value.time(types.from_dtype(thing.dtype)._type, int(thing.view(np.int64)))
+        case np.bool_() | np.number():
+            return Value.number(types.from_dtype(thing.dtype)._type, thing.tobytes())
+        case bool():
+            return Value.boolean(thing)
+        case int():
+            return _integer(thing)
+        case float():
+            return Value.real(thing)
+        case complex():
+            return Value.complex(thing)
+    return None
+
+
+def _type(thing: Any) -> Value | None:
+    if isinstance(thing, types.Type) or types.is_numbas(thing):
+        return Value.type(types.as_type(thing)._type, False)
+    if types.is_signature(thing):
+        return _signature(types.as_signature(thing))
+    if isinstance(thing, np.dtype) or (isinstance(thing, type) and thing in _NUMPY_NUMBERS):
+        return Value.type(types.from_dtype(thing)._type, True)
+    return None
+
+
+_NUMPY_NUMBERS = {np.dtype(code).type for code in "?bhilqBHILQefdFD"}
+
+
+def _library(thing: object) -> Value | None:
+    name = getattr(thing, "__name__", None)
+    if not isinstance(name, str):
+        return None
+    if isinstance(thing, ModuleType):
+        return Value.library(name) if sys.modules.get(name) is thing else None
+    for library in _LIBRARIES:
+        module = sys.modules.get(library)
+        # Not getattr(), with which NumPy would warn of names that it has dropped.
+        if module is not None and vars(module).get(name) is thing:
+            return Value.library(f"{library}.{name}")
+    home = getattr(thing, "__module__", None)
+    if isinstance(home, str) and (home.startswith("numpy.") or home == HostFunction.__module__):
+        return Value.library(f"{home if home.startswith('numpy.') else 'kukri'}.{name}")
+    return None
+
+
+def _array(thing: object) -> Value | None:
+    from kukri.cuda import _interop
+
+    array = _interop.as_captured(thing)
+    return None if array is None else Value.array(array, array)
+
+
+def undecorated(thing: Any) -> object:
+    """What is behind a decorator of Numba's CPU compiler, or behind kukri's stand-in for one."""
+    if isinstance(thing, HostFunction):
+        return thing.py_func
+    if type(thing).__module__.startswith("numba."):
+        return getattr(getattr(thing, "_dispatcher", thing), "py_func", thing)
+    return thing
+
+
+def _namespace(thing: object) -> Known:
+    scope = Scope(lambda name: getattr(thing, name), lambda: dir(thing))
+    if isinstance(thing, ModuleType | type):
+        description = f"the {'class' if isinstance(thing, type) else 'module'} '{thing.__name__}'"
+    else:
+        description = f"an object of the class '{type(thing).__name__}'"
+    return Known(Value.namespace(description, scope), thing, scope)
+
+
+def _enum_class(kind: type[enum.Enum]) -> Known:
+    members = {name: convert(member.value) for name, member in kind.__members__.items()}
+    entries = [(name, known.value) for name, known in members.items()]
+    return Known(Value.enum_class(kind.__name__, entries, issubclass(kind, int)), kind, members)
+
+
+def _enum_member(member: enum.Enum) -> Known:
+    owner = convert(type(member))
+    # A combination of flags is no member of its own.
+    value = owner.value.enum_member(member.name or "") or convert(member.value).value
+    return Known(value, member, owner)
+
+
+def _named_tuple_class(kind: Any) -> Known:
+    defaults = [convert(value) for value in getattr(kind, "_field_defaults", {}).values()]
+    values = [known.value for known in defaults]
+    return Known(Value.named_tuple_class(kind.__name__, list(kind._fields), values), kind, defaults)
+
+
+def _convert_single(thing: Any) -> Known:
+    if isinstance(thing, Unsupported):
+        thing()
+    if isinstance(thing, enum.Enum):
+        return _enum_member(thing)
+    if isinstance(thing, enum.EnumType):
+        return _enum_class(thing)
+    if isinstance(thing, type) and issubclass(thing, tuple) and hasattr(thing, "_fields"):
+        return _named_tuple_class(thing)
+    value = _plain(thing) or _type(thing) or _library(thing) or _array(thing)
+    if value is not None:
+        return Known(value, thing)
+    if isinstance(thing, FunctionType):
+        return convert_function(thing, scope_of(thing))
+    if isinstance(thing, type) and issubclass(thing, BaseException):
+        errors._raised_in_kernels[thing.__name__] = thing
+        return Known(Value.exception_class(thing.__name__), thing)
+    return _namespace(thing)
+
+
+def _parts(thing: object) -> Iterable[object] | None:
+    if isinstance(thing, enum.Enum):
+        return None
+    if isinstance(thing, dict):
+        return [each for entry in thing.items() for each in entry]
+    if isinstance(thing, slice):
+        return thing.start, thing.stop, thing.step
+    return thing if isinstance(thing, tuple | list) else None
+
+
+def _container(thing: object, values: list[Value]) -> Value:
+    if isinstance(thing, dict):
+        return Value.dict(list(zip(values[::2], values[1::2], strict=True)))
+    if isinstance(thing, slice):
+        return Value.slice(*values)
+    if hasattr(thing, "_fields"):
+        return Value.named_tuple(type(thing).__name__, list(thing._fields), values)
+    return Value.list(values) if isinstance(thing, list) else Value.tuple(values)
+
+
+# The compiler tells objects apart by identity, so one object has to give one value. Each entry keeps its object alive.
+_converted: weakref.WeakValueDictionary[tuple[int, ...], Known] = weakref.WeakValueDictionary()
+
+
+def convert(thing: object) -> Known:
+    if isinstance(thing, Convertible):
+        return thing._known
+    thing = undecorated(thing)
+    items = _parts(thing)
+    parts = [convert(item) for item in items or ()]
+    key = (id(thing), *map(id, parts))
+    known = _converted.get(key)
+    if known is not None:
+        return known
+    if items is None:
+        return _converted.setdefault(key, _convert_single(thing))
+    return _converted.setdefault(key, Known(_container(thing, [part.value for part in parts]), thing, parts))
+
+
+def library_member(path: str) -> Value | None:
+    """What a path such as "cuda.atomic.add" means, if kernels have it."""
+    value = Value.library(f"kukri.{path}")
+    return value if value is not None and value.is_in_kernels() else None

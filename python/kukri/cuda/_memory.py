@@ -1,0 +1,150 @@
+"""Allocating device, pinned, mapped and managed arrays."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from kukri import _native
+from kukri.cuda import _copies, _interop, _pointers
+from kukri.cuda._copies import HostArray
+from kukri.cuda._pointers import Kind, MemoryPointer
+from kukri.cuda.cudadrv import devicearray
+from kukri.cuda.cudadrv.devicearray import DeviceNDArray, DeviceRecord, ManagedNDArray, MappedNDArray, Shape
+
+
+def _layout(shape: Any, dtype: DTypeLike, strides: Any, order: str) -> tuple[Shape, Shape, np.dtype[Any]]:
+    shape, dtype = devicearray.as_shape(shape), devicearray.as_dtype(dtype)
+    contiguous = devicearray.contiguous_strides(shape, dtype.itemsize, order)
+    return shape, contiguous if strides is None else devicearray.as_shape(strides), dtype
+
+
+def _layout_like(ary: Any) -> dict[str, Any]:
+    """The same order of axes, without the gaps."""
+    shape, dtype = tuple(ary.shape), np.dtype(ary.dtype)
+    strides = _copies.packed_strides(shape, tuple(ary.strides), dtype.itemsize)
+    for order in "FC":
+        if ary.flags[f"{order}_CONTIGUOUS"]:
+            strides = devicearray.contiguous_strides(shape, dtype.itemsize, order)
+    return {"shape": shape, "dtype": dtype, "strides": strides}
+
+
+def device_array(
+    shape: Any, dtype: DTypeLike = np.float64, strides: Any = None, order: str = "C", stream: Any = 0
+) -> DeviceNDArray:
+    """An array in device memory, not initialised."""
+    return DeviceNDArray(*_layout(shape, dtype, strides, order), stream)
+
+
+def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
+    return device_array(**_layout_like(ary), stream=stream)
+
+
+def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> Any:
+    """Copies a host array, a record or anything that np.asarray() takes. What is on the device already is not copied."""
+    if to is None:
+        if _interop.is_cuda_array(obj):
+            return obj if devicearray.is_cuda_ndarray(obj) else _interop.as_cuda_array(obj)
+        host = np.asarray(obj)
+        to = DeviceRecord(host.dtype, stream) if isinstance(obj, np.void) else device_array_like(host, stream)
+        obj = host
+    if copy:
+        to.copy_to_device(obj, stream)
+    return to
+
+
+class _HostBytes:
+    """Shows NumPy memory that the host can address, and keeps it alive."""
+
+    def __init__(self, memory: MemoryPointer) -> None:
+        self.memory = memory
+        self.__array_interface__ = {"shape": (memory.size,), "typestr": "|u1", "data": (memory.device_pointer, False)}
+
+
+def _host_array(kind: Kind, shape: Shape, strides: Shape, dtype: np.dtype[Any]) -> tuple[HostArray, MemoryPointer]:
+    if dtype.hasobject or len(strides) != len(shape) or min((*shape, *strides), default=0) < 0:
+        raise ValueError(f"cannot allocate an array of {dtype} with shape {shape} and strides {strides}")
+    size = dtype.itemsize + sum(max(extent - 1, 0) * stride for extent, stride in zip(shape, strides, strict=True))
+    memory = _pointers.allocate(max(size, 1), kind)
+    return np.ndarray(shape, dtype, np.asarray(_HostBytes(memory)), strides=strides), memory
+
+
+def pinned_array(shape: Any, dtype: DTypeLike = np.float64, strides: Any = None, order: str = "C") -> HostArray:
+    """A NumPy array in page-locked memory, which copies faster, and asynchronously."""
+    return _host_array(Kind.PINNED, *_layout(shape, dtype, strides, order))[0]
+
+
+def pinned_array_like(ary: Any) -> HostArray:
+    return pinned_array(**_layout_like(ary))
+
+
+def mapped_array(
+    shape: Any,
+    dtype: DTypeLike = np.float64,
+    strides: Any = None,
+    order: str = "C",
+    stream: Any = 0,
+    portable: bool = False,
+    wc: bool = False,
+) -> MappedNDArray:
+    """A pinned array that kernels use in place. It is always portable; `wc` is a hint that is not taken."""
+    return MappedNDArray.over(*_host_array(Kind.PINNED, *_layout(shape, dtype, strides, order)), stream)
+
+
+def mapped_array_like(ary: Any, stream: Any = 0, portable: bool = False, wc: bool = False) -> MappedNDArray:
+    return mapped_array(**_layout_like(ary), stream=stream, portable=portable, wc=wc)
+
+
+def managed_array(
+    shape: Any,
+    dtype: DTypeLike = np.float64,
+    strides: Any = None,
+    order: str = "C",
+    stream: Any = 0,
+    attach_global: bool = True,
+) -> ManagedNDArray:
+    """An array that moves to whichever side touches it. Every stream may use it, whatever `attach_global` says."""
+    return ManagedNDArray.over(*_host_array(Kind.MANAGED, *_layout(shape, dtype, strides, order)), stream)
+
+
+def _pin(array: HostArray) -> MemoryPointer:
+    """The array's first element as the device addresses it."""
+    device = _native.current_device()
+    start, size = _copies.host_view(array)._footprint()
+    pin = device.pin(start, size)
+    return MemoryPointer(device, pin.address, size, (pin, array)).view(array.ctypes.data - start)
+
+
+@contextlib.contextmanager
+def pinned(*arylist: HostArray) -> Iterator[None]:
+    """Page-locks host arrays for the length of the block."""
+    pins = [_pin(array) for array in arylist]
+    try:
+        yield
+    finally:
+        pins.clear()
+
+
+@contextlib.contextmanager
+def mapped(*arylist: HostArray, stream: Any = 0) -> Iterator[Any]:
+    """Gives device arrays over the host arrays' own memory, for use inside the block; one alone if there is one."""
+    pins = [_pin(array) for array in arylist]
+    # The views own no pin, so that the block's end unpins the memory even if they live on.
+    views = [
+        DeviceNDArray(
+            array.shape,
+            array.strides,
+            array.dtype,
+            stream,
+            MemoryPointer(pin._device, pin.device_pointer, pin.size, array),
+            not array.flags.writeable,
+        )
+        for array, pin in zip(arylist, pins, strict=True)
+    ]
+    try:
+        yield views[0] if len(views) == 1 else views
+    finally:
+        _native.current_device().synchronize()
+        pins.clear()

@@ -1,0 +1,42 @@
+"""The names that only kernels can use. They are whatever the compiler's table of builtins holds."""
+
+import functools
+from typing import Any, NoReturn
+
+from kukri import _values
+from kukri._native import Value
+
+
+class KernelName(_values.Convertible):
+    def __init__(self, path: str, value: Value) -> None:
+        self._path = path
+        self._known = _values.Known(value)
+        self.__name__ = path.rpartition(".")[2]
+
+    def __getattr__(self, name: str) -> "KernelName":
+        return member(self._path, name)
+
+    def __dir__(self) -> list[str]:
+        return self._known.value.members_in_kernels()
+
+    def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise NotImplementedError(f"{self._path} can only be called in a kernel, not on the host")
+
+    def __repr__(self) -> str:
+        return f"<{self._path}, for use in kernels>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find, (self._path,)
+
+
+@functools.lru_cache(maxsize=1024)
+def find(path: str) -> KernelName | None:
+    value = None if "._" in path else _values.library_member(path)
+    return None if value is None else KernelName(path, value)
+
+
+def member(parent: str, name: str) -> KernelName:
+    found = find(f"{parent}.{name}")
+    if found is None:
+        raise AttributeError(f"kukri has no {parent}.{name}", name=name)
+    return found

@@ -1,0 +1,102 @@
+"""One signature of a dispatcher, and what can be learnt about its code."""
+
+import math
+import os
+from typing import IO, TYPE_CHECKING, Any
+
+from kukri import _native, types
+from kukri.cuda import _devices
+
+if TYPE_CHECKING:
+    from kukri.cuda.dispatcher import CUDADispatcher
+
+# As codegen::Abi.
+ABIS = {"kukri": 0, "numba": 1, "c": 2}
+
+
+def capability_number(capability: tuple[int, int]) -> int:
+    major, minor = capability[:2]
+    return 10 * major + minor
+
+
+def _disassemble(cubin: bytes, flag: str) -> str:
+    import shutil
+    import subprocess
+    import tempfile
+
+    program = shutil.which("nvdisasm") or shutil.which("nvdisasm", path=os.path.dirname(_native.ptxas_path()))
+    if program is None:
+        raise RuntimeError("nvdisasm has not been found: install the CUDA toolkit, or nvidia-cuda-nvdisasm from PyPI")
+    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+        file.write(cubin)
+        file.flush()
+        return subprocess.run([program, flag, file.name], check=True, capture_output=True, text=True).stdout
+
+
+class Overload:
+    def __init__(self, dispatcher: "CUDADispatcher", declared: types.Signature, as_kernel: bool = True) -> None:
+        self._dispatcher = dispatcher
+        self._as_kernel = as_kernel and dispatcher._is_kernel
+        self._parameters = [each._type for each in declared.args]
+        self._result = None if declared.return_type is None else declared.return_type._type
+        self._checked: tuple[_native.Type, str] | None = None
+        self.declared = declared
+        self.argument_types = declared.args
+
+    def check(self) -> tuple[_native.Type, str]:
+        """The result's type and the annotated source. It needs no device."""
+        if self._checked is None:
+            self._checked = self._dispatcher._check(self._parameters, self._result, self._as_kernel)
+        return self._checked
+
+    def load(self) -> dict[str, Any]:
+        """Compiles it for the current device, unless that has been done, and says what it takes there."""
+        if not self._as_kernel:
+            raise TypeError(f"'{self._dispatcher.__name__}' is a device function, which is only part of kernels")
+        return self._dispatcher._describe(self._parameters)
+
+    def emit(self, abi: str, symbol: str, capability: int, llvm: bool = False) -> tuple[str, _native.Type, list[str]]:
+        return self._dispatcher._emit(
+            self._parameters, self._result, self._as_kernel, ABIS[abi], symbol, capability, llvm
+        )
+
+    @property
+    def signature(self) -> types.Signature:
+        return types.Signature(types.none if self._as_kernel else types.wrap(self.check()[0]), self.argument_types)
+
+    regs_per_thread = property(lambda self: self.load()["registers"])
+    shared_mem_per_block = property(lambda self: self.load()["shared_bytes"])
+    local_mem_per_thread = property(lambda self: self.load()["local_bytes"])
+    const_mem_size = property(lambda self: self.load()["constant_bytes"])
+    max_threads_per_block = property(lambda self: self.load()["max_threads"])
+    cooperative = property(lambda self: self.load()["cooperative"])
+
+    def max_cooperative_grid_blocks(self, blockdim: int | tuple[int, ...], dynsmemsize: int = 0) -> int:
+        """The most blocks of this shape that can synchronise as one grid."""
+        threads = math.prod(blockdim) if isinstance(blockdim, tuple | list) else blockdim
+        resident = self._dispatcher._resident_blocks(self._parameters, threads, dynsmemsize)
+        return resident * _native.current_device().processors
+
+    def _text(self, llvm: bool) -> str:
+        capability = capability_number(_devices.get_current_device().compute_capability)
+        return self.emit("kukri" if self._as_kernel else "numba", "", capability, llvm)[0]
+
+    def inspect_llvm(self) -> str:
+        return self._text(llvm=True)
+
+    def inspect_asm(self) -> str:
+        is_loadable = self._as_kernel and _native.current_device().is_gpu
+        return self._dispatcher._loaded_ptx(self._parameters) if is_loadable else self._text(llvm=False)
+
+    def _cubin(self) -> bytes:
+        capability = capability_number(_devices.get_current_device().compute_capability)
+        return _native.assemble(self.inspect_asm(), capability, not self._as_kernel)
+
+    def inspect_sass(self) -> str:
+        return _disassemble(self._cubin(), "-gi")
+
+    def inspect_sass_cfg(self) -> str:
+        return _disassemble(self._cubin(), "-cfg")
+
+    def inspect_types(self, file: IO[str] | None = None) -> None:
+        print(self.check()[1], file=file)

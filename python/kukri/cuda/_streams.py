@@ -1,0 +1,177 @@
+"""Streams and events. On the CPU target every launch has finished when it returns, so they never wait."""
+
+import contextlib
+import operator
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+from kukri import _native
+
+if TYPE_CHECKING:
+    import asyncio
+
+LEGACY, PER_THREAD = 1, 2
+_POLL_SECONDS = 0.0002
+
+
+def stream_address(stream: Any) -> int:
+    """The CUstream of one of ours, of an integer, or of CuPy's, PyTorch's or cuda.core's stream."""
+    if isinstance(stream, Stream):
+        return stream._address
+    if stream is None:
+        return 0
+    if hasattr(stream, "__cuda_stream__"):
+        described = stream.__cuda_stream__
+        return int((described() if callable(described) else described)[1])
+    address = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    # A small number is a mistake, such as the size of shared memory in the stream's place, and would crash the driver.
+    if not hasattr(address, "__index__") or not (0 <= address <= PER_THREAD or address >= 1 << 18):
+        raise TypeError(f"{stream!r} is not a stream")
+    return operator.index(address)
+
+
+class Stream(_native.Stream):
+    def __init__(self, address: int, owner: object = None, external: bool = False) -> None:
+        super().__init__(address)
+        self.handle = address
+        self.external = external
+        self._owner = owner
+        self._device = _native.current_device()
+        self._last_callback: threading.Thread | None = None
+
+    def __int__(self) -> int:
+        return self._address
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self._address
+
+    def __repr__(self) -> str:
+        names = {
+            0: "Default CUDA stream",
+            LEGACY: "Legacy default CUDA stream",
+            PER_THREAD: "Per-thread default CUDA stream",
+        }
+        own = f"{'External ' if self.external else ''}CUDA stream {self._address}"
+        return f"<{names.get(self._address, own)}>"
+
+    def synchronize(self) -> None:
+        """Waits for the stream's work and for its callbacks."""
+        self._device.synchronize_stream(self._address)
+        if self._last_callback is not None and not isinstance(threading.current_thread(), _Callback):
+            self._last_callback.join()
+
+    @contextlib.contextmanager
+    def auto_synchronize(self) -> Iterator[Self]:
+        yield self
+        self.synchronize()
+
+    def add_callback(self, callback: Callable[[Self, int, Any], object], arg: Any = None) -> None:
+        """Calls `callback(stream, status, arg)` on another thread once the work so far is done; status 0 is success.
+
+        Callbacks run in order. Later work in the stream does not wait for them.
+        """
+        reached = Event(self._device, timing=False)
+        reached.record(self)
+        thread = _Callback(reached, self._last_callback, lambda status: callback(self, status, arg))
+        thread.start()
+        self._last_callback = thread
+
+    def async_done(self) -> "asyncio.Future[Self]":
+        """A future that gives the stream once the work so far is done."""
+        import asyncio
+
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[Self] = loop.create_future()
+
+        def resolve(status: int) -> None:
+            if not future.done():
+                future.set_result(self) if status == 0 else future.set_exception(RuntimeError("the stream has failed"))
+
+        self.add_callback(lambda stream, status, arg: loop.call_soon_threadsafe(resolve, status))
+        return future
+
+
+class _Callback(threading.Thread):
+    def __init__(self, reached: "Event", earlier: threading.Thread | None, call: Callable[[int], object]) -> None:
+        super().__init__(name="kukri stream callback")
+        self._reached, self._earlier, self._call = reached, earlier, call
+
+    def _wait(self) -> int:
+        from kukri.errors import CudaDriverError
+
+        try:
+            # Synchronising here would take a kernel's exception away from the thread that launched it.
+            while not self._reached.query():
+                time.sleep(_POLL_SECONDS)
+        except CudaDriverError:
+            return 1
+        return 0
+
+    def run(self) -> None:
+        if self._earlier is not None:
+            self._earlier.join()
+            self._earlier = None
+        try:
+            self._call(self._wait())
+        except Exception as error:
+            warnings.warn(f"Exception in stream callback: {error}", stacklevel=1)
+
+
+class Event:
+    def __init__(self, device: _native.Device, timing: bool) -> None:
+        self._device = device
+        self._resource = device.create_event(timing)
+        self.handle = self._resource.address
+
+    def record(self, stream: Any = 0) -> None:
+        self._device.record(self.handle, stream_address(stream))
+
+    def query(self) -> bool:
+        """Whether the work before the last record() is done."""
+        return self._device.is_done(self.handle)
+
+    def synchronize(self) -> None:
+        self._device.synchronize_event(self.handle)
+
+    def wait(self, stream: Any = 0) -> None:
+        """Makes the stream's later work wait for this event."""
+        _native.current_device().wait(stream_address(stream), self.handle)
+
+    def elapsed_time(self, evtend: "Event") -> float:
+        """Milliseconds from this event to a later one."""
+        return self._device.elapsed_ms(self.handle, evtend.handle)
+
+
+def stream() -> Stream:
+    resource = _native.current_device().create_stream()
+    return Stream(resource.address, resource)
+
+
+def default_stream() -> Stream:
+    return Stream(0)
+
+
+def legacy_default_stream() -> Stream:
+    return Stream(LEGACY)
+
+
+def per_thread_default_stream() -> Stream:
+    return Stream(PER_THREAD)
+
+
+def external_stream(ptr: int) -> Stream:
+    """Wraps a CUstream that something else owns."""
+    if not isinstance(ptr, int):
+        raise TypeError("ptr for external stream must be an int")
+    return Stream(ptr, external=True)
+
+
+def event(timing: bool = True) -> Event:
+    return Event(_native.current_device(), bool(timing))
+
+
+def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
+    return evtstart.elapsed_time(evtend)

@@ -1,0 +1,7 @@
+"""The modules under which Numba keeps its classes, for the programs that import them from there."""
+
+from kukri import errors as error
+from kukri.cuda import _devices as devices
+from kukri.cuda.cudadrv import devicearray, driver
+
+__all__ = ["devicearray", "devices", "driver", "error"]

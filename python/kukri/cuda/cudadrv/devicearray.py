@@ -1,0 +1,391 @@
+"""Arrays and records in device memory, and NumPy arrays in memory that the device shares."""
+
+import ctypes
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from kukri import _native, _unsupported, types
+from kukri.cuda import _copies, _pointers
+from kukri.cuda._copies import HostArray
+from kukri.cuda._pointers import MemoryPointer
+from kukri.cuda._streams import LEGACY, stream_address
+
+Shape = tuple[int, ...]
+DLPACK_CPU, DLPACK_CUDA = 1, 2
+
+
+def as_shape(shape: Any) -> Shape:
+    try:
+        return tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+    except TypeError:
+        raise TypeError("shape must be an integer or tuple of integers") from None
+
+
+def as_dtype(dtype: Any) -> np.dtype[Any]:
+    return types.as_dtype(dtype) if isinstance(dtype, types.Type) or types.is_numbas(dtype) else np.dtype(dtype)
+
+
+def contiguous_strides(shape: Shape, item_size: int, order: str) -> Shape:
+    if order not in ("C", "F"):
+        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+    ranks = tuple(range(1, len(shape) + 1))
+    return _copies.packed_strides(shape, ranks if order == "F" else ranks[::-1], item_size)
+
+
+class _Outline:
+    """Lets NumPy work out the strides of views. It has a made-up address, so its elements must never be read."""
+
+    ORIGIN = 1 << 62
+
+    def __init__(self, array: "DeviceNDArrayBase") -> None:
+        data = (self.ORIGIN, False)
+        typestr = f"|V{array.dtype.itemsize}"
+        self.__array_interface__ = {"shape": array.shape, "strides": array.strides, "typestr": typestr, "data": data}
+
+
+class DeviceNDArrayBase(_native.Array):
+    __cuda_ndarray__ = True
+
+    def __init__(
+        self,
+        shape: int | Sequence[int],
+        strides: int | Sequence[int] | None,
+        dtype: DTypeLike,
+        stream: Any = 0,
+        gpu_data: MemoryPointer | None = None,
+        readonly: bool = False,
+    ) -> None:
+        """Without `gpu_data`, it allocates."""
+        self.dtype = as_dtype(dtype)
+        self.shape = as_shape(shape)
+        element = types.from_dtype(self.dtype)._type
+        outline = _native.Array(
+            _Outline.ORIGIN, element, self.shape, None if strides is None else as_shape(strides), False, None
+        )
+        self.strides = tuple(outline._strides)
+        self.ndim, self.size = len(self.shape), math.prod(self.shape)
+        start, self.alloc_size = outline._footprint()
+        self.gpu_data = gpu_data or _pointers.allocate(self.alloc_size).view(_Outline.ORIGIN - start)
+        self.stream = stream
+        super().__init__(
+            self.gpu_data.device_pointer, element, self.shape, self.strides, readonly, self.gpu_data._device
+        )
+        self._is_portable = self.gpu_data._is_portable
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.dtype}, shape {self.shape}>"
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def device_ctypes_pointer(self) -> ctypes.c_void_p:
+        return ctypes.c_void_p(self._address)
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        return {"C_CONTIGUOUS": self.is_c_contiguous(), "F_CONTIGUOUS": self.is_f_contiguous()}
+
+    def is_c_contiguous(self) -> bool:
+        return self._is_contiguous(False)
+
+    def is_f_contiguous(self) -> bool:
+        return self._is_contiguous(True)
+
+    def _stream_or_own(self, stream: Any) -> Any:
+        return stream or self.stream
+
+    def _with(
+        self, shape: Shape, strides: Shape, dtype: Any = None, offset: int = 0, stream: Any = 0
+    ) -> "DeviceNDArray":
+        """A view of the same memory."""
+        dtype = self.dtype if dtype is None else dtype
+        return DeviceNDArray(
+            shape, strides, dtype, self._stream_or_own(stream), self.gpu_data.view(offset), self._readonly
+        )
+
+    def _field(self, name: str, stream: Any) -> "DeviceNDArray":
+        if name not in (self.dtype.names or ()):
+            raise KeyError(f"the dtype {self.dtype} has no field {name!r}")
+        assert self.dtype.fields is not None
+        field, offset = self.dtype.fields[name][:2]
+        inner = contiguous_strides(field.shape, field.base.itemsize, "C")
+        return self._with(self.shape + field.shape, self.strides + inner, field.base, offset, stream)
+
+    def _select(self, key: Any, stream: Any) -> "DeviceNDArray":
+        if isinstance(key, str):
+            return self._field(key, stream)
+        items = key if isinstance(key, tuple) else (key,)
+        if any(isinstance(item, bool | np.bool_ | list) or np.ndim(item) > 0 for item in items):
+            raise TypeError("a device array takes integers, slices, ... and None as indices, not arrays or masks")
+        plain = [
+            item if item is None or item is ... or isinstance(item, slice) else operator.index(item) for item in items
+        ]
+        # With an ellipsis NumPy gives a view even of one element, where it would otherwise read it.
+        view = np.asarray(_Outline(self))[(*plain, *([] if ... in plain else [...]))]
+        return self._with(
+            view.shape, view.strides, None, view.ctypes.data - _Outline.ORIGIN if view.size else 0, stream
+        )
+
+    def getitem(self, item: Any, stream: Any = 0) -> Any:
+        """A view; or, for one element that is no record, its value."""
+        view = self._select(item, stream)
+        if view.ndim > 0 or item is ... or (isinstance(item, tuple) and ... in item):
+            return view
+        if view.dtype.names is not None:
+            return DeviceRecord(view.dtype, view.stream, view.gpu_data, self._readonly)
+        return view._fetch(stream_address(view.stream))[()]
+
+    def setitem(self, key: Any, value: Any, stream: Any = 0) -> None:
+        """Assigns a scalar, a host array or a device array, broadcasting as NumPy does."""
+        target = self._select(key, stream)
+        address = stream_address(target.stream)
+        source = value if isinstance(value, DeviceNDArrayBase) else None
+        if source is None and hasattr(value, "__cuda_array_interface__"):
+            from kukri.cuda._interop import as_cuda_array
+
+            source = as_cuda_array(value)
+        if source is None or source.dtype != target.dtype:
+            host = np.empty(
+                np.shape(value) if source is not None or not target.dtype.names else target.shape, target.dtype
+            )
+            host[...] = value if source is None else source._fetch(address)
+            source = DeviceNDArray(
+                host.shape, None, host.dtype, gpu_data=_pointers.allocate(host.nbytes, device=self._device)
+            )
+            _copies.to_device(source, host, address)
+        target._write(source._broadcast(target.shape), address)
+        if address == 0 or source is not value:
+            self.gpu_data._device.synchronize_stream(address)
+
+    def __getitem__(self, item: Any) -> Any:
+        return self.getitem(item)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.setitem(key, value)
+
+    def _broadcast(self, shape: Shape) -> "DeviceNDArray":
+        spare = max(self.ndim - len(shape), 0)
+        source = self._select((0,) * spare, 0) if self.shape[:spare] == (1,) * spare else self
+        try:
+            strides = np.broadcast_to(np.asarray(_Outline(source)), shape).strides
+        except ValueError:
+            raise ValueError(f"Can't copy an array of shape {self.shape} to one of shape {shape}") from None
+        return source._with(shape, strides)
+
+    def _write(self, source: "DeviceNDArrayBase | HostArray", stream: int) -> None:
+        if self._readonly:
+            raise ValueError("assignment destination is read-only")
+        if isinstance(source, np.ndarray):
+            _copies.to_device(self, source, stream)
+        else:
+            _copies.between_devices(self, source, stream)
+
+    def _new_host_array(self) -> HostArray:
+        return np.empty(self.shape, self.dtype, "F" if self.is_f_contiguous() and not self.is_c_contiguous() else "C")
+
+    def _fetch(self, stream: int) -> HostArray:
+        host = self._new_host_array()
+        _copies.to_host(host, self, stream, wait=True)
+        return host
+
+    def _check_compatible(self, other: "DeviceNDArrayBase | HostArray") -> None:
+        if other.dtype != self.dtype:
+            raise TypeError(f"incompatible dtype: {self.dtype} vs. {other.dtype}")
+        if [extent for extent in other.shape if extent != 1] != [extent for extent in self.shape if extent != 1]:
+            raise ValueError(f"incompatible shape: {self.shape} vs. {other.shape}")
+
+    def copy_to_device(self, ary: Any, stream: Any = 0) -> None:
+        """Copies a host or device array in. With a stream, the copy is only queued."""
+        from kukri.cuda._interop import as_cuda_array, is_cuda_array
+
+        source = as_cuda_array(ary) if is_cuda_array(ary) and not isinstance(ary, np.ndarray) else np.asarray(ary)
+        self._check_compatible(source)
+        address = stream_address(self._stream_or_own(stream))
+        squeezed = source.squeeze() if isinstance(source, np.ndarray) else DeviceNDArrayBase.squeeze(source)
+        self.squeeze()._write(squeezed, address)
+        if address == 0:
+            self.gpu_data._device.synchronize_stream(address)
+
+    def copy_to_host(self, ary: HostArray | None = None, stream: Any = 0) -> Any:
+        """Copies into `ary`, or into a new array. With a stream, a copy into `ary` is only queued."""
+        address = stream_address(self._stream_or_own(stream))
+        if ary is None:
+            return self._fetch(address)
+        self._check_compatible(ary)
+        if not ary.flags.writeable:
+            raise ValueError("the host array is read-only")
+        _copies.to_host(np.asarray(ary).squeeze(), self.squeeze(), address, wait=stream_address(stream) == 0)
+        return ary
+
+    def squeeze(self, axis: int | Shape | None = None, stream: Any = 0) -> "DeviceNDArray":
+        view = np.asarray(_Outline(self)).squeeze(axis)
+        return self._with(view.shape, view.strides, stream=stream)
+
+    def bind(self, stream: Any = 0) -> "DeviceNDArray":
+        """A view whose copies use this stream by default."""
+        bound = self._with(self.shape, self.strides)
+        bound.stream = stream
+        return bound
+
+    def get_ipc_handle(self) -> NoReturn:
+        _unsupported.refuse("get_ipc_handle()", "share memory between processes through CuPy or PyTorch")
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return {
+            "shape": self.shape,
+            "strides": None if self.is_c_contiguous() else self.strides,
+            "data": (self._address if self.size else 0, self._readonly),
+            "typestr": self.dtype.str,
+            "stream": (stream_address(self.stream) or LEGACY) if self.stream else None,
+            "version": 3,
+        } | ({"descr": self.dtype.descr} if self.dtype.names else {})
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        device = self.gpu_data._device
+        return (DLPACK_CUDA, device.ordinal) if device.is_gpu else (DLPACK_CPU, 0)
+
+    def __dlpack__(self, *, stream: int | None = None, copy: bool | None = None, **options: Any) -> Any:
+        """The consumer's stream waits for this array's own."""
+        own = stream_address(self.stream)
+        array: DeviceNDArrayBase = self
+        if copy:
+            array = DeviceNDArray(
+                self.shape, None, self.dtype, gpu_data=_pointers.allocate(self.nbytes, device=self._device)
+            )
+            array._write(self, own)
+        if stream != -1:
+            self.gpu_data._device.order(own, stream_address(stream))
+        return _native.exporter(array, array, *self.__dlpack_device__()).__dlpack__(**options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels through the host, and arrives on the receiver's current device."""
+        from kukri.cuda._memory import to_device
+
+        return to_device, (self.copy_to_host(),)
+
+
+class DeviceNDArray(DeviceNDArrayBase):
+    """A strided array in a device's memory. Slices, `T`, `reshape` and `view` share the memory."""
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError("len() of unsized object")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
+        if copy is False:
+            raise ValueError("`copy=False` is not supported. A copy is always created when converting a device array.")
+        return np.asarray(self.copy_to_host(), dtype)
+
+    def transpose(self, axes: Sequence[int] | None = None) -> "DeviceNDArray":
+        view = np.asarray(_Outline(self)).transpose(axes)
+        return self._with(view.shape, view.strides)
+
+    @property
+    def T(self) -> "DeviceNDArray":
+        return self.transpose()
+
+    def reshape(self, *newshape: Any, order: str = "C") -> "DeviceNDArray":
+        """Never copies, so the array has to be contiguous in that order."""
+        # An array with no strides has NumPy resolve -1 and check the size, without memory.
+        blank = np.broadcast_to(np.uint8(0), (self.size,))
+        shape = blank.reshape(as_shape(newshape[0] if len(newshape) == 1 else newshape)).shape
+        if order == "A":
+            order = "F" if self.is_f_contiguous() and not self.is_c_contiguous() else "C"
+        strides = contiguous_strides(shape, self.dtype.itemsize, order)
+        if shape == self.shape:
+            return self._with(shape, self.strides)
+        if not self._is_contiguous(order == "F"):
+            raise NotImplementedError(f"operation requires copying: the array is not contiguous in {order} order")
+        return self._with(shape, strides)
+
+    def ravel(self, order: str = "C", stream: Any = 0) -> "DeviceNDArray":
+        return self.reshape(-1, order=order).bind(self._stream_or_own(stream))
+
+    def view(self, dtype: DTypeLike) -> "DeviceNDArray":
+        """The same bytes as another dtype. For one of another size, the last axis has to be contiguous."""
+        new = as_dtype(dtype)
+        view = np.asarray(_Outline(self)).view(f"V{new.itemsize}")
+        return self._with(view.shape, view.strides, new)
+
+    def split(self, section: int, stream: Any = 0) -> Iterator["DeviceNDArray"]:
+        """Views of `section` elements each; the last may be shorter."""
+        if self.ndim != 1:
+            raise ValueError("only a 1-dimensional array can be split")
+        return (self._select(slice(start, start + section), stream) for start in range(0, self.size, section))
+
+
+class DeviceRecord(DeviceNDArrayBase):
+    """One record in a device's memory. Its fields are read and written by name or by position."""
+
+    def __init__(
+        self, dtype: DTypeLike, stream: Any = 0, gpu_data: MemoryPointer | None = None, readonly: bool = False
+    ) -> None:
+        super().__init__((), (), dtype, stream, gpu_data, readonly)
+        self._is_record = True
+
+    def _select(self, key: Any, stream: Any) -> DeviceNDArray:
+        return super()._select((self.dtype.names or ())[key] if isinstance(key, int) else key, stream)
+
+    def copy_to_host(self, ary: Any = None, stream: Any = 0) -> Any:
+        if isinstance(ary, np.void):
+            super().copy_to_host(np.asarray(ary), stream)
+            return ary
+        return super().copy_to_host(ary, stream) if ary is not None else super().copy_to_host(None, stream)[()]
+
+
+class _SharedArray(np.ndarray[Any, Any]):
+    """A NumPy array that kernels use where it is. Launches do not wait, so synchronise before reading it."""
+
+    __cuda_ndarray__ = True
+    _memory: MemoryPointer | None = None
+    stream: Any = 0
+
+    def __array_finalize__(self, parent: object) -> None:
+        # NumPy also gives this class to copies and to the results of arithmetic, which are ordinary memory.
+        memory = getattr(parent, "_memory", None)
+        if memory is not None and 0 <= self.ctypes.data - memory.device_pointer <= memory.size - (self.size > 0):
+            self._memory, self.stream = memory, getattr(parent, "stream", 0)
+
+    def _on_device(self) -> DeviceNDArray:
+        if self._memory is None:
+            raise AttributeError("this array is a copy, in memory that the device does not share")
+        memory = self._memory.view(self.ctypes.data - self._memory.device_pointer)
+        return DeviceNDArray(self.shape, self.strides, self.dtype, self.stream, memory, not self.flags.writeable)
+
+    @classmethod
+    def over(cls, host: HostArray, memory: MemoryPointer, stream: Any) -> Self:
+        array = host.view(cls)
+        array._memory, array.stream = memory, stream
+        return array
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _DEVICE_ATTRIBUTES:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}", name=name)
+        return getattr(self._on_device(), name)
+
+
+_DEVICE_ATTRIBUTES = {"__cuda_array_interface__", "copy_to_device", "copy_to_host", "device_ctypes_pointer", "gpu_data"}
+
+
+class MappedNDArray(_SharedArray):
+    """In pinned host memory."""
+
+
+class ManagedNDArray(_SharedArray):
+    """In memory that moves to whichever side touches it."""
+
+
+def is_cuda_ndarray(obj: object) -> bool:
+    return bool(getattr(obj, "__cuda_ndarray__", False))

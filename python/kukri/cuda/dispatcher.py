@@ -1,0 +1,269 @@
+"""What cuda.jit gives. Launching is native; this is all that surrounds it."""
+
+import functools
+import os
+import sys
+import warnings
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterable
+from types import FunctionType
+from typing import IO, Any, NoReturn, Self
+
+from kukri import _arguments, _native, _unsupported, _values, errors, types
+from kukri.cuda._overloads import Overload
+
+Parameters = tuple[types.Type, ...]
+
+_UNSUPPORTED_OPTIONS = {
+    "boundscheck": "check indices with assert",
+    "cache": "kernels are compiled in each process",
+    "extensions": "convert the arguments before the launch",
+    "link": "kernels cannot call foreign code",
+}
+
+# A worker is sent the same kernel with every task, and should compile it once.
+_by_token: weakref.WeakValueDictionary[bytes, "CUDADispatcher"] = weakref.WeakValueDictionary()
+_lately_received: deque["CUDADispatcher"] = deque(maxlen=128)
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Gives the compiler's warnings, as coming from the user's line."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("kukri."):
+        level, frame = level + 1, frame.f_back
+    for message in messages:
+        warnings.warn(message.rstrip("\n"), errors.NumbaWarning, stacklevel=level)
+
+
+def _is_portable(parameters: Parameters) -> bool:
+    """The type of a function that was passed as an argument means something only to the kernel that took it."""
+    return not any(each._type.has_constants for each in parameters)
+
+
+def require_portable(parameters: Parameters) -> None:
+    if not _is_portable(parameters):
+        raise TypeError(f"the signature {parameters} stands for particular functions, so it cannot be declared")
+
+
+class CUDADispatcher(_native.Kernel, _values.Convertible):
+    """A kernel or a device function. `kernel[grid, block, stream, shared_bytes](*arguments)` launches it."""
+
+    __name__: str
+
+    def __init__(self, py_func: FunctionType, signatures: list[types.Signature], options: dict[str, Any]) -> None:
+        for name, way_out in _UNSUPPORTED_OPTIONS.items():
+            if options.get(name):
+                _unsupported.refuse(f"the option {name}={options[name]!r}", way_out)
+        functools.update_wrapper(self, py_func, updated=())
+        self.py_func = py_func
+        self.targetoptions = dict(options)
+        self.extensions: list[Any] = []
+        self.overloads: dict[Parameters, Overload] = {}
+        self.specializations: dict[Parameters, CUDADispatcher] = {}
+        self.specialized = False
+        self._declared = signatures
+        self._kept: set[_values.Known] = set()
+        self._token = os.urandom(16)
+        super().__init__(self._decorate())
+        self._check_declared()
+
+    def _decorate(self) -> _native.Value:
+        for signature in self._declared:
+            require_portable(signature.args)
+        scope = _values.scope_of(self.py_func)
+        plain = _values.convert_function(self.py_func, scope)
+        signatures = _values.convert(self._declared)
+        options = {name: _values.convert(value) for name, value in self.targetoptions.items()}
+        jit = _native.Value.library("kukri.cuda.jit")
+        assert jit is not None
+        decorator = jit.call([signatures.value], [(name, known.value) for name, known in options.items()])
+        self._known = _values.Known(decorator.call([plain.value], []), plain, options)
+        self._frozen = dict(scope.read)
+        return self._known.value
+
+    def _check_declared(self) -> None:
+        """Finds a declared signature's errors now, as Numba would. Code is made at the first launch."""
+        code = self.py_func.__code__
+        is_recursive = code.co_name in (*code.co_names, *code.co_freevars)
+        for signature in self._declared:
+            overload = self.overloads[signature.args] = Overload(self, signature)
+            try:
+                if not is_recursive:
+                    overload.check()
+            except errors.TypingError as error:
+                # A name that is not bound yet is read when the kernel is first launched.
+                if all(each["code"] != "undefined-name" for each in error.diagnostics):
+                    raise error.with_traceback(None) from None
+
+    def _adapt(self, argument: object) -> object:
+        return _arguments.adapt(argument, self._kept)
+
+    def _specialized(self, parameters: list[_native.Type], messages: list[str]) -> None:
+        signature = types.Signature(None, tuple(map(types.wrap, parameters)))
+        self.overloads.setdefault(signature.args, Overload(self, signature))
+        warn(messages)
+
+    @property
+    def _is_kernel(self) -> bool:
+        return not self.targetoptions.get("device")
+
+    def __repr__(self) -> str:
+        return f"CUDADispatcher({self.py_func!r})"
+
+    def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
+        name = self.__name__
+        if not self._is_kernel:
+            raise ValueError(f"'{name}' is a device function; on the host, call {name}.py_func(...)")
+        raise ValueError(f"Kernel launch configuration was not specified: write {name}[blocks, threads](...)")
+
+    def configure(self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0) -> _native.Launcher:
+        return self[griddim, blockdim, stream, sharedmem]
+
+    def forall(self, ntasks: int, tpb: int = 0, stream: Any = 0, sharedmem: int = 0) -> _native.Launcher:
+        """Launches at least `ntasks` threads in one dimension. The kernel has to check its own bounds."""
+        return self._cover(ntasks, tpb, stream, sharedmem)
+
+    @property
+    def signatures(self) -> list[Parameters]:
+        return list(self.overloads)
+
+    @property
+    def nopython_signatures(self) -> list[types.Signature]:
+        return [overload.signature for overload in self.overloads.values()]
+
+    def compile(self, sig: Any) -> Overload:
+        """Compiles a signature ahead of its first launch."""
+        signature = types.as_signature(sig)
+        if self._declared and signature.args not in self.overloads:
+            raise RuntimeError(f"Compilation disabled: '{self.__name__}' has only its declared signatures")
+        if signature.args not in self.overloads:
+            require_portable(signature.args)
+        overload = self.overloads.get(signature.args) or Overload(self, signature)
+        overload.check()
+        if self._is_kernel:
+            overload.load()
+        return self.overloads.setdefault(signature.args, overload)
+
+    def compile_device(self, args: Iterable[Any], return_type: Any = None) -> Overload:
+        """Types the function as one that kernels call."""
+        result = None if return_type is None else types.as_type(return_type)
+        overload = Overload(self, types.Signature(result, tuple(map(types.as_type, args))), as_kernel=False)
+        require_portable(overload.argument_types)
+        overload.check()
+        return self.overloads.setdefault(overload.argument_types, overload)
+
+    def specialize(self, *arguments: object) -> "CUDADispatcher":
+        """A dispatcher with the one signature that these arguments run under."""
+        if self.specialized:
+            raise RuntimeError("Dispatcher already specialized")
+        parameters = tuple(map(types.wrap, self._signature_for(arguments)))
+        if parameters not in self.specializations:
+            declared = [types.Signature(None, parameters)] if _is_portable(parameters) else []
+            special = CUDADispatcher(self.py_func, declared, self.targetoptions)
+            special._specialized(special._signature_for(arguments), [])
+            special.specialized = True
+            self.specializations[parameters] = special
+        return self.specializations[parameters]
+
+    def disable_compile(self, val: bool = True) -> None:
+        """From now on, arguments convert to the signatures compiled so far."""
+        if val and not self.overloads:
+            raise RuntimeError("can't disable compilation with no signatures compiled")
+        if val != bool(self._declared):
+            self._declared = [
+                each.declared for each in self.overloads.values() if val and _is_portable(each.argument_types)
+            ]
+            self.recompile()
+
+    def recompile(self) -> None:
+        """Forgets the compiled code, so that globals and cells are read again."""
+        self._kept.add(self._known)
+        self._replace(self._decorate())
+        self._token = os.urandom(16)
+        self.specializations.clear()
+        self.overloads = {
+            key: Overload(self, each.declared) for key, each in self.overloads.items() if _is_portable(key)
+        }
+
+    def enable_caching(self) -> NoReturn:
+        _unsupported.refuse("enable_caching()", _UNSUPPORTED_OPTIONS["cache"])
+
+    def _each(self, signature: Any, read: Callable[[Overload], Any], alone_if_specialized: bool = False) -> Any:
+        """What `read` gives for one signature, or a dict of it for them all."""
+        if signature is not None:
+            parameters = types.as_signature(signature).args
+            if parameters not in self.overloads:
+                raise KeyError(f"'{self.__name__}' has not been compiled for {parameters}; call compile() first")
+            return read(self.overloads[parameters])
+        answers = {parameters: read(overload) for parameters, overload in list(self.overloads.items())}
+        return answers.popitem()[1] if alone_if_specialized and self.specialized else answers
+
+    def inspect_asm(self, signature: Any = None) -> Any:
+        """The PTX. The CPU target gives what a GPU would run."""
+        return self._each(signature, Overload.inspect_asm)
+
+    def inspect_llvm(self, signature: Any = None) -> Any:
+        return self._each(signature, Overload.inspect_llvm)
+
+    def inspect_sass(self, signature: Any = None) -> Any:
+        """The GPU's machine code. It needs ptxas and nvdisasm."""
+        return self._each(signature, Overload.inspect_sass)
+
+    def inspect_sass_cfg(self, signature: Any = None) -> Any:
+        return self._each(signature, Overload.inspect_sass_cfg)
+
+    def inspect_lto_ptx(self, signature: Any = None) -> NoReturn:
+        _unsupported.refuse("link-time optimisation", "inspect_asm() gives the whole program")
+
+    def inspect_types(self, file: IO[str] | None = None) -> None:
+        """Prints the source with the type of all that it assigns, for each signature."""
+        for overload in self.overloads.values():
+            overload.inspect_types(file)
+
+    def get_regs_per_thread(self, signature: Any = None) -> Any:
+        return self._each(signature, lambda overload: overload.regs_per_thread, True)
+
+    def get_shared_mem_per_block(self, signature: Any = None) -> Any:
+        return self._each(signature, lambda overload: overload.shared_mem_per_block, True)
+
+    def get_const_mem_size(self, signature: Any = None) -> Any:
+        return self._each(signature, lambda overload: overload.const_mem_size, True)
+
+    def get_local_mem_per_thread(self, signature: Any = None) -> Any:
+        return self._each(signature, lambda overload: overload.local_mem_per_thread, True)
+
+    def get_max_threads_per_block(self, signature: Any = None) -> Any:
+        return self._each(signature, lambda overload: overload.max_threads_per_block, True)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from kukri._pickling import ByValue
+
+        _by_token[self._token] = self
+        state = ByValue(self.py_func, self._frozen), self._declared, self.targetoptions, self.specialized
+        return _receive, (self._token,), state
+
+    def __setstate__(self, state: tuple[FunctionType, list[types.Signature], dict[str, Any], bool]) -> None:
+        if "py_func" in vars(self):
+            return
+        token = self._token
+        function, signatures, options, specialized = state
+        CUDADispatcher.__init__(self, function, signatures, options)
+        self.specialized, self._token = specialized, token
+        _by_token[token] = self
+        _lately_received.append(self)
+
+
+def _receive(token: bytes) -> CUDADispatcher:
+    """The dispatcher that this process already has, or an empty one for pickle to fill."""
+    dispatcher = _by_token.get(token)
+    if dispatcher is None:
+        dispatcher = CUDADispatcher.__new__(CUDADispatcher)
+        dispatcher._token = token
+    return dispatcher

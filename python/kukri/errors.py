@@ -1,0 +1,127 @@
+"""The exceptions and warnings, under Numba's names."""
+
+import builtins
+import functools
+import sys
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+
+class NumbaError(Exception):
+    """The base of the compiler's errors."""
+
+
+class TypingError(NumbaError):
+    """A function cannot be compiled. `diagnostics` holds what `kukri check --diagnostics json` would list."""
+
+    diagnostics: Sequence[dict[str, Any]] = ()
+
+    @property
+    def msg(self) -> str:
+        return str(self)
+
+
+class SignatureError(TypingError, TypeError):
+    """A signature is malformed or does not fit its function, as when a kernel's is not void."""
+
+
+class SourceError(TypingError):
+    """A function's source cannot be found."""
+
+    def __init__(self, reason: str, way_out: str) -> None:
+        super().__init__(reason, way_out)
+        self.reason, self.way_out = reason, way_out
+
+    def __str__(self) -> str:
+        return f"{self.reason}\nhelp: {self.way_out}"
+
+
+class UnsupportedError(NumbaError, NotImplementedError):
+    """A part of Numba that kukri does not have was used."""
+
+
+class InternalError(NumbaError):
+    """A fault in kukri itself."""
+
+
+class KernelRuntimeError(RuntimeError):
+    """A thread raised an exception whose class the host cannot make."""
+
+
+class CudaDriverError(Exception):
+    """The driver or the device failed."""
+
+
+class CudaSupportError(ImportError):
+    """There is no usable driver or GPU."""
+
+
+class NumbaWarning(Warning):
+    """The compiler's warnings."""
+
+
+class NumbaPerformanceWarning(NumbaWarning):
+    """Programs filter it. kukri does not warn of small grids or of host arrays."""
+
+
+class NumbaDeprecationWarning(NumbaWarning, DeprecationWarning):
+    """Programs filter it. kukri has nothing deprecated."""
+
+
+class NumbaPendingDeprecationWarning(NumbaWarning, PendingDeprecationWarning):
+    """Programs filter it. kukri has nothing deprecated."""
+
+
+# Numba's classes for the stages of its own pipeline. Here every fault in a program is found by the one checker.
+LoweringError = CudaLoweringError = NotDefinedError = UnsupportedBytecodeError = TypingError
+NumbaTypeError = NumbaValueError = RequireLiteralValue = TypingError
+CudaAPIError = CudaDriverError
+
+# The user's exception classes that kernels have named. A thread's failure carries only the name.
+_raised_in_kernels: weakref.WeakValueDictionary[str, type[BaseException]] = weakref.WeakValueDictionary()
+
+
+@functools.cache
+def _also(ours: type[TypingError], numbas: type[Exception]) -> type[TypingError]:
+    """A class that `except numba.TypingError` catches too."""
+
+    def reduce(error: TypingError) -> tuple[object, ...]:
+        return ours, error.args, vars(error)
+
+    members = {"__init__": Exception.__init__, "__module__": __name__, "__reduce__": reduce}
+    return type(ours.__name__, (ours, numbas), members)
+
+
+def _compile_error(message: str, report: str) -> TypingError:
+    import json
+
+    diagnostics = json.loads(report)["diagnostics"]
+    about_signature = all(each["code"] in ("signature", "kernel-return") for each in diagnostics)
+    kind = SignatureError if about_signature else TypingError
+    numbas = getattr(sys.modules.get("numba.core.errors"), "TypingError", TypingError)
+    error = (kind if numbas is TypingError else _also(kind, numbas))(message.rstrip("\n"))
+    error.diagnostics = diagnostics
+    return error
+
+
+def _kernel_error(message: str, name: str) -> BaseException:
+    kind = _raised_in_kernels.get(name) or getattr(builtins, name, None)
+    if isinstance(kind, type) and issubclass(kind, BaseException):
+        try:
+            return kind(message)
+        except TypeError:
+            pass  # Its constructor takes something else.
+    return KernelRuntimeError(f"{name}: {message}")
+
+
+def _from_native(kind: str, message: str, detail: str) -> BaseException:
+    if kind == "compile":
+        return _compile_error(message, detail)
+    if kind == "kernel":
+        return _kernel_error(message, detail)
+    if kind == "device" and message.startswith(("there is no GPU", "the NVIDIA driver cannot be used")):
+        return CudaSupportError(message)
+    classes = {"type": TypeError, "value": ValueError, "device": CudaDriverError, "file": OSError}
+    error: BaseException = classes.get(kind, InternalError)(message)
+    return error

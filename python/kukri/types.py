@@ -1,0 +1,340 @@
+"""The types of the kernel language, as Numba spells them: `void(float32[:, ::1], int32)`."""
+
+import builtins
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from kukri import _native
+
+_interned: dict[int, "Type"] = {}
+
+
+class Type:
+    """Equal types are the same object. A type also equals Numba's own for the same thing."""
+
+    _type: _native.Type
+
+    def __repr__(self) -> str:
+        return str(self._type)
+
+    @property
+    def name(self) -> str:
+        return str(self._type)
+
+    def __hash__(self) -> int:
+        return self._type.identity
+
+    def __eq__(self, other: object) -> builtins.bool:
+        try:
+            return self is other or (is_numbas(other) and as_type(other) is self)
+        except TypeError:
+            return False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_dtype, (as_dtype(self),)
+
+    def __getitem__(self, axes: slice | tuple[slice, ...]) -> "Array":
+        axes = axes if isinstance(axes, tuple) else (axes,)
+        dense = [axis for axis, each in enumerate(axes) if each == slice(None, None, 1)]
+        if axes.count(slice(None)) + len(dense) != len(axes) or dense not in ([], [0], [len(axes) - 1]):
+            raise KeyError(f"an array type's axes are ':', with '::1' for the first or the last, not {axes}")
+        return Array(self, len(axes), "A" if not dense else "C" if dense == [len(axes) - 1] else "F")
+
+    def __call__(self, *arguments: Any) -> Any:
+        """A signature with this result; or, given a value, that value as this type."""
+        if len(arguments) == 1 and not (isinstance(arguments[0], Type) or is_numbas(arguments[0])):
+            return self.cast_python_value(arguments[0])
+        return Signature(self, tuple(map(as_type, arguments)))
+
+    def cast_python_value(self, value: Any) -> Any:
+        return np.asarray(value).astype(as_dtype(self))[()]
+
+
+def _made(kind: type[Any], native: _native.Type) -> Any:
+    if native.identity not in _interned:
+        made = object.__new__(kind)
+        made._type = native
+        _interned.setdefault(native.identity, made)
+    return _interned[native.identity]
+
+
+class NoneType(Type):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_type, ("none",)
+
+
+class Boolean(Type):
+    pass
+
+
+class Number(Type):
+    @property
+    def bitwidth(self) -> int:
+        return 8 * self._type.item_size
+
+
+class Integer(Number):
+    @property
+    def signed(self) -> builtins.bool:
+        return not self.name.startswith("u")
+
+    @property
+    def minval(self) -> int:
+        return int(np.iinfo(self.name).min)
+
+    @property
+    def maxval(self) -> int:
+        return int(np.iinfo(self.name).max)
+
+
+class Float(Number):
+    pass
+
+
+class Complex(Number):
+    @property
+    def underlying_float(self) -> Type:
+        return as_type(f"float{self.bitwidth // 2}")
+
+
+class _Coded(Type):
+    """A type that NumPy spells as a code and one parameter."""
+
+    _dtype: str
+
+    def __new__(cls, parameter: str | int) -> Self:
+        return _made(cls, from_dtype(cls._dtype.format(parameter).removesuffix("[]"))._type)  # type: ignore[no-any-return]
+
+
+class NPDatetime(_Coded):
+    _dtype = "M8[{}]"
+
+
+class NPTimedelta(_Coded):
+    _dtype = "m8[{}]"
+
+
+class CharSeq(_Coded):
+    _dtype = "S{}"
+
+
+class UnicodeCharSeq(_Coded):
+    _dtype = "U{}"
+
+
+class Record(Type):
+    """Made by from_dtype()."""
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return as_dtype(self)
+
+    @property
+    def size(self) -> int:
+        return self._type.item_size
+
+
+class _Holder(Type):
+    @property
+    def dtype(self) -> Type:
+        return wrap(self._type.members[0])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.dtype,)
+
+
+class Array(_Holder):
+    def __new__(
+        cls, dtype: Any, ndim: int, layout: str, readonly: builtins.bool = False, aligned: builtins.bool = True
+    ) -> "Array":
+        return _made(cls, _native.Type.array(as_type(dtype)._type, ndim, layout, readonly, aligned))  # type: ignore[no-any-return]
+
+    ndim = property(lambda self: self._type.rank)
+    layout = property(lambda self: self._type.layout)
+    mutable = property(lambda self: not self._type.readonly)
+    aligned = property(lambda self: self._type.aligned)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Array, (self.dtype, self.ndim, self.layout, not self.mutable, self.aligned)
+
+    def copy(self, **changes: Any) -> "Array":
+        now = {"dtype": self.dtype, "ndim": self.ndim, "layout": self.layout, "readonly": not self.mutable}
+        return Array(**(now | {"aligned": self.aligned} | changes))
+
+
+class CPointer(_Holder):
+    def __new__(cls, dtype: Any) -> "CPointer":
+        return _made(cls, _native.Type.pointer(as_type(dtype)._type))  # type: ignore[no-any-return]
+
+
+class Optional(_Holder):
+    def __new__(cls, value: Any) -> "Optional":
+        return _made(cls, _native.Type.optional(as_type(value)._type))  # type: ignore[no-any-return]
+
+    type = _Holder.dtype
+
+
+class BaseTuple(Type):
+    @property
+    def types(self) -> tuple[Type, ...]:
+        return tuple(map(wrap, self._type.members))
+
+    @property
+    def count(self) -> int:
+        return len(self._type.members)
+
+    def __iter__(self) -> Iterator[Type]:
+        return iter(self.types)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _tuple_of, (self.types, self._type.name, self._type.labels)
+
+
+def _tuple_of(members: Iterable[Any], name: str = "", labels: Iterable[str] = ()) -> Any:
+    return wrap(_native.Type.tuple(name, list(labels), [as_type(member)._type for member in members]))
+
+
+class Tuple(BaseTuple):
+    def __new__(cls, types: Iterable[Any]) -> Any:
+        return _tuple_of(types)
+
+
+class UniTuple(BaseTuple, _Holder):
+    def __new__(cls, dtype: Any, count: int) -> Any:
+        return _tuple_of([dtype] * count)
+
+
+def NamedTuple(types: Iterable[Any], cls: Any) -> Any:
+    return _tuple_of(types, cls.__name__, cls._fields)
+
+
+_FAMILIES: dict[str, type[Type]] = {
+    "none": NoneType,
+    "boolean": Boolean,
+    "integer": Integer,
+    "float": Float,
+    "complex": Complex,
+    "datetime": NPDatetime,
+    "timedelta": NPTimedelta,
+    "record": Record,
+    "array": Array,
+    "pointer": CPointer,
+    "optional": Optional,
+}
+
+
+def wrap(native: _native.Type) -> Type:
+    kind = _FAMILIES.get(native.family, Type)
+    if native.family == "tuple":
+        kind = UniTuple if len({member.identity for member in native.members}) == 1 else Tuple
+    elif native.family == "chars":
+        kind = CharSeq if str(native).startswith("S") else UnicodeCharSeq
+    return _made(kind, native)  # type: ignore[no-any-return]
+
+
+class Signature:
+    """`return_type` is None where it is left to be inferred."""
+
+    def __init__(self, return_type: Type | None, args: tuple[Type, ...]) -> None:
+        self.return_type, self.args = return_type, args
+
+    def __repr__(self) -> str:
+        return f"{self.return_type or ''}({', '.join(map(str, self.args))})"
+
+    def __hash__(self) -> int:
+        return hash(self.args)
+
+    def __eq__(self, other: object) -> builtins.bool:
+        return is_signature(other) and vars(as_signature(other)) == vars(self)
+
+
+def from_dtype(dtype: DTypeLike) -> Type:
+    """The type of an element of a NumPy array."""
+    dtype = np.dtype(dtype)
+    if dtype.fields is not None and dtype.names is not None:
+        fields = [(name, *dtype.fields[name][:2]) for name in dtype.names]
+        described = [(name, from_dtype(each.base)._type, offset, each.shape) for name, each, offset in fields]
+        return wrap(_native.Type.record(described, dtype.itemsize, dtype.isalignedstruct))
+    native = _native.Type.of_dtype(dtype.name if dtype.name == "bfloat16" else dtype.str)
+    if native is None:
+        advice = "" if dtype.isnative else "; convert it to this machine's byte order"
+        raise TypeError(f"kernels have no type for the dtype {dtype}{advice}")
+    return wrap(native)
+
+
+def as_dtype(element: Any) -> np.dtype[Any]:
+    """NumPy's dtype for a type that an array can hold."""
+    native = as_type(element)._type
+    if native.family != "record":
+        return np.dtype(str(native))
+    layout: Any = {
+        "names": [name for name, *_ in native.fields],
+        "formats": [(as_dtype(wrap(each)), tuple(shape)) for _, each, _, shape in native.fields],
+        "offsets": [offset for _, _, offset, _ in native.fields],
+        "itemsize": native.item_size,
+    }
+    return np.dtype(layout, align=native.aligned_struct)
+
+
+def _is_from_numba(value: object, class_name: str) -> builtins.bool:
+    return any(kind.__name__ == class_name and kind.__module__.startswith("numba.") for kind in type(value).__mro__)
+
+
+def is_numbas(value: object) -> builtins.bool:
+    """Whether it is one of the type objects of a real Numba."""
+    return _is_from_numba(value, "Type")
+
+
+def is_signature(value: object) -> builtins.bool:
+    return isinstance(value, Signature) or _is_from_numba(value, "Signature")
+
+
+_FROM_NUMBA: dict[str, Callable[[Any], Type]] = {
+    "Array": lambda theirs: Array(theirs.dtype, theirs.ndim, theirs.layout, not theirs.mutable, theirs.aligned),
+    "BaseNamedTuple": lambda theirs: NamedTuple(theirs.types, theirs.instance_class),
+    "BaseTuple": lambda theirs: Tuple(theirs.types),
+    "CPointer": lambda theirs: CPointer(theirs.dtype),
+    "Optional": lambda theirs: Optional(theirs.type),
+    "Record": lambda theirs: from_dtype(theirs.dtype),
+    "NPDatetime": lambda theirs: NPDatetime(theirs.unit),
+    "NPTimedelta": lambda theirs: NPTimedelta(theirs.unit),
+    "CharSeq": lambda theirs: CharSeq(theirs.count),
+    "UnicodeCharSeq": lambda theirs: UnicodeCharSeq(theirs.count),
+    "Literal": lambda theirs: as_type(theirs.literal_type),
+}
+
+
+def as_type(value: Any) -> Type:
+    """Takes a type of kukri's or of Numba's, or a scalar type's name."""
+    if isinstance(value, Type):
+        return value
+    for class_name, convert in _FROM_NUMBA.items():
+        if _is_from_numba(value, class_name):
+            return convert(value)
+    native = _native.Type.named(str(value)) if isinstance(value, str) or is_numbas(value) else None
+    if native is None:
+        raise TypeError(f"{value!r} is not a type that kernels have, such as float32 or int64[:]")
+    return wrap(native)
+
+
+def as_signature(value: Any) -> Signature:
+    """Takes a signature, its text, or a tuple of the parameters' types."""
+    if isinstance(value, str):
+        parameters, result = _native.parse_signature(value)
+        return Signature(result and wrap(result), tuple(map(wrap, parameters)))
+    if is_signature(value):
+        result_type = None if value.return_type is None else as_type(value.return_type)
+        return Signature(result_type, tuple(map(as_type, value.args)))
+    return Signature(None, tuple(map(as_type, value if isinstance(value, tuple | list) else [value])))
+
+
+optional = Optional
+globals().update({name: as_type(name) for name in _native.type_names()})
+__all__ = [name for name in _native.type_names() if name != "bool"]
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Type: ...

@@ -1,0 +1,184 @@
+#include "python/native/devices.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "python/native/binding.hpp"
+#include "runtime/cuda/queries.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::python {
+namespace {
+
+using Address = std::uintptr_t;
+using Extents = std::vector<std::int64_t>;
+using rt::Device;
+
+thread_local Device* selected = nullptr;
+
+void* at(Address address) { return reinterpret_cast<void*>(address); }
+
+/// Memory, a stream or an event, which is freed with this object.
+class Resource {
+ public:
+  explicit Resource(std::shared_ptr<void> owned) : owned_(std::move(owned)) {}
+  Resource(Resource&&) noexcept = default;
+  ~Resource() {
+    // Freeing waits for the device.
+    if (!owned_ || PyGILState_Check() == 0) return;
+    const nb::gil_scoped_release released;
+    owned_.reset();
+  }
+
+  Address address() const { return reinterpret_cast<Address>(owned_.get()); }
+
+ private:
+  std::shared_ptr<void> owned_;
+};
+
+Device& open(std::optional<int> ordinal) {
+  std::string note;
+  Device* const device = without_gil([&] {
+    note = rt::fallback_note(Target::Auto);
+    if (!ordinal && rt::resolve_target(Target::Auto) == Target::Cuda) ordinal = rt::cuda::current_ordinal();
+    return &rt::open_device(Target::Auto, ordinal.value_or(0));
+  });
+  static bool said = false;
+  if (!note.empty() && !std::exchange(said, true)) PySys_FormatStderr("kukri: %s\n", note.c_str());
+  return *device;
+}
+
+/// False for a GPU's memory, which would end the process if a CPU kernel touched it.
+bool is_host_memory(Address address) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{at(address), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
+
+void make_array(Array* self, Address data, Type element, Extents shape, std::optional<Extents> strides, bool readonly,
+                Device* device) {
+  rt::ArrayView view = rt::ArrayView::contiguous(at(data), element, std::move(shape));
+  if (strides && strides->size() != view.shape.size())
+    fail(ErrorKind::Value, "an array of {} dimensions cannot have {} strides", view.shape.size(), strides->size());
+  if (strides) view.strides = std::move(*strides);
+  view.readonly = readonly;
+  new (self) Array{std::move(view), device};
+}
+
+void bind_arrays(nb::module_& module) {
+  nb::class_<Array>(module, "Array")
+      .def("__init__", make_array, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none())
+      .def_prop_ro("_address", [](const Array& self) { return reinterpret_cast<Address>(self.view.data); })
+      .def_prop_ro("_element", [](const Array& self) { return self.view.element; })
+      .def_prop_ro("_shape", [](const Array& self) { return self.view.shape; })
+      .def_prop_ro("_strides", [](const Array& self) { return self.view.strides; })
+      .def_prop_ro("_readonly", [](const Array& self) { return self.view.readonly; })
+      .def_prop_ro(
+          "_device", [](const Array& self) { return self.device; }, nb::rv_policy::reference)
+      .def_rw("_is_portable", &Array::is_portable)
+      .def_rw("_is_record", &Array::is_record)
+      .def_rw("_producer", &Array::producer, nb::arg().none())
+      .def_rw("_copy_in", &Array::copy_in)
+      .def_rw("_copy_out", &Array::copy_out)
+      .def("_is_contiguous",
+           [](const Array& self, bool fortran) { return self.view.is_contiguous(fortran ? Layout::F : Layout::C); })
+      .def("_footprint", [](const Array& self) {
+        const rt::ByteRange range = self.view.footprint();
+        return std::pair(reinterpret_cast<Address>(range.begin), range.size());
+      });
+}
+
+void bind_description(nb::class_<Device>& device) {
+  device.def_prop_ro("is_gpu", [](Device& self) { return self.info().target == Target::Cuda; })
+      .def_prop_ro("ordinal", [](Device& self) { return self.info().ordinal; })
+      .def_prop_ro("name", [](Device& self) { return self.info().name; })
+      .def_prop_ro("architecture", [](Device& self) { return self.info().architecture; })
+      .def_prop_ro("driver_version", [](Device& self) { return self.info().driver_version; })
+      .def_prop_ro("processors", [](Device& self) { return self.info().processors; })
+      .def_prop_ro("limits",
+                   [](Device& self) {
+                     const rt::DeviceInfo& info = self.info();
+                     return Extents{info.max_threads, info.max_block.x, info.max_block.y, info.max_block.z,
+                                    info.max_grid.x,  info.max_grid.y,  info.max_grid.z,  info.max_shared_bytes};
+                   })
+      .def("attribute", [](Device& self, int which) { return rt::cuda::device_attribute(self.info().ordinal, which); })
+      .def("uuid", [](Device& self) {
+        const auto bytes = rt::cuda::device_uuid(self.info().ordinal);
+        return nb::bytes(bytes.data(), bytes.size());
+      });
+}
+
+void bind_memory(nb::class_<Device>& device) {
+  const auto info = [](Device& self) {
+    const rt::MemoryInfo memory = self.memory_info();
+    return std::pair(memory.free, memory.total);
+  };
+  const auto allocate = [](Device& self, std::size_t bytes, int kind) {
+    return Resource(self.allocate(bytes, static_cast<rt::MemoryKind>(kind)));
+  };
+  const auto pin = [](Device& self, Address host, std::size_t bytes) { return Resource(self.pin(at(host), bytes)); };
+  const auto copy = [](Device& self, Address to, Address from, std::size_t bytes, Address stream) {
+    self.copy(at(to), at(from), bytes, stream_at(stream));
+  };
+  device.def("memory_info", info, WithoutGil())
+      .def("allocate", allocate, WithoutGil())
+      .def("pin", pin, WithoutGil())
+      .def("copy", copy, WithoutGil());
+}
+
+void bind_streams(nb::class_<Device>& device) {
+  const auto record = [](Device& self, Address event, Address stream) { self.record(at(event), stream_at(stream)); };
+  const auto wait = [](Device& self, Address stream, Address event) { self.wait(stream_at(stream), at(event)); };
+  const auto order = [](Device& self, Address earlier, Address later) {
+    order_streams(self, stream_at(earlier), stream_at(later));
+  };
+  const auto finish_stream = [](Device& self, Address stream) { self.synchronize_stream(stream_at(stream)); };
+  const auto finish_event = [](Device& self, Address event) { self.synchronize_event(at(event)); };
+  device.def("create_stream", [](Device& self) { return Resource(self.create_stream()); })
+      .def("create_event", [](Device& self, bool timing) { return Resource(self.create_event(timing)); })
+      .def("record", record, WithoutGil())
+      .def("wait", wait, WithoutGil())
+      .def("order", order, WithoutGil())
+      .def("is_done", [](Device& self, Address event) { return self.is_done(at(event)); })
+      .def("elapsed_ms", [](Device& self, Address start, Address end) { return self.elapsed_ms(at(start), at(end)); })
+      .def("synchronize", &Device::synchronize, WithoutGil())
+      .def("synchronize_stream", finish_stream, WithoutGil())
+      .def("synchronize_event", finish_event, WithoutGil());
+}
+
+}  // namespace
+
+Device& current_device() {
+  if (selected == nullptr) selected = &open(std::nullopt);
+  return *selected;
+}
+
+void order_streams(Device& device, rt::Stream earlier, rt::Stream later) {
+  if (earlier == later || device.info().target == Target::Cpu) return;
+  // A graph cannot wait for work outside it, which has long finished when the graph is launched.
+  if (rt::cuda::is_capturing(earlier) != rt::cuda::is_capturing(later)) return;
+  const std::shared_ptr<void> event = device.create_event(false);
+  device.record(event.get(), earlier);
+  device.wait(later, event.get());
+}
+
+void bind_devices(nb::module_& module) {
+  nb::class_<Resource>(module, "Resource").def_prop_ro("address", &Resource::address);
+  nb::class_<Stream>(module, "Stream").def(nb::init<Address>()).def_ro("_address", &Stream::address);
+  nb::class_<Device> device(module, "Device");
+  bind_description(device);
+  bind_memory(device);
+  bind_streams(device);
+  bind_arrays(module);
+  module.def("current_device", current_device, nb::rv_policy::reference);
+  module.def("open_device", [](int ordinal) { return &open(ordinal); }, nb::rv_policy::reference);
+  module.def("selected_device", [] { return selected; }, nb::rv_policy::reference);
+  module.def("select_device", [](Device* chosen) { selected = chosen; }, nb::arg().none());
+  module.def("device_count", [] { return rt::device_count(Target::Auto); }, WithoutGil());
+  module.def("is_host_memory", is_host_memory);
+}
+
+}  // namespace kukri::python

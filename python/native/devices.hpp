@@ -1,0 +1,36 @@
+// Devices, streams and arrays as the extension module holds them.
+#pragma once
+
+#include <optional>
+
+#include "runtime/array_view.hpp"
+#include "runtime/device.hpp"
+
+namespace kukri::python {
+
+/// This thread's device, which is opened on first use. Needs the GIL.
+rt::Device& current_device();
+
+/// The base of kukri.cuda's Stream.
+struct Stream {
+  std::uintptr_t address = 0;
+};
+
+/// The driver has two handles for the legacy default stream, 0 and 1. Here it is always null.
+inline rt::Stream stream_at(std::uintptr_t address) { return reinterpret_cast<rt::Stream>(address == 1 ? 0 : address); }
+
+/// Makes what `later` is given from now on wait for what `earlier` has been given so far. The host does not wait.
+void order_streams(rt::Device& device, rt::Stream earlier, rt::Stream later);
+
+/// Memory as a kernel sees it, and the base of kukri.cuda's device arrays. It owns nothing.
+struct Array {
+  rt::ArrayView view;
+  rt::Device* device = nullptr;  ///< Null for host memory, which a GPU launch copies.
+  bool is_portable = false;      ///< Every device can address it.
+  bool is_record = false;        ///< It stands for its one element.
+  /// The stream on which another library works with this memory.
+  std::optional<std::uintptr_t> producer;
+  bool copy_in = true, copy_out = true;
+};
+
+}  // namespace kukri::python

@@ -1,0 +1,73 @@
+// DLPack in and out. nanobind makes and consumes the capsules; streams are kukri.cuda's affair.
+#include <nanobind/ndarray.h>
+
+#include "python/native/binding.hpp"
+#include "python/native/devices.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+
+nb::dlpack::dtype dtype_of(Scalar scalar) {
+  Code code = is_signed(scalar) ? Code::Int : Code::UInt;
+  if (is_float(scalar)) code = scalar == Scalar::BFloat16 ? Code::Bfloat : Code::Float;
+  if (is_complex(scalar)) code = Code::Complex;
+  if (scalar == Scalar::Bool) code = Code::Bool;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * byte_size(scalar)), 1};
+}
+
+Scalar scalar_of(nb::dlpack::dtype dtype) {
+  for (int i = 0; i < kScalarCount; ++i) {
+    if (dtype_of(static_cast<Scalar>(i)) == dtype) return static_cast<Scalar>(i);
+  }
+  fail(ErrorKind::Type, "kernels have no type for DLPack's code {} with {} bits and {} lanes", dtype.code, dtype.bits,
+       dtype.lanes);
+}
+
+/// The array, and the object that keeps its memory alive.
+template <class Tensor>
+nb::tuple describe(const Tensor& tensor, rt::Device* device, bool readonly) {
+  const Type element = scalar_of(tensor.dtype());
+  void* const data = const_cast<void*>(static_cast<const void*>(tensor.data()));
+  Array array{rt::ArrayView::contiguous(data, element, {tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim()}),
+              device};
+  for (std::size_t axis = 0; axis < tensor.ndim(); ++axis)
+    array.view.strides[axis] = tensor.stride(axis) * element.item_size();
+  array.view.readonly = readonly;
+  const nb::capsule owner(new Tensor(tensor), [](void* held) noexcept { delete static_cast<Tensor*>(held); });
+  return nb::make_tuple(std::move(array), owner);
+}
+
+nb::tuple import_capsule(nb::handle capsule, rt::Device* device) {
+  if (nb::ndarray<> writable; nb::try_cast(capsule, writable, false)) return describe(writable, device, false);
+  if (nb::ndarray<nb::ro> constant; nb::try_cast(capsule, constant, false)) return describe(constant, device, true);
+  throw nb::buffer_error("__dlpack__() gave something other than an unused DLPack capsule");
+}
+
+/// An object whose __dlpack__() makes the capsule.
+nb::object exporter(const Array& array, nb::handle owner, int device_type, int ordinal) {
+  const rt::ArrayView& view = array.view;
+  if (!view.element.is_number()) throw nb::buffer_error("DLPack describes only arrays of numbers");
+  const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
+  std::vector<std::int64_t> strides = view.strides;
+  for (std::int64_t& stride : strides) {
+    if (stride % view.element.item_size() != 0) throw nb::buffer_error("DLPack needs strides of whole elements");
+    stride /= view.element.item_size();
+  }
+  const auto wrap = [&]<class... Traits>() {
+    return nb::cast(nb::ndarray<nb::array_api, Traits...>(view.data, shape.size(), shape.data(), owner, strides.data(),
+                                                          dtype_of(view.element.scalar()), device_type, ordinal));
+  };
+  return view.readonly ? wrap.operator()<nb::ro>() : wrap.operator()<>();
+}
+
+}  // namespace
+
+void bind_dlpack(nb::module_& module) {
+  module.def("import_capsule", import_capsule, nb::arg(), nb::arg().none());
+  module.def("exporter", exporter);
+}
+
+}  // namespace kukri::python

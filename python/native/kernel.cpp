@@ -1,0 +1,151 @@
+#include "python/native/kernel.hpp"
+
+#include "compiler/toolkit/toolkit.hpp"
+#include "python/native/packer.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::python {
+namespace {
+
+using Types = std::vector<Type>;
+using Texts = std::vector<std::string>;
+
+Texts render_each(const std::vector<Diagnostic>& diagnostics) {
+  Texts texts;
+  texts.reserve(diagnostics.size());
+  for (const Diagnostic& each : diagnostics) texts.push_back(render_text({&each, 1}));
+  return texts;
+}
+
+std::unique_ptr<jit::Kernel> make_kernel(const eval::Value& function) {
+  if (!function.is<eval::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
+  return std::make_unique<jit::Kernel>(function.share<eval::Function>(), jit::Options());
+}
+
+Types types_of(nb::handle self, const nb::tuple& objects) {
+  Packer packer(self, Kernel::of(self).compiled(), nullptr);
+  for (const nb::handle object : objects) packer.add(object);
+  return packer.arguments.types;
+}
+
+Types signature_for(nb::handle self, const nb::tuple& objects) {
+  jit::Kernel& kernel = Kernel::of(self).compiled();
+  Packer packer(self, kernel, nullptr);
+  packer.add_call(PySequence_Fast_ITEMS(objects.ptr()), objects.size(), nullptr);
+  return kernel.dispatcher().resolve(packer.arguments.types);
+}
+
+/// The variant that serves every launch of this signature on the current device.
+const rt::Variant& load(nb::handle self, const Types& signature) {
+  Kernel& kernel = Kernel::of(self);
+  rt::Dispatcher& dispatcher = kernel.compiled().dispatcher();
+  rt::Device& device = current_device();
+  rt::Specialization& loaded = *without_gil([&] { return &dispatcher.specialize(signature, device); });
+  kernel.announce(self, loaded);
+  return *without_gil([&] { return &loaded.variants.general(); });
+}
+
+nb::dict describe(nb::handle self, const Types& signature) {
+  const rt::Variant& loaded = load(self, signature);
+  const rt::KernelResources& resources = loaded.kernel->resources();
+  nb::dict facts;
+  facts["registers"] = resources.registers;
+  facts["shared_bytes"] = resources.shared_bytes;
+  facts["local_bytes"] = resources.local_bytes;
+  facts["constant_bytes"] = resources.constant_bytes;
+  facts["max_threads"] = resources.max_threads;
+  facts["cooperative"] = loaded.image->cooperative;
+  return facts;
+}
+
+jit::Job job_for(Kernel& kernel, const Types& parameters, std::optional<Type> result, bool as_kernel) {
+  jit::Job job = kernel.compiled().job(parameters);
+  job.signature.result = result;
+  job.as_kernel = as_kernel;
+  return job;
+}
+
+/// The result's type, and the source with its types.
+std::pair<Type, std::string> check_types(Kernel& kernel, const Types& parameters, std::optional<Type> result,
+                                         bool as_kernel) {
+  const jit::Job job = job_for(kernel, parameters, result, as_kernel);
+  return without_gil([&] {
+    const check::Checked checked = jit::check(job);
+    return std::pair(checked.result, check::print_types(checked.typings));
+  });
+}
+
+/// PTX or LLVM's text, the result's type, and the warnings.
+std::tuple<std::string, Type, Texts> emit(Kernel& kernel, const Types& parameters, std::optional<Type> result,
+                                          bool as_kernel, int abi, const std::string& symbol, int capability,
+                                          bool llvm) {
+  const jit::Job job = job_for(kernel, parameters, result, as_kernel);
+  return without_gil([&] {
+    const jit::Compilation compilation(job, Target::Cuda);
+    std::string text =
+        jit::to_ptx({compilation.entry(static_cast<codegen::Abi>(abi), symbol)}, codegen::architecture_for(capability),
+                    llvm ? codegen::Stage::Llvm : codegen::Stage::Assembly);
+    return std::tuple(std::move(text), compilation.checked().result, render_each(compilation.checked().warnings));
+  });
+}
+
+nb::bytes assemble(const std::string& ptx, int capability, bool relocatable) {
+  const std::string cubin =
+      without_gil([&] { return toolkit::assemble(ptx, codegen::architecture_for(capability), relocatable); });
+  return nb::bytes(cubin.data(), cubin.size());
+}
+
+}  // namespace
+
+Kernel::Kernel(const eval::Value& function) : compiled_(make_kernel(function)) {}
+
+Kernel::~Kernel() {
+  // Unloading waits for the kernel's launches and for its compiler, which may itself be waiting for the GIL.
+  const nb::gil_scoped_release released;
+  compiled_.reset();
+  retired_.clear();
+}
+
+Kernel& Kernel::of(nb::handle self) {
+  if (!nb::inst_ready(self)) fail(ErrorKind::Type, "a dispatcher was never initialised");
+  return *nb::inst_ptr<Kernel>(self);
+}
+
+void Kernel::replace(const eval::Value& function) {
+  retired_.push_back(std::exchange(compiled_, make_kernel(function)));
+}
+
+void Kernel::announce(nb::handle self, const rt::Specialization& specialization) {
+  if (std::ranges::find(announced_, &specialization) != announced_.end()) return;
+  announced_.push_back(&specialization);
+  self.attr("_specialized")(Types(specialization.signature), render_each(compiled_->take_warnings()));
+}
+
+void bind_kernels(nb::module_& module) {
+  static const PyType_Slot slots[] = {{Py_mp_subscript, reinterpret_cast<void*>(configure)}, {0, nullptr}};
+  using Self = nb::handle_t<Kernel>;
+  nb::class_<Kernel>(module, "Kernel", nb::type_slots(slots))
+      .def(nb::init<const eval::Value&>())
+      .def(
+          "_cover",
+          [](Self self, std::int64_t tasks, std::int64_t block, nb::handle stream, std::int64_t shared_bytes) {
+            return cover(self, tasks, block, stream, shared_bytes);
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("_types_of", [](Self self, const nb::tuple& objects) { return types_of(self, objects); })
+      .def("_signature_for", [](Self self, const nb::tuple& objects) { return signature_for(self, objects); })
+      .def("_describe", [](Self self, const Types& signature) { return describe(self, signature); })
+      .def("_resident_blocks",
+           [](Self self, const Types& signature, std::int64_t threads, std::int64_t shared_bytes) {
+             return load(self, signature).kernel->resident_blocks(threads, shared_bytes);
+           })
+      .def("_loaded_ptx", [](Self self, const Types& signature) { return load(self, signature).image->ptx; })
+      .def("_check", check_types, nb::arg(), nb::arg().none(), nb::arg())
+      .def("_emit", emit, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
+      .def("_replace", &Kernel::replace);
+  module.def("ptxas_path", [] { return toolkit::find(toolkit::Part::Ptxas).found; });
+  module.def("assemble", assemble);
+  bind_launcher(module);
+}
+
+}  // namespace kukri::python

@@ -1,0 +1,183 @@
+// `kernel[grid, block](arguments)`, written against Python's own API because every call counts.
+#include <Python.h>
+#include <structmember.h>
+
+#include "python/native/kernel.hpp"
+#include "python/native/packer.hpp"
+#include "runtime/cuda/queries.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::python {
+namespace {
+
+constexpr std::int64_t kGridIsGiven = -1;
+/// It fits at any register count. Asking the driver for the best size would mean compiling the general variant too.
+constexpr std::int64_t kUsualBlock = 256;
+
+struct Launcher {
+  PyObject head;
+  vectorcallfunc call;
+  PyObject* dispatcher;
+  PyObject* stream;
+  Launch launch;
+  std::int64_t tasks;  ///< For forall().
+};
+
+PyTypeObject* launcher_type = nullptr;
+
+Launcher& as_launcher(PyObject* self) { return *reinterpret_cast<Launcher*>(self); }
+
+std::int64_t integer_of(nb::handle object, const char* what) {
+  if (PyIndex_Check(object.ptr()) == 0)
+    fail(ErrorKind::Type, "{} must be made of integers, not {}", what, nb::repr(object).c_str());
+  const std::int64_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
+  if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return value;
+}
+
+Dim3 extents_of(nb::handle object, const char* what) {
+  if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr())) return integer_of(object, what);
+  const nb::tuple items(object);
+  if (items.size() < 1 || items.size() > 3)
+    fail(ErrorKind::Value, "{} must be a sequence of 1, 2 or 3 integers, not {}", what, nb::repr(object).c_str());
+  const auto extent = [&](std::size_t axis) { return axis < items.size() ? integer_of(items[axis], what) : 1; };
+  return {extent(0), extent(1), extent(2)};
+}
+
+rt::Stream stream_of(nb::handle object) {
+  if (object.is_none() || (PyLong_CheckExact(object.ptr()) && PyObject_Not(object.ptr()) == 1)) return nullptr;
+  if (const Stream* own = nullptr; nb::try_cast(object, own, false)) return stream_at(own->address);
+  return stream_at(nb::cast<std::uintptr_t>(helper("kukri.cuda._streams", "stream_address")(object)));
+}
+
+Launch shape_for(const Launcher& launcher, const rt::Specialization& specialization) {
+  Launch launch = launcher.launch;
+  if (launcher.tasks == kGridIsGiven) return launch;
+  const std::int64_t bound = specialization.outline->max_threads;
+  if (launch.block.x == 0) launch.block.x = bound > 0 ? std::min(bound, kUsualBlock) : kUsualBlock;
+  launch.grid.x = (launcher.tasks - 1) / launch.block.x + 1;
+  return launch;
+}
+
+/// The launch takes its place among the work that other libraries do on the same memory, before and after.
+void launch_in_order(rt::Specialization& specialization, Launch launch, Packer& packer) {
+  rt::Device& device = *specialization.device;
+  // The default stream cannot be captured, so a launch without a stream joins the capture of its arrays' library.
+  for (const rt::Stream producer : packer.producers) {
+    if (launch.stream == nullptr && device.info().target == Target::Cuda && rt::cuda::is_capturing(producer))
+      launch.stream = producer;
+  }
+  for (const rt::Stream producer : packer.producers) order_streams(device, producer, launch.stream);
+  rt::launch(specialization, launch, packer.arguments);
+  for (const rt::Stream producer : packer.producers) order_streams(device, launch.stream, producer);
+}
+
+PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyObject* keywords) noexcept {
+  try {
+    const Launcher& launcher = as_launcher(self);
+    if (launcher.tasks == 0) Py_RETURN_NONE;
+    Kernel& kernel = Kernel::of(launcher.dispatcher);
+    jit::Kernel& compiled = kernel.compiled();
+    if (compiled.function()->role == eval::Role::Device)
+      fail(ErrorKind::Type, "'{}' is a device function, which cannot be launched", compiled.function()->name());
+    rt::Device& device = current_device();
+    Packer packer(launcher.dispatcher, compiled, &device);
+    packer.add_call(objects, PyVectorcall_NARGS(count), keywords);
+    rt::Specialization* specialization = nullptr;
+    std::exception_ptr failure;
+    try {
+      const nb::gil_scoped_release released;
+      specialization = &compiled.dispatcher().select(packer.arguments.types, device);
+      launch_in_order(*specialization, shape_for(launcher, *specialization), packer);
+    } catch (const Error&) {
+      failure = std::current_exception();
+    }
+    if (specialization != nullptr) kernel.announce(launcher.dispatcher, *specialization);
+    if (failure) std::rethrow_exception(failure);
+    Py_RETURN_NONE;
+  } catch (...) {
+    set_python_error();
+    return nullptr;
+  }
+}
+
+nb::object new_launcher(nb::handle dispatcher, Launch launch, nb::handle stream, std::int64_t tasks) {
+  launch.stream = stream_of(stream);
+  Launcher* const launcher = PyObject_GC_New(Launcher, launcher_type);
+  if (launcher == nullptr) throw nb::python_error();
+  *launcher = {launcher->head, call, dispatcher.inc_ref().ptr(), stream.inc_ref().ptr(), launch, tasks};
+  PyObject_GC_Track(launcher);
+  return nb::steal(&launcher->head);
+}
+
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  Py_VISIT(as_launcher(self).dispatcher);
+  Py_VISIT(as_launcher(self).stream);
+  return 0;
+}
+
+void deallocate(PyObject* self) {
+  PyObject_GC_UnTrack(self);
+  Py_DECREF(as_launcher(self).dispatcher);
+  Py_DECREF(as_launcher(self).stream);
+  PyObject_GC_Del(self);
+  Py_DECREF(launcher_type);
+}
+
+template <Dim3 Launch::* member>
+PyObject* get_extents(PyObject* self, void* /*closure*/) {
+  const Dim3& extents = as_launcher(self).launch.*member;
+  return Py_BuildValue("LLL", extents.x, extents.y, extents.z);
+}
+
+}  // namespace
+
+PyObject* configure(PyObject* self, PyObject* configuration) noexcept {
+  try {
+    const Py_ssize_t count = PyTuple_Check(configuration) ? PyTuple_GET_SIZE(configuration) : 1;
+    if (count < 2 || count > 4)
+      fail(ErrorKind::Value, "must specify at least the griddim and blockdim: kernel[grid, block, stream, shared]");
+    PyObject* const* const items = PySequence_Fast_ITEMS(configuration);
+    const Launch launch{extents_of(items[0], "griddim"), extents_of(items[1], "blockdim"),
+                        count > 3 ? integer_of(items[3], "the size of shared memory") : 0};
+    return new_launcher(self, launch, count > 2 ? items[2] : Py_None, kGridIsGiven).release().ptr();
+  } catch (...) {
+    set_python_error();
+    return nullptr;
+  }
+}
+
+nb::object cover(nb::handle self, std::int64_t tasks, std::int64_t block, nb::handle stream,
+                 std::int64_t shared_bytes) {
+  if (tasks < 0) fail(ErrorKind::Value, "Can't create ForAll with negative task count: {}", tasks);
+  if (block < 0) fail(ErrorKind::Value, "a block cannot have {} threads", block);
+  return new_launcher(self, {1, block, shared_bytes}, stream, tasks);
+}
+
+void bind_launcher(nb::module_& module) {
+  static PyMemberDef members[] = {
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Launcher, call), READONLY},
+      {"dispatcher", T_OBJECT, offsetof(Launcher, dispatcher), READONLY},
+      {"stream", T_OBJECT, offsetof(Launcher, stream), READONLY},
+      {"sharedmem", T_LONGLONG, offsetof(Launcher, launch) + offsetof(Launch, shared_bytes), READONLY},
+      {}};
+  static PyGetSetDef properties[] = {
+      {"griddim", get_extents<&Launch::grid>}, {"blockdim", get_extents<&Launch::block>}, {}};
+  static PyType_Slot slots[] = {{Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                                {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                                {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
+                                {Py_tp_members, members},
+                                {Py_tp_getset, properties},
+                                {}};
+  static PyType_Spec spec = {"kukri._native.Launcher", sizeof(Launcher), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL |
+                                 Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE,
+                             slots};
+  PyObject* const type = PyType_FromSpec(&spec);
+  if (type == nullptr) throw nb::python_error();
+  launcher_type = reinterpret_cast<PyTypeObject*>(type);
+  module.attr("Launcher") = nb::handle(type);
+}
+
+}  // namespace kukri::python

@@ -1,0 +1,234 @@
+#include "python/native/packer.hpp"
+
+#include <unordered_map>
+
+#include "compiler/source/limits.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::python {
+
+/// How the objects of one class become arguments. kukri._arguments.classify() chooses, once for each class.
+struct Converter {
+  enum Kind : std::uint8_t { Other, Array, NumpyArray, NumpyNumber, Bool, Int, Float, Tuple, Value, Cupy, Torch };
+
+  Kind kind = Other;
+  Type type;                  ///< A NumPy number's, or the name and labels of a tuple.
+  nb::handle current_stream;  ///< CuPy's or PyTorch's function.
+};
+
+namespace {
+
+constexpr int kDeepestTuple = 64;
+
+/// The start of NumPy's array object, the same in versions 1 and 2. Declared here so that building needs no NumPy.
+struct NumpyArray {
+  PyObject head;
+  std::byte* data;
+  int rank;
+  Py_ssize_t* shape;
+  Py_ssize_t* strides;
+  PyObject* base;
+  PyObject* dtype;
+  int flags;
+};
+constexpr int kNumpyWriteable = 0x400;
+
+/// The cache holds on to each class, so that no other takes its address.
+const Converter& converter_for(nb::handle type) {
+  static auto* const converters = new std::unordered_map<PyObject*, Converter>;
+  if (const auto found = converters->find(type.ptr()); found != converters->end()) return found->second;
+  const nb::object answer = helper("kukri._arguments", "classify")(type);
+  const Converter converter{static_cast<Converter::Kind>(nb::cast<int>(answer[0])),
+                            nb::cast<std::optional<Type>>(answer[1]).value_or(Type()), nb::object(answer[2]).release()};
+  return converters->try_emplace(type.inc_ref().ptr(), converter).first->second;
+}
+
+/// For NumPy's dtypes and PyTorch's.
+Type element_for(nb::handle dtype) {
+  // Each array of records or times may bring a dtype object of its own.
+  constexpr std::size_t kMostKept = 256;
+  static auto* const elements = new std::unordered_map<PyObject*, std::pair<nb::object, Type>>;
+  if (const auto found = elements->find(dtype.ptr()); found != elements->end()) return found->second.second;
+  const Type element = nb::cast<Type>(helper("kukri._arguments", "element_for")(dtype));
+  if (elements->size() >= kMostKept) std::exchange(*elements, {});
+  elements->try_emplace(dtype.ptr(), nb::borrow(dtype), element);
+  return element;
+}
+
+struct Names {
+  static const Names& get() {
+    static const Names names;
+    return names;
+  }
+  static PyObject* intern(const char* text) { return PyUnicode_InternFromString(text); }
+
+  PyObject *data = intern("data"), *ptr = intern("ptr"), *device_id = intern("device_id"), *dtype = intern("dtype");
+  PyObject *shape = intern("shape"), *strides = intern("strides"), *stride = intern("stride");
+  PyObject *data_ptr = intern("data_ptr"), *get_device = intern("get_device"), *is_conj = intern("is_conj");
+};
+
+nb::object call_method(nb::handle object, PyObject* name) {
+  PyObject* const result = PyObject_CallMethodNoArgs(object.ptr(), name);
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+void read_extents(nb::handle tuple, std::vector<std::int64_t>& extents) {
+  if (!PyTuple_Check(tuple.ptr())) fail(ErrorKind::Type, "an array's shape and strides must be tuples");
+  extents.clear();
+  for (const nb::handle item : nb::borrow<nb::tuple>(tuple)) extents.push_back(nb::cast<std::int64_t>(item));
+}
+
+void check_rank(const rt::ArrayView& view) {
+  if (view.shape.size() > rt::kMaxRank) fail(ErrorKind::Type, "an array can have at most {} dimensions", rt::kMaxRank);
+}
+
+[[noreturn]] void refuse_device(int ordinal, const rt::Device& device) {
+  fail(ErrorKind::Value, "an array is on GPU {0}, but the launch is on GPU {1}; launch inside `with cuda.gpus[{0}]:`",
+       ordinal, device.info().ordinal);
+}
+
+}  // namespace
+
+Packer::Packer(nb::handle dispatcher, jit::Kernel& kernel, rt::Device* device)
+    : dispatcher_(dispatcher), kernel_(kernel), device_(device) {
+  constexpr std::size_t kWordsForEach = 4;
+  const std::size_t count = kernel.function()->parameter_count();
+  arguments.types.reserve(count);
+  arguments.words.reserve(kWordsForEach * count);
+}
+
+void Packer::add(nb::handle object) {
+  const Converter& converter = converter_for(object.type());
+  switch (converter.kind) {
+    case Converter::Array:
+      if (!nb::inst_ready(object)) fail(ErrorKind::Type, "a device array was never initialised");
+      return add_array(*nb::inst_ptr<Array>(object));
+    case Converter::NumpyArray: return add_numpy_array(object);
+    // A NumPy scalar's bytes follow its header.
+    case Converter::NumpyNumber: return arguments.add(Number::load(converter.type.scalar(), object.ptr() + 1));
+    case Converter::Bool: return arguments.add({Scalar::Bool, {object.is(Py_True) ? 1U : 0U, 0}});
+    case Converter::Int: return add_integer(object);
+    case Converter::Float: return arguments.add(Number::of(PyFloat_AS_DOUBLE(object.ptr())));
+    case Converter::Tuple: return add_tuple(object, converter.type);
+    case Converter::Value: return kernel_.add_argument(arguments, *nb::inst_ptr<eval::Value>(object));
+    case Converter::Cupy: return add_cupy_array(object, converter);
+    case Converter::Torch: return add_tensor(object, converter);
+    case Converter::Other: return add_adapted(object);
+  }
+}
+
+void Packer::add_call(PyObject* const* objects, std::size_t positional, PyObject* keywords) {
+  if (keywords == nullptr) {
+    for (std::size_t i = 0; i < positional; ++i) add(objects[i]);
+    return kernel_.complete(arguments);
+  }
+  std::vector<Name> names;
+  for (const nb::handle name : nb::borrow<nb::tuple>(keywords)) names.emplace_back(nb::cast<std::string>(name));
+  const eval::Function& function = *kernel_.function();
+  const auto bound = eval::bind_arguments(*function.definition, positional, names);
+  if (const std::string* const fault = std::get_if<std::string>(&bound)) throw Error(ErrorKind::Type, *fault);
+  for (std::size_t i = 0; i < function.parameter_count(); ++i) {
+    const std::vector<std::size_t>& given = std::get<0>(bound)[i].arguments;
+    for (const std::size_t index : given) add(objects[index]);
+    const std::optional<eval::Value>& fallback = function.defaults[i];
+    if (given.empty() && fallback) kernel_.add_argument(arguments, *fallback);
+  }
+}
+
+void Packer::add_integer(nb::handle object) {
+  int overflow = 0;
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  overflow == 0 ? arguments.add(Number::of(value)) : add_adapted(object);
+}
+
+void Packer::add_tuple(nb::handle tuple, Type outline) {
+  const auto items = nb::borrow<nb::tuple>(tuple);
+  if (items.size() > limits::kTupleMembers)
+    fail(ErrorKind::Type, "a tuple of {} members is past the limit of {}; pass an array", items.size(),
+         limits::kTupleMembers);
+  if (++depth_ > kDeepestTuple) fail(ErrorKind::Type, "tuples are nested deeper than the limit of {}", kDeepestTuple);
+  for (const nb::handle item : items) add(item);
+  --depth_;
+  arguments.group(items.size());
+  Type& type = arguments.types.back();
+  if (!outline.name().empty()) type = Type::named_tuple(outline.name(), outline.labels(), type.members());
+}
+
+void Packer::add_numpy_array(nb::handle object) {
+  const auto& array = *reinterpret_cast<const NumpyArray*>(object.ptr());
+  view_.element = element_for(array.dtype);
+  view_.data = array.data;
+  view_.shape.assign(array.shape, array.shape + array.rank);
+  view_.strides.assign(array.strides, array.strides + array.rank);
+  view_.readonly = (array.flags & kNumpyWriteable) == 0;
+  check_rank(view_);
+  arguments.add_host_array(view_);
+}
+
+void Packer::add_array(const Array& array) {
+  if (array.device == nullptr) {
+    arguments.add_host_array(array.view);
+    arguments.host_arrays.back().copy_in = array.copy_in;
+    arguments.host_arrays.back().copy_out = array.copy_out;
+  } else {
+    if (array.device != device_ && device_ != nullptr && !array.is_portable)
+      refuse_device(array.device->info().ordinal, *device_);
+    arguments.add_device_array(array.view);
+  }
+  if (array.producer) add_producer(*array.producer);
+  Type& type = arguments.types.back();
+  if (array.is_record) type = type.element().placed(type.readonly(), type.aligned());
+}
+
+// Both libraries offer __cuda_array_interface__ and __dlpack__, but building either takes longer than a launch.
+void Packer::add_cupy_array(nb::handle object, const Converter& converter) {
+  const Names& names = Names::get();
+  const nb::object memory = nb::getattr(object, names.data);
+  view_.element = element_for(nb::getattr(object, names.dtype));
+  view_.data = reinterpret_cast<std::byte*>(nb::cast<std::uintptr_t>(nb::getattr(memory, names.ptr)));
+  read_extents(nb::getattr(object, names.shape), view_.shape);
+  read_extents(nb::getattr(object, names.strides), view_.strides);
+  add_foreign_view(nb::cast<int>(nb::getattr(memory, names.device_id)), "a CuPy array");
+  if (std::exchange(asked_, &converter) != &converter)
+    add_producer(nb::cast<std::uintptr_t>(nb::getattr(converter.current_stream(), names.ptr)));
+}
+
+void Packer::add_tensor(nb::handle object, const Converter& converter) {
+  const Names& names = Names::get();
+  const nb::object where = call_method(object, names.get_device);
+  const int ordinal = nb::cast<int>(where);
+  if (ordinal < 0) return add_adapted(object);
+  view_.element = element_for(nb::getattr(object, names.dtype));
+  if (view_.element.is_complex() && call_method(object, names.is_conj).is(Py_True))
+    fail(ErrorKind::Type, "a kernel cannot take a lazily conjugated tensor; call resolve_conj() first");
+  view_.data = reinterpret_cast<std::byte*>(nb::cast<std::uintptr_t>(call_method(object, names.data_ptr)));
+  read_extents(nb::getattr(object, names.shape), view_.shape);
+  read_extents(call_method(object, names.stride), view_.strides);
+  for (std::int64_t& stride : view_.strides) stride *= view_.element.item_size();
+  add_foreign_view(ordinal, "a PyTorch tensor");
+  if (std::exchange(asked_, &converter) != &converter)
+    add_producer(nb::cast<std::uintptr_t>(converter.current_stream(where)));
+}
+
+void Packer::add_foreign_view(int ordinal, std::string_view library) {
+  if (device_ != nullptr && device_->info().target == Target::Cpu)
+    fail(ErrorKind::Type, "the CPU target cannot take {} that is on a GPU; copy it to the host", library);
+  if (device_ != nullptr && view_.data != nullptr && ordinal != device_->info().ordinal)
+    refuse_device(ordinal, *device_);
+  view_.readonly = false;
+  check_rank(view_);
+  arguments.add_device_array(view_);
+}
+
+void Packer::add_adapted(nb::handle object) {
+  const nb::object replacement = dispatcher_.attr("_adapt")(object);
+  adapted_.push_back(replacement);
+  add(replacement);
+}
+
+void Packer::add_producer(std::uintptr_t stream) {
+  if (std::ranges::count(producers, stream_at(stream)) == 0) producers.push_back(stream_at(stream));
+}
+
+}  // namespace kukri::python

@@ -1,0 +1,47 @@
+// Turns a launch's Python arguments into a kernel's. What is common takes no Python code.
+#pragma once
+
+#include "compiler/jit/kernel.hpp"
+#include "python/native/binding.hpp"
+#include "python/native/devices.hpp"
+
+namespace kukri::python {
+
+struct Converter;
+
+/// Needs the GIL, and has to outlive the launch.
+class Packer {
+ public:
+  /// `dispatcher._adapt(object)` gives an Array, a Value or a plain object in place of what is not known here.
+  /// Without a device, only the types are of use.
+  Packer(nb::handle dispatcher, jit::Kernel& kernel, rt::Device* device);
+
+  void add(nb::handle object);
+  /// Binds a vectorcall's arguments to the kernel's parameters, defaults included.
+  void add_call(PyObject* const* objects, std::size_t positional, PyObject* keywords);
+
+  rt::Arguments arguments;
+  /// The streams on which other libraries work with the arguments' memory.
+  std::vector<rt::Stream> producers;
+
+ private:
+  void add_integer(nb::handle object);
+  void add_tuple(nb::handle tuple, Type outline);
+  void add_numpy_array(nb::handle object);
+  void add_array(const Array& array);
+  void add_cupy_array(nb::handle object, const Converter& converter);
+  void add_tensor(nb::handle object, const Converter& converter);
+  void add_foreign_view(int ordinal, std::string_view library);
+  void add_adapted(nb::handle object);
+  void add_producer(std::uintptr_t stream);
+
+  nb::handle dispatcher_;
+  jit::Kernel& kernel_;
+  rt::Device* device_;
+  rt::ArrayView view_;                // Reused, to spare allocations.
+  const Converter* asked_ = nullptr;  // The last library whose current stream was noted.
+  std::vector<nb::object> adapted_;
+  int depth_ = 0;
+};
+
+}  // namespace kukri::python

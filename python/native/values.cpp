@@ -1,0 +1,157 @@
+// Compile-time values made from live Python objects. kukri._values decides which to make.
+#include <nanobind/stl/complex.h>
+
+#include "compiler/builtins/table.hpp"
+#include "compiler/eval/data.hpp"
+#include "compiler/eval/function.hpp"
+#include "compiler/eval/library.hpp"
+#include "compiler/source/stack.hpp"
+#include "compiler/syntax/parser.hpp"
+#include "python/native/binding.hpp"
+#include "python/native/devices.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::python {
+namespace {
+
+using eval::make;
+using eval::Value;
+using eval::Values;
+
+Value unknown(std::string reason, std::string way_out) {
+  return make<eval::Poison>(Place(), std::move(reason), std::move(way_out));
+}
+
+/// Asks a kukri._values.Scope. The reference is weak, as Python's collector cannot see a cycle through the compiler.
+class LiveScope final : public eval::Scope {
+ public:
+  explicit LiveScope(nb::handle scope) : reference_(hold(nb::weakref(scope))) {}
+
+  std::optional<Value> lookup(Name name) override {
+    const nb::gil_scoped_acquire gil;
+    const nb::object scope = nb::handle(reference_.get())();
+    if (scope.is_none()) return unknown("the function that names it no longer exists", "");
+    return nb::cast<std::optional<Value>>(scope.attr("lookup")(name.str()));
+  }
+
+  std::vector<std::string> names() override {
+    const nb::gil_scoped_acquire gil;
+    const nb::object scope = nb::handle(reference_.get())();
+    return scope.is_none() ? std::vector<std::string>() : nb::cast<std::vector<std::string>>(scope.attr("names")());
+  }
+
+ private:
+  std::shared_ptr<PyObject> reference_;
+};
+
+/// `text` holds one def or lambda.
+Value function(const std::string& path, const std::string& text, int first_line, nb::handle scope,
+               const std::vector<std::pair<std::string, Value>>& defaults) {
+  eval::Function made;
+  made.tree = without_gil([&] {
+    return on_large_stack([&] { return syntax::parse_module(std::make_shared<SourceFile>(path, text, first_line)); });
+  });
+  if (made.tree->functions.empty()) fail(ErrorKind::Value, "the source from {} defines no function", path);
+  made.definition = *std::ranges::min_element(made.tree->functions, {}, [](const auto* f) { return f->span.begin; });
+  made.scope = std::make_shared<LiveScope>(scope);
+  for (const ast::Parameter& parameter : made.definition->parameters) {
+    const auto found = std::ranges::find(defaults, parameter.name.str(), &std::pair<std::string, Value>::first);
+    made.defaults.push_back(found != defaults.end() ? std::optional(found->second) : std::nullopt);
+  }
+  return make<eval::Function>(std::move(made));
+}
+
+Value integer(std::int64_t high, std::uint64_t low) { return eval::Int{high} * (eval::Int{1} << 64) + low; }
+
+Value number(Type type, const nb::bytes& bytes) {
+  if (!type.is_number() || static_cast<std::int64_t>(bytes.size()) != type.item_size())
+    fail(ErrorKind::Type, "{} bytes are no number of type {}", bytes.size(), type.str());
+  return Number::load(type.scalar(), bytes.data());
+}
+
+Value dict(std::vector<std::pair<Value, Value>> entries) {
+  Value made = make<eval::Dict>();
+  made.as<eval::Dict>()->entries = std::move(entries);
+  return made;
+}
+
+Value array(const Array& source, nb::handle owner) {
+  const Value made = make<eval::Array>(source.view, hold(owner), source.device != nullptr);
+  return source.is_record ? make<eval::Record>(made) : made;
+}
+
+/// What a dotted path such as "numpy.linalg.norm" means, if it starts in a library that the compiler knows.
+std::optional<Value> library(const std::string& path) { return eval::library_module(path); }
+
+/// A path leads somewhere if it is a constant, a type, a row of the table or the parent of one.
+bool is_in_kernels(const Value& value) {
+  const eval::Builtin* const named = value.as<eval::Builtin>();
+  return named == nullptr || builtins::find_row(named->path.str()) != nullptr ||
+         !builtins::members_named(named->path.str()).empty();
+}
+
+std::vector<std::string> members_in_kernels(const Value& value) {
+  return value.is<eval::Builtin>() ? builtins::members_named(value.as<eval::Builtin>()->path.str())
+                                   : std::vector<std::string>();
+}
+
+Value call(const Value& callee, Values positional, const std::vector<std::pair<std::string, Value>>& keywords) {
+  eval::CallArguments arguments{std::move(positional), {}};
+  for (const auto& [name, value] : keywords) arguments.keywords.emplace_back(Name(name), value);
+  // It may parse on another thread, but it reads scopes on this one.
+  return eval::call_library(callee, arguments);
+}
+
+void bind_data(nb::class_<Value>& values) {
+  using Text = const std::string&;
+  using Labels = const std::vector<std::string>&;
+  using Entries = const std::vector<std::pair<std::string, Value>>&;
+  values.def_static("named_tuple", make<eval::NamedTuple, Text, Labels, const Values&>)
+      .def_static("named_tuple_class", make<eval::NamedTupleClass, Text, Labels, const Values&>)
+      .def_static("enum_class",
+                  [](Text name, Entries entries, bool is_int) { return make<eval::EnumClass>(name, entries, is_int); })
+      .def_static("time", [](Type type, std::int64_t count) { return make<eval::Time>(type, count); })
+      .def_static("bytes",
+                  [](const nb::bytes& data) { return make<eval::Bytes>(std::string(data.c_str(), data.size())); })
+      .def("enum_member", [](const Value& self, Text name) { return eval::enum_member(self, name); });
+}
+
+}  // namespace
+
+void bind_values(nb::module_& module) {
+  nb::class_<Value> values(module, "Value");
+  bind_data(values);
+  values.def_static("none", [] { return Value(); })
+      .def_static("ellipsis", [] { return Value(eval::Ellipsis{}); })
+      .def_static("boolean", [](bool value) { return Value(value); })
+      .def_static("integer", integer)
+      .def_static("real", [](double value) { return Value(value); })
+      .def_static("complex", [](eval::Complex value) { return Value(value); })
+      .def_static("number", number)
+      .def_static("string", [](std::string text) { return make<eval::String>(std::move(text)); })
+      .def_static("type", [](Type type, bool from_numpy) { return Value(eval::TypeValue{type, from_numpy}); })
+      .def_static(
+          "signature",
+          [](std::vector<Type> parameters, std::optional<Type> result) {
+            return make<eval::SignatureValue>(Signature{std::move(parameters), result});
+          },
+          nb::arg(), nb::arg().none())
+      .def_static("tuple", [](Values items) { return make<eval::Tuple>(std::move(items)); })
+      .def_static("list", [](Values items) { return make<eval::List>(std::move(items)); })
+      .def_static("dict", dict)
+      .def_static("slice", [](const Value& a, const Value& b, const Value& c) { return make<eval::Slice>(a, b, c); })
+      .def_static("array", array)
+      .def_static("exception_class", [](std::string name) { return make<eval::ExceptionClass>(std::move(name)); })
+      .def_static("namespace",
+                  [](std::string description, nb::handle scope) {
+                    return make<eval::Namespace>(std::move(description), std::make_shared<LiveScope>(scope));
+                  })
+      .def_static("function", function)
+      .def_static("library", library)
+      .def_static("unknown", unknown)
+      .def("is_in_kernels", is_in_kernels)
+      .def("members_in_kernels", members_in_kernels)
+      .def("call", call);
+}
+
+}  // namespace kukri::python

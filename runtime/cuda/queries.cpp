@@ -1,0 +1,45 @@
+#include "runtime/cuda/queries.hpp"
+
+#include "runtime/cuda/driver.hpp"
+
+namespace kukri::rt::cuda {
+namespace {
+
+int handle_of(int ordinal) {
+  int handle = 0;
+  KUKRI_CUDA(cuDeviceGet, &handle, ordinal);
+  return handle;
+}
+
+}  // namespace
+
+int device_attribute(int ordinal, int which) {
+  int value = 0;
+  KUKRI_CUDA(cuDeviceGetAttribute, &value, which, handle_of(ordinal));
+  return value;
+}
+
+std::array<std::uint8_t, 16> device_uuid(int ordinal) {
+  std::array<std::uint8_t, 16> bytes{};
+  KUKRI_CUDA(cuDeviceGetUuid_v2, reinterpret_cast<CUuuid_st*>(bytes.data()), handle_of(ordinal));
+  return bytes;
+}
+
+std::optional<int> current_ordinal() {
+  ContextHandle context = nullptr;
+  KUKRI_CUDA(cuCtxGetCurrent, &context);
+  if (context == nullptr) return std::nullopt;
+  int device = 0;
+  KUKRI_CUDA(cuCtxGetDevice, &device);
+  return device;
+}
+
+bool is_capturing(void* stream) {
+  // The default stream cannot be captured, and asking about it during another's capture is an error.
+  if (stream == nullptr) return false;
+  int status = 0;
+  KUKRI_CUDA(cuStreamIsCapturing, static_cast<StreamHandle>(stream), &status);
+  return status != 0;
+}
+
+}  // namespace kukri::rt::cuda
