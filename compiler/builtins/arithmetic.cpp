@@ -1,8 +1,10 @@
 #include <utility>
 
+#include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/times.hpp"
+#include "compiler/builtins/weak.hpp"
 #include "compiler/source/limits.hpp"
 #include "runtime/ranking.hpp"
 
@@ -16,9 +18,6 @@ namespace {
 
 /// Exponents up to this are multiplied out.
 constexpr std::int64_t kLargestUnrolledExponent = 0x10000;
-
-bool is_whole(Scalar scalar) { return !is_float(repr_of(scalar)); }
-bool is_half(Scalar scalar) { return scalar == Scalar::Float16 || scalar == Scalar::BFloat16; }
 
 std::optional<Op> integer_op(BinaryOp op, bool is_signed) {
   switch (op) {
@@ -36,8 +35,16 @@ std::optional<Op> integer_op(BinaryOp op, bool is_signed) {
   }
 }
 
+Val real_power(Context& c, const Val& x, const Val& y) {
+  const auto is = [&](double value) { return c.b.function().same_value(y.id(), real_constant(c, y.type, value).id()); };
+  if (is(2)) return apply(c, Op::FMul, {x, x});
+  if (is(0.5)) return call_prelude(c, "numbers.float_half_power", {x});
+  if (c.options.fastmath && x.type.is(Scalar::Float32)) return call_libdevice(c, "fast_powf", {x, y});
+  return call_prelude(c, "numbers.float_power", {x, y});
+}
+
 std::optional<Val> real_operation(Context& c, BinaryOp op, const Val& x, const Val& y) {
-  const auto emit = [&](Op which, std::int64_t imm = 0) { return Val{x.type, {c.b.op(which, {x.id(), y.id()}, imm)}}; };
+  const auto emit = [&](Op which, std::int64_t imm = 0) { return apply(c, which, {x, y}, imm); };
   switch (op) {
     case BinaryOp::Add: return emit(Op::FAdd);
     case BinaryOp::Sub: return emit(Op::FSub);
@@ -45,24 +52,41 @@ std::optional<Val> real_operation(Context& c, BinaryOp op, const Val& x, const V
     case BinaryOp::Div: return emit(Op::FDiv, c.options.fastmath && x.type.is(Scalar::Float32) ? ir::kApproximate : 0);
     case BinaryOp::Mod: return call_prelude(c, "numbers.float_modulo", {x, y});
     case BinaryOp::FloorDiv: return call_prelude(c, "numbers.float_floor_divide", {x, y});
-    case BinaryOp::Pow:
-      if (c.options.fastmath && x.type.is(Scalar::Float32))
-        return Val{x.type, {c.library("fast_powf", Repr::F32, {x.id(), y.id()})}};
-      return call_prelude(c, "numbers.float_power", {x, y});
+    case BinaryOp::Pow: return real_power(c, x, y);
     default: return std::nullopt;
   }
 }
 
-std::optional<Val> complex_operation(Context& c, BinaryOp op, const Val& x, const Val& y) {
+Val complex_product(Context& c, const Val& x, const Val& y) {
+  const auto times = [&](int i, int j) { return c.b.op(Op::FMul, {x.parts[i], y.parts[j]}); };
+  const ValueId real = c.b.op(Op::FSub, {times(0, 0), times(1, 1)});
+  if (x.parts != y.parts) return {x.type, {real, c.b.op(Op::FAdd, {times(0, 1), times(1, 0)})}};
+  // A square's two cross terms are equal. Doubling is exact, so it fuses with a sum that follows at no cost.
+  return {x.type, {real, c.b.op(Op::FMul, {times(0, 1), c.b.real(c.b.type_of(real), 2)})}};
+}
+
+/// Two products are enough. Each adds the zero that the other part times 0 would be, whose sign picks a branch cut's
+/// side.
+Val scale_complex(Context& c, const Val& z, const Val& factor) {
+  const ValueId by = convert_id(c, factor, real_part(z.type.scalar()));
+  const auto zero_like = [&](ValueId part) { return c.b.op(Op::CopySign, {c.b.real(c.b.type_of(by), 0), part}); };
+  const ValueId real = c.b.op(Op::Fma, {z.parts[0], by, c.b.op(Op::FNeg, {zero_like(z.parts[1])})});
+  return {z.type, {real, c.b.op(Op::Fma, {z.parts[1], by, zero_like(z.parts[0])})}};
+}
+
+std::optional<Val> complex_operation(Context& c, BinaryOp op, const Val& left, const Val& right, Scalar type) {
+  const Val x = convert(c, left, type);
+  const Val y = convert(c, right, type);
   const auto of = [&](Op which, int i, int j) { return c.b.op(which, {x.parts[i], y.parts[j]}); };
   switch (op) {
     case BinaryOp::Add: return Val{x.type, {of(Op::FAdd, 0, 0), of(Op::FAdd, 1, 1)}};
     case BinaryOp::Sub: return Val{x.type, {of(Op::FSub, 0, 0), of(Op::FSub, 1, 1)}};
     case BinaryOp::Mult:
-      return Val{x.type,
-                 {c.b.op(Op::FSub, {of(Op::FMul, 0, 0), of(Op::FMul, 1, 1)}),
-                  c.b.op(Op::FAdd, {of(Op::FMul, 0, 1), of(Op::FMul, 1, 0)})}};
-    case BinaryOp::Div: return call_prelude(c, "numbers.complex_divide", {x, y});
+      if (!left.type.is_complex()) return scale_complex(c, y, part_of(c, x, 0));
+      return right.type.is_complex() ? complex_product(c, x, y) : scale_complex(c, x, part_of(c, y, 0));
+    case BinaryOp::Div:
+      if (!right.type.is_complex()) return call_prelude(c, "numbers.complex_over_real", {x, part_of(c, y, 0)});
+      return call_prelude(c, "numbers.complex_divide", {x, y});
     case BinaryOp::Pow: return call_prelude(c, "numbers.complex_power", {x, y});
     default: return std::nullopt;
   }
@@ -74,38 +98,43 @@ Val power_by_squaring(Context& c, Val base, std::int64_t exponent) {
     if ((exponent & 1) != 0) result = result ? binary(c, BinaryOp::Mult, *result, base) : base;
     if (exponent > 1) base = binary(c, BinaryOp::Mult, base, base);
   }
-  return result ? *result : lift(c, Number::of(1.0).to(base.type.scalar()));
+  return result ? *result : real_constant(c, base.type, 1);
 }
 
-/// A real number to an integer power.
+/// A number to an integer power.
 Val whole_power(Context& c, const Val& left, const Val& exponent) {
   const Scalar from = left.type.scalar();
-  Scalar type = is_whole(from) ? arithmetic_type(from, exponent.type.scalar()) : std::max(from, Scalar::Float32);
+  const bool keeps_width = is_float(from) || (is_complex(from) && exponent.type.is_weak());
+  Scalar type = keeps_width ? std::max(from, Scalar::Float32) : arithmetic_type(from, exponent.type.scalar());
   // Numba's ranking happens to pick its (float32, int32) case here.
   if (from == Scalar::Bool && exponent.type.is(Scalar::Int32)) type = Scalar::Float32;
   const Val base = convert(c, left, type);
   const Val count = convert(c, exponent, is_unsigned(exponent.type.scalar()) ? Scalar::UInt64 : Scalar::Int64);
   const std::int64_t known = c.b.known(count.id()).value_or(INT64_MAX);
   if (known >= 0 && known <= kLargestUnrolledExponent) return power_by_squaring(c, base, known);
-  if (is_float(type) && count.type.is(Scalar::Int64) && known < 0 && known >= -kLargestUnrolledExponent) {
-    return binary(c, BinaryOp::Div, power_by_squaring(c, base, 0), power_by_squaring(c, base, -known));
-  }
+  if (is_complex(type)) return call_prelude(c, "numbers.complex_power", {base, convert(c, count, type)});
+  // Past these, the power can overflow where its reciprocal is still a number.
+  if (is_float(type) && count.type.is(Scalar::Int64) && (known == -1 || known == -2))
+    return binary(c, BinaryOp::Div, real_constant(c, type, 1), power_by_squaring(c, base, -known));
   return call_prelude(c, is_float(type) ? "numbers.float_whole_power" : "numbers.integer_power", {base, count});
 }
 
-std::optional<Val> number_operation(Context& c, BinaryOp op, const Val& left, const Val& right) {
+std::optional<Val> number_operation(Context& c, BinaryOp op, const Vals& given) {
+  if (op == BinaryOp::Pow && is_whole(given[1].type.scalar())) return whole_power(c, given[0], given[1]);
+  const Vals operands = settle_weak(c, given);
+  const Val& left = operands[0];
+  const Val& right = operands[1];
   const Scalar a = left.type.scalar();
   const Scalar b = right.type.scalar();
-  if (op == BinaryOp::Pow && is_whole(b) && !is_complex(a)) return whole_power(c, left, right);
   Scalar type = arithmetic_type(a, b);
   const bool logical = op == BinaryOp::BitAnd || op == BinaryOp::BitOr || op == BinaryOp::BitXor;
   if (logical && a == Scalar::Bool && b == Scalar::Bool) type = Scalar::Bool;
   if (is_whole(type) && (op == BinaryOp::LShift || op == BinaryOp::RShift)) type = arithmetic_type(a, a);
   if (is_whole(type) && op == BinaryOp::Div) type = Scalar::Float64;
   if (is_half(type) && (op == BinaryOp::Pow || op == BinaryOp::FloorDiv || op == BinaryOp::Mod)) type = Scalar::Float32;
+  if (is_complex(type)) return complex_operation(c, op, left, right, type);
   const Val x = convert(c, left, type);
   const Val y = convert(c, right, type);
-  if (is_complex(type)) return complex_operation(c, op, x, y);
   if (is_float(type)) return real_operation(c, op, x, y);
   const std::optional<Op> which = integer_op(op, is_signed(type));
   return which ? std::optional(Val{type, {c.b.op(*which, {x.id(), y.id()})}}) : std::nullopt;
@@ -155,11 +184,11 @@ Val binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
   const Val x = operand_of(c, left);
   const Val y = operand_of(c, right);
   std::optional<Val> result;
-  if (x.type.is_number() && y.type.is_number()) result = number_operation(c, op, x, y);
+  if (x.type.is_number() && y.type.is_number()) result = number_operation(c, op, {x, y});
   if (x.type.is(TypeKind::Tuple)) result = tuple_operation(c, op, x, y);
   if (x.type.is_time() || y.type.is_time()) result = time_operation(c, op, x, y);
   if (!result) refuse_operands(c, symbol_of(op), left.type, right.type);
-  return *result;
+  return x.type.is_weak() && y.type.is_weak() ? weak(*result) : *result;
 }
 
 Val unary(Context& c, ast::UnaryOp op, const Val& operand) {
@@ -182,7 +211,7 @@ Val unary(Context& c, ast::UnaryOp op, const Val& operand) {
   const Repr repr = b.type_of(x.id());
   if (op == ast::UnaryOp::USub) x.parts = {b.op(Op::Sub, {b.constant(repr, 0), x.id()})};
   if (op == ast::UnaryOp::Invert) x.parts = {b.op(Op::Xor, {x.id(), b.constant(repr, ~std::uint64_t{0})})};
-  return convert(c, x, arithmetic_type(type, type));
+  return x.type.is_weak() ? x : convert(c, x, arithmetic_type(type, type));
 }
 
 }  // namespace kukri::builtins

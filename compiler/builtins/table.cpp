@@ -78,6 +78,12 @@ Vals bind_values(const Context& c, const Row& row, Vals arguments, const Keyword
   return arguments;
 }
 
+/// Python's own functions give a Python number for Python numbers, so `math.sqrt(2)` is as weak as `2`.
+bool gives_weak_result(std::string_view path, const std::vector<Type>& given) {
+  return !given.empty() && std::ranges::all_of(given, &Type::is_weak) && !path.starts_with("numpy.") &&
+         !path.starts_with("cuda.");
+}
+
 }  // namespace
 
 void Table::add(std::string name, std::string parameters, std::string doc, Emit emit) {
@@ -92,6 +98,14 @@ const Table& table() {
     add_python_rows(*rows);
     add_number_rows(*rows);
     add_math_rows(*rows);
+    add_cmath_rows(*rows);
+    add_operator_rows(*rows);
+    add_ufunc_rows(*rows);
+    add_half_rows(*rows);
+    add_libdevice_rows(*rows);
+    add_intrinsic_rows(*rows);
+    add_inline_ptx_row(*rows);
+    add_random_rows(*rows);
     add_array_rows(*rows);
     add_time_rows(*rows);
     add_print_row(*rows);
@@ -125,7 +139,8 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
   std::vector<Type> given = types_of(arguments);
   for (const auto& keyword : keywords) given.push_back(keyword.second.type);
   try {
-    return row->emit(c, bind_values(c, *row, std::move(arguments), keywords));
+    const Val result = row->emit(c, bind_values(c, *row, std::move(arguments), keywords));
+    return gives_weak_result(path, given) ? weak(result) : result;
   } catch (const WrongArguments& wrong) {
     c.error(Code::Arguments, "{}() cannot take ({}): it takes {}", path, to_string(given), wrong.needs).raise();
   }
@@ -145,6 +160,7 @@ Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vec
                      std::string_view needs) {
   Vals converted;
   for (const Val& argument : arguments) converted.push_back(operand_of(c, argument));
+  converted = settle_weak(c, std::move(converted));
   const std::optional<Match> match = best_match(cases, types_of(converted));
   if (!match) throw WrongArguments(std::string(needs));
   for (std::size_t i = 0; i < converted.size(); ++i) converted[i] = convert(c, converted[i], cases[match->index][i]);

@@ -2,11 +2,17 @@
 
 import math
 
-from kukri import _primitive, float32, float64, int64, uint64
+from kukri import _primitive, cuda, float32, float64, int64, uint64
+
+
+def has_small_quotient(whole, y):
+    """Whether `whole`, the floor of a rounded quotient, is right or one too high, so that one fma finds the rest."""
+    return abs(whole) < type(y)(2.0**21 if isinstance(y, float32) else 2.0**50) and math.isfinite(y)
 
 
 def float_modulo(x, y):
-    rest = math.fmod(x, y)
+    whole = math.floor(x / y)
+    rest = cuda.fma(-whole, y, x) if has_small_quotient(whole, y) else math.fmod(x, y)
     if rest == 0:
         return math.copysign(rest, y)
     return rest + y if (rest < 0) != (y < 0) else rest
@@ -14,8 +20,12 @@ def float_modulo(x, y):
 
 def float_floor_divide(x, y):
     real = type(x)
+    whole = math.floor(x / y)
+    if has_small_quotient(whole, y):
+        rest = cuda.fma(-whole, y, x)
+        return whole - real(1) if rest != 0 and (rest < 0) != (y < 0) else whole
     if y == 0:
-        return x / y
+        return whole
     rest = math.fmod(x, y)
     quotient = (x - rest) / y
     if rest != 0 and (rest < 0) != (y < 0):
@@ -56,8 +66,15 @@ def float_whole_power(base, exponent):
     if exponent > 0x10000 or exponent < -0x10000:
         size = _primitive.pow(abs(float64(base)), float64(exponent))
         return real(math.copysign(size, float64(base)) if exponent & 1 else size)
-    result = multiplied_out(base, uint64(abs(int64(exponent))))
-    return real(1) / result if exponent < 0 else result
+    count = uint64(abs(int64(exponent)))
+    result = multiplied_out(base, count)
+    if exponent >= 0:
+        return result
+    return multiplied_out(real(1) / base, count) if math.isinf(result) else real(1) / result
+
+
+def float_half_power(x):
+    return -x if x == -math.inf else abs(math.sqrt(x))
 
 
 def float_power(x, y):
@@ -73,13 +90,23 @@ def complex_divide(x, y):
     """Smith's method, which scales by the divisor's larger part."""
     if y.real == 0 and y.imag == 0:
         return complex(x.real / abs(y.real), x.imag / abs(y.imag))
-    if abs(y.real) >= abs(y.imag):
-        ratio = y.imag / y.real
-        scale = y.real + y.imag * ratio
-        return complex((x.real + x.imag * ratio) / scale, (x.imag - x.real * ratio) / scale)
-    ratio = y.real / y.imag
-    scale = y.real * ratio + y.imag
-    return complex((x.real * ratio + x.imag) / scale, (x.imag * ratio - x.real) / scale)
+    # Choosing operands, and not formulas, keeps a warp on one path through the divisions.
+    flat = abs(y.real) >= abs(y.imag)
+    large, small, first, second = (y.real, y.imag, x.real, x.imag) if flat else (y.imag, y.real, x.imag, x.real)
+    ratio = small / large
+    scale = large + small * ratio
+    cross = second - first * ratio if flat else first * ratio - second
+    return complex((first + second * ratio) / scale, cross / scale)
+
+
+def complex_over_real(z, divisor):
+    """Smith's method with its ratio known to be a zero, which matters only for the signs of zeros."""
+    zero = type(divisor)(0)
+    if divisor == 0:
+        divisor = zero
+    ratio = math.copysign(zero, divisor)
+    real = z.real + math.copysign(zero, z.imag) * ratio
+    return complex(real / divisor, (z.imag - math.copysign(zero, z.real) * ratio) / divisor)
 
 
 def complex_power(x, y):
@@ -97,3 +124,9 @@ def complex_power(x, y):
         length /= math.exp(angle * y.imag)
         phase += y.imag * math.log(size)
     return complex(length * math.cos(phase), length * math.sin(phase))
+
+
+def is_close(a, b, relative, absolute):
+    if a == b or math.isinf(a) or math.isinf(b):
+        return a == b
+    return abs(a - b) <= max(relative * max(abs(a), abs(b)), absolute)

@@ -15,17 +15,21 @@ struct Variants {
   std::optional<Atomic> pick(Scalar type) const {
     return is_signed(type) ? on_signed : is_unsigned(type) ? on_unsigned : on_float;
   }
+  bool takes_halves() const { return on_float == Atomic::Add || on_float == Atomic::Sub; }
   std::string needs() const {
     return fmt::format("an aligned array of {}uint32, uint64{}", on_signed ? "int32, int64, " : "",
-                       on_float ? ", float32 or float64" : "");
+                       takes_halves() ? " or floats"
+                       : on_float     ? ", float32 or float64"
+                                      : "");
   }
 };
 
 Type element_for(const Context& c, Type array, const Variants& variants) {
   const Type element = array.is(TypeKind::Array) ? array.element() : Type();
-  require((element.is_integer() || element.is_float()) && element.item_size() >= 4 && array.aligned() &&
-              variants.pick(element.scalar()),
-          variants.needs());
+  const bool wide_enough = element.item_size() >= 4 || (element.is_float() && variants.takes_halves());
+  require(
+      (element.is_integer() || element.is_float()) && wide_enough && array.aligned() && variants.pick(element.scalar()),
+      variants.needs());
   require_writable(c, array);
   return element;
 }

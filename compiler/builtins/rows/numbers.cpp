@@ -1,8 +1,10 @@
 // Python's builtins for numbers, and numbers' attributes.
 #include "compiler/builtins/iteration.hpp"
+#include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/times.hpp"
+#include "compiler/builtins/weak.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::builtins {
@@ -11,26 +13,9 @@ namespace {
 using ir::Op;
 using ir::ValueId;
 
-Val number(Context& c, const Val& value) {
-  Val result = operand_of(c, value);
-  require(result.type.is_number(), "numbers");
-  return result;
-}
-
-Val real(Context& c, const Val& value) {
-  Val result = number(c, value);
-  require(!result.type.is_complex(), "real numbers");
-  return result;
-}
-
-Val part_of(Context& c, const Val& value, std::size_t part) {
-  const Scalar type = real_part(value.type.scalar());
-  return part < value.parts.size() ? Val{type, {value.parts[part]}} : zero_of(c, type);
-}
-
 Val absolute(Context& c, const Vals& a) {
   if (a[0].type.is(TypeKind::Timedelta)) return absolute_time(c, a[0]);
-  const Val x = number(c, a[0]);
+  const Val x = number_operand(c, a[0]);
   const Scalar type = x.type.scalar();
   if (is_complex(type)) return call_builtin(c, "math.hypot", {part_of(c, x, 0), part_of(c, x, 1)});
   if (is_float(type)) return {x.type, {c.b.op(Op::FAbs, {x.id()})}};
@@ -54,32 +39,87 @@ Val extreme(Context& c, Vals values, bool least) {
   if (values.size() == 1) values = known_items(c, values[0]).value_or(Vals());
   require(!values.empty(), "two or more numbers, or one tuple or array");
   if (values.front().type.is_time()) return extreme_time(c, values, least);
-  Val best = real(c, values.front());
-  for (std::size_t i = 1; i < values.size(); ++i) best = extreme_of_two(c, best, real(c, values[i]), least);
+  for (Val& value : values) value = real_operand(c, value);
+  values = settle_weak(c, std::move(values));
+  Val best = values.front();
+  for (std::size_t i = 1; i < values.size(); ++i) best = extreme_of_two(c, best, values[i], least);
   return best;
 }
 
-Val make_complex(Context& c, const Vals& a) {
-  const Val x = a[0].is_none() ? zero_of(c, Scalar::Float64) : number(c, a[0]);
+Val make_complex(Context& c, const Vals& given) {
+  const Vals a = settle_weak(c, given);
+  const Val x = a[0].is_none() ? zero_of(c, Scalar::Float64) : number_operand(c, a[0]);
   if (a[1].is_none()) return convert(c, x, x.type.is(Scalar::Float32) ? Scalar::Complex64 : Scalar::Complex128);
+  if (x.type.is_complex() || a[1].type.is_complex()) {
+    const Val turned =
+        binary(c, ast::BinaryOp::Mult, number_operand(c, a[1]), weak(lift(c, Number::of(std::complex<double>(0, 1)))));
+    return binary(c, ast::BinaryOp::Add, x, turned);
+  }
   const bool narrow = x.type.is(Scalar::Float32) && a[1].type.is(Scalar::Float32);
   const Scalar part = narrow ? Scalar::Float32 : Scalar::Float64;
   return {narrow ? Scalar::Complex64 : Scalar::Complex128,
-          {convert_id(c, real(c, x), part), convert_id(c, real(c, a[1]), part)}};
+          {convert_id(c, real_operand(c, x), part), convert_id(c, real_operand(c, a[1]), part)}};
 }
 
 Val divide_with_rest(Context& c, const Vals& a) {
-  static const std::vector<Type> kCases[] = {{Scalar::Int64, Scalar::Int64},
-                                             {Scalar::UInt64, Scalar::UInt64},
-                                             {Scalar::Float32, Scalar::Float32},
-                                             {Scalar::Float64, Scalar::Float64}};
-  const Vals x = convert_to_best(c, a, kCases, "two real numbers");
+  const Vals x =
+      convert_to_one_of(c, a, {Scalar::Int64, Scalar::UInt64, Scalar::Float32, Scalar::Float64}, "two real numbers");
   return tuple_of({binary(c, ast::BinaryOp::FloorDiv, x[0], x[1]), binary(c, ast::BinaryOp::Mod, x[0], x[1])});
 }
 
+Val power(Context& c, const Vals& a) {
+  if (a[2].is_none()) return binary(c, ast::BinaryOp::Pow, a[0], a[1]);
+  Vals integers;
+  for (const Val& each : a) integers.push_back(whole_operand(c, each));
+  const Scalar type = arithmetic_type(integers[2].type.scalar(), integers[2].type.scalar());
+  integers[2] = convert(c, integers[2], type);
+  return call_prelude(c, "integers.modular_power", integers);
+}
+
 Val round(Context& c, const Vals& a) {
-  const Val x = real(c, a[0]);
-  return convert(c, x.type.is_float() ? Val{x.type, {c.b.op(Op::RoundEven, {x.id()})}} : x, Scalar::Int64);
+  const Val x = strong(real_operand(c, a[0]));
+  if (a[1].is_none()) return convert(c, x.type.is_float() ? apply(c, Op::RoundEven, {x}) : x, Scalar::Int64);
+  require(operand_of(c, a[1]).type.is_integer(), "a real number, and an integer for the digits");
+  const Val digits = convert(c, a[1], Scalar::Int64);
+  if (x.type.is_float())
+    return convert(c, call_prelude(c, "rounding.float_to_digits", {convert(c, x, Scalar::Float64), digits}), x.type);
+  const Scalar wide = arithmetic_type(x.type.scalar(), x.type.scalar());
+  return call_prelude(c, "rounding.integer_to_digits", {convert(c, x, wide), digits});
+}
+
+/// The magnitude's bits, counted by `op`.
+ValueId count_bits(Context& c, const Val& value, Op op) {
+  const Val x = whole_operand(c, value);
+  return c.b.op(op, {c.b.resize(absolute(c, {x}).id(), Repr::I64, false)});
+}
+
+void add_method_rows(Table& table) {
+  table.add("number.real", "", "The real part.",
+            [](Context& c, const Vals& a) { return a[0].type.is_complex() ? part_of(c, a[0], 0) : a[0]; });
+  table.add("number.imag", "", "The imaginary part, which for a real number is zero.",
+            [](Context& c, const Vals& a) { return part_of(c, a[0], 1); });
+  table.add("number.conjugate", "(self)", "The number with its imaginary part negated.", [](Context& c, const Vals& a) {
+    return a[0].type.is_complex() ? Val{a[0].type, {a[0].id(), c.b.op(Op::FNeg, {a[0].parts[1]})}} : a[0];
+  });
+  table.add("number.bit_count", "(self)", "The ones in an integer's magnitude, as an int64.",
+            [](Context& c, const Vals& a) { return int64_val(count_bits(c, a[0], Op::PopCount)); });
+  table.add("number.bit_length", "(self)", "The bits that an integer's magnitude needs, as an int64.",
+            [](Context& c, const Vals& a) {
+              return int64_val(c.b.op(Op::Sub, {c.b.i64(64), count_bits(c, a[0], Op::LeadingZeros)}));
+            });
+  table.add("number.is_integer", "(self)", "Whether a real number is finite and whole.", [](Context& c, const Vals& a) {
+    const Val x = float_operand(c, a[0]);
+    const Val fraction = apply(c, Op::FSub, {x, apply(c, Op::FTrunc, {x})});
+    return bool_val(c.b.op(Op::FEq, {fraction.id(), zero_of(c, x.type).id()}));
+  });
+  table.add("number.view", "(self, dtype)", "A real number's bits, as another real type of the same size.",
+            [](Context& c, const Vals& a) {
+              const Type to = require_dtype(c, a[1]);
+              const auto has_bits = [](Type type) { return type.is_integer() || type.is_float(); };
+              require(has_bits(a[0].type) && has_bits(to) && to.item_size() == a[0].type.item_size(),
+                      "an integer or a float, and such a type of the same size");
+              return reinterpret(c, a[0], to.scalar());
+            });
 }
 
 }  // namespace
@@ -89,11 +129,11 @@ void add_number_rows(Table& table) {
             [](Context& c, const Vals& a) { return bool_val(truth(c, a[0])); });
   table.add("int", "(x)", "An integer keeps its type. A float is truncated to int64, saturating; a NaN gives 0.",
             [](Context& c, const Vals& a) {
-              const Val x = real(c, a[0]);
+              const Val x = real_operand(c, a[0]);
               return x.type.is_integer() ? x : convert(c, x, Scalar::Int64);
             });
   table.add("float", "(x)", "A float keeps its type; an integer gives float64.", [](Context& c, const Vals& a) {
-    const Val x = real(c, a[0]);
+    const Val x = real_operand(c, a[0]);
     return x.type.is_float() ? x : convert(c, x, Scalar::Float64);
   });
   table.add("complex", "(real=0, imag=0)", "complex64 from float32 parts, and otherwise complex128.", make_complex);
@@ -102,16 +142,12 @@ void add_number_rows(Table& table) {
             [](Context& c, const Vals& a) { return extreme(c, a, true); });
   table.add("max", "(*values)", "The greatest, in the merged type. Between floats a NaN is dropped.",
             [](Context& c, const Vals& a) { return extreme(c, a, false); });
-  table.add("pow", "(base, exp)", "`base ** exp`.",
-            [](Context& c, const Vals& a) { return binary(c, ast::BinaryOp::Pow, a[0], a[1]); });
+  table.add("pow", "(base, exp, mod=None)", "`base ** exp`; with `mod`, its exact remainder, for `exp` from 0 up.",
+            power);
   table.add("divmod", "(x, y)", "`(x // y, x % y)`, both of one type.", divide_with_rest);
-  table.add("round", "(number)", "The nearest int64, ties to even.", round);
-  table.add("number.real", "", "The real part.", [](Context& c, const Vals& a) { return part_of(c, a[0], 0); });
-  table.add("number.imag", "", "The imaginary part, which for a real number is zero.",
-            [](Context& c, const Vals& a) { return part_of(c, a[0], 1); });
-  table.add("number.conjugate", "(self)", "The number with its imaginary part negated.", [](Context& c, const Vals& a) {
-    return a[0].type.is_complex() ? Val{a[0].type, {a[0].id(), c.b.op(Op::FNeg, {a[0].parts[1]})}} : a[0];
-  });
+  table.add("round", "(number, ndigits=None)",
+            "The nearest int64, or with `ndigits` the nearest such decimal. Ties go to even.", round);
+  add_method_rows(table);
 }
 
 }  // namespace kukri::builtins
