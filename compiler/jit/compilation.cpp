@@ -22,6 +22,7 @@ Compilation::Compilation(const Job& job, Target target)
       checked_(check(job)),
       signature_{job.signature.parameters, checked_.result} {
   options_.lineinfo = options_.lineinfo || job.options.lineinfo;
+  options_.fastmath = options_.fastmath || job.options.fastmath;
   options_.optimize = options_.optimize && job.options.optimize;
   passes::run_pipeline(checked_.program);
   written_ = passes::written_parameters(checked_.program);

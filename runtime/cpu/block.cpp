@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kAlignment = 256;
 /// Rounds of nothing but spinning after which another block gets a turn.
 constexpr int kPatience = 256;
+/// Rounds of any kind after which it does.
+constexpr int kLongestTurn = 1 << 14;
 
 std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
 bool is_barrier(Wait wait) { return wait >= Wait::Barrier && wait <= Wait::BarrierOr; }
@@ -60,7 +62,8 @@ Block::State Block::run() {
   if (!std::exchange(started_, true)) image_.regions.front().run(&context_, arguments_, 0, threads_);
   if (image_.regions.size() == 1) return State::Finished;
   if (std::exchange(at_grid_, false) && release_waiting(is_grid)) run_released();
-  for (int spins = 0; spins < kPatience;) {
+  for (int spins = 0, rounds = 0; spins < kPatience; ++rounds) {
+    if (rounds == kLongestTurn) return State::Running;
     const std::int32_t first = next_[0];
     if (std::equal(next_ + 1, next_ + threads_, next_)) {
       if (first == kExited) return State::Finished;
@@ -73,6 +76,8 @@ Block::State Block::run() {
       compute_barrier_results();
       release_waiting(is_barrier);
     } else if (all_live_wait_for(is_grid)) {
+      // On a GPU a block's first thread is the one that tells the grid.
+      if (first == kExited) return State::Deadlocked;
       at_grid_ = true;
       return State::AtGrid;
     } else {

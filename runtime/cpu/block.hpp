@@ -15,6 +15,7 @@ class Block {
  public:
   enum class State {
     Finished,
+    Running,   ///< It has had a long turn, and may be waiting for another block in a way that cannot be seen.
     Spinning,  ///< Its threads have been waiting for a while, perhaps for another block.
     AtGrid,    ///< Its live threads all wait for the grid.
     Deadlocked,

@@ -1,5 +1,7 @@
 #include "runtime/cpu/grid.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 #include <list>
@@ -53,6 +55,7 @@ class Grid {
   struct Parked {
     std::unique_ptr<Block> block;
     std::uint64_t awaited_round = 0;  ///< It may go on once this many grid synchronisations are complete.
+    bool waits = false;
   };
 
   static void raise(const BlockContext* block, std::uint32_t thread, std::uint32_t site, const std::int64_t* values) {
@@ -90,15 +93,17 @@ class Grid {
         std::this_thread::yield();
       }
       // After an exception, what a parked block waits for may never come.
-      parked.remove_if(
-          [this](Parked& waiting) { return failed_ || (waiting.awaited_round <= rounds_ && !advance(waiting)); });
+      parked.remove_if([this](Parked& each) {
+        return (failed_ && each.waits) || (each.awaited_round <= rounds_ && !advance(each));
+      });
     }
   }
 
   /// Runs a block as far as it goes. Returns whether it has more to do.
   bool advance(Parked& parked) {
     const Block::State state = parked.block->run();
-    if (state == Block::State::Spinning) return true;
+    parked.waits = state != Block::State::Running;
+    if (state == Block::State::Running || state == Block::State::Spinning) return true;
     if (state == Block::State::Deadlocked) {
       report(std::make_exception_ptr(KernelError("RuntimeError", parked.block->describe_deadlock())));
     }
@@ -107,9 +112,14 @@ class Grid {
     const bool waits = state == Block::State::AtGrid;
     parked.awaited_round = waits ? rounds_ + 1 : 0;
     waits ? ++arrived_ : --unfinished_;
-    if (arrived_ == unfinished_) {
+    if (arrived_ == blocks_) {
       arrived_ = 0;
       ++rounds_;
+    } else if (arrived_ > 0 && arrived_ == unfinished_) {
+      report(std::make_exception_ptr(
+          KernelError("RuntimeError",
+                      fmt::format("deadlock in '{}': {} of its {} blocks ended, and the rest wait for the whole grid",
+                                  image_.name, blocks_ - unfinished_, blocks_))));
     }
     return waits;
   }

@@ -46,28 +46,39 @@ std::uint64_t result_for(const Warp& warp, Wait kind, std::uint32_t group, std::
   }
 }
 
+/// Returns the lanes that go on.
+std::uint32_t complete(const Warp& warp, Wait kind, std::uint32_t group) {
+  const std::uint32_t ballot = lanes_where(group, [&](int lane) { return warp.operand[lane] != 0; });
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    if (has(group, lane)) warp.result[lane] = result_for(warp, kind, group, ballot, lane);
+  }
+  return group;
+}
+
 }  // namespace
 
 std::uint32_t complete_warp_operations(const Warp& warp, std::span<const Region> regions) {
   const auto kind_of = [&](int lane) { return regions[warp.next[lane]].wait; };
   const std::uint32_t present = ~0U >> (kWarpSize - warp.next.size());
   const std::uint32_t live = lanes_where(present, [&](int lane) { return warp.next[lane] != kExited; });
-  std::uint32_t waiting = lanes_where(live, [&](int lane) { return kind_of(lane) >= Wait::ActiveMask; });
+  std::uint32_t waiting = lanes_where(live, [&](int lane) { return kind_of(lane) > Wait::ActiveMask; });
   std::uint32_t released = 0;
   while (waiting != 0) {
     const int leader = std::countr_zero(waiting);
     const Wait kind = kind_of(leader);
-    const std::uint32_t group = lanes_where(waiting, [&](int lane) {
-      if (kind == Wait::ActiveMask) return warp.next[lane] == warp.next[leader];
-      return kind_of(lane) == kind && warp.mask[lane] == warp.mask[leader];
-    });
+    const std::uint32_t group =
+        lanes_where(waiting, [&](int lane) { return kind_of(lane) == kind && warp.mask[lane] == warp.mask[leader]; });
     waiting &= ~group;
-    if (kind != Wait::ActiveMask && (warp.mask[leader] & live & ~group) != 0) continue;
-    const std::uint32_t ballot = lanes_where(group, [&](int lane) { return warp.operand[lane] != 0; });
-    for (int lane = leader; lane < kWarpSize; ++lane) {
-      if (has(group, lane)) warp.result[lane] = result_for(warp, kind, group, ballot, lane);
-    }
-    released |= group;
+    if ((warp.mask[leader] & live & ~group) == 0) released |= complete(warp, kind, group);
+  }
+  // Lanes that ask who is active let the others catch up first, as a GPU's come together again after a branch.
+  const bool others_spin = lanes_where(live, [&](int lane) { return kind_of(lane) == Wait::Yield; }) != 0;
+  if (released != 0 && !others_spin) return released;
+  for (waiting = lanes_where(live, [&](int lane) { return kind_of(lane) == Wait::ActiveMask; }); waiting != 0;) {
+    const std::int32_t region = warp.next[std::countr_zero(waiting)];
+    const std::uint32_t group = lanes_where(waiting, [&](int lane) { return warp.next[lane] == region; });
+    waiting &= ~group;
+    released |= complete(warp, Wait::ActiveMask, group);
   }
   return released;
 }

@@ -2,7 +2,7 @@
 
 import math
 
-from kukri import cuda, uint64
+from kukri import cuda, float64, uint64
 
 
 def normalised(high, low):
@@ -21,6 +21,10 @@ def over(x, high, low):
 
 
 def float_to_digits(x, digits):
+    return type(x)(float64_to_digits(float64(x), digits))
+
+
+def float64_to_digits(x, digits):
     if digits > 323 or x == 0 or not math.isfinite(x):
         return x
     if digits < -308:

@@ -61,14 +61,15 @@ def uniform_float64(states, index):
     return unit_float64(next(states, index))
 
 
-def box_muller(first, second):
-    real = type(first)
-    return math.sqrt(real(-2) * math.log(first)) * math.cos(real(math.tau) * second)
+def box_muller(states, index, real):
+    # Numba draws float32 for both widths, and takes the logarithm before it widens.
+    radius = math.sqrt(real(-2) * math.log(uniform_float32(states, index)))
+    return radius * math.cos(real(math.tau) * uniform_float32(states, index))
 
 
 def normal_float32(states, index):
-    return box_muller(uniform_float32(states, index), uniform_float32(states, index))
+    return box_muller(states, index, float32)
 
 
 def normal_float64(states, index):
-    return box_muller(uniform_float64(states, index), uniform_float64(states, index))
+    return box_muller(states, index, float64)

@@ -81,8 +81,7 @@ Val round(Context& c, const Vals& a) {
   if (a[1].is_none()) return convert(c, x.type.is_float() ? apply(c, Op::RoundEven, {x}) : x, Scalar::Int64);
   require(operand_of(c, a[1]).type.is_integer(), "a real number, and an integer for the digits");
   const Val digits = convert(c, a[1], Scalar::Int64);
-  if (x.type.is_float())
-    return convert(c, call_prelude(c, "rounding.float_to_digits", {convert(c, x, Scalar::Float64), digits}), x.type);
+  if (x.type.is_float()) return call_prelude(c, "rounding.float_to_digits", {x, digits});
   const Scalar wide = arithmetic_type(x.type.scalar(), x.type.scalar());
   return call_prelude(c, "rounding.integer_to_digits", {convert(c, x, wide), digits});
 }
