@@ -4,6 +4,7 @@
 #include "compiler/builtins/table.hpp"
 #include "compiler/eval/data.hpp"
 #include "compiler/eval/library.hpp"
+#include "runtime/text.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -64,6 +65,7 @@ Val constant_attribute(Context& c, const eval::Value& object, Name name) {
   for (const Field& field : fields_of(type)) names.push_back(field.name);
   Diagnostic diagnostic = c.error(Code::Attribute, "{} has no {} '{}'", type.str(),
                                   type.is(TypeKind::Record) ? "field" : "attribute", name.str());
+  if (type.is(TypeKind::Vector)) diagnostic.help("its lanes are {}", join(names, ", "));
   if (type.is(TypeKind::Enum)) diagnostic.help("in a kernel, a member of an enum has only its .value");
   diagnostic.suggest(name.str(), names).raise();
 }
@@ -104,12 +106,13 @@ Val get_attribute(Context& c, const Val& object, Name name) {
 void set_attribute(Context& c, const Val& object, Name name, const Val& value) {
   const Val self = present(c, object);
   if (const Field* const field = visible_field(self.type, name)) return set_field(c, self, *field, value);
-  get_attribute(c, self, name);
+  const Type held = get_attribute(c, self, name).type;
   Diagnostic diagnostic =
       c.error(Code::Readonly, "the attribute '{}' of {} cannot be assigned", name.str(), self.type.str());
   if (self.type.is(TypeKind::Tuple)) diagnostic.help("make a changed copy with ._replace({}=...)", name.str());
-  if (self.type.is(TypeKind::Vector)) diagnostic.help("make a new vector with {}(...)", self.type.str());
-  if (self.type.is(TypeKind::Array)) diagnostic.help("to write through a view, index it, as in '.real[:] = ...'");
+  if (self.type.is(TypeKind::Vector)) diagnostic.help("make a new vector with cuda.{}(...)", self.type.str());
+  if (self.type.is(TypeKind::Array) && name == "shape") diagnostic.help("take a view with .reshape()");
+  if (held.is(TypeKind::Array) || held.is(Form::Flat)) diagnostic.help("to write to its elements, index it");
   diagnostic.raise();
 }
 

@@ -88,12 +88,20 @@ void assign_tuple(Context& c, const Array& view, const Val& tuple, std::size_t d
 }
 
 /// Whether two addresses are known to lie in different allocations.
-bool known_apart(const ir::Function& function, ValueId x, ValueId y) {
+bool known_apart(const Context& c, ValueId x, ValueId y) {
+  const ir::Function& function = c.b.function();
   while (function[x].op == Op::Offset) x = function[x].operands.front();
   while (function[y].op == Op::Offset) y = function[y].operands.front();
   const auto is_outside = [&](ValueId root) {
     return function[root].op == Op::Global || std::ranges::count(function.parameters(), root) > 0;
   };
+  if (function[x].op == Op::Global && function[y].op == Op::Global) {
+    // Every dynamic shared array starts at one address.
+    const auto is_dynamic = [&](ValueId root) {
+      return c.unit.program.globals[function[root].imm].space == ir::Global::Space::DynamicShared;
+    };
+    return function[x].imm != function[y].imm && !(is_dynamic(x) && is_dynamic(y));
+  }
   if (function[x].op == Op::Local) return x != y && (function[y].op == Op::Local || is_outside(y));
   return function[y].op == Op::Local && is_outside(x);
 }
@@ -140,7 +148,7 @@ void copy_all(Context& c, const Array& target, const Array& source) {
   };
   const ir::Instruction& origin = b.function()[source.data];
   const bool frozen = origin.op == Op::Global && source.type.readonly();
-  if (target.shape.empty() || frozen || known_apart(b.function(), target.data, source.data)) return in_order();
+  if (target.shape.empty() || frozen || known_apart(c, target.data, source.data)) return in_order();
   const auto at_any_strides = [&] {
     const auto [target_low, target_high] = footprint(b, target);
     const auto [source_low, source_high] = footprint(b, source);

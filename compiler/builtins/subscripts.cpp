@@ -207,7 +207,8 @@ void set_item(Context& c, const Val& container, const Val& index, const Val& val
             type.is(TypeKind::Tuple) ? "a tuple"
             : is_string(c, type)     ? "a string"
                                      : type.str())
-        .help("use cuda.local.array for scratch space")
+        .help("{}", is_string(c, type) ? "assign a whole string, or view its array as uint8 or uint32"
+                                       : "use cuda.local.array for scratch space")
         .raise();
   }
   if (!type.is(TypeKind::Array)) refuse_subscript(c, type);

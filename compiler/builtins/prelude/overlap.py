@@ -10,7 +10,7 @@ from kukri import cuda, int64
 
 def offset_of(view, position):
     offset = 0
-    for extent, stride in reversed(zip(view.shape, view.strides, strict=False)):
+    for extent, stride in reversed(zip(view.shape, view.strides)):
         offset += position % extent * stride
         position //= extent
     return offset
@@ -18,7 +18,7 @@ def offset_of(view, position):
 
 def position_of(view, offset):
     """The inverse of offset_of, or -1 where no element starts."""
-    for extent, stride in zip(view.shape, view.strides, strict=False):
+    for extent, stride in zip(view.shape, view.strides):
         offset -= min(stride, 0) * (extent - 1)
     position = 0
     done = 2**63 - 1
@@ -26,7 +26,7 @@ def position_of(view, offset):
         # An axis spans less than any longer stride, so dividing by the longest first finds each index.
         step, count, weight = 0, 1, 0
         below = 1
-        for extent, stride in reversed(zip(view.shape, view.strides, strict=False)):
+        for extent, stride in reversed(zip(view.shape, view.strides)):
             if extent > 1 and abs(step) < abs(stride) < done:
                 step, count, weight = stride, extent, below
             below *= extent

@@ -83,7 +83,7 @@ def find_extreme(items, greatest, skips_missing):
 def dot(left, right, start):
     if len(left) != len(right):
         raise ValueError("the arrays of a dot product differ in length")
-    for x, y in zip(left, right, strict=False):
+    for x, y in zip(left, right):
         start += x * y
     return start
 
