@@ -1,6 +1,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "compiler/codegen/backend.hpp"
@@ -57,6 +58,10 @@ void run_llvm_passes(llvm::Module& module, llvm::TargetMachine& machine) {
   builder.crossRegisterProxies(loops, functions, components, modules);
   const bool optimize = machine.getOptLevel() != llvm::CodeGenOptLevel::None;
   if (for_gpu && optimize) {
+    // Early, since what is known of a pointer's alignment does not pass through a cast to the generic space.
+    builder.registerCGSCCOptimizerLateEPCallback([](llvm::CGSCCPassManager& passes, llvm::OptimizationLevel) {
+      passes.addPass(llvm::createCGSCCToFunctionPassAdaptor(llvm::InferAddressSpacesPass()));
+    });
     builder.registerVectorizerStartEPCallback(
         [](llvm::FunctionPassManager& passes, llvm::OptimizationLevel) { passes.addPass(AskForUnrolling()); });
   }

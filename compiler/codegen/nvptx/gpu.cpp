@@ -39,7 +39,7 @@ class Gpu final : public Machine {
     static constexpr intrinsic::ID kFences[] = {intrinsic::nvvm_membar_cta, intrinsic::nvvm_membar_gl,
                                                 intrinsic::nvvm_membar_sys};
     switch (instruction.op) {
-      case Op::Special: return read_special(b, instruction.imm);
+      case Op::Special: return read_special(b, instruction.imm, instruction.aux);
       case Op::FDiv: return b.CreateIntrinsic(intrinsic::nvvm_div_approx_ftz_f, operands);
       case Op::Sqrt: return b.CreateIntrinsic(intrinsic::nvvm_sqrt_approx_ftz_f, operands);
       case Op::Load:
@@ -99,7 +99,7 @@ std::unique_ptr<Machine> make_gpu(llvm::Module& module, const Entry& entry) {
   return std::make_unique<Gpu>(module, entry);
 }
 
-Value* read_special(Builder& b, std::int64_t code) {
+Value* read_special(Builder& b, std::int64_t code, std::uint32_t highest) {
   struct Register {
     intrinsic::ID id;
     std::uint32_t lowest, highest;
@@ -120,7 +120,8 @@ Value* read_special(Builder& b, std::int64_t code) {
                                             {intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size, 0, 1 << 24}};
   const Register& special = kRegisters[code];
   llvm::CallInst* const value = b.CreateIntrinsic(special.id, Operands());
-  value->addRangeRetAttr({llvm::APInt(32, special.lowest), llvm::APInt(32, special.highest) + 1});
+  value->addRangeRetAttr(
+      {llvm::APInt(32, special.lowest), llvm::APInt(32, highest != 0 ? highest : special.highest) + 1});
   return value;
 }
 

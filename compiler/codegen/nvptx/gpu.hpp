@@ -15,7 +15,8 @@ inline constexpr const char* kSubnormalMode = "denormal-fp-math-f32";
 
 // gpu.cpp
 std::unique_ptr<Machine> make_gpu(llvm::Module& module, const Entry& entry);
-llvm::Value* read_special(Builder& b, std::int64_t code);
+/// `highest` is a bound below the hardware's, or 0.
+llvm::Value* read_special(Builder& b, std::int64_t code, std::uint32_t highest = 0);
 
 // assembly.cpp
 /// In LLVM's notation. Unless the constraints end by naming memory, it is a function of its inputs and nothing more.

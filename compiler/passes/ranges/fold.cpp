@@ -52,6 +52,7 @@ void fold_by_ranges(Function& function, const Assumptions& assumptions) {
       if (result.is_single())
         replacements.add(id, b.constant(function[id].type, static_cast<std::uint64_t>(result.low)));
       Instruction& instruction = function[id];
+      if (instruction.op == Op::Special) instruction.aux = static_cast<std::int32_t>(result.high);  // For LLVM's sake.
       if (result.is_empty() || result.is_single() || instruction.operands.empty() || instruction.type == Repr::I1)
         continue;
       const std::vector<Interval> operands = ranges.operands_at(instruction, block);
