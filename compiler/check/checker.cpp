@@ -94,6 +94,24 @@ bool Checker::recovering(const std::function<void()>& step) {
   return false;
 }
 
+bool Checker::attempt(Span extent, const std::function<void()>& step) {
+  const Edges before = flow.leave();
+  flow.enter(before);
+  if (recovering(step)) return true;
+  flow.enter({{b.new_block(), before.front().bindings}});
+  for (const Slot slot : assigned_in(extent)) flow.set(slot, {Binding::State::Failed});
+  return false;
+}
+
+std::vector<Slot> Checker::assigned_in(Span extent) const {
+  std::vector<Slot> slots;
+  for (const ast::Names::Use& binding : frame().definition.names.bindings) {
+    const std::optional<Slot> slot = extent.contains(binding.span) ? frame().find(binding.name) : std::nullopt;
+    if (slot) slots.push_back(*slot);
+  }
+  return slots;
+}
+
 std::vector<Typing::Variable> Checker::inferred() const {
   std::vector<Typing::Variable> variables;
   for (const auto& [place, variable] : inferred_) {

@@ -67,8 +67,12 @@ class Checker final : public builtins::Context {
   Val read(Slot slot, std::string_view what);
   void bind(const ast::Identifier& target, Val value) { bind(target.name, target.span, std::move(value)); }
   void bind(Name name, Span where, Val value);
+  /// The variables of the current function that this text assigns.
+  std::vector<Slot> assigned_in(Span extent) const;
   /// Runs `step`, noting its errors instead of passing them on. Returns whether it finished.
   bool recovering(const std::function<void()>& step);
+  /// The same, and after an error goes on from the variables as they were, with those assigned in `extent` failed.
+  bool attempt(Span extent, const std::function<void()>& step);
   std::vector<Typing::Variable> inferred() const;
 
   Instances& instances;

@@ -31,15 +31,12 @@ class Outcome {
   void add(Edges edges, Span where, const std::function<Val()>& value) {
     c_.flow.enter(std::move(edges));
     if (!c_.flow.reachable()) return;
-    if (attempt([&] { c_.flow.assign(slot_, value(), where); })) append(edges_, c_.flow.leave());
+    if (attempt(where, [&] { c_.flow.assign(slot_, value(), where); })) append(edges_, c_.flow.leave());
   }
 
   /// A path that fails leaves the others to give the type, which is how a recursion finds its base case.
-  bool attempt(const std::function<void()>& step) {
-    const Edges before = c_.flow.leave();
-    c_.flow.enter(before);
-    if (c_.recovering(step)) return true;
-    c_.flow.enter({{c_.b.new_block(), before.front().bindings}});
+  bool attempt(Span where, const std::function<void()>& step) {
+    if (c_.attempt(where, step)) return true;
     c_.flow.set(slot_, {Binding::State::Failed});
     append(edges_, c_.flow.leave());
     return false;
@@ -63,7 +60,7 @@ Val boolean_value(Checker& c, const ast::BoolOp& node) {
   for (const Node* operand : node.values) {
     if (!c.flow.reachable()) break;
     Val value;
-    if (!outcome.attempt([&] { value = check_expression(c, *operand); })) break;
+    if (!outcome.attempt(operand->span, [&] { value = check_expression(c, *operand); })) break;
     Branches branches =
         c.flow.split(operand == node.values.back() ? c.b.boolean(!node.is_and) : builtins::truth(c, value));
     outcome.add(std::move(node.is_and ? branches.no : branches.yes), operand->span, [&] { return value; });

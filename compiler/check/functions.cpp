@@ -16,6 +16,17 @@ namespace {
 /// A chain of calls longer than this is cut short in a diagnostic.
 constexpr std::size_t kLongestChain = 12;
 
+[[noreturn]] void refuse_binding(const Checker& c, const ast::Function& definition, const std::vector<Name>& keywords,
+                                 const std::string& fault) {
+  Diagnostic diagnostic = c.error(Code::Arguments, "{}", fault);
+  std::vector<std::string> parameters;
+  for (const ast::Parameter& each : definition.parameters) parameters.push_back(each.name.str());
+  for (const Name keyword : keywords) {
+    if (std::ranges::count(parameters, keyword.str()) == 0) diagnostic.suggest(keyword.str(), parameters);
+  }
+  diagnostic.note(definition.name_span, "it is defined here").raise();
+}
+
 /// One value for each parameter.
 Vals bind_values(Checker& c, const ast::Function& definition, Vals all, const Keywords& keywords,
                  const std::function<Val(std::size_t)>& default_for) {
@@ -26,8 +37,7 @@ Vals bind_values(Checker& c, const ast::Function& definition, Vals all, const Ke
     all.push_back(value);
   }
   const auto bound = eval::bind_arguments(definition, positional, names);
-  if (const std::string* const fault = std::get_if<std::string>(&bound))
-    c.error(Code::Arguments, "{}", *fault).note(definition.name_span, "it is defined here").raise();
+  if (const std::string* const fault = std::get_if<std::string>(&bound)) refuse_binding(c, definition, names, *fault);
   Vals values;
   for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
     Vals taken;

@@ -14,10 +14,7 @@ Flow::Header& header_for(Checker& c, const LoopBody& body) {
   Frame& frame = c.frame();
   std::set<Slot> slots = c.nonlocals;
   slots.insert(body.carried.begin(), body.carried.end());
-  for (const ast::Names::Use& binding : frame.definition.names.bindings) {
-    const std::optional<Slot> slot = body.extent.contains(binding.span) ? frame.find(binding.name) : std::nullopt;
-    if (slot) slots.insert(*slot);
-  }
+  for (const Slot slot : c.assigned_in(body.extent)) slots.insert(slot);
   // An enclosing loop's next round starts from what this one found, so nesting costs no more than linear rounds.
   Flow::Header& header = frame.headers[{&body.identity, frame.copies}];
   for (const auto& known : header) slots.erase(known.first);
@@ -147,6 +144,18 @@ Frame::Loop check_body(Checker& c, const ast::Loop& node, const std::optional<Va
   return exits;
 }
 
+/// If the iterable is at fault, the body is still searched for errors of its own.
+Val check_iterable(Checker& c, const ast::Loop& node) {
+  Val iterable;
+  const bool is_sound = c.attempt(node.span, [&] {
+    iterable = builtins::operand_of(c, check_collection(c, *node.subject));
+    builtins::require_iterable(c, iterable.type);
+  });
+  if (is_sound) return iterable;
+  check_body(c, node, std::nullopt);
+  throw Abandoned();
+}
+
 }  // namespace
 
 Edges check_iteration(Checker& c, const Val& iterable, const LoopBody& body) {
@@ -163,7 +172,7 @@ void check_loop(Checker& c, const ast::Loop& node) {
   const LoopBody body{
       node, node.span, {}, false, [&](const std::optional<Val>& item) { return check_body(c, node, item); }};
   c.b.span = node.subject->span;
-  Edges done = node.target != nullptr ? check_iteration(c, check_collection(c, *node.subject), body)
+  Edges done = node.target != nullptr ? check_iteration(c, check_iterable(c, node), body)
                                       : check_rolled(c, body, nullptr, node.subject);
   check_block(c, node.orelse);
   append(done, c.flow.leave());

@@ -8,11 +8,28 @@ using ast::Node;
 
 namespace {
 
+bool is_bounds_test(const Node& node) {
+  if (node.kind == Kind::BoolOp) {
+    return std::ranges::all_of(node.as<ast::BoolOp>().values, [](const Node* each) { return is_bounds_test(*each); });
+  }
+  const auto orders = [](ast::CompareOp op) { return op >= ast::CompareOp::Lt && op <= ast::CompareOp::GtE; };
+  return node.kind == Kind::Compare && std::ranges::all_of(node.as<ast::Compare>().ops, orders);
+}
+
+/// A test that fails hides both sides, since it may have been meant to rule one out. But a bounds test seldom is,
+/// and often guards all of a kernel.
+Branches check_test(Checker& c, const Node& test) {
+  if (!is_bounds_test(test)) return check_condition(c, test);
+  Branches branches;
+  if (c.attempt(test.span, [&] { branches = check_condition(c, test); })) return branches;
+  return c.flow.split(c.b.parameter(c.b.block(), Repr::I1));
+}
+
 /// A chain of `elif`s is one join, however long.
 void check_if(Checker& c, const ast::If& first) {
   Edges done;
   for (const ast::If* node = &first; node != nullptr;) {
-    Branches branches = check_condition(c, *node->test);
+    Branches branches = check_test(c, *node->test);
     c.flow.enter(std::move(branches.yes));
     check_block(c, node->body);
     append(done, c.flow.leave());
@@ -106,10 +123,7 @@ void check_statement(Checker& c, const Node& node) {
 void recover_from(Checker& c, const Node& statement) {
   Frame& frame = c.frame();
   c.flow.resume();
-  for (const ast::Names::Use& binding : frame.definition.names.bindings) {
-    const std::optional<Slot> slot = statement.span.contains(binding.span) ? frame.find(binding.name) : std::nullopt;
-    if (slot) c.flow.set(*slot, {Binding::State::Failed});
-  }
+  for (const Slot slot : c.assigned_in(statement.span)) c.flow.set(slot, {Binding::State::Failed});
   const bool holds_blocks = statement.kind >= Kind::For && statement.kind <= Kind::TryStar;
   frame.skipped_code = frame.skipped_code || holds_blocks;
   if (statement.kind != Kind::Return && statement.kind != Kind::Raise) return;

@@ -69,10 +69,13 @@ Decoded decode_python_source(std::string_view bytes) {
   const bool marked = bytes.starts_with("\xEF\xBB\xBF");
   if (marked) bytes.remove_prefix(3);
   const std::string declared = declared_encoding(bytes);
+  if (marked && !declared.empty() && declared != "utf-8" && !declared.starts_with("utf-8-")) {
+    return {
+        {},
+        fmt::format("the file starts with a byte-order mark, but its coding line says '{}', not 'utf-8'", declared)};
+  }
   const std::string encoding = iconv_name(declared);
   if (encoding == "utf-8") return {std::string(bytes), {}};
-  if (marked)
-    return {{}, fmt::format("the file starts with a UTF-8 byte-order mark, but its coding line says '{}'", declared)};
 
   iconv_t converter = iconv_open("utf-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1)

@@ -20,6 +20,7 @@ def binding(a, n):
 #   ^ error: blend() is given 'x' twice [arguments]
     blend(n, n, wieght=1)
 #   ^ error: blend() has no keyword parameter 'wieght' [arguments]
+#   note: did you mean 'weight'?
     blend(*a)
 #         ^ error: the length of what '*' spreads must be known at compile time [not-constant]
     return n

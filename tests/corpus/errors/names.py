@@ -57,3 +57,19 @@ def writes_a_global(values):
     counter = 1
 #   ^ error: a kernel cannot assign to 'counter' [readonly]
 #   note: write to an array instead
+
+
+@cuda.jit
+def guarded(values):
+    i = cuda.grid(1)
+    if 0 <= i < values.sise:
+#               ^ error: has no attribute 'sise' [attribute]
+        for k in rnage(3):
+#                ^ error: the name 'rnage' is not defined [undefined-name]
+            values[k] = carried
+            carried = k
+            values[i] = radios
+#                       ^ error: the name 'radios' is not defined [undefined-name]
+    if values.ndimm == 2:
+#      ^ error: has no attribute 'ndimm' [attribute]
+        values[0, 0] = 1
