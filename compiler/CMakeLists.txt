@@ -5,7 +5,7 @@ add_custom_command(OUTPUT prelude_sources.cpp
                            -P ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake
                    DEPENDS ${prelude} ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake VERBATIM)
 
-kukri_sources(sources source syntax types eval ir builtins check passes toolkit jit)
+kukri_sources(sources source syntax types eval ir builtins check passes toolkit jit aot)
 add_library(kukri_compiler_objects OBJECT ${sources} prelude_sources.cpp)
 target_link_libraries(kukri_compiler_objects PRIVATE kukri_internal kukri_llvm)
 target_include_directories(kukri_compiler_objects SYSTEM PRIVATE ${KUKRI_UTF8PROC_HEADERS})
@@ -23,8 +23,8 @@ target_include_directories(kukri INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOU
                                            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 target_compile_features(kukri INTERFACE cxx_std_20)
 target_link_libraries(kukri PRIVATE kukri_llvm ${KUKRI_UTF8PROC} Threads::Threads ${CMAKE_DL_LIBS})
-# A host process often holds another LLVM, so ours is hidden.
+# A host process often holds another LLVM, so ours is hidden. The build id is part of every cache key.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(kukri PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections LINKER:-z,defs
-                                  LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+                                  LINKER:-z,nodelete LINKER:-Bsymbolic-functions LINKER:--build-id=sha1)
 set_target_properties(kukri PROPERTIES LINK_DEPENDS ${exports})

@@ -28,6 +28,7 @@ struct KernelImage {
   // For a GPU.
   std::string entry;
   std::string ptx;
+  std::string cubin;         ///< If there is one, it is tried first.
   int shared_carveout = -1;  ///< The preferred percentage of L1 given to shared memory, or -1.
 
   // For the CPU.
@@ -42,5 +43,7 @@ struct KernelImage {
   /// If set, this image is an outline with no code, and this compiles the variant for some facts.
   std::function<std::shared_ptr<const KernelImage>(const Facts&)> specialize;
 };
+
+inline bool has_line_info(const std::string& ptx) { return ptx.find("\t.loc\t") != std::string::npos; }
 
 }  // namespace kukri::rt

@@ -18,9 +18,11 @@ target_link_libraries(corpus_tests PRIVATE kukri_command_objects GTest::gtest)
 add_subdirectory(parser)
 
 include(GoogleTest)
-gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# No test may touch the user's cache.
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                     PROPERTIES ENVIRONMENT KUKRI_CACHE=off)
 # One test a mode, so that a mode with nothing but skipped cases is reported as skipped.
 foreach(mode check cpu unoptimized ptxas cuda)
   add_test(NAME corpus.${mode} COMMAND corpus_tests --gtest_brief=1 --gtest_filter=${mode}.* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(corpus.${mode} PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(corpus.${mode} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT KUKRI_CACHE=off)
 endforeach()

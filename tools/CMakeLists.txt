@@ -13,3 +13,8 @@ set_target_properties(kukri_command PROPERTIES OUTPUT_NAME kukri)
 # For spec.py.
 add_executable(list_builtins list_builtins.cpp)
 target_link_libraries(list_builtins PRIVATE kukri kukri_internal)
+
+if(KUKRI_TESTS)
+  add_executable(cache_benchmark benchmarks/cache.cpp)
+  target_link_libraries(cache_benchmark PRIVATE kukri kukri_internal)
+endif()

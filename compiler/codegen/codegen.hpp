@@ -40,15 +40,7 @@ std::string ptx_symbol(std::string_view name);
 /// The newest architecture that kukri knows whose PTX runs on a device of this number, 90 for sm_90.
 std::string architecture_for(int device);
 
-struct NativeKernel {
-  std::vector<rt::cpu::Region> regions;
-  std::shared_ptr<const void> code;  ///< The code is unloaded with its last copy.
-};
-
-/// Compiles a kernel that has been cut into regions for this machine, and loads it.
-NativeKernel generate_native(const Entry& kernel);
-
-/// The same code as text.
+/// This machine's code for a kernel that has been cut into regions, as text. native.hpp gives it as object files.
 std::string print_native(const Entry& kernel, Stage stage);
 
 }  // namespace kukri::codegen

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/eval/data.hpp"
 #include "compiler/eval/operators.hpp"
 #include "runtime/text.hpp"
 
@@ -10,13 +11,13 @@ namespace {
 
 struct Format {
   Linked::Kind kind;
-  std::string_view suffix;
+  std::string_view suffix, class_name;
 };
 
-constexpr Format kFormats[] = {{Linked::Kind::Source, ".cu"},   {Linked::Kind::Ptx, ".ptx"},
-                               {Linked::Kind::Cubin, ".cubin"}, {Linked::Kind::Fatbin, ".fatbin"},
-                               {Linked::Kind::Archive, ".a"},   {Linked::Kind::Object, ".o"},
-                               {Linked::Kind::LtoIr, ".ltoir"}};
+constexpr Format kFormats[] = {{Linked::Kind::Source, ".cu", "CUSource"}, {Linked::Kind::Ptx, ".ptx", "PTXSource"},
+                               {Linked::Kind::Cubin, ".cubin", "Cubin"},  {Linked::Kind::Fatbin, ".fatbin", "Fatbin"},
+                               {Linked::Kind::Archive, ".a", "Archive"},  {Linked::Kind::Object, ".o", "Object"},
+                               {Linked::Kind::LtoIr, ".ltoir", "LTOIR"}};
 
 std::string text_of(const Value& value, std::string_view what) {
   require_known(value);
@@ -32,11 +33,13 @@ std::shared_ptr<const Linked> linked_file(const std::string& path) {
           join(kFormats, ", ", [](const Format& format) { return format.suffix; }));
 }
 
-Value in_memory(Linked::Kind kind, std::string_view default_name, const CallArguments& arguments) {
+Value in_memory(const Format& format, const CallArguments& arguments) {
   arguments.allow(2, {"data", "name"});
   const Value name = arguments.find(1, "name").value_or(Value());
-  return make<Linked>(kind, name.is<None>() ? std::string(default_name) : text_of(name, "the name"),
-                      text_of(arguments.require(0, "data"), "the code"));
+  const Value data = arguments.require(0, "data");
+  return make<Linked>(format.kind,
+                      name.is<None>() ? fmt::format("<source>{}", format.suffix) : text_of(name, "the name"),
+                      data.is<Bytes>() ? data.as<Bytes>()->text : text_of(data, "the code"));
 }
 
 bool is_symbol(std::string_view name) {
@@ -75,8 +78,10 @@ Links links_of(const Value& value) {
 
 void add_foreign_functions(NativeTable& table) {
   table["cuda.declare_device"] = declare_device;
-  table["cuda.CUSource"] = [](const CallArguments& a) { return in_memory(Linked::Kind::Source, "<source>.cu", a); };
-  table["cuda.PTXSource"] = [](const CallArguments& a) { return in_memory(Linked::Kind::Ptx, "<source>.ptx", a); };
+  for (const Format& format : kFormats)
+    table[fmt::format("cuda.{}", format.class_name)] = [&format](const CallArguments& a) {
+      return in_memory(format, a);
+    };
 }
 
 }  // namespace kukri::eval

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/jit/code.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/source/stack.hpp"
 
@@ -80,18 +81,11 @@ std::shared_ptr<const rt::KernelImage> Compilation::outline(const rt::DeviceInfo
 
 std::shared_ptr<const rt::KernelImage> Compilation::image(const rt::DeviceInfo& device) const {
   auto image = std::make_shared<rt::KernelImage>(describe());
-  if (device.target == Target::Cpu) {
-    codegen::NativeKernel native = on_large_stack([&] { return codegen::generate_native(entry()); });
-    image->regions = std::move(native.regions);
-    image->owners.push_back(std::move(native.code));
-  } else {
-    image->entry = entry().symbol;
-    image->ptx = to_ptx({entry()}, codegen::architecture_for(device.architecture));
-  }
+  add_code(*image, entry(), device);
   return image;
 }
 
-std::string to_ptx(std::vector<codegen::Entry> entries, const std::string& architecture, codegen::Stage stage) {
+void name_apart(std::span<codegen::Entry> entries) {
   std::set<std::string> taken;
   std::vector<std::string*> repeated;
   for (codegen::Entry& entry : entries) {
@@ -101,6 +95,10 @@ std::string to_ptx(std::vector<codegen::Entry> entries, const std::string& archi
     const std::string base = *symbol;
     for (int number = 2; !taken.insert(*symbol).second; ++number) *symbol = fmt::format("{}_{}", base, number);
   }
+}
+
+std::string to_ptx(std::vector<codegen::Entry> entries, const std::string& architecture, codegen::Stage stage) {
+  name_apart(entries);
   return on_large_stack([&] { return codegen::generate_ptx(entries, architecture, stage); });
 }
 

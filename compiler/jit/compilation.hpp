@@ -37,6 +37,8 @@ class Compilation {
   const std::string& name() const { return name_; }
   /// An empty symbol stands for the function's own name.
   codegen::Entry entry(codegen::Abi abi = codegen::Abi::Kukri, const std::string& symbol = {}) const;
+  /// All of its image but the code.
+  rt::KernelImage describe() const;
   /// What a device of the target loads.
   std::shared_ptr<const rt::KernelImage> image(const rt::DeviceInfo& device) const;
   /// An image with no code, from which variants are compiled without reading the source or its globals again.
@@ -46,7 +48,6 @@ class Compilation {
 
  private:
   void finish(const rt::Facts& facts);
-  rt::KernelImage describe() const;
 
   Target target_;
   std::string name_;
@@ -61,7 +62,10 @@ class Compilation {
   int merged_threads_ = 1;
 };
 
-/// One PTX module. Entries that share a symbol are told apart by a number: `scale`, `scale_2`.
+/// Tells entries that share a symbol apart by a number: `scale`, `scale_2`.
+void name_apart(std::span<codegen::Entry> entries);
+
+/// One PTX module. It names its entries apart.
 std::string to_ptx(std::vector<codegen::Entry> entries, const std::string& architecture,
                    codegen::Stage stage = codegen::Stage::Assembly);
 

@@ -12,6 +12,8 @@ class Module {
   Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options);
 
   const std::string& path() const { return path_; }
+  /// Those of the modules that have been read so far, its own among them.
+  std::vector<std::string> paths() { return evaluator_.paths(); }
   const Options& options() const { return options_; }
   eval::Value evaluate(const std::string& origin, std::string_view expression) {
     return evaluator_.evaluate(origin, expression);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/eval/foreign.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/source/diagnostic.hpp"
 #include "compiler/source/limits.hpp"
@@ -96,7 +97,8 @@ Usage usage_of(const Program& program) {
       }
       usage.fails = usage.fails || instruction.op == Op::Fail;
       usage.prints = usage.prints || instruction.op == Op::Print;
-      usage.synchronises_grid = usage.synchronises_grid || instruction.waits_for(Wait::Grid);
+      usage.synchronises_grid = usage.synchronises_grid || instruction.waits_for(Wait::Grid) ||
+                                (instruction.op == Op::Foreign && program.foreign[instruction.imm]->cooperative);
       if (instruction.op == Op::Local && (usage.local_bytes += instruction.imm) > limits::kLocalBytes) {
         Diagnostic(Code::Limit, instruction.span,
                    "this brings a thread's local arrays to {} bytes, past the limit of {}", usage.local_bytes,

@@ -18,18 +18,26 @@ namespace {
 
 struct Description {
   std::string_view name, package;
-  std::vector<std::string_view> files;  ///< Under a root.
+  std::vector<std::string_view> folders;  ///< Under a root.
+  std::vector<std::string_view> files;    ///< Under one of those.
 };
 
 const Description& describe(Part part) {
-  static const auto* const all = new std::vector<Description>{
-      {"libdevice",
-       "nvidia-nvvm",
-       {"nvvm/libdevice/libdevice.10.bc", "lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"}},
-      {"ptxas", "nvidia-cuda-nvcc", {"bin/ptxas"}},
-      {"NVRTC",
-       "nvidia-cuda-nvrtc",
-       {"lib64/libnvrtc.so.13", "lib/libnvrtc.so.13", "lib64/libnvrtc.so.12", "lib/libnvrtc.so.12"}}};
+  static const auto* const all = [] {
+    const std::vector<std::string_view> libraries = {"lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"};
+    const std::vector<std::string_view> headers = {"include", "targets/x86_64-linux/include",
+                                                   "targets/sbsa-linux/include"};
+    std::vector<std::string_view> cccl = {"include/cccl", "targets/x86_64-linux/include/cccl",
+                                          "targets/sbsa-linux/include/cccl"};
+    cccl.insert(cccl.end(), headers.begin(), headers.end());
+    return new std::vector<Description>{
+        {"libdevice", "nvidia-nvvm", {"nvvm/libdevice", "lib/nvidia-cuda-toolkit/libdevice"}, {"libdevice.10.bc"}},
+        {"ptxas", "nvidia-cuda-nvcc", {"bin"}, {"ptxas"}},
+        {"NVRTC", "nvidia-cuda-nvrtc", libraries, {"libnvrtc.so.13", "libnvrtc.so.12"}},
+        {"nvJitLink", "nvidia-nvjitlink", libraries, {"libnvJitLink.so.13", "libnvJitLink.so.12"}},
+        {"CUDA headers", "nvidia-cuda-runtime", headers, {"cuda_fp16.h"}},
+        {"CCCL headers", "nvidia-cuda-cccl", cccl, {"cuda/std/cstdint"}}};
+  }();
   return (*all)[static_cast<int>(part)];
 }
 
@@ -63,7 +71,8 @@ std::vector<fs::path> roots() {
   std::vector<fs::path> packages = package_roots().folders;
   packages.push_back(packages_beside_library());
   for (const fs::path& folder : packages) {
-    for (const char* package : {"cu13", "cuda_nvcc", "cuda_nvrtc"}) all.push_back(folder / package);
+    for (const char* package : {"cu13", "cuda_nvcc", "cuda_nvrtc", "nvjitlink", "cuda_runtime", "cuda_cccl"})
+      all.push_back(folder / package);
   }
   all.insert(all.end(), {setting("CONDA_PREFIX"), "/usr/local/cuda", "/opt/cuda", "/usr"});
   std::istringstream programs(setting("PATH"));
@@ -83,21 +92,30 @@ Search find(Part part) {
   for (const fs::path& root : roots()) {
     if (root.empty() || std::ranges::count(search.tried, root.string()) > 0) continue;
     search.tried.push_back(root);
-    for (const std::string_view file : describe(part).files) {
-      std::error_code unreadable;
-      if (fs::is_regular_file(root / file, unreadable)) return {root / file, std::move(search.tried)};
+    for (const std::string_view folder : describe(part).folders) {
+      for (const std::string_view file : describe(part).files) {
+        std::error_code unreadable;
+        if (!fs::is_regular_file(root / folder / file, unreadable)) continue;
+        search.found = part >= Part::Headers ? root / folder : root / folder / file;
+        return search;
+      }
     }
   }
   return search;
 }
 
+std::string describe_absence(Part part, const Search& search) {
+  const Description& wanted = describe(part);
+  return fmt::format(
+      "{}/{} is in none of: {}\nInstall the CUDA toolkit and set CUDA_HOME, or install the Python package {}.",
+      wanted.folders.front(), wanted.files.front(), join(search.tried, ", "), wanted.package);
+}
+
 std::string require(Part part) {
   const Search search = find(part);
-  if (!search.found.empty()) return search.found;
-  fail(ErrorKind::File,
-       "{} is needed, but {} is in none of: {}\nInstall the CUDA toolkit and set CUDA_HOME, or install the Python "
-       "package {}.",
-       name_of(part), describe(part).files.front(), join(search.tried, ", "), describe(part).package);
+  if (search.found.empty())
+    fail(ErrorKind::File, "{} is needed, but {}", name_of(part), describe_absence(part, search));
+  return search.found;
 }
 
 void add_package_root(const std::string& folder) {

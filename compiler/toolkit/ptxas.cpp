@@ -9,6 +9,7 @@
 #include "compiler/source/file.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/image.hpp"
 
 namespace kukri::toolkit {
 namespace {
@@ -60,7 +61,7 @@ std::string assemble(const std::string& ptx, const std::string& architecture, bo
   std::vector<std::string> command = {require(Part::Ptxas), "-arch=" + architecture, folder / "kernel.ptx", "-o",
                                       folder / "kernel.cubin"};
   if (relocatable) command.emplace_back("-c");
-  if (ptx.find("\t.loc\t") != std::string::npos) command.emplace_back("-lineinfo");
+  if (rt::has_line_info(ptx)) command.emplace_back("-lineinfo");
   if (!run_program(command, folder / "log"))
     fail(ErrorKind::Compile, "ptxas refused the code:\n{}", read_bytes(folder / "log"));
   return read_bytes(folder / "kernel.cubin");

@@ -6,18 +6,21 @@
 
 namespace kukri::toolkit {
 
-enum class Part : std::uint8_t { Libdevice, Ptxas, Nvrtc };
-inline constexpr Part kParts[] = {Part::Libdevice, Part::Ptxas, Part::Nvrtc};
+enum class Part : std::uint8_t { Libdevice, Ptxas, Nvrtc, JitLink, Headers, CcclHeaders };
+inline constexpr Part kParts[] = {Part::Libdevice, Part::Ptxas,   Part::Nvrtc,
+                                  Part::JitLink,   Part::Headers, Part::CcclHeaders};
 
 std::string_view name_of(Part part);
 
 struct Search {
-  std::string found;               ///< Empty if it is in none of the places.
+  std::string found;               ///< Empty if it is in none of the places. For headers, their folder.
   std::vector<std::string> tried;  ///< The toolkits' roots, in order.
 };
 
 Search find(Part part);
-/// The part's path. Throws an Error that says where it was looked for and how to get it.
+/// Where a part that is missing was looked for, and how to get it.
+std::string describe_absence(Part part, const Search& search);
+/// The part's path. Throws an Error that describes its absence.
 std::string require(Part part);
 /// Adds a folder of NVIDIA's Python packages, such as "site-packages/nvidia", to the places that are searched.
 void add_package_root(const std::string& folder);

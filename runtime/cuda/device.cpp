@@ -1,6 +1,7 @@
 #include "runtime/cuda/device.hpp"
 
 #include <array>
+#include <list>
 
 #include "runtime/cuda/kernel.hpp"
 #include "runtime/fail.hpp"
@@ -34,7 +35,7 @@ DeviceInfo read_info(int ordinal, int handle) {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int ordinal) {
+  explicit CudaDevice(int ordinal, ContextHandle adopted = nullptr) : context_(adopted) {
     KUKRI_CUDA(cuDeviceGet, &handle_, ordinal);
     info_ = read_info(ordinal, handle_);
   }
@@ -149,7 +150,6 @@ class CudaDevice final : public Device {
     return load_kernel(std::move(image), info_, context(), failures_);
   }
 
- private:
   /// A context takes hundreds of megabytes, so listing devices does not make one.
   ContextHandle context() {
     if (context_ == nullptr) {
@@ -160,6 +160,7 @@ class CudaDevice final : public Device {
     return context_;
   }
 
+ private:
   template <class T, class Free>
   std::shared_ptr<T> own(T* resource, Free free) {
     return {resource, [context = context(), free](T*) { release(context, free); }};
@@ -187,6 +188,27 @@ Device& open_device(int ordinal) {
     fail(ErrorKind::Value, "there is no GPU {}: the driver finds {}, numbered from 0", ordinal, device_count());
   }
   return devices->try_emplace(ordinal, ordinal).first->second;
+}
+
+Device& adopt_context(ContextHandle context) {
+  static std::mutex mutex;
+  // A destroyed context's address may come back as another's, so no device is ever reused.
+  static auto* const devices = new std::list<CudaDevice>;
+  const CurrentContext current(context);
+  int wanted = 0;
+  KUKRI_CUDA(cuCtxGetDevice, &wanted);
+  for (int ordinal = 0; ordinal < device_count(); ++ordinal) {
+    int handle = 0;
+    KUKRI_CUDA(cuDeviceGet, &handle, ordinal);
+    const std::lock_guard lock(mutex);
+    if (handle == wanted) return devices->emplace_back(ordinal, context);
+  }
+  fail(ErrorKind::Device, "the context belongs to none of the driver's devices");
+}
+
+std::string assemble(int ordinal, const std::string& ptx) {
+  const CurrentContext current(static_cast<CudaDevice&>(open_device(ordinal)).context());
+  return assemble_in_current_context(ptx);
 }
 
 }  // namespace kukri::rt::cuda

@@ -11,6 +11,7 @@ struct CUfunc_st;
 struct CUstream_st;
 struct CUevent_st;
 struct CUuuid_st;
+struct CUlinkState_st;
 
 namespace kukri::rt::cuda {
 
@@ -21,6 +22,7 @@ using ModuleHandle = CUmod_st*;
 using FunctionHandle = CUfunc_st*;
 using StreamHandle = CUstream_st*;
 using EventHandle = CUevent_st*;
+using LinkHandle = CUlinkState_st*;
 using SharedBytesForBlock = std::size_t (*)(int);
 
 // X(our name, cuda.h's name, value)
@@ -51,6 +53,8 @@ using SharedBytesForBlock = std::size_t (*)(int);
   X(kFunctionSharedCarveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9) \
   X(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                       \
   X(kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                        \
+  X(kJitLineInfo, CU_JIT_GENERATE_LINE_INFO, 13)                                    \
+  X(kJitInputPtx, CU_JIT_INPUT_PTX, 1)                                              \
   X(kHostAllocPortable, CU_MEMHOSTALLOC_PORTABLE, 1)                                \
   X(kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP, 2)                                 \
   X(kHostRegisterMapped, CU_MEMHOSTREGISTER_DEVICEMAP, 2)                           \
@@ -98,6 +102,10 @@ using SharedBytesForBlock = std::size_t (*)(int);
   X(cuEventQuery, EventHandle)                                                                                       \
   X(cuEventSynchronize, EventHandle)                                                                                 \
   X(cuEventElapsedTime, float*, EventHandle, EventHandle)                                                            \
+  X(cuLinkCreate_v2, unsigned, int*, void**, LinkHandle*)                                                            \
+  X(cuLinkAddData_v2, LinkHandle, int, void*, std::size_t, const char*, unsigned, int*, void**)                      \
+  X(cuLinkComplete, LinkHandle, void**, std::size_t*)                                                                \
+  X(cuLinkDestroy, LinkHandle)                                                                                       \
   X(cuModuleLoadDataEx, ModuleHandle*, const void*, unsigned, int*, void**)                                          \
   X(cuModuleUnload, ModuleHandle)                                                                                    \
   X(cuModuleGetFunction, FunctionHandle*, ModuleHandle, const char*)                                                 \

@@ -8,18 +8,37 @@
 namespace kukri::rt::cuda {
 namespace {
 
-std::shared_ptr<CUmod_st> load_module(const KernelImage& image, ContextHandle context) {
+/// For the driver's compiler, which keeps the addresses of the values while it works.
+struct JitOptions {
+  explicit JitOptions(const std::string& ptx) : count(has_line_info(ptx) ? 3 : 2) {}
+  JitOptions(const JitOptions&) = delete;
+  JitOptions& operator=(const JitOptions&) = delete;
+
   std::array<char, 8192> log{};
-  int options[] = {kJitErrorLog, kJitErrorLogSize};
-  void* values[] = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
-  ModuleHandle module = nullptr;
-  try {
-    KUKRI_CUDA(cuModuleLoadDataEx, &module, image.ptx.c_str(), 2, options, values);
-  } catch (const Error& error) {
-    fail(ErrorKind::Device, "the driver cannot load '{}': {}\n{}", image.name, error.what(), log.data());
+  unsigned count;
+  int names[3] = {kJitErrorLog, kJitErrorLogSize, kJitLineInfo};
+  void* values[3] = {log.data(), reinterpret_cast<void*>(log.size() - 1), reinterpret_cast<void*>(1)};
+};
+
+/// A driver that is older than the cubin's toolkit may refuse it, and can then still compile the PTX.
+std::shared_ptr<CUmod_st> load_module(const KernelImage& image, ContextHandle context) {
+  std::string refusals;
+  for (const std::string* const code : {&image.cubin, &image.ptx}) {
+    if (code->empty()) continue;
+    JitOptions options(image.ptx);
+    ModuleHandle module = nullptr;
+    try {
+      KUKRI_CUDA(cuModuleLoadDataEx, &module, code->c_str(), options.count, options.names, options.values);
+    } catch (const Error& error) {
+      refusals +=
+          fmt::format("\nfrom its {}: {}\n{}", code == &image.ptx ? "PTX" : "cubin", error.what(), options.log.data());
+      continue;
+    }
+    return {module, [context](ModuleHandle loaded) {
+              release(context, [&](const Driver& api) { api.cuModuleUnload(loaded); });
+            }};
   }
-  return {module,
-          [context](ModuleHandle loaded) { release(context, [&](const Driver& api) { api.cuModuleUnload(loaded); }); }};
+  fail(ErrorKind::Device, "the driver cannot load '{}'{}", image.name, refusals);
 }
 
 class CudaKernel final : public LoadedKernel {
@@ -101,6 +120,24 @@ class CudaKernel final : public LoadedKernel {
 std::unique_ptr<LoadedKernel> load_kernel(std::shared_ptr<const KernelImage> image, const DeviceInfo& device,
                                           ContextHandle context, Failures& failures) {
   return std::make_unique<CudaKernel>(std::move(image), device, context, failures);
+}
+
+std::string assemble_in_current_context(const std::string& ptx) {
+  const RelaxedCapture relaxed;
+  JitOptions options(ptx);
+  LinkHandle state = nullptr;
+  KUKRI_CUDA(cuLinkCreate_v2, options.count, options.names, options.values, &state);
+  const std::unique_ptr<CUlinkState_st, Result (*)(LinkHandle)> link(state, driver().cuLinkDestroy);
+  void* cubin = nullptr;
+  std::size_t size = 0;
+  try {
+    KUKRI_CUDA(cuLinkAddData_v2, state, kJitInputPtx, const_cast<char*>(ptx.c_str()), ptx.size() + 1, "kukri.ptx", 0,
+               nullptr, nullptr);
+    KUKRI_CUDA(cuLinkComplete, state, &cubin, &size);
+  } catch (const Error& error) {
+    fail(ErrorKind::Device, "the driver cannot compile the PTX: {}\n{}", error.what(), options.log.data());
+  }
+  return {static_cast<const char*>(cubin), size};
 }
 
 }  // namespace kukri::rt::cuda

@@ -27,6 +27,9 @@ struct CompileFlags {
   std::string output;
   std::string emit = "ptx";
   std::string abi;
+  bool cubins = false;
+  std::string manifest;
+  std::string depfile;
 };
 
 struct RunFlags {

@@ -1,5 +1,9 @@
 #include <deque>
+#include <filesystem>
 
+#include "compiler/aot/library.hpp"
+#include "compiler/aot/names.hpp"
+#include "compiler/jit/linking.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "compiler/toolkit/toolkit.hpp"
@@ -35,36 +39,128 @@ codegen::Abi abi_for(const CompileFlags& flags) {
   return device ? codegen::Abi::C : codegen::Abi::Kukri;
 }
 
-std::string produce(const CompileFlags& flags) {
-  if (flags.emit == "ast")
-    return on_large_stack([&] { return ast::dump(*syntax::parse_module(SourceFile::read(flags.file))); });
-  if (flags.architectures.size() > 1) fail(ErrorKind::Value, "--emit {} takes one --arch", flags.emit);
-  const codegen::Abi abi = abi_for(flags);
-  jit::Module module = load(flags.file, flags.source);
+/// What one run makes. Nothing is written until all of it has been made.
+struct Products {
+  std::vector<std::pair<std::string, std::string>> files;  ///< Paths and their bytes; no path is standard output.
+  std::vector<aot::Described> kernels;
+  Words inputs;  ///< Those that are not modules.
+};
+
+void check_flags(const CompileFlags& flags) {
+  const bool is_library = flags.emit == "library";
+  const bool has_entries = is_library || flags.emit == "ptx" || flags.emit == "cubin";
+  const bool is_kukri_abi = abi_for(flags) == codegen::Abi::Kukri;
+  if (flags.architectures.size() > 1 && !is_library) fail(ErrorKind::Value, "--emit {} takes one --arch", flags.emit);
+  if (flags.cubins && !is_library) fail(ErrorKind::Value, "--cubins is for --emit library");
+  if (is_library && !is_kukri_abi) fail(ErrorKind::Value, "--emit library takes kernels, in kukri's own ABI");
+  if (is_library && flags.output.empty()) fail(ErrorKind::Value, "--emit library needs -o NAME, for NAME.h and NAME.o");
+  if (!flags.depfile.empty() && flags.output.empty()) fail(ErrorKind::Value, "--depfile needs -o");
+  if (!flags.manifest.empty() && !(has_entries && is_kukri_abi))
+    fail(ErrorKind::Value, "--manifest describes kernels in kukri's own ABI, for --emit ptx, cubin or library");
+}
+
+/// A launcher takes the name by which the file knows its kernel, which for a factory's is not the function's own.
+std::string launcher_name(jit::Module& module, const SelectionFlags& flags, const jit::Job& job) {
+  std::vector<jit::Module::Named> known;
+  if (flags.kernels.empty()) known = module.functions(eval::Role::Kernel);
+  for (const std::string& expression : flags.kernels) {
+    if (aot::is_c_identifier(expression)) known.push_back({expression, module.function(expression, true)});
+  }
+  const auto found = std::ranges::find(known, job.function, &jit::Module::Named::function);
+  return found != known.end() ? found->name : job.function->name();
+}
+
+Products produce_library(jit::Module& module, const CompileFlags& flags) {
+  aot::LibraryRequest request{std::filesystem::path(flags.output).filename(), {}, flags.architectures, flags.cubins};
+  for (const jit::Job& job : jobs_for(module, flags.selection))
+    request.kernels.push_back({launcher_name(module, flags.selection, job), job});
+  aot::Library library = aot::compile_library(request);
+  report(library.warnings);
+  return {{{flags.output + ".o", std::move(library.object)}, {flags.output + ".h", std::move(library.header)}},
+          std::move(library.kernels),
+          std::move(library.linked_files)};
+}
+
+std::string to_cubin(const std::string& ptx, std::span<const codegen::Entry> entries, const CompileFlags& flags,
+                     Words& inputs) {
+  const std::string& architecture = flags.architectures.front();
+  if (flags.selection.device || std::ranges::none_of(entries, jit::needs_linking))
+    return toolkit::assemble(ptx, architecture, flags.selection.device);
+  const jit::Linking linking(entries, architecture);
+  inputs = linking.files();
+  return linking.cubin(ptx);
+}
+
+Products produce_code(jit::Module& module, const CompileFlags& flags) {
+  Products products;
   std::deque<jit::Compilation> all;
   std::vector<codegen::Entry> entries;
   for (const jit::Job& job : jobs_for(module, flags.selection)) {
     const jit::Compilation& compiled = all.emplace_back(job, Target::Cuda);
-    entries.push_back(compiled.entry(abi));
+    entries.push_back(compiled.entry(abi_for(flags)));
+    products.kernels.push_back({job, compiled.describe()});
     report(compiled.checked().warnings);
     if (!job.as_kernel)
       say(fmt::format("{}({}) returns {}", compiled.name(), to_string(job.signature.parameters),
                       compiled.checked().result.str()));
   }
-  if (flags.emit == "types")
-    return join(all, "\n", [](const jit::Compilation& each) { return check::print_types(each.checked().typings); });
-  if (flags.emit == "ir")
-    return join(all, "\n", [](const jit::Compilation& each) { return ir::print(each.checked().program); });
-  const std::string& architecture = flags.architectures.front();
-  const std::string text = jit::to_ptx(std::move(entries), architecture,
-                                       flags.emit == "llvm" ? codegen::Stage::Llvm : codegen::Stage::Assembly);
-  return flags.emit == "cubin" ? toolkit::assemble(text, architecture, flags.selection.device) : text;
+  jit::name_apart(entries);
+  for (std::size_t i = 0; i < entries.size(); ++i) products.kernels[i].image.entry = entries[i].symbol;
+
+  std::string bytes;
+  if (flags.emit == "types") {
+    bytes = join(all, "\n", [](const jit::Compilation& each) { return check::print_types(each.checked().typings); });
+  } else if (flags.emit == "ir") {
+    bytes = join(all, "\n", [](const jit::Compilation& each) { return ir::print(each.checked().program); });
+  } else {
+    bytes = jit::to_ptx(entries, flags.architectures.front(),
+                        flags.emit == "llvm" ? codegen::Stage::Llvm : codegen::Stage::Assembly);
+  }
+  if (flags.emit == "cubin") bytes = to_cubin(bytes, entries, flags, products.inputs);
+  products.files.emplace_back(flags.output, std::move(bytes));
+  return products;
+}
+
+/// A rule in Make's syntax, which Ninja and CMake read too.
+std::string dependency_rule(const std::string& output, const Words& inputs) {
+  const auto escaped = [](const std::string& path) {
+    std::string text;
+    for (const char c : std::filesystem::absolute(path).lexically_normal().string()) {
+      if (c == ' ' || c == '#' || c == '$') text += c == '$' ? '$' : '\\';
+      text += c;
+    }
+    return text;
+  };
+  std::string rule = escaped(output) + ":";
+  for (const std::string& input : std::set(inputs.begin(), inputs.end())) {
+    std::error_code absent;
+    if (std::filesystem::is_regular_file(input, absent)) rule += " \\\n  " + escaped(input);
+  }
+  return rule + "\n";
+}
+
+Products produce(const CompileFlags& flags) {
+  if (flags.emit == "ast") {
+    std::string dump = on_large_stack([&] { return ast::dump(*syntax::parse_module(SourceFile::read(flags.file))); });
+    return {{{flags.output, std::move(dump)}}, {}, {flags.file}};
+  }
+  jit::Module module = load(flags.file, flags.source);
+  Products products = flags.emit == "library" ? produce_library(module, flags) : produce_code(module, flags);
+  if (!flags.manifest.empty())
+    products.files.emplace_back(flags.manifest, aot::manifest(products.kernels, flags.architectures));
+  products.kernels.clear();  // They must not outlive the module.
+  std::ranges::copy(module.paths(), std::back_inserter(products.inputs));
+  return products;
 }
 
 }  // namespace
 
 int compile(const CompileFlags& flags) {
-  write_output(flags.output, produce(flags));
+  check_flags(flags);
+  const Products products = produce(flags);
+  for (const auto& [path, bytes] : products.files) write_output(path, bytes);
+  if (!flags.depfile.empty())
+    write_output(flags.depfile, dependency_rule(products.files.front().first, products.inputs));
   return 0;
 }
 

@@ -61,9 +61,14 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
   add_repeated(app, "--arch", flags.architectures, "sm_XX", "The GPU architecture; the default is sm_75");
   app.add_option("-o,--output", flags.output, "Write to this file instead of standard output");
   app.add_option("--emit", flags.emit, "What to write; the default is ptx")
-      ->check(CLI::IsMember({"ptx", "cubin", "llvm", "ir", "types", "ast"}));
+      ->check(CLI::IsMember({"ptx", "cubin", "library", "llvm", "ir", "types", "ast"}));
   app.add_option("--abi", flags.abi, "How arguments are passed; the default is kukri, or c with --device")
       ->check(CLI::IsMember({"kukri", "numba", "c"}));
+  app.add_flag("--cubins", flags.cubins, "Put cubins in a library beside its PTX");
+  app.add_option("--manifest", flags.manifest, "Also describe the entries and their parameters, as JSON")
+      ->type_name("FILE");
+  app.add_option("--depfile", flags.depfile, "Also list the files that were read, as a rule for Make")
+      ->type_name("FILE");
   add_source_flags(app, flags.source);
 }
 

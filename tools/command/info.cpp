@@ -1,3 +1,4 @@
+#include "compiler/jit/cache.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/text.hpp"
 #include "tools/command/commands.hpp"
@@ -23,6 +24,10 @@ int info() {
     text += fmt::format("{}: {}\n", name_of(part),
                         search.found.empty() ? "not found in " + join(search.tried, ", ") : search.found);
   }
+  const jit::CacheSettings cache;
+  text += !cache.is_on(true) ? "cache: off\n"
+                             : fmt::format("cache: {}, for {}\n", cache.folder,
+                                           cache.is_on(false) ? "every kernel" : "kernels with cache=True");
   write_output("", text);
   return 0;
 }

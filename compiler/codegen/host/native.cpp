@@ -1,9 +1,13 @@
+#include "compiler/codegen/native.hpp"
+
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/SubtargetFeature.h>
 
 #include "compiler/codegen/backend.hpp"
 #include "compiler/codegen/functions.hpp"
-#include "compiler/codegen/host/cpu.hpp"
+#include "compiler/codegen/host/regions.hpp"
+#include "compiler/eval/foreign.hpp"
+#include "compiler/ir/graph.hpp"
 
 namespace kukri::codegen {
 namespace {
@@ -18,15 +22,12 @@ const TargetDescription& this_machine() {
   return *description;
 }
 
-std::string region_symbol(std::size_t number) { return fmt::format("kukri_region_{}", number); }
+constexpr const char* kRegionPrefix = "kukri_region_";
 
 std::string compile(const Entry& kernel, const std::function<std::string(Backend&)>& finish) {
+  require_runs_on_cpu(kernel);
   return Backend::run(this_machine(), kernel.options.optimize, [&](Backend& backend) {
-    const std::unique_ptr<Machine> cpu = make_cpu(backend.module(), kernel);
-    Lines lines(backend.module(), false);
-    const std::vector<llvm::Function*> functions = emit_functions(kernel.program, backend.module(), *cpu, lines);
-    for (std::size_t i = 0; i < kernel.program.regions.size(); ++i)
-      emit_thread_loop(region_symbol(i), *functions[kernel.program.regions[i].function], *cpu, kernel.pointers);
+    emit_regions(backend.module(), kernel, kRegionPrefix);
     backend.optimize();
     return finish(backend);
   });
@@ -34,18 +35,55 @@ std::string compile(const Entry& kernel, const std::function<std::string(Backend
 
 }  // namespace
 
-NativeKernel generate_native(const Entry& kernel) {
-  const std::vector<ir::Region>& regions = kernel.program.regions;
-  std::vector<std::string> symbols;
-  for (std::size_t i = 0; i < regions.size(); ++i) symbols.push_back(region_symbol(i));
-  const LoadedObject loaded = load_object(
-      compile(kernel, [](Backend& backend) { return backend.emit(llvm::CodeGenFileType::ObjectFile); }), symbols);
-  NativeKernel native{{}, loaded.code};
-  for (std::size_t i = 0; i < regions.size(); ++i) {
-    native.regions.push_back({reinterpret_cast<decltype(rt::cpu::Region::run)>(loaded.addresses[i]), regions[i].wait,
-                              fmt::format("{}:{}", regions[i].span.file->path(), regions[i].span.line())});
+std::vector<llvm::Function*> emit_regions(llvm::Module& module, const Entry& kernel, const std::string& prefix) {
+  const std::unique_ptr<Machine> cpu = make_cpu(module, kernel);
+  Lines lines(module, false);
+  const std::vector<llvm::Function*> functions = emit_functions(kernel.program, module, *cpu, lines);
+  std::vector<llvm::Function*> regions;
+  for (const ir::Region& region : kernel.program.regions) {
+    const std::string symbol = prefix + std::to_string(regions.size());
+    emit_thread_loop(symbol, *functions[region.function], *cpu, kernel.pointers);
+    regions.push_back(module.getFunction(symbol));
   }
-  return native;
+  return regions;
+}
+
+void require_runs_on_cpu(const Entry& kernel) {
+  for (const std::size_t index : callees_first(kernel.program)) {
+    for_each_instruction(kernel.program.functions[index], [&](ir::ValueId, const ir::Instruction& instruction) {
+      if (instruction.op != ir::Op::Foreign) return;
+      Diagnostic(Code::Target, instruction.span, "'{}' is linked GPU code, which the CPU target cannot run",
+                 kernel.program.foreign[instruction.imm]->symbol)
+          .help("run this kernel on a GPU, or write the function in Python")
+          .raise();
+    });
+  }
+}
+
+std::string native_processor() {
+  const auto& [triple, processor, features] = this_machine();
+  return fmt::format("{} {} {}", triple, processor, features);
+}
+
+std::string compile_native(const Entry& kernel) {
+  return compile(kernel, [](Backend& backend) { return backend.emit(llvm::CodeGenFileType::ObjectFile); });
+}
+
+std::vector<rt::cpu::Region> regions_of(const Entry& kernel) {
+  std::vector<rt::cpu::Region> regions;
+  for (const ir::Region& region : kernel.program.regions)
+    regions.push_back({nullptr, region.wait, fmt::format("{}:{}", region.span.file->path(), region.span.line())});
+  return regions;
+}
+
+NativeKernel load_native(const Entry& kernel, const std::string& object) {
+  std::vector<rt::cpu::Region> regions = regions_of(kernel);
+  std::vector<std::string> symbols;
+  for (std::size_t i = 0; i < regions.size(); ++i) symbols.push_back(kRegionPrefix + std::to_string(i));
+  const LoadedObject loaded = load_object(object, symbols);
+  for (std::size_t i = 0; i < regions.size(); ++i)
+    regions[i].run = reinterpret_cast<decltype(rt::cpu::Region::run)>(loaded.addresses[i]);
+  return {std::move(regions), loaded.code};
 }
 
 std::string print_native(const Entry& kernel, Stage stage) {

@@ -1,135 +1,207 @@
-// kukri's C++ API: load a module, get a kernel, launch it. Every failure is a kukri::Error.
+// kukri's C++ API: load a module, get a kernel, launch it. It wraps <kukri/kukri.h>, and every failure is a
+// kukri::Error.
 //
 //   const kukri::Kernel saxpy = kukri::Module::from_file("kernels.py").kernel("saxpy");
 //   saxpy.launch(kukri::Device(), {.grid = 4, .block = 256}, {y, x, 2.0F});
 //
-// The classes are handles: copies share one object, and any thread may use them.
+// Module, Kernel and ModuleValue are handles: copies share one object, and any thread may use them.
 #pragma once
 
+#include <kukri/kukri.h>
+
+#include <bit>
 #include <complex>
-#include <cstdint>
-#include <kukri/error.hpp>
-#include <kukri/launch.hpp>
-#include <memory>
-#include <ranges>
-#include <string>
+#include <cstring>
+#include <kukri/runtime.hpp>
+#include <map>
+#include <optional>
 #include <string_view>
-#include <vector>
 
 namespace kukri {
 
-namespace rt {
-class Device;
-}
-namespace jit {
-class Kernel;
-class Module;
-}  // namespace jit
-
-class Device {
- public:
-  explicit Device(Target target = Target::Auto, int ordinal = 0);
-
-  /// Cuda or Cpu.
-  Target target() const;
-  std::string name() const;
-  /// Waits for every launch, then throws if one of their threads has raised an exception.
-  void synchronize() const;
-
- private:
-  friend class Kernel;
-  rt::Device* device_;
-};
-
 /// The C++ types that a kernel has: bool, the integers, float, double, and std::complex of those two.
 template <class T>
-concept Numeric = (std::is_arithmetic_v<T> && sizeof(T) <= 8) || std::same_as<T, std::complex<float>> ||
-                  std::same_as<T, std::complex<double>>;
+concept Numeric = (std::is_integral_v<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double> ||
+                  std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
-/// A number, or a view of an array that must outlive the launch.
+/// What an expression in a module gave: a function, a tuple of functions, a number, an array.
+class ModuleValue {
+ private:
+  friend class Argument;
+  friend class Module;
+  explicit ModuleValue(std::shared_ptr<kukri_value> handle) : handle_(std::move(handle)) {}
+
+  std::shared_ptr<kukri_value> handle_;
+};
+
+/// One argument of a launch. It does not own an array's elements, which must outlive the launch.
 class Argument {
  public:
+  using Axes = std::vector<std::int64_t>;
+
   template <Numeric T>
-  Argument(T number)
-      : kind_(kind_of<T>()), size_(sizeof(T)), number_(reinterpret_cast<const char*>(&number), sizeof(T)) {}
+  Argument(T number) : raw_{KUKRI_NUMBER, dtype_of<T>(), nullptr, 0, 0, nullptr, nullptr} {
+    std::memcpy(number_.data(), &number, sizeof number);
+  }
+
+  /// Python's None.
+  Argument(std::nullopt_t) : Argument(KUKRI_NONE, nullptr) {}
+  Argument(const ModuleValue& value) : Argument(KUKRI_VALUE, value.handle_.get()) { value_ = value.handle_; }
 
   /// A vector, span or the like in host memory, as an array of one dimension.
   template <std::ranges::contiguous_range Range>
     requires std::ranges::borrowed_range<Range> && Numeric<std::ranges::range_value_t<Range>>
   Argument(Range&& range) : Argument(host(std::ranges::data(range), {std::ranges::ssize(range)})) {}
 
-  /// A C-contiguous array. A GPU launch copies it in, waits, and copies it back if the kernel can write it.
+  template <Numeric T>
+  Argument(const Buffer<T>& buffer) : Argument(device(buffer.data(), {buffer.size()})) {}
+
+  /// A GPU launch copies it in, waits, and copies it back if the kernel can write it. No strides mean C order.
   template <class T>
     requires Numeric<std::remove_const_t<T>>
-  static Argument host(T* data, std::vector<std::int64_t> shape) {
-    return {data, std::move(shape), Place::Host};
+  static Argument host(T* data, Axes shape, Axes byte_strides = {}) {
+    return {KUKRI_HOST_ARRAY, data, std::move(shape), std::move(byte_strides)};
   }
 
-  /// A C-contiguous array that the device can address.
+  /// An array that the device can address.
   template <class T>
     requires Numeric<std::remove_const_t<T>>
-  static Argument device(T* data, std::vector<std::int64_t> shape) {
-    return {data, std::move(shape), Place::Device};
+  static Argument device(T* data, Axes shape, Axes byte_strides = {}) {
+    return {KUKRI_DEVICE_ARRAY, data, std::move(shape), std::move(byte_strides)};
+  }
+
+  /// `tensor` points to a DLTensor.
+  static Argument dlpack(const void* tensor) { return {KUKRI_DLPACK, tensor}; }
+
+  static Argument tuple(std::vector<Argument> members) {
+    Argument all(KUKRI_TUPLE, nullptr);
+    all.members_ = std::move(members);
+    return all;
   }
 
  private:
   friend class Kernel;
-  enum class Place : std::uint8_t { Number, Host, Device };
 
   template <class T>
-  static constexpr char kind_of() {
-    return std::same_as<T, bool>         ? 'b'
-           : std::is_unsigned_v<T>       ? 'u'
-           : std::is_integral_v<T>       ? 'i'
-           : std::is_floating_point_v<T> ? 'f'
-                                         : 'c';
+  static constexpr kukri_dtype dtype_of() {
+    constexpr int kStep = std::countr_zero(sizeof(T));
+    if (std::same_as<T, bool>) return KUKRI_BOOL;
+    if (std::is_integral_v<T>) return (std::is_signed_v<T> ? KUKRI_INT8 : KUKRI_UINT8) + kStep;
+    return std::is_floating_point_v<T> ? KUKRI_FLOAT32 + kStep - 2 : KUKRI_COMPLEX64 + kStep - 3;
   }
 
-  template <class T>
-  Argument(T* data, std::vector<std::int64_t> shape, Place place)
-      : kind_(kind_of<std::remove_const_t<T>>()),
-        size_(sizeof(T)),
-        place_(place),
-        readonly_(std::is_const_v<T>),
-        data_(data),
-        shape_(std::move(shape)) {}
+  Argument(kukri_argument_kind kind, const void* data) : raw_{kind, 0, data, 0, 0, nullptr, nullptr} {}
 
-  char kind_;  // With the size, NumPy's code for the type.
-  int size_;
-  Place place_ = Place::Number;
-  bool readonly_ = false;
-  std::string number_;
-  const void* data_ = nullptr;
-  std::vector<std::int64_t> shape_;
+  template <class T>
+  Argument(kukri_argument_kind kind, T* data, Axes shape, Axes strides)
+      : raw_{kind, dtype_of<std::remove_const_t<T>>(), data, 0, std::is_const_v<T>, nullptr, nullptr},
+        shape_(std::move(shape)),
+        strides_(std::move(strides)) {
+    if (!strides_.empty() && strides_.size() != shape_.size())
+      throw Error(ErrorKind::Value, "an array needs as many strides as extents");
+  }
+
+  /// The results point into `arguments`, and into `tuples`, which gains the members of each tuple.
+  static std::vector<kukri_argument> to_c(const std::vector<Argument>& arguments,
+                                          std::vector<std::vector<kukri_argument>>& tuples) {
+    std::vector<kukri_argument> all;
+    all.reserve(arguments.size());
+    for (const Argument& argument : arguments) {
+      kukri_argument& raw = all.emplace_back(argument.raw_);
+      raw.count = static_cast<std::int32_t>(argument.shape_.size() + argument.members_.size());
+      raw.shape = argument.shape_.data();
+      raw.strides = argument.strides_.empty() ? nullptr : argument.strides_.data();
+      if (raw.kind == KUKRI_NUMBER) raw.data = argument.number_.data();
+      if (raw.kind == KUKRI_TUPLE) raw.data = tuples.emplace_back(to_c(argument.members_, tuples)).data();
+    }
+    return all;
+  }
+
+  kukri_argument raw_;
+  std::array<std::uint64_t, 2> number_ = {};
+  Axes shape_, strides_;
+  std::vector<Argument> members_;
+  std::shared_ptr<kukri_value> value_;
 };
 
+/// Each `signature` is in Numba's notation, such as "void(float32[::1], float32)".
 class Kernel {
  public:
   /// Compiles for these arguments' types unless that has been done, and queues the launch.
-  void launch(const Device& device, const Launch& shape, const std::vector<Argument>& arguments) const;
-  /// `signature` is in Numba's notation, such as "void(float32[::1], float32)". It needs no GPU.
-  std::string ptx(std::string_view signature, const std::string& architecture = "sm_75") const;
+  void launch(const Device& device, const Launch& shape, const std::vector<Argument>& arguments) const {
+    std::vector<std::vector<kukri_argument>> tuples;
+    const std::vector<kukri_argument> raw = Argument::to_c(arguments, tuples);
+    const kukri_launch launch = detail::to_c(shape);
+    detail::throw_if(kukri_kernel_launch(handle_.get(), device.handle(), &launch, raw.data(), raw.size()));
+  }
+
+  /// It needs no GPU.
+  std::string ptx(const std::string& signature, const std::string& architecture = "sm_75") const {
+    return detail::own(kukri_text_free, kukri_kernel_ptx, handle_.get(), signature.c_str(), architecture.c_str()).get();
+  }
+
+  /// The source of the kernel and its callees, with the inferred type of what each line assigns.
+  std::string types(const std::string& signature) const {
+    return detail::own(kukri_text_free, kukri_kernel_types, handle_.get(), signature.c_str()).get();
+  }
 
  private:
   friend class Module;
-  explicit Kernel(std::shared_ptr<jit::Kernel> kernel) : kernel_(std::move(kernel)) {}
+  explicit Kernel(std::shared_ptr<kukri_kernel> handle) : handle_(std::move(handle)) {}
 
-  std::shared_ptr<jit::Kernel> kernel_;
+  std::shared_ptr<kukri_kernel> handle_;
+};
+
+struct ModuleOptions {
+  /// Globals, as "NAME" or "module.NAME", and the expressions that replace them.
+  std::map<std::string, std::string> constants = {};
+  std::vector<std::string> include_directories = {};
+  bool fastmath = false;
+  bool lineinfo = false;
+  bool weak_literals = false;
 };
 
 class Module {
  public:
-  static Module from_file(const std::string& path);
+  static Module from_file(const std::string& path, const ModuleOptions& options = {}) {
+    const std::vector<kukri_option> raw = to_c(options);
+    return Module(detail::own(kukri_module_free, kukri_module_from_file, path.c_str(), raw.data(), raw.size()));
+  }
+
   /// `name` is the file name that diagnostics show.
-  static Module from_source(std::string_view source, std::string name = "<source>");
+  static Module from_source(std::string_view source, const std::string& name = "<source>",
+                            const ModuleOptions& options = {}) {
+    const std::vector<kukri_option> raw = to_c(options);
+    return Module(detail::own(kukri_module_free, kukri_module_from_source, source.data(), source.size(), name.c_str(),
+                              raw.data(), raw.size()));
+  }
 
   /// `expression` is evaluated in the module: "saxpy", "make_kernel(16)". The kernel keeps the module alive.
-  Kernel kernel(std::string_view expression) const;
+  Kernel kernel(std::string_view expression) const {
+    return Kernel(detail::own(kukri_kernel_free, kukri_module_kernel, handle_.get(), std::string(expression).c_str()));
+  }
+
+  /// The value may be passed to the kernels of any module.
+  ModuleValue evaluate(std::string_view expression) const {
+    return ModuleValue(
+        detail::own(kukri_value_free, kukri_module_evaluate, handle_.get(), std::string(expression).c_str()));
+  }
 
  private:
-  explicit Module(std::shared_ptr<jit::Module> module) : module_(std::move(module)) {}
+  explicit Module(std::shared_ptr<kukri_module> handle) : handle_(std::move(handle)) {}
 
-  std::shared_ptr<jit::Module> module_;
+  static std::vector<kukri_option> to_c(const ModuleOptions& options) {
+    std::vector<kukri_option> all;
+    for (const auto& [name, text] : options.constants) all.push_back({KUKRI_OPTION_DEFINE, name.c_str(), text.c_str()});
+    for (const std::string& path : options.include_directories)
+      all.push_back({KUKRI_OPTION_INCLUDE, nullptr, path.c_str()});
+    if (options.fastmath) all.push_back({KUKRI_OPTION_FASTMATH, nullptr, nullptr});
+    if (options.lineinfo) all.push_back({KUKRI_OPTION_LINEINFO, nullptr, nullptr});
+    if (options.weak_literals) all.push_back({KUKRI_OPTION_WEAK_LITERALS, nullptr, nullptr});
+    return all;
+  }
+
+  std::shared_ptr<kukri_module> handle_;
 };
 
 }  // namespace kukri

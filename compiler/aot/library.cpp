@@ -1,0 +1,105 @@
+#include "compiler/aot/library.hpp"
+
+#include "compiler/aot/header.hpp"
+#include "compiler/aot/names.hpp"
+#include "compiler/codegen/native.hpp"
+#include "compiler/jit/linking.hpp"
+#include "compiler/source/stack.hpp"
+#include "compiler/toolkit/toolkit.hpp"
+#include "runtime/api/library_format.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::aot {
+namespace {
+
+class Packer {
+ public:
+  explicit Packer(const LibraryRequest& request) : request_(request) {}
+
+  void add(const NamedJob& kernel) {
+    const jit::Compilation compiled(kernel.job, Target::Cuda);
+    std::ranges::copy(compiled.checked().warnings, std::back_inserter(library_.warnings));
+    const codegen::Entry entry = compiled.entry(codegen::Abi::Kukri, names_.take(kernel.name));
+    rt::KernelImage image = compiled.describe();
+    image.name = kernel.name;
+    image.entry = entry.symbol;
+    library_.kernels.push_back({kernel.job, image});
+
+    api::PackedKernel& packed = packed_.emplace_back();
+    describe_words(kernel.job, packed);
+    for (const std::string& architecture : request_.architectures)
+      packed.gpu.push_back({architecture, with_gpu_code(image, entry, architecture)});
+    add_cpu_code(kernel, entry.symbol, packed);
+  }
+
+  Library finish() {
+    Header header = write_header(request_.name, library_.kernels);
+    const std::string description = api::encode(std::move(packed_));
+    library_.object = on_large_stack([&] { return codegen::compile_library(header.symbol, description, for_cpu_); });
+    library_.header = std::move(header.text);
+    return std::move(library_);
+  }
+
+ private:
+  static void describe_words(const jit::Job& job, api::PackedKernel& packed) {
+    for (const Piece& piece : pieces_of(job)) {
+      packed.words += piece.words.size();
+      const Type type = piece.type;
+      if (!type.is(TypeKind::Array) || (piece.optional && type.rank() == 0)) continue;
+      packed.arrays.push_back({piece.name, static_cast<std::int64_t>(piece.first_word), type.rank(),
+                               type.aligned() ? type.element().alignment() : 1, type.layout() == Layout::Any});
+    }
+  }
+
+  rt::KernelImage with_gpu_code(rt::KernelImage image, const codegen::Entry& entry, const std::string& architecture) {
+    std::string ptx = jit::to_ptx({entry}, architecture);
+    if (jit::needs_linking(entry)) {
+      const jit::Linking linking({&entry, 1}, architecture);
+      image.cubin = linking.cubin(ptx);
+      std::ranges::copy(linking.files(), std::back_inserter(library_.linked_files));
+      return image;
+    }
+    if (request_.cubins) image.cubin = toolkit::assemble(ptx, architecture);
+    image.ptx = std::move(ptx);
+    return image;
+  }
+
+  /// A kernel that only a GPU can run is still worth shipping.
+  void add_cpu_code(const NamedJob& kernel, const std::string& symbol, api::PackedKernel& packed) {
+    try {
+      const jit::Compilation& compiled = compilations_.emplace_back(kernel.job, Target::Cpu);
+      const codegen::Entry entry = compiled.entry(codegen::Abi::Kukri, symbol);
+      codegen::require_runs_on_cpu(entry);
+      packed.cpu = compiled.describe();
+      packed.cpu.regions = codegen::regions_of(entry);
+      for_cpu_.push_back(entry);
+    } catch (const CompileError& error) {
+      Diagnostic warning = error.diagnostics().front();
+      packed.why_no_cpu = warning.message;
+      warning.severity = Severity::Warning;
+      library_.warnings.push_back(warning.help("the library's '{}' runs only on a GPU", kernel.name));
+    }
+    packed.cpu.name = kernel.name;
+  }
+
+  const LibraryRequest& request_;
+  Library library_;
+  Names names_;
+  std::vector<api::PackedKernel> packed_;
+  std::deque<jit::Compilation> compilations_;
+  std::vector<codegen::Entry> for_cpu_;  ///< They refer to the compilations.
+};
+
+}  // namespace
+
+Library compile_library(const LibraryRequest& request) {
+  if (!is_c_identifier(request.name)) {
+    fail(ErrorKind::Value, "a library cannot be called '{}': its name is a prefix in C and a namespace in C++",
+         request.name);
+  }
+  Packer packer(request);
+  for (const NamedJob& kernel : request.kernels) packer.add(kernel);
+  return packer.finish();
+}
+
+}  // namespace kukri::aot

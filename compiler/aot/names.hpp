@@ -1,0 +1,21 @@
+// Names that C and C++ both accept.
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace kukri::aot {
+
+bool is_c_identifier(std::string_view name);
+
+/// Gives out each name once.
+class Names {
+ public:
+  /// `wanted` where it is legal and free. A keyword gains a '_', and a repeat a number: `scale`, `scale_2`.
+  std::string take(std::string_view wanted);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+}  // namespace kukri::aot

@@ -1,0 +1,66 @@
+#include "compiler/aot/parameters.hpp"
+
+namespace kukri::aot {
+namespace {
+
+using Role = Word::Role;
+
+/// For the parts of a type that has no numeric type of its own.
+std::optional<Scalar> scalar_for(Repr part) {
+  for (int i = 0; i < kScalarCount; ++i) {
+    if (repr_of(static_cast<Scalar>(i)) == part) return static_cast<Scalar>(i);
+  }
+  return std::nullopt;
+}
+
+std::vector<Word> words_of(Type type) {
+  if (type.is_complex())
+    return {{Role::Real, 0, real_part(type.scalar())}, {Role::Imaginary, 0, real_part(type.scalar())}};
+  if (type.is_number()) return {{Role::Value, 0, type.scalar()}};
+  std::vector<Word> words;
+  for (const Repr part : type.parts()) {
+    const int index = static_cast<int>(words.size());
+    if (part == Repr::Ptr) {
+      words.push_back({Role::Data});
+    } else if (type.is(TypeKind::Array)) {
+      words.push_back({index <= type.rank() ? Role::Extent : Role::Stride, (index - 1) % type.rank(), Scalar::Int64});
+    } else {
+      words.push_back({Role::Value, index, type.is(TypeKind::Vector) ? type.element().scalar() : scalar_for(part)});
+    }
+  }
+  return words;
+}
+
+void append(std::vector<Piece>& pieces, const std::string& name, Type type, bool optional) {
+  const std::size_t next = pieces.empty() ? 0 : pieces.back().first_word + pieces.back().words.size();
+  if (type.is(TypeKind::Tuple)) {
+    for (std::size_t i = 0; i < type.members().size(); ++i) {
+      const std::string member = type.labels().empty() ? std::to_string(i) : type.labels()[i];
+      append(pieces, name + "_" + member, type.members()[i], optional);
+    }
+  } else if (type.is(TypeKind::Optional)) {
+    pieces.push_back({name + "_present", Scalar::Bool, next, {{Role::Present, 0, Scalar::Bool}}, optional});
+    append(pieces, name, type.element(), true);
+  } else if (type.is(TypeKind::Enum)) {
+    append(pieces, name, type.element(), optional);
+  } else if (!type.parts().empty()) {
+    pieces.push_back({name, type, next, words_of(type), optional});
+  }
+}
+
+}  // namespace
+
+std::vector<Piece> pieces_of(const jit::Job& job) {
+  const std::vector<ast::Parameter>& declared = job.function->definition->parameters;
+  const auto star = static_cast<std::size_t>(
+      std::ranges::find(declared, ast::Parameter::Kind::Star, &ast::Parameter::kind) - declared.begin());
+  std::vector<Piece> pieces;
+  for (std::size_t i = 0; i < job.signature.parameters.size(); ++i) {
+    const std::string name =
+        i < star ? declared[i].name.str() : fmt::format("{}_{}", declared[star].name.str(), i - star);
+    append(pieces, name, job.signature.parameters[i], false);
+  }
+  return pieces;
+}
+
+}  // namespace kukri::aot

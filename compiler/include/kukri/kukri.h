@@ -1,0 +1,108 @@
+/* kukri's compiler, for C: load a module, get a kernel, launch it. <kukri/runtime.h> has errors and devices.
+ *
+ * A kernel or a value keeps what it needs of its module, so handles may be freed in any order. A module's code is
+ * unloaded with the last of its kernels. */
+#ifndef KUKRI_KUKRI_H
+#define KUKRI_KUKRI_H
+
+#include <kukri/runtime.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct kukri_module kukri_module;
+typedef struct kukri_kernel kukri_kernel;
+/* What an expression in a module gave: a function, a tuple of functions, a number, an array. */
+typedef struct kukri_value kukri_value;
+
+typedef int32_t kukri_option_kind;
+enum {
+  KUKRI_OPTION_DEFINE = 1, /* The global `name`, or "module.name", is the expression `text`. */
+  KUKRI_OPTION_INCLUDE,    /* Imports also look in the folder `text`. */
+  KUKRI_OPTION_FASTMATH,
+  KUKRI_OPTION_LINEINFO,
+  KUKRI_OPTION_WEAK_LITERALS
+};
+
+typedef struct kukri_option {
+  kukri_option_kind kind;
+  const char* name;
+  const char* text;
+} kukri_option;
+
+KUKRI_CHECKED kukri_error* kukri_module_from_file(const char* path, const kukri_option* options, size_t option_count,
+                                                  kukri_module** module);
+/* `name` is the file name that diagnostics show. */
+KUKRI_CHECKED kukri_error* kukri_module_from_source(const char* source, size_t size, const char* name,
+                                                    const kukri_option* options, size_t option_count,
+                                                    kukri_module** module);
+void kukri_module_free(kukri_module* module);
+
+/* `expression` is evaluated in the module: "saxpy", "make_kernel(16)". The same text gives the same compiled code. */
+KUKRI_CHECKED kukri_error* kukri_module_kernel(kukri_module* module, const char* expression, kukri_kernel** kernel);
+void kukri_kernel_free(kukri_kernel* kernel);
+
+/* The value may be passed to the kernels of any module. */
+KUKRI_CHECKED kukri_error* kukri_module_evaluate(kukri_module* module, const char* expression, kukri_value** value);
+void kukri_value_free(kukri_value* value);
+
+typedef int32_t kukri_dtype;
+enum {
+  KUKRI_BOOL = 1,
+  KUKRI_INT8,
+  KUKRI_INT16,
+  KUKRI_INT32,
+  KUKRI_INT64,
+  KUKRI_UINT8,
+  KUKRI_UINT16,
+  KUKRI_UINT32,
+  KUKRI_UINT64,
+  KUKRI_FLOAT16,
+  KUKRI_BFLOAT16,
+  KUKRI_FLOAT32,
+  KUKRI_FLOAT64,
+  KUKRI_COMPLEX64,
+  KUKRI_COMPLEX128
+};
+
+typedef int32_t kukri_argument_kind;
+enum {
+  KUKRI_NONE = 1,
+  KUKRI_NUMBER,       /* `data` points to a number of `dtype`. */
+  KUKRI_HOST_ARRAY,   /* A GPU launch copies it in, waits, and copies it back if the kernel can write it. */
+  KUKRI_DEVICE_ARRAY, /* In memory that the device can address. */
+  KUKRI_DLPACK,       /* `data` points to a DLTensor. */
+  KUKRI_TUPLE,        /* `data` points to `count` arguments. */
+  KUKRI_VALUE         /* `data` is a kukri_value. */
+};
+
+/* Leave the fields that a kind does not use at zero. */
+typedef struct kukri_argument {
+  kukri_argument_kind kind;
+  kukri_dtype dtype;
+  const void* data;
+  int32_t count;          /* An array's dimensions, or a tuple's members. */
+  int32_t readonly;       /* For an array or a DLTensor. */
+  const int64_t* shape;   /* `count` extents. */
+  const int64_t* strides; /* `count` strides in bytes, or NULL for C order. */
+} kukri_argument;
+
+/* Compiles for these arguments' types unless that has been done, and queues the launch. */
+KUKRI_CHECKED kukri_error* kukri_kernel_launch(kukri_kernel* kernel, kukri_device* device, const kukri_launch* launch,
+                                               const kukri_argument* arguments, size_t count);
+
+/* For the next two, `signature` is in Numba's notation, such as "void(float32[::1], float32)". */
+
+/* `architecture` is such as "sm_90". It needs no GPU. */
+KUKRI_CHECKED kukri_error* kukri_kernel_ptx(kukri_kernel* kernel, const char* signature, const char* architecture,
+                                            char** text);
+/* The source of the kernel and its callees, with the inferred type of what each line assigns. */
+KUKRI_CHECKED kukri_error* kukri_kernel_types(kukri_kernel* kernel, const char* signature, char** text);
+void kukri_text_free(char* text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,74 @@
+#include "compiler/jit/code.hpp"
+
+#include "compiler/codegen/digest.hpp"
+#include "compiler/codegen/native.hpp"
+#include "compiler/jit/compilation.hpp"
+#include "compiler/jit/fingerprint.hpp"
+#include "compiler/jit/linking.hpp"
+#include "compiler/source/stack.hpp"
+#include "compiler/toolkit/toolkit.hpp"
+#include "runtime/cuda/device.hpp"
+
+namespace kukri::jit {
+namespace {
+
+/// Code that holds the address of a captured array is of no use to another process.
+bool is_kept(const CacheSettings& cache, const codegen::Entry& entry) {
+  return cache.is_on(entry.options.cache) && entry.program.captured.empty();
+}
+
+void add_libdevice(CacheKey& key, const ir::Program& program) {
+  if (program.strings.empty() || toolkit::find(toolkit::Part::Libdevice).found.empty()) return;
+  static const auto* const digest = new std::string(codegen::digest(toolkit::libdevice_bitcode()));
+  key.add(*digest);
+}
+
+void add_cpu_code(rt::KernelImage& image, const codegen::Entry& entry, const CacheSettings& cache) {
+  const auto compile = [&] { return on_large_stack([&] { return codegen::compile_native(entry); }); };
+  CacheKey key;
+  if (is_kept(cache, entry)) {
+    key.add("cpu", codegen::native_processor());
+    add_fingerprint(key, entry);
+  }
+  codegen::NativeKernel native =
+      codegen::load_native(entry, is_kept(cache, entry) ? cached(cache, key, compile) : compile());
+  image.regions = std::move(native.regions);
+  image.owners.push_back(std::move(native.code));
+}
+
+void add_gpu_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device,
+                  const CacheSettings& cache) {
+  const std::string architecture = codegen::architecture_for(device.architecture);
+  std::optional<Linking> linking;
+  if (needs_linking(entry)) {
+    toolkit::require_linker_suits_driver(device.driver_version);
+    linking.emplace(std::span(&entry, 1), architecture);
+  }
+  image.entry = entry.symbol;
+  if (!is_kept(cache, entry)) {
+    image.ptx = to_ptx({entry}, architecture);
+    if (linking) image.cubin = linking->cubin(image.ptx);
+    return;
+  }
+  CacheKey key;
+  key.add("cuda", device.architecture, device.driver_version);
+  add_fingerprint(key, entry);
+  add_libdevice(key, entry.program);
+  if (linking) linking->add_to(key);
+  // The driver takes longer over the PTX than kukri does, so an entry holds the cubin too.
+  const std::string both = cached(cache, key, [&] {
+    const std::string ptx = to_ptx({entry}, architecture);
+    return ptx + '\0' + (linking ? linking->cubin(ptx) : rt::cuda::assemble(device.ordinal, ptx));
+  });
+  image.ptx = both.substr(0, both.find('\0'));
+  image.cubin = both.substr(image.ptx.size() + 1);
+}
+
+}  // namespace
+
+void add_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device) {
+  const CacheSettings cache;
+  device.target == Target::Cpu ? add_cpu_code(image, entry, cache) : add_gpu_code(image, entry, device, cache);
+}
+
+}  // namespace kukri::jit

@@ -1,0 +1,112 @@
+// Each struct is taken apart by a structured binding, which stops compiling when the struct gains a field. Add the
+// new field to the key if code generation reads it.
+#include "compiler/jit/fingerprint.hpp"
+
+#include "compiler/eval/foreign.hpp"
+#include "compiler/ir/graph.hpp"
+
+namespace kukri::jit {
+namespace {
+
+class Fingerprint {
+ public:
+  Fingerprint(CacheKey& key, bool with_places) : key_(key), with_places_(with_places) {}
+
+  void add(const codegen::Entry& entry) {
+    // The usage follows from the program.
+    const auto& [program, usage, symbol, signature, is_kernel, abi, options, pointers] = entry;
+    key_.add(symbol, is_kernel, abi, pointers.size());
+    for (const auto& [unaliased, read_only, aligned] : pointers) key_.add(unaliased, read_only, aligned);
+    add(signature);
+    add(options);
+    add(program);
+  }
+
+ private:
+  void add(Type type) {
+    key_.add(type.str(), type.parts(), type.item_size(), type.alignment(), type.members().size());
+    for (const Type member : type.members()) add(member);
+  }
+
+  void add(const Signature& signature) {
+    add_all(signature.parameters);
+    add(signature.result.value_or(Type()));
+  }
+
+  void add(const eval::JitOptions& options) {
+    // Linked code has keys of its own.
+    const auto& [fastmath, debug, lineinfo, optimize, force_inline, weak_literals, max_registers, launch_bounds,
+                 shared_carveout, cache, link] = options;
+    key_.add(fastmath, debug, lineinfo, optimize, force_inline, weak_literals, max_registers, launch_bounds);
+  }
+
+  void add(const ir::Program& program) {
+    // Code knows a failure site by its number alone, and a captured array by its address, which is a constant.
+    const auto& [functions, entry, regions, frame_bytes, globals, strings, failure_sites, foreign, sources, captured] =
+        program;
+    key_.add(entry, frame_bytes, strings);
+    const std::vector<std::size_t> reached = callees_first(program);
+    key_.add(reached);
+    for (const std::size_t index : reached) add(functions[index]);
+    add_all(regions);
+    add_all(globals);
+    add_all(foreign);
+  }
+
+  void add(const ir::Function& function) {
+    const auto& [name, span, results, values, blocks, force_inline, is_builtin] = function;
+    key_.add(name, results, force_inline, is_builtin);
+    add(span);
+    add_all(values);
+    add_all(blocks);
+  }
+
+  void add(const ir::Instruction& instruction) {
+    const auto& [op, type, aux, imm, operands, span] = instruction;
+    key_.add(op, type, aux, imm, operands);
+    add(span);
+  }
+
+  void add(const ir::Block& block) {
+    const auto& [parameters, body, targets, cases] = block;
+    key_.add(parameters, body, targets, cases);
+  }
+
+  void add(const ir::Global& global) {
+    const auto& [space, size, alignment, bytes, span] = global;
+    key_.add(space, size, alignment, bytes);
+  }
+
+  void add(const ir::Region& region) {
+    const auto& [function, wait, span] = region;
+    key_.add(function, wait);
+  }
+
+  void add(const std::shared_ptr<const eval::Foreign>& foreign) {
+    key_.add(foreign->symbol, foreign->c_abi);
+    add(foreign->signature);
+  }
+
+  void add(Span span) {
+    if (!with_places_) return;
+    key_.add(span.file != nullptr);
+    if (span.file != nullptr) key_.add(span.file->path(), span.line(), span.file->column_of(span.begin));
+  }
+
+  template <class T>
+  void add_all(const std::vector<T>& items) {
+    key_.add(items.size());
+    for (const T& item : items) add(item);
+  }
+
+  CacheKey& key_;
+  bool with_places_;
+};
+
+}  // namespace
+
+void add_fingerprint(CacheKey& key, const codegen::Entry& entry) {
+  Fingerprint(key, entry.options.lineinfo || entry.options.debug).add(entry);
+}
+
+}  // namespace kukri::jit

@@ -1,0 +1,133 @@
+// Options, values, device memory and other hosts' arrays, through the C++ API.
+#include "runtime/cuda/driver.hpp"
+#include "tests/unit/targets.hpp"
+
+namespace kukri::testing {
+namespace {
+
+constexpr std::string_view kSource = R"py(
+from kukri import cuda
+
+OFFSET = 1
+
+@cuda.jit
+def copy(out, x):
+    i, j = cuda.grid(2)
+    out[i, j] = x[i, j] + OFFSET
+
+@cuda.jit
+def apply(out, functions, x):
+    i = cuda.grid(1)
+    out[i] = functions[i](x)
+
+@cuda.jit
+def unpack(out, pair, absent):
+    first, (second, third) = pair
+    out[0] = first * second[0] + third if absent is None else -1
+
+def twice(x):
+    doubled = 2 * x
+    return doubled
+
+def misspelt(out):
+    out[0] = twise(1)
+)py";
+
+Module load(const ModuleOptions& options = {}) { return Module::from_source(kSource, "embedding.py", options); }
+
+/// As dlpack.h declares it.
+struct DLTensor {
+  void* data;
+  std::int32_t device_type, device_id;
+  std::int32_t ndim;
+  std::uint8_t code, bits;
+  std::uint16_t lanes;
+  std::int64_t* shape;
+  std::int64_t* strides;
+  std::uint64_t byte_offset;
+};
+
+using Embedding = OnEachTarget;
+KUKRI_ON_EACH_TARGET(Embedding);
+
+TEST_P(Embedding, TakesConstantsStridesAndDeviceMemory) {
+  const Device on = device();
+  const Buffer<int> out(on, 6);
+  const Buffer x(on, std::vector<std::int16_t>{1, 2, 3, 4, 5, 6});
+  load({.constants = {{"OFFSET", "10 * 10"}}})
+      .kernel("copy")
+      .launch(on, {.block = {2, 3}},
+              {Argument::device(out.data(), {2, 3}), Argument::device(x.data(), {2, 3}, {2, 4})});
+  EXPECT_EQ(out.to_host(), (std::vector{101, 103, 105, 102, 104, 106}));
+}
+
+TEST_P(Embedding, TakesTuplesAndNone) {
+  std::vector<double> out(1);
+  const std::vector<int> five = {5};
+  load().kernel("unpack").launch(device(), {}, {out, Argument::tuple({3, Argument::tuple({five, 0.5})}), std::nullopt});
+  EXPECT_EQ(out[0], 15.5);
+}
+
+TEST_P(Embedding, TellsApartFunctionsOfOneNameFromModulesThatAreGone) {
+  const Module module = load();
+  const Kernel apply = module.kernel("apply");
+  std::vector<int> out(2);
+  for (const int step : {10, 20, 30}) {
+    const std::string source = "STEP = " + std::to_string(step) + "\ndef f(x):\n    return x + STEP\n";
+    const Argument functions = Argument::tuple({module.evaluate("twice"), Module::from_source(source).evaluate("f")});
+    apply.launch(device(), {.block = 2}, {out, functions, 4});
+    EXPECT_EQ(out, (std::vector{8, 4 + step}));
+  }
+}
+
+TEST_P(Embedding, TakesDLPackTensors) {
+  const Device on = device();
+  const Kernel copy = load().kernel("copy");
+  std::vector<float> out(4);
+  const Buffer x(on, std::vector<float>{0, 1, 2, 3, 4});
+  std::int64_t shape[] = {2, 2};
+  std::int64_t transposed[] = {1, 2};
+  const DLTensor result = {out.data(), 1, 0, 2, 2, 32, 1, shape, nullptr, 0};
+  DLTensor input = {x.data(), GetParam() == Target::Cuda ? 2 : 1, 0, 2, 2, 32, 1, shape, transposed, sizeof(float)};
+  const auto launch = [&] {
+    copy.launch(on, {.block = {2, 2}}, {Argument::dlpack(&result), Argument::dlpack(&input)});
+  };
+  launch();
+  EXPECT_EQ(out, (std::vector<float>{2, 4, 3, 5}));
+  input.device_type = 2;
+  input.device_id = 99;
+  EXPECT_TRUE(fails_with(ErrorKind::Value, "DLPack's device (2, 99)", launch));
+  input.lanes = 4;
+  EXPECT_TRUE(fails_with(ErrorKind::Type, "4 lanes", launch));
+}
+
+TEST(Device, AdoptsTheHostsContext) {
+  if (!rt::why_no_gpu().empty()) GTEST_SKIP() << rt::why_no_gpu();
+  int gpu = 0;
+  rt::cuda::ContextHandle context = nullptr;
+  KUKRI_CUDA(cuDeviceGet, &gpu, 0);
+  KUKRI_CUDA(cuDevicePrimaryCtxRetain, &context, gpu);
+  const Device adopted = Device::adopt(context);
+  const Buffer cell(adopted, std::vector{41});
+  const Argument matrix = Argument::device(cell.data(), {1, 1});
+  load().kernel("copy").launch(adopted, {}, {matrix, matrix});
+  EXPECT_EQ(cell.to_host(), std::vector{42});
+}
+
+TEST(Module, GivesTheInferredTypes) {
+  EXPECT_NE(load().kernel("copy").types("(i4[:, ::1], f4[:, :])").find("# i: int64, j: int64"), std::string::npos);
+}
+
+TEST(Module, ItsErrorsCarryTheDiagnostics) {
+  try {
+    load().kernel("misspelt").ptx("(f4[::1],)");
+    FAIL() << "it compiled";
+  } catch (const SourceError& error) {
+    ASSERT_EQ(error.diagnostics().size(), 1);
+    const auto& [file, line, column, code, message] = error.diagnostics().front();
+    EXPECT_EQ(std::tie(file, line, column, code), std::make_tuple("embedding.py", 26, 14, "undefined-name"));
+  }
+}
+
+}  // namespace
+}  // namespace kukri::testing
