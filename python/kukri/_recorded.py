@@ -5,22 +5,24 @@ import threading
 from collections import deque
 
 _MOST_BYTES = 16 << 20
-_TREE_BYTES = 16 << 10  # What a syntax tree is counted as.
+
+
+class Tree(bytes):
+    """A pickled syntax tree. Its owner may go on to change the original, and compile that too."""
 
 
 class _Store:
     """The newest sources that fit the budget."""
 
     def __init__(self) -> None:
-        self.entries: deque[tuple[object, object, int]] = deque()
+        self.entries: deque[tuple[bytes, object]] = deque()
         self.size = 0
 
-    def add(self, source: object, filename: object) -> None:
-        size = len(source) if isinstance(source, bytes | str) else _TREE_BYTES
-        self.entries.append((source, filename, size))
-        self.size += size
+    def add(self, source: bytes, filename: object) -> None:
+        self.entries.append((source, filename))
+        self.size += len(source)
         while self.size > _MOST_BYTES and len(self.entries) > 1:
-            self.size -= self.entries.popleft()[2]
+            self.size -= len(self.entries.popleft()[0])
 
 
 class _Pause(threading.local):
@@ -44,13 +46,18 @@ def record(source: object, filename: object) -> None:
     """Takes the arguments of Python's `compile` audit event. A syntax tree comes without a file name."""
     if source is None or paused.depth > 0:
         return
-    if isinstance(source, bytes) and b"def" not in source and b"lambda" not in source:
+    marks: tuple[bytes, bytes] = b"def", b"lambda"
+    if not isinstance(source, bytes):
+        import pickle
+
+        source, marks = Tree(pickle.dumps(source)), (b"FunctionDef", b"Lambda")
+    if marks[0] not in source and marks[1] not in source:
         return
     is_file = isinstance(filename, str) and os.path.isfile(filename)
     (_from_files if is_file else _generated).add(source, filename)
 
 
-def sources_for(filename: str) -> list[object]:
+def sources_for(filename: str) -> list[bytes]:
     """What may have been compiled under this name, the newest first."""
     entries = [*_from_files.entries.copy(), *_generated.entries.copy()]
-    return [source for source, name, _ in reversed(entries) if name in (filename, None)]
+    return [source for source, name in reversed(entries) if name in (filename, None)]

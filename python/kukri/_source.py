@@ -6,7 +6,9 @@ import ast
 import copy
 import functools
 import linecache
+import pickle
 import sys
+import threading
 import warnings
 import weakref
 from collections import defaultdict
@@ -21,6 +23,7 @@ from kukri.errors import SourceError
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
+_REWRITTEN_BY_PYTEST = "@pytest_ar"
 _FIRST_TAG = 1 << 24  # Above every real line number.
 
 
@@ -32,6 +35,7 @@ class Source(NamedTuple):
 
 
 known: weakref.WeakKeyDictionary[CodeType, Source] = weakref.WeakKeyDictionary()
+_searching = threading.RLock()  # catch_warnings() must not interleave between threads.
 
 
 def _fingerprint(constant: object) -> Hashable:
@@ -74,9 +78,9 @@ class _ExplicitSigns(ast.NodeTransformer):
 class _Unit:
     """A text or a tree that Python may have compiled, with the code that each of its functions gives."""
 
-    def __init__(self, source: str | ast.AST, flags: int) -> None:
+    def __init__(self, source: str | _recorded.Tree, flags: int) -> None:
         self.lines = source.split("\n") if isinstance(source, str) else None
-        self.tree = ast.parse(source) if isinstance(source, str) else copy.deepcopy(source)
+        self.tree: ast.AST = ast.parse(source) if isinstance(source, str) else pickle.loads(source)
         self.flags = flags
         # A code object tells only its name and first line, so functions that share both get lines of their own.
         self.definitions: dict[tuple[str, int], tuple[_Definition, int, Source | None]] = {}
@@ -143,7 +147,7 @@ class _Unit:
 _unit = functools.lru_cache(maxsize=16)(_Unit)
 
 
-def _candidates(function: FunctionType) -> Iterator[object]:
+def _candidates(function: FunctionType) -> Iterator[str | bytes]:
     filename = function.__code__.co_filename
     yield "".join(linecache.getlines(filename, function.__globals__))
     yield from _recorded.sources_for(filename)
@@ -153,19 +157,26 @@ def _candidates(function: FunctionType) -> Iterator[object]:
         yield from sys.orig_argv[1:]  # `python -c` is compiled before kukri can watch.
 
 
+def _readable(candidate: str | bytes, name: str) -> str | _recorded.Tree | None:
+    """None if a glance shows that it defines nothing of this name."""
+    if isinstance(candidate, _recorded.Tree):
+        return candidate if name.replace("<lambda>", "Lambda").encode() in bytes(candidate) else None
+    text = candidate if isinstance(candidate, str) else decode_source(candidate)
+    # Python normalises names that are not ASCII, so they may be spelt otherwise in the text.
+    if text.isascii() and name.strip("<>") not in text:
+        return None
+    return text if "\n" in text else text.lstrip()  # As eval() does.
+
+
 def _search(function: FunctionType) -> Source | None:
     code = function.__code__
+    if _REWRITTEN_BY_PYTEST in code.co_names:
+        return None
     for candidate in _candidates(function):
         try:
-            if isinstance(candidate, bytes):
-                candidate = decode_source(candidate)
-            if isinstance(candidate, str) and candidate.isascii() and code.co_name.strip("<>") not in candidate:
-                continue
-            if isinstance(candidate, str) and "\n" not in candidate:
-                candidate = candidate.lstrip()  # As eval() does.
-            if isinstance(candidate, str | ast.AST):
-                if source := _unit(candidate, code.co_flags & _FUTURE_FLAGS).find(code):
-                    return source
+            readable = _readable(candidate, code.co_name)
+            if readable and (source := _unit(readable, code.co_flags & _FUTURE_FLAGS).find(code)):
+                return source
         except (SyntaxError, ValueError, TypeError, AttributeError):
             continue  # Not Python, or not a whole tree; so not what the function came from.
     return None
@@ -173,7 +184,7 @@ def _search(function: FunctionType) -> Source | None:
 
 def _explain(function: FunctionType) -> SourceError:
     code = function.__code__
-    if "@pytest_ar" in code.co_names:
+    if _REWRITTEN_BY_PYTEST in code.co_names:
         why = "pytest has rewritten its assert statements"
         way_out = "put PYTEST_DONT_REWRITE in the module's docstring, or move the function out of the test module"
     elif linecache.getlines(code.co_filename):
@@ -190,7 +201,7 @@ def source_of(function: FunctionType) -> Source:
     source = known.get(function.__code__)
     if source is None:
         # Python has already given this code's warnings once.
-        with _recorded.paused, warnings.catch_warnings(action="ignore"):
+        with _searching, _recorded.paused, warnings.catch_warnings(action="ignore"):
             source = _search(function)
         if source is None:
             raise _explain(function)

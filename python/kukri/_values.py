@@ -5,7 +5,7 @@ import enum
 import sys
 import weakref
 from collections.abc import Callable, Iterable
-from types import FunctionType, ModuleType
+from types import EllipsisType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,7 @@ def scope_of(function: FunctionType) -> Scope:
         try:
             if name in cells:
                 return cells[name].cell_contents
-            return function.__globals__[name] if name in function.__globals__ else function.__builtins__[name]
+            return function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
         except (KeyError, ValueError):
             raise NameError(name) from None
 
@@ -106,7 +106,7 @@ def _plain(thing: object) -> Value | None:
     match thing:
         case None:
             return Value.none()
-        case builtins.Ellipsis:
+        case EllipsisType():
             return Value.ellipsis()
         case str():
             return Value.string(str(thing))
@@ -206,7 +206,7 @@ def _convert_single(thing: Any) -> Known:
         thing()
     if isinstance(thing, enum.Enum):
         return _enum_member(thing)
-    if isinstance(thing, enum.EnumType):
+    if isinstance(thing, type) and issubclass(thing, enum.Enum):
         return _enum_class(thing)
     if isinstance(thing, type) and issubclass(thing, tuple) and hasattr(thing, "_fields"):
         return _named_tuple_class(thing)

@@ -276,7 +276,8 @@ def as_dtype(element: Any) -> np.dtype[Any]:
         "offsets": [offset for _, _, offset, _ in native.fields],
         "itemsize": native.item_size,
     }
-    return np.dtype(layout, align=native.aligned_struct)
+    record: np.dtype[Any] = np.dtype(layout, align=native.aligned_struct)
+    return record
 
 
 def _is_from_numba(value: object, class_name: str) -> builtins.bool:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def packed_strides(shape: tuple[int, ...], like: tuple[int, ...], item_size: int
 
 @functools.cache
 def _strided_kernel() -> "CUDADispatcher":
-    from kukri import cuda
+    cuda: Any = sys.modules["kukri.cuda"]
 
     def copy_strided(
         to: Any, to_at: Any, to_steps: Any, source: Any, at: Any, steps: Any, shape: Any, size: Any
@@ -63,7 +64,8 @@ def _strided_kernel() -> "CUDADispatcher":
                 read += position * steps[axis]
             to[written] = source[read]
 
-    return cuda.jit(copy_strided)
+    kernel: CUDADispatcher = cuda.jit(copy_strided)
+    return kernel
 
 
 def _run_kernel(device: _native.Device, to: _native.Array, source: _native.Array, stream: int) -> None:

@@ -20,7 +20,7 @@ def python_function(function: object) -> FunctionType:
 
 
 @overload
-def jit(  # type: ignore[overload-overlap]
+def jit(
     func_or_sig: Signatures | None = None, device: bool = False, **options: Any
 ) -> Callable[[Callable[..., Any]], CUDADispatcher]: ...
 @overload

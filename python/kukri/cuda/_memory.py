@@ -43,7 +43,7 @@ def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
 
 
 def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> Any:
-    """Copies a host array, a record or anything that np.asarray() takes. What is on the device already is not copied."""
+    """Copies a host array, a record or anything that np.asarray() takes. A device array is not copied."""
     if to is None:
         if _interop.is_cuda_array(obj):
             return obj if devicearray.is_cuda_ndarray(obj) else _interop.as_cuda_array(obj)
