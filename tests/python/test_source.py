@@ -130,12 +130,6 @@ def test_private_names_in_a_class():
 
 
 def test_python_dash_c(python):
-    program = "import numpy
-from kukri import cuda
-@cuda.jit
-def k(a): a[0] = 6
-"
-    program += "a = numpy.zeros(1)
-k[1, 1](a)
-print(a)"
+    program = "import numpy\nfrom kukri import cuda\n@cuda.jit\ndef k(a): a[0] = 6\n"
+    program += "a = numpy.zeros(1)\nk[1, 1](a)\nprint(a)"
     assert python("-c", program).stdout == "[6.]\n"
