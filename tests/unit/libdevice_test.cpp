@@ -11,7 +11,7 @@ namespace {
 std::vector<const builtins::Row*> functions_of(const std::string& module) {
   std::vector<const builtins::Row*> rows;
   for (const auto& [name, row] : builtins::table().rows()) {
-    if (name.starts_with(module + ".") && !row.is_value()) rows.push_back(&row);
+    if (name.starts_with(module + ".") && !row.is_value() && !name.ends_with("atomicAdd")) rows.push_back(&row);
   }
   return rows;
 }

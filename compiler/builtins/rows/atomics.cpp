@@ -68,6 +68,15 @@ void add_atomic_rows(Table& table) {
   add("exch", "Replaces.", {Atomic::Exchange, Atomic::Exchange, Atomic::Exchange});
   add("inc", "Adds 1, or goes to 0 from `val` and above.", {{}, Atomic::Increment, {}});
   add("dec", "Subtracts 1, or goes to `val` from 0 and from above `val`.", {{}, Atomic::Decrement, {}});
+  table.add("cuda.fp16.atomicAdd", "(address, val)", "Adds to the float16 behind a pointer, or to an array's first.",
+            [](Context& c, const Vals& a) {
+              const Type memory = a[0].type;
+              const bool is_aligned = memory.is(TypeKind::Pointer) || (memory.is(TypeKind::Array) && memory.aligned());
+              require(is_aligned && memory.element().is(Scalar::Float16), "the address of a float16, and a number");
+              require_writable(c, memory);
+              const ir::ValueId addend = convert_id(c, a[1], Scalar::Float16);
+              return Val{Scalar::Float16, {c.b.op(Op::Atomic, {a[0].id(), addend}, static_cast<int>(Atomic::Add))}};
+            });
   table.add("cuda.atomic.cas", "(ary, idx, old, val)", "Stores `val` if the element equals `old`.",
             [](Context& c, const Vals& a) { return compare_and_swap(c, a[0], a[1], a[2], a[3]); });
   table.add("cuda.atomic.compare_and_swap", "(ary, old, val)", "The same, on the array's first element.",

@@ -31,7 +31,7 @@ class KernelName(_values.Convertible):
 
 @functools.lru_cache(maxsize=1024)
 def find(path: str) -> KernelName | None:
-    value = None if "._" in path else _values.library_member(path)
+    value = None if "._" in path and not path.startswith("cuda.fp16.__") else _values.library_member(path)
     return None if value is None else KernelName(path, value)
 
 

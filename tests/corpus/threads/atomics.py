@@ -78,7 +78,8 @@ def exchange(a, b):
 
 @cuda.jit
 def halves(a):
-    cuda.atomic.add(a, 1, 0.5)
+    cuda.atomic.add(a, 1, 0.25)
+    cuda.fp16.atomicAdd(a[1:], 0.25)
     cuda.atomic.sub(a, 2, 1)
 
 
