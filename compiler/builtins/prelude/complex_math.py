@@ -78,8 +78,9 @@ def sqrt(z):
 @either_width
 def grown(x, factor, real, imag):
     """`factor * exp(x)` times each part, for an x whose exponential alone may overflow."""
-    root = math.exp(x / 2)
-    return complex(real * factor * root * root, imag * factor * root * root)
+    root = math.exp(x / 4)
+    last = root * factor
+    return complex(real * root * root * root * last, imag * root * root * root * last)
 
 
 @either_width
@@ -234,8 +235,8 @@ def atanh(z):
     x, y = abs(z.real), z.imag
     if is_large(z):
         half = hypot(x / 2, y / 2)
-        real = 0 if isinf(z) else x / 4 / half / half
-        imag = copysign(pi / 2, y) if y == y else y
+        real, short = (0, 0) if isinf(z) else (x / 4 / half / half, abs(y) / 4 / half / half)
+        imag = copysign(pi / 2 - short, y) if y == y else y
     elif x == 1 and abs(y) < 1 / LARGE:
         real = (LOG_2 - math.log(abs(y))) / 2
         imag = copysign(pi / 4, y) if y != 0 else y

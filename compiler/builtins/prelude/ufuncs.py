@@ -65,6 +65,17 @@ def heaviside(x, at_zero):
     return at_zero if x == 0 else 1 if x > 0 else 0 if x < 0 else x
 
 
+@any_width
+def sinc(x):
+    return 1 if x == 0 else np.sin(math.pi * x) / (math.pi * x)
+
+
+@any_width
+def is_close(a, b, relative, absolute):
+    slack = (1e-8 if absolute is None else absolute) + (1e-5 if relative is None else relative) * abs(b)
+    return a == b or (np.isfinite(b) and abs(a - b) <= slack)
+
+
 def round_scaled(x, digits):
     scale = type(x)(10) ** abs(digits)
     return np.rint(x * scale) / scale if digits >= 0 else np.rint(x / scale) * scale

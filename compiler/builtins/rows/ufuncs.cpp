@@ -32,6 +32,7 @@ Vals promoted(Context& c, Vals arguments, Scalar least = Scalar::Bool) {
 /// Calls a builtin, or a prelude function, and converts its result to the promoted type.
 Emit in_promoted_type(Emit function, Scalar least = Scalar::Bool) {
   return [function = std::move(function), least](Context& c, const Vals& a) {
+    if (a[0].type.is_time()) return function(c, a);
     const Vals x = promoted(c, a, least);
     return convert(c, function(c, x), x[0].type);
   };
@@ -136,6 +137,7 @@ void add_mathematics(Ufuncs& ufuncs) {
   ufuncs.add("ldexp", 2, "As `math.ldexp`.", row("math.ldexp"));
   for (const std::string name : {"logaddexp", "heaviside"})
     ufuncs.add(name, 2, "As in NumPy.", in_promoted_type(in_prelude("ufuncs." + name), Scalar::Float32));
+  ufuncs.add("sinc", 1, "`sin(pi * x) / (pi * x)`.", in_promoted_type(in_prelude("ufuncs.sinc"), Scalar::Float32));
   ufuncs.add("floor", 1, "Rounds down. An integer stays one.", rounding(Op::Floor));
   ufuncs.add("ceil", 1, "Rounds up. An integer stays one.", rounding(Op::Ceil));
   ufuncs.add("trunc fix", 1, "Rounds toward zero. An integer stays one.", rounding(Op::FTrunc));
@@ -160,6 +162,11 @@ void add_operators(Ufuncs& ufuncs) {
       {"right_shift", BinaryOp::RShift, Scalar::Int8}};
   for (const auto& [names, op, least] : kArithmetic)
     ufuncs.add(names, 2, fmt::format("`x1 {} x2`, in the promoted type.", symbol_of(op)), arithmetic(op, least));
+  ufuncs.add("float_power", 2, "`x1 ** x2`, with float64 parts.", [](Context& c, const Vals& a) {
+    const Val base = number_operand(c, a[0]);
+    const Val wide = convert(c, base, promote(base.type.scalar(), Scalar::Float64));
+    return binary(c, BinaryOp::Pow, wide, a[1]);
+  });
   ufuncs.add("divide true_divide", 2, "`x1 / x2`.", arithmetic(BinaryOp::Div));
   static constexpr std::pair<const char*, CompareOp> kComparisons[] = {
       {"equal", CompareOp::Eq},       {"not_equal", CompareOp::NotEq}, {"less", CompareOp::Lt},
@@ -217,6 +224,11 @@ void add_ufunc_rows(Table& table) {
   add_composites(ufuncs);
   for (const char* const name : {"numpy.round", "numpy.around"})
     table.add(name, "(a, decimals=0)", "Scales a number, rounds it to even, and scales it back.", round_as_numpy);
+  table.add("numpy.isclose", "(a, b, rtol=1e-05, atol=1e-08)",
+            "Whether `abs(a - b) <= atol + rtol * abs(b)`, for numbers.", [](Context& c, const Vals& a) {
+              const Vals x = promoted(c, {a[0], a[1]}, Scalar::Float32);
+              return call_prelude(c, "ufuncs.is_close", {x[0], x[1], a[2], a[3]});
+            });
   table.add("numpy.where", "(condition, x, y)", "One of two numbers, in their promoted type.", choose);
   table.add("numpy.real", "(val)", "`val.real`.",
             [](Context& c, const Vals& a) { return get_attribute(c, a[0], Name("real")); });

@@ -60,6 +60,8 @@ Real cosine_of_turns(Real x) { return sine_of_turns(0.5L - std::fabs(std::remain
 Real normal_cdf(Real x) { return std::erfc(-x / kRootOfTwo) / 2; }
 Real inverse_normal_cdf(Real p) { return 0 - kRootOfTwo * inverse_erfc(2 * p); }
 Real reciprocal_root(Real x) { return 1 / std::sqrt(x); }
+/// The C library's own misses whole roots, such as that of 27, by an ulp.
+Real cube_root(Real x) { return std::cbrt(x); }
 Real reciprocal_cube_root(Real x) { return 1 / std::cbrt(x); }
 
 template <Real (*Function)(Real)>
@@ -85,6 +87,7 @@ void add_special_functions(Functions& functions) {
   add_both<sine_of_turns>(functions, "sinpi");
   add_both<cosine_of_turns>(functions, "cospi");
   add_both<reciprocal_root>(functions, "rsqrt");
+  add_both<cube_root>(functions, "cbrt");
   add_both<reciprocal_cube_root>(functions, "rcbrt");
   functions.add("frsqrt_rn", [](float x) { return static_cast<float>(reciprocal_root(x)); });
   functions.add("sincospi", sine_and_cosine_of_turns<double>);

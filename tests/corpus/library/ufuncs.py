@@ -7,6 +7,8 @@
 # prints: out = [[2, 4, 14], [10, 10, 14]]
 # run: -k arrays --grid 1 --block 1 'out=np.zeros((2, 3), np.int32)' 'column=np.array([[1], [5]])' 'row=np.zeros(2)'
 # fails: ValueError: an axis of 2 elements cannot be broadcast to 3
+# run: -k others --grid 1 --block 1 'out=np.zeros(8)' 'x=np.float32(3)' --print out
+# prints: out = [3486784401.0, 1.0, 0.0, 1.0, 0.636619772, 5.0, 3.0, 1200.0]
 import numpy as np
 from numba import cuda
 
@@ -20,3 +22,10 @@ def scalars(out, small, x, bad):
 @cuda.jit
 def arrays(out, column, row):
     np.left_shift(np.maximum(column, row, out), 1, out=out)
+
+
+@cuda.jit
+def others(out, x):
+    out[:4] = np.float_power(x, 20), np.isclose(x, 3.00001), np.isclose(x, 3.00001, rtol=0), np.sinc(x - x)
+    longer = np.maximum(np.negative(np.timedelta64(int(x), "s")), np.timedelta64(5, "s"))
+    out[4:] = round(np.sinc(x / 6), 9), longer / np.timedelta64(1, "s"), round(np.cbrt(x * 9), 9), np.around(1250, -2)
