@@ -35,14 +35,11 @@ def arithmetic(a):
     cuda.atomic.min(a, 3, i)
     cuda.atomic.nanmax(a, 4, i)
     cuda.atomic.nanmin(a, -2, i)
-    own = cuda.local.array(1, a.dtype)
     block = cuda.shared.array((1, 1), a.dtype)
-    own[0] = 0
     if cuda.threadIdx.x == 0:
         block[0, 0] = 0
     cuda.syncthreads()
-    cuda.atomic.add(own, 0, i)
-    cuda.atomic.add(block, (0, 0), own[0])
+    cuda.atomic.add(block, (0, 0), i)
     cuda.syncthreads()
     if cuda.threadIdx.x == 0:
         cuda.atomic.add(a, 6, block[0, 0])
