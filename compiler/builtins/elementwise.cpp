@@ -1,5 +1,7 @@
 #include "compiler/builtins/elementwise.hpp"
 
+#include <algorithm>
+
 #include "compiler/builtins/array.hpp"
 
 namespace kukri::builtins {

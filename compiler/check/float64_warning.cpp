@@ -1,5 +1,7 @@
 #include "compiler/check/float64_warning.hpp"
 
+#include <algorithm>
+
 #include "compiler/ir/graph.hpp"
 
 namespace kukri::check {
@@ -92,11 +94,12 @@ class Search {
 
 void warn_of_float64(builtins::Unit& unit) {
   const ir::Program& program = unit.program;
-  const std::vector<std::size_t> order = callees_first(program);
+  std::vector<std::size_t> order = callees_first(program);
+  std::ranges::reverse(order);
   const auto keeps = [&](std::size_t index) { return keeps_float64_in_memory(program.functions[index]); };
   if (unit.asks_for_float64 || std::ranges::any_of(order, keeps)) return;
-  for (auto index = order.rbegin(); index != order.rend(); ++index) {
-    const ir::Function& function = program.functions[*index];
+  for (const std::size_t index : order) {
+    const ir::Function& function = program.functions[index];
     const Instruction* const widening =
         function.is_builtin ? nullptr : Search(program, function).first_costly_widening();
     if (widening == nullptr) continue;

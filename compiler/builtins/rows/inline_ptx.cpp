@@ -1,4 +1,5 @@
 // cuda.inline_ptx: instructions that the language has no word for, with their registers chosen by type.
+#include <algorithm>
 #include <charconv>
 
 #include "compiler/builtins/numeric.hpp"
@@ -28,9 +29,10 @@ void check_text(const Context& c, std::string_view text, std::size_t registers) 
     const std::string_view rest = text.substr(at + 1);
     if (rest.starts_with('$')) continue;
     std::size_t number = 0;
-    const auto [end, fault] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
+    const char* const start = rest.data();
+    const auto [end, fault] = std::from_chars(start, start + rest.size(), number);
     if (fault == std::errc() && number < registers) continue;
-    c.error(Code::Arguments, "this PTX names '${}', but it has {}", std::string_view(rest.data(), end),
+    c.error(Code::Arguments, "this PTX names '${}', but it has {}", rest.substr(0, end - start),
             count_of(registers, "register"))
         .help("$0 is the first result, and the operands follow the results; write $$ for a dollar sign")
         .raise();

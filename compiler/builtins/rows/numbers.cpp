@@ -15,7 +15,7 @@ using ir::ValueId;
 
 Val absolute(Context& c, const Vals& a) {
   if (a[0].type.is(TypeKind::Timedelta)) return absolute_time(c, a[0]);
-  const Val x = number_operand(c, a[0]);
+  Val x = number_operand(c, a[0]);
   const Scalar type = x.type.scalar();
   if (is_complex(type)) return call_builtin(c, "math.hypot", {part_of(c, x, 0), part_of(c, x, 1)});
   if (is_float(type)) return {x.type, {c.b.op(Op::FAbs, {x.id()})}};

@@ -1,4 +1,6 @@
 // NumPy's functions of numbers. Unlike the operators, they keep an integer's width, and wrap at it.
+#include <algorithm>
+
 #include "compiler/builtins/elementwise.hpp"
 #include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/operators.hpp"
