@@ -87,7 +87,7 @@ void assign_tuple(Context& c, const Array& view, const Val& tuple, std::size_t d
   });
 }
 
-/// Whether two addresses are known to lie in different allocations.
+/// Whether x, which is written, and y are known to lie in different allocations.
 bool known_apart(const Context& c, ValueId x, ValueId y) {
   const ir::Function& function = c.b.function();
   while (function[x].op == Op::Offset) x = function[x].operands.front();
@@ -95,12 +95,14 @@ bool known_apart(const Context& c, ValueId x, ValueId y) {
   const auto is_outside = [&](ValueId root) {
     return function[root].op == Op::Global || std::ranges::count(function.parameters(), root) > 0;
   };
+  const auto lies_in = [&](ValueId root, ir::Global::Space space) {
+    return function[root].op == Op::Global && c.unit.program.globals[function[root].imm].space == space;
+  };
+  if (lies_in(y, ir::Global::Space::Constant)) return true;
   if (function[x].op == Op::Global && function[y].op == Op::Global) {
     // Every dynamic shared array starts at one address.
-    const auto is_dynamic = [&](ValueId root) {
-      return c.unit.program.globals[function[root].imm].space == ir::Global::Space::DynamicShared;
-    };
-    return function[x].imm != function[y].imm && !(is_dynamic(x) && is_dynamic(y));
+    return function[x].imm != function[y].imm &&
+           !(lies_in(x, ir::Global::Space::DynamicShared) && lies_in(y, ir::Global::Space::DynamicShared));
   }
   if (function[x].op == Op::Local) return x != y && (function[y].op == Op::Local || is_outside(y));
   return function[y].op == Op::Local && is_outside(x);
@@ -146,9 +148,6 @@ void copy_all(Context& c, const Array& target, const Array& source) {
   const auto in_order = [&] {
     for_each_position(c, target.shape, [&](const ValueIds& at) { copy_one(c, target, at, source, at); });
   };
-  const ir::Instruction& origin = b.function()[source.data];
-  const bool frozen = origin.op == Op::Global && source.type.readonly();
-  if (target.shape.empty() || frozen || known_apart(c, target.data, source.data)) return in_order();
   const auto at_any_strides = [&] {
     const auto [target_low, target_high] = footprint(b, target);
     const auto [source_low, source_high] = footprint(b, source);
@@ -162,25 +161,29 @@ void copy_all(Context& c, const Array& target, const Array& source) {
   emit_either(c, parallel, [&] { shift(c, target, source); }, at_any_strides);
 }
 
+/// Where nothing is shared. It loops over constant extents where either side has them, so that a small local array can
+/// stay in registers.
+void copy_apart(Context& c, const Array& target, const Array& source) {
+  ir::Builder& b = c.b;
+  ValueIds shape = target.shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!b.known(shape[axis]) && b.known(source.shape[axis]).value_or(1) != 1) shape[axis] = source.shape[axis];
+  }
+  for_each_position(c, shape, [&](const ValueIds& to) {
+    ValueIds from;
+    for (std::size_t axis = 0; axis < to.size(); ++axis)
+      from.push_back(b.select(equal(b, source.shape[axis], b.i64(1)), b.i64(0), to[axis]));
+    copy_one(c, target, to, source, from);
+  });
+}
+
 /// The source goes to the target's first corner, and is spread from there along the axes that it lacks. So each of its
 /// elements is read once, which is what lets an overlapping one be moved without a buffer.
-void assign_array(Context& c, const Array& target, Array source) {
+void copy_sharing(Context& c, const Array& target, const Array& source) {
   ir::Builder& b = c.b;
-  if (source.shape.size() > target.shape.size()) refuse_rank(c, source.type, source.shape.size(), target);
-  // A conversion that is impossible should be reported here, and not from inside the prelude.
-  if (!target.element().is(TypeKind::Record)) convert(c, zero_of(c, source.element()), target.element());
-  const std::size_t added = target.shape.size() - source.shape.size();
-  if (added > 0) {
-    ValueIds shape(added, b.i64(1));
-    ValueIds strides(added, b.i64(0));
-    std::ranges::copy(source.shape, std::back_inserter(shape));
-    std::ranges::copy(source.byte_strides(b), std::back_inserter(strides));
-    source = source.recast(source.element(), Layout::Any, shape, strides);
-  }
   ValueIds corner;
   ValueId fills = b.boolean(true);
   for (std::size_t axis = 0; axis < target.shape.size(); ++axis) {
-    require_extent(c, source.shape[axis], target.shape[axis]);
     const ValueId same = equal(b, source.shape[axis], target.shape[axis]);
     corner.push_back(b.known_truth(same) == true ? target.shape[axis]
                                                  : b.op(Op::SMin, {source.shape[axis], target.shape[axis]}));
@@ -202,6 +205,25 @@ void assign_array(Context& c, const Array& target, Array source) {
           copy_one(c, target, to, target, from);
         });
       });
+}
+
+void assign_array(Context& c, const Array& target, Array source) {
+  ir::Builder& b = c.b;
+  if (source.shape.size() > target.shape.size()) refuse_rank(c, source.type, source.shape.size(), target);
+  // A conversion that is impossible should be reported here, and not from inside the prelude.
+  if (!target.element().is(TypeKind::Record)) convert(c, zero_of(c, source.element()), target.element());
+  const std::size_t added = target.shape.size() - source.shape.size();
+  if (added > 0) {
+    ValueIds shape(added, b.i64(1));
+    ValueIds strides(added, b.i64(0));
+    std::ranges::copy(source.shape, std::back_inserter(shape));
+    std::ranges::copy(source.byte_strides(b), std::back_inserter(strides));
+    source = source.recast(source.element(), Layout::Any, shape, strides);
+  }
+  for (std::size_t axis = 0; axis < target.shape.size(); ++axis)
+    require_extent(c, source.shape[axis], target.shape[axis]);
+  const bool apart = target.shape.empty() || known_apart(c, target.data, source.data);
+  apart ? copy_apart(c, target, source) : copy_sharing(c, target, source);
 }
 
 }  // namespace

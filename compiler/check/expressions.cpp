@@ -41,8 +41,6 @@ std::optional<eval::Value> folded(Fold fold) {
 /// A literal that the evaluator cannot hold is one that a kernel cannot either.
 eval::Value literal_of(const ast::Constant& node) {
   if (std::optional<eval::Value> value = folded([&] { return eval::literal(node); })) return std::move(*value);
-  if (node.type == ast::Constant::Type::Bytes)
-    Diagnostic(Code::Unsupported, node.span, "a kernel cannot use a bytes literal").raise();
   Diagnostic(Code::Conversion, node.span, "this integer fits neither int64 nor uint64").raise();
 }
 

@@ -22,7 +22,7 @@ DTYPES = [
     "'u1, (2, 3)f4, 3i2, c8'",
     "[('c', '?'), ('d', INNER, 2), ('e', 'U3'), ('größe', 'M8[s]'), ('', 'S3')]",
     "[('c', 'u1'), ('packed', NATURAL), ('padded', np.dtype(INNER, align=True)), ('z', np.complex64)]",
-    "[('c', 'u1'), ('d', (('i2', 2), 3))]",
+    "[('c', 'u1'), ('d', ('i2', (3, 2)))]",
     "{'names': ['a', 'b'], 'formats': ['u1', float], 'offsets': [3, 16], 'itemsize': 40}",
     "{'b': ('f4', 8), 'a': ('i2', 2)}",
     "[(f'field_number_{i}', 'u1') for i in range(3000)]",

@@ -2,6 +2,7 @@
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/eval/data.hpp"
 #include "compiler/source/encoding.hpp"
 
 namespace kukri::builtins {
@@ -67,6 +68,11 @@ bool is_instance(const Context& c, Type type, const eval::Value& classes) {
     return std::ranges::any_of(several->items, [&](const eval::Value& each) { return is_instance(c, type, each); });
   }
   if (classes.is_builtin("tuple")) return type.is(TypeKind::Tuple);
+  if (const auto* named = classes.as<eval::NamedTupleClass>())
+    return type.is(TypeKind::Tuple) && type.name() == named->name && type.labels() == named->labels;
+  if (const auto* owner = classes.as<eval::EnumClass>(); owner != nullptr && owner->type) return type == owner->type;
+  if (classes.is_builtin("numpy.datetime64")) return type.is(TypeKind::Datetime);
+  if (classes.is_builtin("numpy.timedelta64")) return type.is(TypeKind::Timedelta);
   if (classes.is_builtin("numpy.ndarray")) return type.is(TypeKind::Array);
   if (classes.is_builtin("numpy.integer")) return type.is_integer();
   if (classes.is_builtin("numpy.signedinteger")) return type.is_integer() && is_signed(type.scalar());

@@ -19,6 +19,17 @@
 # prints: out = [0.10000000149011612, 3.0, 2.75, 3.3333332538604736, 1.0, 0.0, 4.0, 1.0, 2.0]
 # run: -k objects --grid 1 --block 1 'out=np.zeros(9)' 'a=np.ones(1, "u2")' kind=np.float32 --print out
 # prints: out = [0.0, 3.3333332538604736, 2.0, 3.0, 0.0, 1.0, 2.0, 0.0, 2.0]
+# run: -k classes --grid 1 --block 1 'out=np.zeros(4, bool)' 'x=Pair(1, 2)' --print out
+# prints: out = [True, True, False, False]
+# run: -k classes --grid 1 --block 1 'out=np.zeros(4, bool)' 'x=(1, 2)' --print out
+# prints: out = [False, True, False, False]
+# run: -k classes --grid 1 --block 1 'out=np.zeros(4, bool)' x=Mode.ON --print out
+# prints: out = [False, False, True, False]
+# run: -k classes --grid 1 --block 1 'out=np.zeros(4, bool)' 'x=np.datetime64("2020")' --print out
+# prints: out = [False, False, False, True]
+from collections import namedtuple
+from enum import Enum
+
 import numpy as np
 from numba import cuda
 
@@ -72,3 +83,12 @@ def third(kind):
 def objects(out, a, kind):
     out[:4] = a.dtype.type(0.1), third(kind), type(a[0])(2.75), third(a.dtype.type)
     out[4:] = a.dtype == np.float32, a.dtype == "uint16", a.dtype.itemsize, a.dtype.kind == "f", np.dtype("i2").itemsize
+
+
+Pair = namedtuple("Pair", "a b")
+Mode = Enum("Mode", "ON OFF")
+
+
+@cuda.jit
+def classes(out, x):
+    out[:] = isinstance(x, Pair), isinstance(x, tuple), isinstance(x, Mode), isinstance(x, np.datetime64)
