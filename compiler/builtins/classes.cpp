@@ -87,6 +87,7 @@ std::optional<Val> call_class(Context& c, const eval::Value& callee, const Vals&
   if (type.is(TypeKind::Vector)) return make_vector(c, type, arguments);
   if (arguments.size() != 1) return std::nullopt;
   if (callee.is<eval::EnumClass>()) return find_member(c, callee, arguments.front());
+  if (callee.is_builtin("int") && arguments.front().type.is_time()) return cast(c, arguments.front(), Scalar::Int64);
   if (type.is_time() || (type.is_number() && arguments.front().type.is_time())) return cast(c, arguments.front(), type);
   return std::nullopt;
 }

@@ -93,7 +93,11 @@ Val item_at(Context& c, const Val& iterable, ValueId position) {
       return tuple_of({int64_val(b.op(Op::Add, {members[1].id(), position})), item_at(c, members[0], position)});
     case Form::Reversed:
       return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
-    case Form::Flat: return get_item(c, iterable, {Scalar::UInt64, {position}});
+    case Form::Flat: {
+      const auto [array, index] = flat_index(c, iterable, {Scalar::UInt64, {position}});
+      // np.nditer marks its Flat with a second member, and gives views rather than elements.
+      return members.size() > 1 ? select_from(c, array, index).view.val() : get_item(c, array, index);
+    }
     case Form::NdIndex: return tuple_of(unravel(c, iterable.parts, position, Scalar::Int64));
     case Form::Zip:
       for (Val& member : members) member = item_at(c, member, position);

@@ -44,6 +44,12 @@ Val enumerate_elements(Context& c, const Vals& a) {
   return composite_of(Form::Zip, {composite_of(Form::NdIndex, members_of(int64_tuple(array.shape))), flat(c, array)});
 }
 
+Val element_views(Context& c, const Vals& a) {
+  const Val array = array_argument(c, a[0]).val();
+  const Val ordered = array.type.layout() == Layout::F ? get_attribute(c, array, Name("T")) : array;
+  return composite_of(Form::Flat, {ordered, lift(c, eval::Ellipsis{})});
+}
+
 Val character_code(Context& c, const Vals& a) {
   require(is_string(c, a[0].type), "a string of one character");
   const ir::ValueId length = string_length(c, a[0]);
@@ -112,6 +118,12 @@ void add_array_rows(Table& table) {
   table.add("numpy.ndindex", "(*shape)", "Each tuple of indices into this shape, in C order.", index_space);
   table.add("numpy.ndenumerate", "(arr)", "Pairs of an element's indices and the element, in C order.",
             enumerate_elements);
+  table.add("numpy.nditer", "(op)", "A view of no dimensions for each element of one array.", element_views);
+  for (const std::string name : {"shape", "size", "ndim"}) {
+    table.add("numpy." + name, "(a)", "`a." + name + "`.", [name](Context& c, const Vals& a) {
+      return get_attribute(c, array_argument(c, a[0]).val(), Name(name));
+    });
+  }
   table.add("numpy.dtype", "(dtype)", "The dtype that a type or a string literal names.",
             [](Context& c, const Vals& a) { return lift(c, eval::TypeValue{require_dtype(c, a[0]), true}); });
   table.add("ord", "(character)", "The code of a string's one character, as an int64.", character_code);

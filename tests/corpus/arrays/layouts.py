@@ -19,6 +19,10 @@
 # prints: out = [2.5]
 # run: -k only --grid 1 --block 1 'out=np.zeros(1)' 'a=np.zeros((2, 1))'
 # fails: ValueError: item() needs an array of one element, and this has 2
+# run: -k cells --grid 1 --block 1 'out=np.zeros(4, int)' 'a=np.arange(6).reshape(3, 2).T' --print out
+# prints: out = [12345, 3, 6, 2]
+# run: -k cells --grid 1 --block 1 'out=np.zeros(4, int)' 'a=np.arange(9).reshape(3, 3)[:, ::2]' --print out
+# prints: out = [23568, 2, 6, 2]
 import numpy as np
 from numba import cuda
 
@@ -61,3 +65,10 @@ def positions(out, a):
 @cuda.jit
 def only(out, a):
     out[0] = a.item()
+
+
+@cuda.jit
+def cells(out, a):
+    for cell in np.nditer(a):
+        out[0] = out[0] * 10 + cell.item()
+    out[1:] = np.shape(a)[1], np.size(a), np.ndim(a)

@@ -9,10 +9,10 @@
 # prints: month = [None, None]
 # run: -k spans --grid 1 --block 1 'out=np.zeros(11, "m8[ms]")' 'numbers=np.zeros(7)' 'x=np.timedelta64(-7, "s")' 'y=np.timedelta64(1500, "ms")' --print out --print numbers
 # prints: out = [datetime.timedelta(days=-1, seconds=86394, microseconds=500000), datetime.timedelta(days=-1, seconds=86391, microseconds=500000), datetime.timedelta(seconds=7), datetime.timedelta(seconds=7), datetime.timedelta(microseconds=500000), None, datetime.timedelta(days=-1, seconds=86379), datetime.timedelta(days=-1, seconds=86397), datetime.timedelta(days=-1, seconds=86397), datetime.timedelta(days=-1, seconds=86397), datetime.timedelta(days=-1, seconds=86377)]
-# prints: numbers = [-4.666666666666667, -5.0, 1.0, 0.0, 1.0, 0.0, 1500.0]
+# prints: numbers = [-4.666666666666667, -5.0, 1.0, 0.0, 1.0, 0.0, 1500000000.0]
 # run: -k spans --grid 1 --block 1 'out=np.zeros(11, "m8[ms]")' 'numbers=np.zeros(7)' 'x=np.timedelta64("NaT", "s")' 'y=np.timedelta64(1500, "ms")' --print out --print numbers
 # prints: out = [None, None, None, None, None, None, None, None, None, None, None]
-# prints: numbers = [nan, 0.0, 0.0, 0.0, 0.0, 1.0, 1500.0]
+# prints: numbers = [nan, 0.0, 0.0, 0.0, 0.0, 1.0, 1500000000.0]
 # run: -k declared --grid 1 --block 1 'out=np.zeros(1, "M8[s]")' 'start=np.datetime64("2024-03")' --print out
 # prints: out = [datetime.datetime(2024, 3, 1, 0, 0)]
 # run: -k log --grid 1 --block 1 'events=np.array([("2024-02-28T23:59:59.25", 2), ("NaT", 1)], [("at", "M8[ms]"), ("days", "u1")])' --print events
@@ -40,7 +40,7 @@ def dates(out, month, day):
 def spans(out, numbers, x, y):
     out[:6] = x + y, x - y, -x, abs(x), x % y, x / 0
     out[6:] = x * 3, 0.5 * x, x / 2, x // 2, x / 0.3
-    numbers[:] = x / y, x // y, x < y, x >= y, x == x, x != x, np.int64(y)
+    numbers[:] = x / y, x // y, x < y, x >= y, x == x, x != x, int(y.astype("m8[ns]"))
 
 
 @cuda.jit((SECONDS[::1], SECONDS))
