@@ -5,6 +5,7 @@
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/times.hpp"
 #include "compiler/builtins/weak.hpp"
+#include "compiler/eval/library.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::builtins {
@@ -131,10 +132,13 @@ void add_number_rows(Table& table) {
               const Val x = real_operand(c, a[0]);
               return x.type.is_integer() ? x : convert(c, x, Scalar::Int64);
             });
-  table.add("float", "(x)", "A float keeps its type; an integer gives float64.", [](Context& c, const Vals& a) {
-    const Val x = real_operand(c, a[0]);
-    return x.type.is_float() ? x : convert(c, x, Scalar::Float64);
-  });
+  table.add("float", "(x)", "A float keeps its type; an integer, or a literal such as 'inf', gives float64.",
+            [](Context& c, const Vals& a) {
+              if (const std::optional<eval::Value> known = lower(c, a[0]); known && known->is<eval::String>())
+                return lift(c, eval::call_library(eval::builtin("float"), {{*known}, {}}));
+              const Val x = real_operand(c, a[0]);
+              return x.type.is_float() ? x : convert(c, x, Scalar::Float64);
+            });
   table.add("complex", "(real=0, imag=0)", "complex64 from float32 parts, and otherwise complex128.", make_complex);
   table.add("abs", "(x)", "Keeps the type; a complex number gives its real type.", absolute);
   table.add("min", "(*values)", "The least, in the merged type. Between floats a NaN is dropped.",

@@ -1,4 +1,6 @@
 // print, which becomes one printf so that a line is never torn.
+#include <utility>
+
 #include "compiler/builtins/table.hpp"
 
 namespace kukri::builtins {
@@ -107,7 +109,7 @@ void print_line(Context& c, Vals values, std::string_view separator, std::string
     line.add_text(end);
     return line.print();
   }
-  const Val value = *optional;
+  const Val value = std::exchange(*optional, Val());
   const auto [present, absent] = c.b.branch(value.id());
   const ir::BlockId after = c.b.new_block();
   for (const ir::BlockId side : {present, absent}) {

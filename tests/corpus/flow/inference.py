@@ -6,6 +6,7 @@
 # prints: 4
 # prints: 3.500000 2.250000 3.000000
 # run: -k optional --grid 1 --block 1 'a=np.array([3, 1, 4, 1, 5])'
+# prints: 0.500000 True
 # prints: 6 2 None False 5 8
 # prints: -1 -1 2
 # run: -k dead --grid 1 --block 1 'a=np.array([3, 1, 4, 1, 5])' 'm=np.arange(6).reshape(2, 3)'
@@ -54,6 +55,10 @@ def scaled(x, by=None):
 
 @cuda.jit
 def optional(a):
+    least = float("inf")
+    for x in a:
+        least = min(least, x / 2)
+    print(least, float("-inf") < least)
     best = None
     for x in a:
         if best is None or x > best:
