@@ -37,6 +37,21 @@ class Convertible:
     _known: Known
 
 
+def _unknown(error: Exception) -> Value:
+    """It becomes an error only where a kernel reaches it."""
+    if isinstance(error, errors.SourceError):
+        return Value.unknown(error.reason, error.way_out)
+    return Value.unknown(str(error) or type(error).__name__, "")
+
+
+def _convert_part(thing: object) -> Known:
+    """For a default or an item, which must not spoil what holds it."""
+    try:
+        return convert(thing)
+    except (TypeError, ValueError, errors.NumbaError) as error:
+        return Known(_unknown(error), thing)
+
+
 class Scope:
     """Answers the compiler's questions, on the compiler's thread."""
 
@@ -51,10 +66,8 @@ class Scope:
             known = convert(found)
         except (NameError, AttributeError):
             return None
-        except errors.SourceError as error:
-            return Value.unknown(error.reason, error.way_out)
         except Exception as error:
-            return Value.unknown(str(error) or type(error).__name__, "")
+            return _unknown(error)
         self._kept.add(known)
         return known.value
 
@@ -84,7 +97,7 @@ def convert_function(function: FunctionType, scope: Scope) -> Known:
     code = function.__code__
     source = _source.source_of(function)
     given = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
-    defaults = {name: convert(value) for name, value in (dict(given) | (function.__kwdefaults__ or {})).items()}
+    defaults = {name: _convert_part(value) for name, value in (dict(given) | (function.__kwdefaults__ or {})).items()}
     path = code.co_filename.encode(errors="replace").decode()
     pairs = [(name, known.value) for name, known in defaults.items()]
     return Known(Value.function(path, source.text, source.first_line, scope, pairs), function, scope, defaults)
@@ -250,7 +263,7 @@ def convert(thing: object) -> Known:
         return thing._known
     thing = undecorated(thing)
     items = _parts(thing)
-    parts = [convert(item) for item in items or ()]
+    parts = [_convert_part(item) for item in (() if items is None else items)]
     key = (id(thing), *map(id, parts))
     known = _converted.get(key)
     if known is not None:

@@ -126,7 +126,11 @@ class UnicodeCharSeq(_Coded):
 
 
 class Record(Type):
-    """Made by from_dtype()."""
+    """Made by from_dtype() or make_c_struct()."""
+
+    @staticmethod
+    def make_c_struct(name_types: Iterable[tuple[str, Any]]) -> Type:
+        return from_dtype(np.dtype([(name, as_dtype(each)) for name, each in name_types], align=True))
 
     @property
     def dtype(self) -> np.dtype[Any]:

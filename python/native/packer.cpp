@@ -121,8 +121,21 @@ void Packer::add(nb::handle object) {
 void Packer::add_call(PyObject* const* objects, std::size_t positional, PyObject* keywords) {
   if (keywords == nullptr) {
     for (std::size_t i = 0; i < positional; ++i) add(objects[i]);
-    return kernel_.complete(arguments);
+    kernel_.complete(arguments);
+  } else {
+    add_with_keywords(objects, positional, keywords);
   }
+  // As in Numba, an integer is an address where the one declared signature has a pointer.
+  const std::vector<Signature>& declared = kernel_.function()->signatures;
+  if (declared.size() != 1 || declared.front().parameters.size() != arguments.types.size()) return;
+  for (std::size_t i = 0; i < arguments.types.size(); ++i) {
+    const Type wanted = declared.front().parameters[i];
+    Type& given = arguments.types[i];
+    if (wanted.is(TypeKind::Pointer) && (given.is(Scalar::Int64) || given.is(Scalar::UInt64))) given = wanted;
+  }
+}
+
+void Packer::add_with_keywords(PyObject* const* objects, std::size_t positional, PyObject* keywords) {
   std::vector<Name> names;
   for (const nb::handle name : nb::borrow<nb::tuple>(keywords)) names.emplace_back(nb::cast<std::string>(name));
   const eval::Function& function = *kernel_.function();

@@ -25,6 +25,7 @@ class Packer {
   std::vector<rt::Stream> producers;
 
  private:
+  void add_with_keywords(PyObject* const* objects, std::size_t positional, PyObject* keywords);
   void add_integer(nb::handle object);
   void add_tuple(nb::handle tuple, Type outline);
   void add_numpy_array(nb::handle object);

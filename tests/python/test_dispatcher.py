@@ -95,6 +95,7 @@ def test_types():
         assert types.as_dtype(kukri.from_dtype(dtype)) == np.dtype(dtype)
     signature = void(matrix, types.Tuple([int32, types.CPointer(float64)]), types.Optional(types.NPDatetime("s")))
     assert pickle.loads(pickle.dumps(signature)) == signature
+    assert types.Record.make_c_struct([("a", kukri.u1), ("b", float64)]).size == 16
     with pytest.raises(KeyError):
         float32[:, ::1, :]
     with pytest.raises(errors.TypingError, match="did you mean 'float32'"):

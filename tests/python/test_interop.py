@@ -1,6 +1,7 @@
 """Arrays in and out without a copy. The tests with CuPy, PyTorch and JAX need a GPU and those libraries."""
 
 import gc
+import math
 import os
 import sys
 import types
@@ -12,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 # JAX would otherwise take most of the GPU's memory.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-LONG_CHAIN = 2_000_000  # Dependent steps: tens of milliseconds on a GPU, so that an unordered stream overtakes them.
+LONG_CHAIN = 500_000  # Dependent steps: tens of milliseconds on a GPU, so that an unordered stream overtakes them.
 
 
 @cuda.jit
@@ -32,7 +33,7 @@ def copy_2d(out, values):
 def slowly_add_one(values, steps):
     total = values[0]
     for _ in range(steps):
-        total = (total * total) ** 0.5
+        total = math.sqrt(total * total)
     values[0] = total + 1
 
 

@@ -283,3 +283,9 @@ def test_a_kernel_in_a_cycle_is_collected():
     del names
     gc.collect()
     assert [each() for each in watched] == [None, None]
+
+
+def test_an_address_stands_for_a_declared_pointer(target):
+    values = cuda.to_device(np.zeros(2, np.float32))
+    cuda.jit(void(types.CPointer(float32), float32))(store.py_func)[1, 1](values.device_ctypes_pointer.value + 4, 3)
+    assert values.copy_to_host().tolist() == [0, 3]

@@ -113,9 +113,25 @@ def test_unusable_names_are_errors_only_where_reached():
         cuda.jit(lambda out: SCAEL)[1, 1](0)  # noqa: F821
 
 
+def test_an_unusable_default_or_entry_spoils_only_itself():
+    swapped = np.zeros(1, ">f8")
+    settings = {"table": swapped, "size": 4}
+
+    def scaled(x, factor=swapped):
+        return x * factor
+
+    @cuda.jit
+    def kernel(out):
+        out[0] = scaled(settings["size"], 2)
+
+    assert run(kernel) == [8]
+
+
 def test_kernel_only_names_come_from_the_table():
     assert {"grid", "atomic", "to_device"} <= set(dir(cuda))
     assert "add" in dir(cuda.atomic)
+    exec("from kukri.cuda import *", names := {})
+    assert (names["grid"], names["jit"]) == (grid, cuda.jit)
     with pytest.raises(NotImplementedError, match="cuda.atomic.add can only be called in a kernel"):
         cuda.atomic.add(np.zeros(1), 0, 1)
     assert not hasattr(cuda, "gird") and not hasattr(cuda.atomic, "plus")

@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kukri import _unsupported, config, errors, extending, types
 from kukri._arguments import typeof
@@ -121,9 +121,16 @@ __all__ = [
     "typeof",
     "types",
 ]
+if not TYPE_CHECKING:
+    # `import *` gives the kernel-only names too, but listing them should wait until somebody asks.
+    _HOST_NAMES = globals().pop("__all__")
+else:
+    _HOST_NAMES = __all__
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return [*_HOST_NAMES, *dir(_names.find("cuda"))]
     if name in ("dispatcher", "random"):
         return importlib.import_module(f"{__name__}.{name}")
     if name in ("core", "np") and name in vars(sys.modules["kukri"]):

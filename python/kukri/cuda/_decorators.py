@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any, overload
 
-from kukri import _values, types
+from kukri import _values, errors, types
 from kukri.cuda.dispatcher import CUDADispatcher
 
 Signatures = str | types.Signature | tuple[Any, ...] | list[Any]
@@ -48,5 +48,12 @@ def jit_module(module: ModuleType | None = None, device: bool = True, **options:
     names = sys._getframe(1).f_globals if module is None else vars(module)
     own = {name: each for name, each in names.items() if isinstance(each, FunctionType) and each.__globals__ is names}
     # All are made before any is bound, so that an error leaves the module as it was.
-    made = {function: CUDADispatcher(function, [], options | {"device": device}) for function in own.values()}
-    names.update({name: made[function] for name, function in own.items()})
+    made = {}
+    for function in set(own.values()):
+        try:
+            made[function] = CUDADispatcher(function, [], options | {"device": device})
+        except errors.TypingError:
+            # Its source is missing or cannot be parsed. It stays plain, and a kernel that reaches it says so.
+            if not device:
+                raise
+    names.update({name: made[function] for name, function in own.items() if function in made})
