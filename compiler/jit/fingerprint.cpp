@@ -13,12 +13,12 @@ class Fingerprint {
   Fingerprint(CacheKey& key, bool with_places) : key_(key), with_places_(with_places) {}
 
   void add(const codegen::Entry& entry) {
-    // The usage follows from the program.
     const auto& [program, usage, symbol, signature, is_kernel, abi, options, pointers] = entry;
     key_.add(symbol, is_kernel, abi, pointers.size());
     for (const auto& [unaliased, read_only, aligned] : pointers) key_.add(unaliased, read_only, aligned);
     add(signature);
     add(options);
+    add(usage);
     add(program);
   }
 
@@ -38,6 +38,12 @@ class Fingerprint {
     const auto& [fastmath, debug, lineinfo, optimize, force_inline, weak_literals, max_registers, launch_bounds,
                  shared_carveout, cache, link] = options;
     key_.add(fastmath, debug, lineinfo, optimize, force_inline, weak_literals, max_registers, launch_bounds);
+  }
+
+  void add(const passes::Usage& usage) {
+    const auto& [globals, shared_offsets, shared_bytes, local_bytes, constant_bytes, fails, prints, synchronises_grid] =
+        usage;
+    key_.add(shared_offsets, shared_bytes, local_bytes, constant_bytes, fails, prints, synchronises_grid);
   }
 
   void add(const ir::Program& program) {

@@ -79,7 +79,7 @@ std::string to_ptx(const toolkit::CudaSource& source, const toolkit::Includes& i
 bool needs_linking(const codegen::Entry& entry) { return !entry.program.foreign.empty(); }
 
 Linking::Linking(std::span<const codegen::Entry> entries, const std::string& architecture)
-    : options_{architecture}, name_("'" + entries.front().symbol + "'") {
+    : options_{architecture}, name_(entries.front().symbol) {
   for (const codegen::Entry& entry : entries) {
     options_.line_info = options_.line_info || entry.options.lineinfo || entry.options.debug;
     // A callee may use no more registers than its caller, so the strictest bound holds for all.

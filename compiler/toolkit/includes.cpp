@@ -32,8 +32,10 @@ void scan(std::string_view text, const fs::path& path, const CudaSource& source,
     const std::string_view rest = text.substr(open + 1);
     for (const fs::path& folder : folders) {
       std::error_code absent;
-      const fs::path header = fs::canonical(folder / rest.substr(0, rest.find_first_of("\">\n")), absent);
-      if (!fs::is_regular_file(header, absent) || found.headers.contains(header)) continue;
+      const fs::path named = fs::absolute(folder / rest.substr(0, rest.find_first_of("\">\n")), absent);
+      // A header that is a link keeps its own name, since what it includes is looked for beside that.
+      const fs::path header = fs::canonical(named.parent_path(), absent) / named.filename();
+      if (!fs::is_regular_file(named, absent) || found.headers.contains(header)) continue;
       scan(found.headers[header] = read_bytes(header), header, source, found);
     }
   }

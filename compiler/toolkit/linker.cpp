@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/toolkit/prototypes.hpp"
 #include "compiler/toolkit/shared_library.hpp"
 #include "runtime/fail.hpp"
 
@@ -33,6 +34,7 @@ std::string read(Handle link, const std::string& getter) {
 }  // namespace
 
 std::string link(std::span<const LinkInput> inputs, const LinkOptions& options) {
+  require_prototypes_match(inputs);
   std::vector<std::string> flags = {"-arch=" + options.architecture};
   if (options.max_registers > 0) flags.push_back(fmt::format("-maxrregcount={}", options.max_registers));
   if (options.line_info) flags.emplace_back("-lineinfo");

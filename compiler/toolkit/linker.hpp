@@ -22,7 +22,7 @@ struct LinkOptions {
   bool line_info = false;
 };
 
-/// Throws an Error that holds the linker's log.
+/// The first input is the kernel's PTX. Throws an Error that holds the linker's log.
 std::string link(std::span<const LinkInput> inputs, const LinkOptions& options);
 
 /// Throws if a driver of this version, 13000 for CUDA 13.0, cannot load what the linker makes.

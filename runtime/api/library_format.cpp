@@ -10,6 +10,10 @@
 namespace kukri::api {
 namespace {
 
+static_assert(sizeof(rt::cpu::BlockContext) == 88 && sizeof(rt::FailureRecord) == 104 &&
+                  rt::cpu::kReservedFrameBytes == 32,
+              "libraries that have been shipped depend on these layouts; raise KUKRI_ABI_VERSION with them");
+
 auto fields(rt::FailureSite& x) { return std::tie(x.exception, x.message, x.file, x.line); }
 auto fields(rt::cpu::Region& x) { return std::tie(x.wait, x.place); }
 auto fields(ArrayParameter& x) { return std::tie(x.name, x.word, x.rank, x.alignment, x.strided); }

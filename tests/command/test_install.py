@@ -1,4 +1,4 @@
-"""Installs the build, and uses it as another project would: from a prefix outside the checkout, which has been moved."""
+"""Installs the build outside the checkout, moves the prefix, and uses it as another project would."""
 
 import os
 import shutil

@@ -107,6 +107,12 @@ def test_a_cpp_error_brings_its_log_and_on_request_its_source(source):
     ("old", "new", "text"),
     [
         ('"weigh",', '"absent",', "Undefined reference to 'absent'"),
+        (
+            "int8, boolean",
+            "int8, float64",
+            "the declaration is (8, 4, 8) -> (8) and the definition is (8, 4, 4) -> (8)",
+        ),
+        (', abi="c"', "", "the declaration of 'weigh' does not match its definition in"),
         ('link="helpers.cu"', 'link="gone.cu"', "cannot read 'gone.cu'"),
         ('link="helpers.cu"', 'link="helpers.txt"', "'helpers.txt' cannot be linked"),
         ('link="helpers.cu"', 'link=cuda.PTXSource("nonsense")', "nvJitLink cannot"),

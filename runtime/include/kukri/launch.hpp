@@ -15,8 +15,8 @@ struct Dim3 {
 };
 
 struct Launch {
-  Dim3 grid;
-  Dim3 block;
+  Dim3 grid = {};
+  Dim3 block = {};
   std::int64_t shared_bytes = 0;  ///< Dynamic shared memory for each block.
   void* stream = nullptr;         ///< A CUstream; null is the default stream. The CPU target ignores it.
 };

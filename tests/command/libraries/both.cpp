@@ -6,7 +6,7 @@
 int main() try {
   const kukri::Device device;
   const kukri::Buffer<std::int64_t> out(device, 2);
-  first::fill(device, {.grid = 1, .block = 2}, out, -7);
+  first::fill(device, {.block = 2}, out, -7);
   const kukri::Kernel bump =
       kukri::Module::from_source("def bump(a):\n  a[1] += 1\n  assert a[1] < -5\n").kernel("bump");
   bump.launch(device, {}, {out});

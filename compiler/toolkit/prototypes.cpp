@@ -1,0 +1,79 @@
+#include "compiler/toolkit/prototypes.hpp"
+
+#include <charconv>
+#include <map>
+#include <vector>
+
+#include "runtime/fail.hpp"
+#include "runtime/text.hpp"
+
+namespace kukri::toolkit {
+namespace {
+
+constexpr std::string_view kSpace = " \t\r\n";
+
+void skip_space(std::string_view& text) { text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace))); }
+
+/// The number that directly follows the first `lead` that has one.
+int number_after(std::string_view text, std::string_view lead, int otherwise) {
+  for (std::size_t at = text.find(lead); at != std::string_view::npos; at = text.find(lead, at + 1)) {
+    int number = 0;
+    if (std::from_chars(text.data() + at + lead.size(), text.data() + text.size(), number).ec == std::errc())
+      return number;
+  }
+  return otherwise;
+}
+
+/// Takes a list such as "(.param .b32 a, .param .align 4 .b8 b[8])", if the text starts with one, and gives "4, 8".
+std::string take_sizes(std::string_view& text) {
+  skip_space(text);
+  const std::size_t end = text.find(')');
+  if (!text.starts_with('(') || end == std::string_view::npos) return {};
+  std::vector<std::string> sizes;
+  for (std::string_view list = text.substr(1, end - 1); list.find('.') != std::string_view::npos;) {
+    const std::string_view parameter = list.substr(0, list.find(','));
+    std::int64_t bits = 0;
+    for (const std::string_view kind : {".b", ".u", ".s", ".f"}) bits = number_after(parameter, kind, bits);
+    sizes.push_back(std::to_string(bits / 8 * number_after(parameter, "[", 1)));
+    list.remove_prefix(std::min(list.size(), parameter.size() + 1));
+  }
+  text.remove_prefix(end + 1);
+  return join(sizes, ", ");
+}
+
+/// By name, those with this linkage: "(8, 4) -> (4)".
+std::map<std::string_view, std::string> prototypes(std::string_view ptx, std::string_view linkage) {
+  std::map<std::string_view, std::string> all;
+  for (std::size_t at = ptx.find(linkage); at != std::string_view::npos; at = ptx.find(linkage, at + 1)) {
+    std::string_view rest = ptx.substr(at + linkage.size());
+    skip_space(rest);
+    if (!rest.starts_with(".func")) continue;
+    rest.remove_prefix(std::string_view(".func").size());
+    const std::string result = take_sizes(rest);
+    skip_space(rest);
+    const std::string_view name = rest.substr(0, rest.find_first_of(" \t\r\n(;{"));
+    rest.remove_prefix(name.size());
+    all[name] = fmt::format("({}) -> ({})", take_sizes(rest), result);
+  }
+  return all;
+}
+
+}  // namespace
+
+void require_prototypes_match(std::span<const LinkInput> inputs) {
+  const auto declared = prototypes(inputs.front().bytes, ".extern");
+  for (const LinkInput& input : inputs.subspan(1)) {
+    if (input.kind != LinkInput::Kind::Ptx) continue;
+    for (const auto& [name, defined] : prototypes(input.bytes, ".visible")) {
+      const auto found = declared.find(name);
+      if (found == declared.end() || found->second == defined) continue;
+      fail(ErrorKind::Compile,
+           "the declaration of '{}' does not match its definition in {}\n"
+           "In bytes, the declaration is {} and the definition is {}. Check the signature, and the ABI: Numba's "
+           "takes a pointer to the result first and returns an int, and abi=\"c\" does neither.",
+           name, input.name, found->second, defined);
+    }
+  }
+}
+
+}  // namespace kukri::toolkit
