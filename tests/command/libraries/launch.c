@@ -86,7 +86,7 @@ static void check_exceptions(void) {
   int32_t out[1] = {0};
   int32_t* const on_device = upload(out, sizeof out);
   EXPECT_OK(first_lookup_tripled(device, &one, on_device, 1, 3));
-  EXPECT_ERROR(kukri_device_synchronize(device), "IndexError: past the table, at first.py:35");
+  EXPECT_ERROR(kukri_device_synchronize(device), "IndexError: past the table, at first.py:34");
   EXPECT_OK(first_lookup_tripled(device, &one, on_device, 1, 2));
   EXPECT_OK(FETCH(out, on_device));
   EXPECT(out[0] == 90);
