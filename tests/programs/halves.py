@@ -5,6 +5,7 @@ import operator
 from fractions import Fraction
 
 import numpy as np
+from numba import cuda, float64
 from numba.cuda import bf16, fp16
 from shared.rounding import TO_INTEGER, to_float, to_integer
 from shared.sweep import check, check_against_python, edge_integers, product, scattered, sweep
@@ -109,6 +110,16 @@ def every_float16():
         check(function.__name__, found, function(*columns), columns)
 
 
+def in_a_signature():
+    @cuda.jit(float64(bf16.bfloat16), device=True)
+    def as_declared(x):
+        return x
+
+    columns = [np.array([257.0, 0.1])]
+    found = sweep([as_declared], np.float64, *columns)[0]
+    check_against_python("a parameter", found, lambda x: to_float(x, "bfloat16"), columns)
+
+
 def main():
     np.seterr(all="ignore")
     for module, format, prefix in (fp16, "float16", "__"), (bf16, "bfloat16", ""):
@@ -117,6 +128,7 @@ def main():
     conversions(fp16, "float16", lambda name, to_half: f"__{name}2half" if to_half else f"__half2{name}")
     conversions(bf16, "bfloat16", spell_bfloat16)
     every_float16()
+    in_a_signature()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import functools
 from typing import Any, NoReturn
 
-from kukri import _values
+from kukri import _values, types
 from kukri._native import Value
 
 
@@ -13,7 +13,7 @@ class KernelName(_values.Convertible):
         self._known = _values.Known(value)
         self.__name__ = path.rpartition(".")[2]
 
-    def __getattr__(self, name: str) -> "KernelName":
+    def __getattr__(self, name: str) -> "KernelName | types.Type":
         return member(self._path, name)
 
     def __dir__(self) -> list[str]:
@@ -35,7 +35,9 @@ def find(path: str) -> KernelName | None:
     return None if value is None else KernelName(path, value)
 
 
-def member(parent: str, name: str) -> KernelName:
+def member(parent: str, name: str) -> KernelName | types.Type:
+    if (parent, name) == ("cuda.bf16", "bfloat16"):  # Signatures on the host name it too.
+        return types.bfloat16
     found = find(f"{parent}.{name}")
     if found is None:
         raise AttributeError(f"kukri has no {parent}.{name}", name=name)
