@@ -38,7 +38,7 @@ std::int64_t integer_of(nb::handle object, const char* what) {
 Dim3 extents_of(nb::handle object, const char* what) {
   if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr())) return integer_of(object, what);
   const nb::tuple items(object);
-  if (items.size() < 1 || items.size() > 3)
+  if (items.empty() || items.size() > 3)
     fail(ErrorKind::Value, "{} must be a sequence of 1, 2 or 3 integers, not {}", what, nb::repr(object).c_str());
   const auto extent = [&](std::size_t axis) { return axis < items.size() ? integer_of(items[axis], what) : 1; };
   return {extent(0), extent(1), extent(2)};

@@ -11,6 +11,7 @@ namespace {
 
 /// A message may quote a path or a line that is not UTF-8.
 nb::object text_of(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size goes with it.
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 
