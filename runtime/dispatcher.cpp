@@ -31,7 +31,9 @@ std::vector<Type> Dispatcher::resolve(std::span<const Type> types) const {
     fail(ErrorKind::Type, "Ambiguous overloading for argument type(s) {}\nThese definitions suit them equally:{}{}",
          to_string(types), line(declared_[match->index]), line(declared_[*match->rival]));
   }
-  return declared_[match->index];
+  std::vector<Type> signature = declared_[match->index];
+  std::ranges::transform(signature, types, signature.begin(), bind_functions);
+  return signature;
 }
 
 Specialization* Dispatcher::find(std::span<const Type> types, const Device& device) {

@@ -85,6 +85,11 @@ Conversion conversion(Type from, Type to) {
   if (from.is(TypeKind::Optional)) return std::max(Conversion::Unsafe, conversion(from.element(), to));
   if (from.is_int_enum() && to.is_number()) return std::max(Conversion::Safe, conversion(from.element(), to));
   if (to.is(TypeKind::Choice)) return is_among(from, to) ? Conversion::Safe : Conversion::Impossible;
+  if (to.is(Form::Function)) {
+    const bool may_be_function = from.is(TypeKind::Constant) || from.is(TypeKind::Choice) || from.is(Form::Declared);
+    return may_be_function ? Conversion::Safe : Conversion::Impossible;
+  }
+  if (to.is(Form::Declared) && from == to.element()) return Conversion::Safe;
   if (from.kind() != to.kind()) return Conversion::Impossible;
   switch (from.kind()) {
     case TypeKind::Scalar: return scalar_conversion(from.scalar(), to.scalar());
@@ -99,6 +104,22 @@ Conversion conversion(Type from, Type to) {
     case TypeKind::Composite: return from.form() == to.form() ? member_conversion(from, to) : Conversion::Impossible;
     default: return Conversion::Impossible;
   }
+}
+
+bool awaits_function(Type type) {
+  return type.is(Form::Function) || (!type.is(Form::Declared) && std::ranges::any_of(type.members(), awaits_function));
+}
+
+Type bind_functions(Type declared, Type given) {
+  if (declared == given || given.is(TypeKind::None) || !awaits_function(declared)) return declared;
+  if (declared.is(TypeKind::Optional))
+    return Type::optional(bind_functions(declared.element(), given.is(TypeKind::Optional) ? given.element() : given));
+  if (given.is(TypeKind::Optional)) return bind_functions(declared, given.element());
+  if (given.is(Form::Declared) && given.members().back() == declared) return given;
+  if (declared.is(Form::Function)) return Type::composite(Form::Declared, {given, declared});
+  std::vector<Type> members = declared.members();
+  for (std::size_t i = 0; i < members.size(); ++i) members[i] = bind_functions(members[i], given.members()[i]);
+  return Type::named_tuple(declared.name(), declared.labels(), std::move(members));
 }
 
 std::optional<Match> best_match(std::span<const std::vector<Type>> candidates, std::span<const Type> arguments) {

@@ -17,6 +17,12 @@ Conversion conversion(Type from, Type to);
 /// Whether the same bytes mean the same thing under both types. Records may differ in how NumPy was asked to pad them.
 bool same_storage(Type a, Type b);
 
+/// A function is part of its value's type, so a declared function type takes on the one that it is given.
+/// `given` must convert to `declared`.
+Type bind_functions(Type declared, Type given);
+/// Whether there is a function type in it that has been given no function.
+bool awaits_function(Type type);
+
 struct Match {
   std::size_t index = 0;             ///< The first of the best candidates.
   std::optional<std::size_t> rival;  ///< Another that is as good.

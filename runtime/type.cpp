@@ -187,6 +187,11 @@ Type Type::composite(Form form, std::vector<Type> members) {
   return intern({.kind = TypeKind::Composite, .form = form, .members = std::move(members), .parts = std::move(parts)});
 }
 
+Type Type::function(Type result, std::vector<Type> parameters) {
+  parameters.insert(parameters.begin(), result);
+  return intern({.kind = TypeKind::Composite, .form = Form::Function, .members = std::move(parameters)});
+}
+
 Type Type::constant(int slot, std::string description) {
   return intern({.kind = TypeKind::Constant, .count = slot, .name = std::move(description)});
 }
@@ -225,6 +230,9 @@ int Type::alignment() const {
 std::string Type::str() const {
   static constexpr const char* kForms[] = {"range",          "slice", "enumerate", "zip",   "reversed",
                                            "literal_unroll", "flat",  "ndindex",   "method"};
+  if (is(Form::Function))
+    return fmt::format("FunctionType({}({}))", element().str(), to_string(std::span(members()).subspan(1)));
+  if (is(Form::Declared)) return members().front().str() + " as " + members().back().str();
   switch (kind()) {
     case TypeKind::None: return "none";
     case TypeKind::Scalar: return std::string(name_of(scalar()));

@@ -44,6 +44,8 @@ enum class Form : std::uint8_t {
   Flat,       ///< array
   NdIndex,    ///< the extents
   Method,     ///< the Constant builtin, and the object that it was read from
+  Function,   ///< the result and the parameters of a function type in a signature, which has no parts
+  Declared,   ///< a Constant or a Choice, and the Function type that it is called as
 };
 
 struct TypeInfo;
@@ -75,6 +77,7 @@ class Type {
   static Type optional(Type value);
   static Type vector(Scalar lane, int count);
   static Type composite(Form form, std::vector<Type> members);
+  static Type function(Type result, std::vector<Type> parameters);
   static Type constant(int slot, std::string description);
   static Type choice(std::vector<Type> constants);
 

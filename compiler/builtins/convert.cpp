@@ -84,6 +84,8 @@ Val convert(Context& c, const Val& value, Type to) {
   if (from == to) return value;
   if (to.is(TypeKind::Chars) && is_string(c, from)) return convert_string(c, value, to);
   if (conversion(from, to) == Conversion::Impossible) refuse_conversion(c, from, to);
+  to = bind_functions(to, from);
+  if (from == to || (to.is(Form::Declared) && from == to.element())) return {to, value.parts};
   if (to.is(TypeKind::Optional)) return convert_to_optional(c, value, to);
   if (from.is(TypeKind::Optional) || from.is(TypeKind::Enum)) return convert(c, operand_of(c, value), to);
   if (to.is_number()) return convert_number(c, value, to);

@@ -136,6 +136,27 @@ std::optional<Val> constant_item(Context& c, const eval::Value& container, const
   diagnostic.raise();
 }
 
+/// For tuples of tuples, which may differ in the functions that they hold.
+std::optional<Type> common_by_position(const std::vector<Type>& rows) {
+  const Type first = rows.front();
+  std::vector<std::vector<Type>> columns(first.members().size());
+  for (const Type row : rows) {
+    const bool is_alike = row.is(TypeKind::Tuple) == first.is(TypeKind::Tuple) &&
+                          row.is(Form::Declared) == first.is(Form::Declared) && row.name() == first.name() &&
+                          row.labels() == first.labels() && row.members().size() == columns.size();
+    if (!is_alike) return std::nullopt;
+    for (std::size_t i = 0; i < columns.size(); ++i) columns[i].push_back(row.members()[i]);
+  }
+  std::vector<Type> members;
+  for (std::vector<Type>& column : columns) {
+    const std::optional<Type> member = common_member_type(Type::tuple(std::move(column)));
+    if (!member) return std::nullopt;
+    members.push_back(*member);
+  }
+  return first.is(Form::Declared) ? Type::composite(Form::Declared, std::move(members))
+                                  : Type::named_tuple(first.name(), first.labels(), std::move(members));
+}
+
 }  // namespace
 
 std::optional<Type> common_member_type(Type tuple) {
@@ -144,6 +165,7 @@ std::optional<Type> common_member_type(Type tuple) {
   if (std::ranges::count(members, members.front()) == std::ssize(members)) return members.front();
   const auto differs_in_weakness_alone = [&](Type member) { return strong(member) == strong(members.front()); };
   if (std::ranges::all_of(members, differs_in_weakness_alone)) return strong(members.front());
+  if (members.front().is(TypeKind::Tuple) || members.front().is(Form::Declared)) return common_by_position(members);
   std::vector<Type> constants;
   for (const Type member : members) {
     if (!member.is(TypeKind::Constant) && !member.is(TypeKind::Choice)) return std::nullopt;

@@ -1,8 +1,11 @@
 // Calls: finding out what kind of thing is called.
 #include "compiler/builtins/classes.hpp"
+#include "compiler/builtins/emitter.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/check/foreign.hpp"
+#include "compiler/eval/ufunc.hpp"
 #include "compiler/types/merge.hpp"
+#include "runtime/text.hpp"
 
 namespace kukri::check {
 namespace {
@@ -47,11 +50,44 @@ Val call_choice(Checker& c, const Val& callee, const Vals& arguments, const buil
   return result;
 }
 
+/// A function that was passed as a function type: the arguments and the result take the declared types.
+Val call_declared(Checker& c, const Val& callee, Vals arguments, const builtins::Keywords& keywords) {
+  const Type declared = callee.type.members().back();
+  const std::span<const Type> parameters = std::span(declared.members()).subspan(1);
+  if (arguments.size() != parameters.size() || !keywords.empty())
+    c.error(Code::Arguments, "{} takes {}", declared.str(), count_of(parameters.size(), "positional argument")).raise();
+  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = builtins::convert(c, arguments[i], parameters[i]);
+  return builtins::convert(c, call_value(c, builtins::members_of(callee).front(), arguments, {}), declared.element());
+}
+
+/// In a kernel a ufunc does one element's work. Where NumPy would find no loop, Numba's ranking picks one.
+Val call_ufunc(Checker& c, const eval::Ufunc& ufunc, const Vals& arguments, const builtins::Keywords& keywords) {
+  if (ufunc.kind == eval::Ufunc::Kind::Reduction) {
+    c.error(Code::NotCallable, "a reduction launches kernels, so only the host can call it")
+        .help("call '{}' in a loop", ufunc.function->name())
+        .raise();
+  }
+  const bool has_loops = ufunc.kind == eval::Ufunc::Kind::Elementwise && keywords.empty();
+  const auto loop = has_loops ? eval::select_loop(ufunc, builtins::types_of(arguments)) : std::nullopt;
+  return call_function(c, loop ? ufunc.loops[*loop] : ufunc.function, arguments, keywords);
+}
+
+/// `np.finfo` and `np.iinfo`, which the evaluator answers.
+Val call_limits(Checker& c, const eval::Value& function, const Val& type) {
+  return builtins::lift(c, eval::call_library(function, {{builtins::require_constant(c, type, "this type")}, {}}));
+}
+
 }  // namespace
 
 Val call_value(Checker& c, const Val& callee, const Vals& arguments, const builtins::Keywords& keywords) {
   if (callee.type.is(TypeKind::Optional)) return call_value(c, builtins::operand_of(c, callee), arguments, keywords);
   if (callee.type.is(TypeKind::Choice)) return call_choice(c, callee, arguments, keywords);
+  if (callee.type.is(Form::Declared)) return call_declared(c, callee, arguments, keywords);
+  if (callee.type.is(Form::Function)) {
+    c.error(Code::NotConstant, "which function this {} is must be known at compile time", callee.type.str())
+        .help("pass the function in a launch, or build the kernel around it in a factory")
+        .raise();
+  }
   if (callee.type.is(Form::Method)) {
     Vals all = builtins::members_of(callee);
     all.insert(all.end(), arguments.begin(), arguments.end());
@@ -60,6 +96,10 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
   const eval::Value target = callee.type.is(TypeKind::Constant) ? c.unit.constants[callee.type] : eval::Value();
   if (target.is<eval::Function>()) return call_function(c, target.share<eval::Function>(), arguments, keywords);
   if (target.is<InnerFunction>()) return call_inner_function(c, *target.as<InnerFunction>(), arguments, keywords);
+  if (target.is<eval::Ufunc>()) return call_ufunc(c, *target.as<eval::Ufunc>(), arguments, keywords);
+  if (target.is<builtins::Emitter>()) return target.as<builtins::Emitter>()->emit(c, arguments);
+  if ((target.is_builtin("numpy.finfo") || target.is_builtin("numpy.iinfo")) && arguments.size() == 1)
+    return call_limits(c, target, arguments.front());
   if (target.is<eval::Foreign>()) return call_foreign(c, *target.as<eval::Foreign>(), arguments, keywords);
   if (const std::optional<Val> made = builtins::call_class(c, target, arguments, keywords)) return *made;
   if (target.is<eval::Builtin>())

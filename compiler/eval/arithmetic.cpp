@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/data_operations.hpp"
 
 namespace kukri::eval {
@@ -142,6 +143,12 @@ Items repeated(const Items& items, const Value& count) {
 
 std::optional<Value> sequence_binary(BinaryOp op, const Value& a, const Value& b) {
   if (op == BinaryOp::Mult && a.integer()) return b.integer() ? std::nullopt : sequence_binary(op, b, a);
+  if (a.is<String>() && op == BinaryOp::Mod) return percent_format(a.as<String>()->text, b);
+  if (a.is<Dict>() && b.is<Dict>() && op == BinaryOp::BitOr) {
+    Value both = make<Dict>(*a.as<Dict>());
+    for (const auto& [key, value] : b.as<Dict>()->entries) store(both, key, value);
+    return both;
+  }
   if (a.is<String>() && op == BinaryOp::Mult) return make<String>(repeated(a.as<String>()->text, b));
   if (a.is<String>() && b.is<String>() && op == BinaryOp::Add) {
     require_room(a.as<String>()->text.size() + b.as<String>()->text.size());
@@ -165,6 +172,7 @@ std::partial_ordering order(const Value& a, const Value& b);
 bool equal(const Value& a, const Value& b) {
   require_known(a);
   require_known(b);
+  spend(1);
   if (a.is<Array>() || b.is<Array>() || a.is<Dict>()) no_operator("==", a, b);
   if (is_numeric(a) && is_numeric(b)) {
     const Value x = python_number(a);
@@ -172,6 +180,10 @@ bool equal(const Value& a, const Value& b) {
     return x.is<Complex>() || y.is<Complex>() ? complex_of(x) == complex_of(y) : std::is_eq(order(a, b));
   }
   if (const std::optional<bool> same = data_equal(a, b)) return *same;
+  // A dtype equals its name, and the evaluator does not tell `np.float32` from its dtype.
+  const auto is_dtype = [](const Value& each) { return each.is<TypeValue>() && each.as<TypeValue>()->from_numpy; };
+  if ((is_dtype(a) || is_dtype(b)) && a.is<TypeValue>() != b.is<TypeValue>() && a.dtype() && a.dtype() == b.dtype())
+    give_up("the evaluator cannot tell whether {} equals {}", a.describe(), b.describe());
   if (a.is<String>() && b.is<String>()) return a.as<String>()->text == b.as<String>()->text;
   if (a.is<Sequence>() && b.is<Sequence>()) {
     return a.is<List>() == b.is<List>() && std::ranges::equal(a.as<Sequence>()->items, b.as<Sequence>()->items, equal);

@@ -15,6 +15,13 @@ thread_local Budget* current = nullptr;
 Budget::Budget(std::int64_t steps) : outer_(std::exchange(current, this)), limit_(steps) {}
 Budget::~Budget() { current = outer_; }
 
+bool Budget::is_set() { return current != nullptr; }
+
+void Budget::note_failure() {
+  constexpr std::int64_t kFailureSteps = 200;
+  if (current != nullptr) current->spent_ += kFailureSteps;
+}
+
 void spend(std::int64_t steps) {
   if (current == nullptr) return;
   if (steps > current->limit_ - current->spent_)

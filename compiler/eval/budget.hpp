@@ -13,6 +13,9 @@ class Budget {
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
 
+  static bool is_set();
+  /// Counts the cost of giving up on something, which is that of many steps.
+  static void note_failure();
   std::int64_t spent() const { return spent_; }
 
  private:

@@ -1,4 +1,5 @@
 // Defining and calling functions at compile time: factories, decorators and helpers.
+#include "compiler/eval/classes.hpp"
 #include "compiler/eval/interpreter.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/limits.hpp"
@@ -56,6 +57,31 @@ Value run_function(const Function& function, const CallArguments& arguments) {
   }
 }
 
+/// Library functions that the evaluator may not run, but that neither change nor keep their arguments.
+bool only_reads(const Value& callee) {
+  static constexpr std::string_view kPaths[] = {"cuda.to_device",
+                                                "cuda.device_array_like",
+                                                "cuda.pinned_array_like",
+                                                "numpy.save",
+                                                "numpy.savez",
+                                                "numpy.allclose",
+                                                "numpy.array_equal",
+                                                "numpy.testing.assert_allclose",
+                                                "numpy.linalg.norm",
+                                                "numpy.linalg.inv",
+                                                "numpy.sum",
+                                                "numpy.mean",
+                                                "numpy.std",
+                                                "numpy.array",
+                                                "numpy.copy",
+                                                "len",
+                                                "repr",
+                                                "str",
+                                                "type",
+                                                "isinstance"};
+  return std::ranges::any_of(kPaths, [&](std::string_view path) { return callee.is_builtin(path); });
+}
+
 }  // namespace
 
 Value make_function(const Env& env, const ast::Function& definition) {
@@ -75,7 +101,9 @@ Value make_function(const Env& env, const ast::Function& definition) {
 }
 
 Value call(const Value& callee, const CallArguments& arguments) {
-  return callee.is<Function>() ? run_function(*callee.as<Function>(), arguments) : call_library(callee, arguments);
+  if (callee.is<Function>()) return run_function(*callee.as<Function>(), arguments);
+  if (const std::optional<Value> result = call_class(callee, arguments)) return *result;
+  return call_library(callee, arguments);
 }
 
 Value evaluate_call(const Env& env, const ast::Call& node) {
@@ -95,14 +123,20 @@ Value evaluate_call(const Env& env, const ast::Call& node) {
     for (const Value& key : name ? Values() : items_of(value))
       arguments.keywords.emplace_back(Name(to_text(key).value_or("")), subscript(value, key));
   }
+  if (callee.is_builtin("super") && arguments.positional.empty()) return super_of(env);
+  if (callee.is_builtin("globals")) return make<Globals>(env->module());
+  if (callee.is_builtin("cuda.jit_module")) return jit_module(env, arguments);
   try {
-    return call(callee, arguments);
+    return call(without_staticmethod(callee), arguments);
   } catch (const Unknown& unknown) {
+    if (only_reads(callee)) throw;
     for (const Value& argument : arguments.positional) spoil(argument, unknown.poison);
     for (const auto& keyword : arguments.keywords) spoil(keyword.second, unknown.poison);
     if (callee.is<Native>() && node.callee->kind == ast::Kind::Attribute)
       poison_effects(env, node.callee->span, unknown.poison, true);
-    throw;
+    const Value first = arguments.find(0, "").value_or(Value());
+    if (!first.is<Function>() || first.as<Function>()->role != Role::Kernel || !callee.is<Poison>()) throw;
+    throw Unknown(hiding(env->evaluator, *unknown.poison, first, node.callee->span));
   }
 }
 

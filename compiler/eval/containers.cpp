@@ -4,9 +4,11 @@
 
 #include "compiler/eval/arrays.hpp"
 #include "compiler/eval/budget.hpp"
+#include "compiler/eval/classes.hpp"
 #include "compiler/eval/data_operations.hpp"
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/limits.hpp"
+#include "runtime/text.hpp"
 
 namespace kukri::eval {
 namespace {
@@ -74,6 +76,11 @@ void spoil(const Value& value, const std::shared_ptr<Poison>& cause) {
     if (next.is<Sequence>()) std::ranges::copy(next.as<Sequence>()->items, std::back_inserter(pending));
     if (next.is<Record>()) pending.push_back(next.as<Record>()->cell);
     if (next.is<Array>()) pending.push_back(next.as<Array>()->base());
+    if (next.is<Globals>()) next.as<Globals>()->module.unknown_star = cause;
+    if (const Attributes* const attributes = attributes_of(next)) {
+      object->spoiled = cause;
+      for (const auto& entry : attributes->values) pending.push_back(entry.second);
+    }
     if (!next.is<Dict>()) continue;
     for (const auto& entry : next.as<Dict>()->entries) pending.push_back(entry.second);
   }
@@ -114,6 +121,11 @@ Value subscript(const Value& container, const Value& index) {
     return *found;
   }
   if (container.is<Array>()) return array_subscript(container, index);
+  if (container.is<Globals>()) return container.as<Globals>()->read(Name(str_of(index)));
+  if (container.is<String>()) {
+    const Value part = subscript(make<Tuple>(items_of(container)), index);
+    return make<String>(join(indices_of(part), "", str_of));
+  }
   if (!container.is<Sequence>()) give_up("the evaluator cannot index {}", container.describe());
   const Values& items = container.as<Sequence>()->items;
   if (!index.is<Slice>()) return items[position(index, std::ssize(items))];
@@ -132,6 +144,8 @@ void store(const Value& container, const Value& index, const Value& value) {
   } else if (Dict* const dict = container.as<Dict>()) {
     Value* const found = find_entry(*dict, index);
     found != nullptr ? void(*found = value) : dict->entries.push_back({index, value});
+  } else if (container.is<Globals>()) {
+    container.as<Globals>()->module.assign(Name(str_of(index)), value);
   } else if (container.is<Array>()) {
     array_store(container, index, value);
   } else {

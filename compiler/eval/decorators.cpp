@@ -131,6 +131,8 @@ Signature signature_of(const Value& value) {
 void add_decorators(NativeTable& table) {
   add_foreign_functions(table);
   table["cuda.jit"] = [](const CallArguments& a) { return jit(a, true); };
+  // A file is evaluated in order to compile its kernels, with or without a GPU.
+  table["cuda.is_available"] = [](const CallArguments&) { return true; };
   table["numba.jit"] = table["numba.njit"] =
       table["numba.register_jitable"] = [](const CallArguments& a) { return jit(a, false); };
 }

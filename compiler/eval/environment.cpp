@@ -21,7 +21,9 @@ std::optional<Value> Environment::peek(Name name) {
   for (const auto* table : {&holder.overridden, &holder.variables}) {
     if (const auto found = table->find(name); found != table->end()) return found->second;
   }
-  if (holder.unknown_star && !python_builtin(name)) return Value(std::shared_ptr<Object>(holder.unknown_star));
+  if (python_builtin(name) || name.str().starts_with("__")) return std::nullopt;
+  if (holder.unknown_star) return Value(std::shared_ptr<Object>(holder.unknown_star));
+  if (holder.library_star) return library_member(*holder.library_star, name);
   return std::nullopt;
 }
 
@@ -39,16 +41,37 @@ std::optional<Value> Environment::lookup(Name name) {
     if (!function->names.is_global(name) || evaluator.functions_run.contains(function)) continue;
     const auto write = std::ranges::find(function->names.bindings, name, &ast::Names::Use::name);
     if (write == function->names.bindings.end()) continue;
-    const std::string prefix = &holder == &evaluator.root() ? "" : holder.module_name + ".";
     return make<Poison>(Place(write->span), fmt::format("'{}' can rebind it", function->name.str()),
-                        fmt::format("say which value is meant with -D {}{}=...", prefix, name.str()));
+                        holder.override_hint(name));
   }
   return value;
 }
 
 void Environment::assign(Name name, Value value) {
   Environment& holder = declared == nullptr || declared->is_local(name) ? *this : *holder_of(name);
+  if (holder.finished && holder.variables.contains(name)) {
+    evaluator.run_pending_imports();
+    holder.rebindings_[name].push_back({++evaluator.clock, holder.variables.at(name)});
+  }
   if (holder.variables.insert_or_assign(name, std::move(value)).second) holder.order.push_back(name);
+}
+
+std::optional<Value> Environment::former(Name name, int time) const {
+  const auto changes = rebindings_.find(name);
+  if (changes == rebindings_.end() || overridden.contains(name) || overrides.contains(name)) return std::nullopt;
+  const auto next = std::ranges::upper_bound(changes->second, time, {}, &Rebinding::time);
+  return next != changes->second.end() ? std::optional(resolved(next->old)) : std::nullopt;
+}
+
+std::string Environment::override_hint(Name name) const {
+  const std::string prefix = this == &evaluator.root() ? "" : module_name + ".";
+  return fmt::format("say which value is meant with -D {}{}=...", prefix, name.str());
+}
+
+Value Globals::read(Name name) const {
+  const std::optional<Value> value = module.read(name);
+  if (!value) give_up("the name '{}' is not defined", name.str());
+  return *value;
 }
 
 std::vector<std::string> Environment::names() {

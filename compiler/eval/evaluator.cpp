@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/interpreter.hpp"
+#include "compiler/eval/sources.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
@@ -25,8 +27,9 @@ bool is_file(const fs::path& path) {
 
 Evaluator::Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions options) : options_(std::move(options)) {
   const fs::path path = file->path();
-  const auto tree = syntax::parse_module(std::move(file));
+  const auto [tree, gap] = parse_program(std::move(file));
   root_ = new_environment(tree, &tree->names, nullptr);
+  root_->unknown_star = gap;
 
   // A file inside a package is that package's module, so that its relative imports work.
   std::error_code unresolved;
@@ -73,6 +76,7 @@ void Evaluator::release_cycles() {
     if (const Env environment = each.lock()) {
       environment->variables.clear();
       environment->overridden.clear();
+      environment->rebindings_.clear();
     }
   }
 }
@@ -95,6 +99,16 @@ void Evaluator::run_module(Environment& module, const std::string& override_pref
   module.variables[Name("__name__")] =
       make<String>(module.module_name == "__main__" ? "__main__.py" : module.module_name);
   execute(modules_.at(module.module_name), module.tree->body);
+  module.finished = true;
+}
+
+bool Evaluator::is_supplied_package(const std::string& dotted) const {
+  const auto next = options_.modules.lower_bound(dotted + ".");
+  return next != options_.modules.end() && next->first.starts_with(dotted + ".");
+}
+
+bool Evaluator::is_supplied(const std::string& dotted) const {
+  return options_.modules.contains(dotted) || is_supplied_package(dotted);
 }
 
 std::string Evaluator::locate(const std::string& dotted) const {
@@ -112,18 +126,32 @@ std::string Evaluator::locate(const std::string& dotted) const {
 
 Env Evaluator::import_file(const std::string& dotted) {
   if (const auto found = modules_.find(dotted); found != modules_.end()) return found->second;
-  const std::string path = locate(dotted);
+  const auto supplied = options_.modules.find(dotted);
+  const bool has_text = supplied != options_.modules.end();
+  std::string path = has_text ? "<" + dotted + ">" : locate(dotted);
+  if (path.empty() && is_supplied_package(dotted)) path = "<" + dotted + ">/";
   if (path.empty()) return nullptr;
-  const bool is_folder = path.ends_with('/');
-  const auto tree = syntax::parse_module(is_folder ? std::make_shared<SourceFile>(path, "") : SourceFile::read(path));
+  const bool is_package = path.ends_with('/') || path.ends_with("/__init__.py") || is_supplied_package(dotted);
+  const auto tree = parse_once(has_text              ? SourceFile::decode(path, supplied->second)
+                               : path.ends_with('/') ? SourceFile::decode(path, "")
+                                                     : SourceFile::read(path));
   Env module = modules_[dotted] = new_environment(tree, &tree->names, nullptr);
   module->module_name = dotted;
   const std::size_t dot = dotted.rfind('.');
-  module->package = is_folder || path.ends_with("/__init__.py") ? dotted
-                    : dot == std::string::npos                  ? ""
-                                                                : dotted.substr(0, dot);
+  module->package = is_package ? dotted : dotted.substr(0, dot == std::string::npos ? 0 : dot);
   run_module(*module, dotted + ".");
   return module;
+}
+
+void Evaluator::run_pending_imports() {
+  while (!pending_imports.empty()) {
+    for (const std::string& dotted : std::exchange(pending_imports, {})) {
+      try {
+        import_file(dotted);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is reported where one of the module's names is read.
+      }
+    }
+  }
 }
 
 std::vector<std::string> Evaluator::paths() {
@@ -147,10 +175,27 @@ Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const as
 }
 
 Value Evaluator::evaluate(const std::string& origin, std::string_view text) {
+  return evaluate_text(origin, text, nullptr);
+}
+
+Value Evaluator::evaluate_function(const std::string& origin, std::string_view text,
+                                   std::vector<Diagnostic>& warnings) {
+  return evaluate_text(origin, text, &warnings);
+}
+
+Value Evaluator::evaluate_text(const std::string& origin, std::string_view text, std::vector<Diagnostic>* warnings) {
   return on_large_stack([&] {
     const std::lock_guard lock(mutex);
     const auto tree = syntax::parse_expression(origin, text);
     Value value = evaluate_in(*root_, tree);
+    if (const auto hidden = wrapped.find(value.share<Object>()); warnings != nullptr && hidden != wrapped.end()) {
+      const auto& [function, wrapper, reason] = hidden->second;
+      Diagnostic warning(Code::UnknownValue, {}, "'{}' is taken without its wrapper, which {}", function->name(), reason);
+      warning.severity = Severity::Warning;
+      warning.place = wrapper;
+      warnings->push_back(std::move(warning));
+      value = std::shared_ptr<Object>(function);
+    }
     if (const auto poison = value.poison()) poison->explain(tree->body.front()->span, text).raise();
     return value;
   });

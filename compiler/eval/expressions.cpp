@@ -75,7 +75,10 @@ Value boolean(const Env& env, const ast::BoolOp& node) {
 Value comparison(const Env& env, const ast::Compare& node) {
   Value left = evaluate(env, *node.left);
   for (std::size_t i = 0; i < node.ops.size(); ++i) {
-    Value right = evaluate(env, *node.comparators[i]);
+    const Node& operand = *node.comparators[i];
+    // A set's order is unknown, which does not matter to `in`.
+    const bool is_set = operand.kind == Kind::Set && node.ops[i] >= ast::CompareOp::In;
+    Value right = is_set ? make<Tuple>(display_items(env, operand.as<ast::Sequence>().items)) : evaluate(env, operand);
     if (node.ops.size() == 1) return compare_values(node.ops[i], left, right);
     if (!compare(node.ops[i], left, right)) return false;
     left = std::move(right);
@@ -88,11 +91,9 @@ Value formatted(const Env& env, const ast::Sequence& node) {
   for (const Node* piece : node.items) {
     const auto* const field = piece->kind == Kind::FormattedValue ? &piece->as<ast::FormattedValue>() : nullptr;
     const Value value = evaluate(env, field != nullptr ? *field->value : *piece);
-    require_known(value);
-    const std::optional<std::string> shown = to_text(value);
-    if (!shown || (field != nullptr && (field->format != nullptr || field->conversion >= 0)))
+    if (field != nullptr && (field->format != nullptr || (field->conversion >= 0 && field->conversion != 's')))
       give_up("the evaluator cannot format {} so", value.describe());
-    text += *shown;
+    text += str_of(value);
   }
   require_room(text.size());
   return make<String>(std::move(text));
@@ -101,7 +102,10 @@ Value formatted(const Env& env, const ast::Sequence& node) {
 Value member(const Env& env, const ast::Attribute& node) {
   const Value object = evaluate(env, *node.value);
   require_known(object);
-  if (const std::optional<Value> value = attribute(object, node.name)) return *value;
+  if (const std::optional<Value> value = attribute(object, node.name)) {
+    if (value->is<Poison>() && value->as<Poison>()->origin.file.empty()) require_known(*value);
+    return *value;
+  }
   // It may be a method that changes the object.
   const auto poison = std::make_shared<Poison>(
       Place(node.span), fmt::format("the evaluator knows no attribute '{}' of {}", node.name.str(), object.describe()));
@@ -196,6 +200,7 @@ Value evaluate_forgiving(const Env& env, const Node& node) {
     return evaluate(env, node);
   } catch (const Unknown& unknown) {
     ++env->evaluator.failures;
+    Budget::note_failure();
     return std::shared_ptr<Object>(unknown.poison);
   }
 }

@@ -28,22 +28,52 @@ class FileModule final : public Scope {
       reading_.erase(name.str());
     }
     const std::string part = dotted_ + "." + name.str();
-    return !value && evaluator_.has_file(part) ? find_module(evaluator_, part, where_) : value;
+    const bool is_fallback = !value || !environment_binds(name);
+    return is_fallback && evaluator_.has_file(part) ? find_module(evaluator_, part, where_) : value;
   }
 
   bool rebind(Name name, const Value& value) override {
-    environment().assign(name, value);
+    try {
+      environment().assign(name, value);
+    } catch (const Error&) {
+      return false;
+    }
     return true;
   }
 
   std::vector<std::string> names() override { return environment().names(); }
 
- private:
   Environment& environment() {
     const std::lock_guard lock(evaluator_.mutex);
     const Env module = evaluator_.import_file(dotted_);
     if (!module) throw Error(ErrorKind::File, "its file has gone");
     return *module;
+  }
+
+  /// What `from module import name` bound at that time on the evaluator's clock.
+  std::optional<Value> as_of(Name name, int time) {
+    const std::lock_guard lock(evaluator_.mutex);
+    std::optional<Value> old =
+        time < evaluator_.clock && !reading_.contains(name.str()) ? former(name, time) : std::nullopt;
+    return old ? old : lookup(name);
+  }
+
+ private:
+  /// False for a name that only a star import of unknown extent answers for.
+  bool environment_binds(Name name) {
+    try {
+      return environment().variables.contains(name);
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  std::optional<Value> former(Name name, int time) {
+    try {
+      return environment().former(name, time);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
   }
 
   Evaluator& evaluator_;
@@ -54,8 +84,12 @@ class FileModule final : public Scope {
 
 Value find_module(Evaluator& evaluator, const std::string& dotted, const Place& where) {
   if (const std::optional<Value> known = library_module(dotted)) return *known;
-  if (evaluator.has_file(dotted))
+  if (evaluator.has_file(dotted)) {
+    evaluator.pending_imports.push_back(dotted);
     return make<Namespace>("the module '" + dotted + "'", std::make_shared<FileModule>(evaluator, dotted, where));
+  }
+  // A file of the user's may have this name, and then comes first.
+  if (dotted == "types") return builtin(dotted);
   ++evaluator.failures;
   return make<Poison>(where, fmt::format("kukri does not know the module '{}'", dotted),
                       "if it is one of your own files, name its folder with -I");
@@ -69,13 +103,21 @@ std::string absolute_name(const Environment& module, const ast::Import& node) {
   return node.module.empty() ? base : base + "." + node.module;
 }
 
-Value member(const Value& module, Name name, const Place& where) {
+std::shared_ptr<FileModule> file_of(const Value& module) {
+  return module.is<Namespace>() ? std::dynamic_pointer_cast<FileModule>(module.as<Namespace>()->members) : nullptr;
+}
+
+Value member(const Evaluator& evaluator, const Value& module, Name name, const Place& where) {
   if (module.is<Poison>()) return module;
-  const auto read = [=] {
-    return attribute(module, name)
-        .value_or(make<Poison>(where, fmt::format("{} has no name '{}'", module.describe(), name.str())));
+  const std::shared_ptr<FileModule> file = file_of(module);
+  const auto read = [=, time = evaluator.clock] {
+    const Value value =
+        (file ? file->as_of(name, time) : attribute(module, name))
+            .value_or(make<Poison>(where, fmt::format("{} has no name '{}'", module.describe(), name.str())));
+    if (value.is<Poison>() && value.as<Poison>()->origin.file.empty()) value.as<Poison>()->origin = where;
+    return value;
   };
-  return module.is<Namespace>() ? make<Deferred>(read) : read();
+  return file ? make<Deferred>(read) : read();
 }
 
 std::vector<std::string> exports(const Value& module) {
@@ -99,22 +141,44 @@ void execute_import(const Env& env, const ast::Import& node) {
   if (node.kind == ast::Kind::Import) {
     for (const auto& [path, as] : node.aliases) {
       const std::string top = path.substr(0, path.find('.'));
+      if (!as && !library_module(top)) env->evaluator.pending_imports.push_back(path);
       env->assign(as ? as : Name(top), find_module(env->evaluator, as ? path : top, where));
     }
     return;
   }
   const Value module = find_module(env->evaluator, absolute_name(env->module(), node), where);
   if (node.aliases.front().path != "*") {
-    for (const auto& [path, as] : node.aliases) env->assign(as ? as : Name(path), member(module, Name(path), where));
+    for (const auto& [path, as] : node.aliases)
+      env->assign(as ? as : Name(path), member(env->evaluator, module, Name(path), where));
     return;
   }
   try {
     locating_failures(node.span, [&] {
-      for (const std::string& name : exports(module)) env->assign(Name(name), member(module, Name(name), where));
+      for (const std::string& name : exports(module))
+        env->assign(Name(name), member(env->evaluator, module, Name(name), where));
     });
   } catch (const Unknown& unknown) {
     env->module().unknown_star = unknown.poison;
+    return;
   }
+  // What the module could not list, this one cannot either.
+  const std::shared_ptr<FileModule> file = file_of(module);
+  const Environment* const source = file && !file->lookup(Name("__all__")) ? &file->environment() : nullptr;
+  if (source != nullptr && source->unknown_star) env->module().unknown_star = source->unknown_star;
+  if (source != nullptr && source->library_star) env->module().library_star = source->library_star;
+  if (module.is<Builtin>() && !module.is_builtin("math") && !module.is_builtin("numba"))
+    env->module().library_star = *module.as<Builtin>();
+}
+
+bool import_must_fail(const Env& env, const ast::Node& node) {
+  return node.kind == ast::Kind::ImportFrom && node.as<ast::Import>().level > 0 && env->module().package.empty();
+}
+
+Environment& environment_of(const Value& module) {
+  require_known(module);
+  const std::shared_ptr<FileModule> file = file_of(module);
+  if (!file) give_up("a module of your own is needed here, not {}", module.describe());
+  return file->environment();
 }
 
 }  // namespace kukri::eval

@@ -27,10 +27,22 @@ struct Outcome {
 };
 Outcome execute(const Env& env, const ast::Nodes& body);
 void assign(const Env& env, const ast::Node& target, const Value& value);
+void assign_attribute(const Value& object, Name name, const Value& value);
 /// Poisons what running the code at `span` might have bound or, if `spoil_reads`, changed.
 void poison_effects(const Env& env, Span span, const std::shared_ptr<Poison>& cause, bool spoil_reads);
 
 // imports.cpp
 void execute_import(const Env& env, const ast::Import& node);
+/// Whether the statement is a relative import in a file that belongs to no package, which Python refuses.
+bool import_must_fail(const Env& env, const ast::Node& node);
+/// The globals of a module that was imported from a file or from memory.
+Environment& environment_of(const Value& module);
+
+// wrappers.cpp
+/// `decorators` are the values of `nodes`. Where one cannot be applied the result is a poison.
+Value apply_decorators(const Env& env, const ast::Nodes& nodes, const Values& decorators, Value value);
+/// A copy of the poison, which stands for `function` under the wrapper that could not be evaluated.
+std::shared_ptr<Poison> hiding(Evaluator& evaluator, const Poison& cause, const Value& function, Span wrapper);
+Value jit_module(const Env& caller, CallArguments arguments);
 
 }  // namespace kukri::eval

@@ -1,13 +1,13 @@
 #include "compiler/eval/library.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/classes.hpp"
 #include "compiler/eval/data_operations.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/ufunc.hpp"
 
 namespace kukri::eval {
 namespace {
@@ -29,13 +29,20 @@ constexpr std::string_view kExceptions[] = {
     "RecursionError",  "RuntimeError",        "StopIteration",  "SystemError",         "TimeoutError", "TypeError",
     "ValueError",      "ZeroDivisionError"};
 
-constexpr std::string_view kModules[] = {"math",     "cmath",     "operator",    "numpy", "numba",
-                                         "builtins", "functools", "collections", "enum",  "typing"};
+constexpr std::string_view kModules[] = {"math",     "cmath",       "operator",  "numpy",       "numba",
+                                         "builtins", "functools",   "itertools", "collections", "enum",
+                                         "typing",   "dataclasses", "abc",       "sys",         "scipy"};
 
 /// Other paths to the same thing.
-constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
-    {"kukri", "numba"},      {"numba.cuda", "cuda"},  {"numba.types", "numba"},
-    {"numba.core", "numba"}, {"cuda.types", "numba"}, {"numba.extending", "numba"}};
+constexpr std::pair<std::string_view, std::string_view> kAliases[] = {{"kukri", "numba"},
+                                                                      {"numba.cuda", "cuda"},
+                                                                      {"numba.types", "numba"},
+                                                                      {"numba.core", "numba"},
+                                                                      {"cuda.types", "numba"},
+                                                                      {"numba.extending", "numba"},
+                                                                      {"numba.np.ufunc", "numba"},
+                                                                      {"numba.np.numpy_support", "numba"},
+                                                                      {"cuda.config", "numba.config"}};
 
 constexpr std::string_view kMathNames[] = {
     "acos",      "acosh",   "asin",      "asinh",   "atan",  "atan2",     "atanh", "cbrt",   "ceil",
@@ -54,20 +61,6 @@ Value canonical(std::string_view path) {
     if (alias == path) return builtin(real);
   }
   return builtin(path);
-}
-
-std::optional<Value> numeric_constant(Name module, Name name) {
-  if (module != "math" && module != "cmath" && module != "numpy") return std::nullopt;
-  if (name == "pi") return std::numbers::pi;
-  if (name == "e") return std::numbers::e;
-  if (name == "inf" || (name == "Inf" && module == "numpy")) return double{INFINITY};
-  if (name == "nan") return double{NAN};
-  if (name == "tau" && module != "numpy") return 2 * std::numbers::pi;
-  if (name == "euler_gamma" && module == "numpy") return std::numbers::egamma;
-  if (name == "newaxis" && module == "numpy") return Value();
-  if (name == "infj" && module == "cmath") return Complex(0, INFINITY);
-  if (name == "nanj" && module == "cmath") return Complex(0, NAN);
-  return std::nullopt;
 }
 
 Value call_type(TypeValue type, const CallArguments& arguments) {
@@ -92,8 +85,34 @@ std::optional<Value> type_attribute(TypeValue self, Name name) {
   if (name == "bitwidth" && self.type.is_number()) return Int{8} * self.type.item_size();
   if (name == "dtype" && self.type.is(TypeKind::Array)) return TypeValue{self.type.element()};
   if (name == "ndim" && self.type.is(TypeKind::Array)) return Int{self.type.rank()};
+  if (self.type.is_number() && self.from_numpy && name == "kind") {
+    const Scalar type = self.type.scalar();
+    return make<String>(is_complex(type)    ? "c"
+                        : is_float(type)    ? "f"
+                        : is_signed(type)   ? "i"
+                        : is_unsigned(type) ? "u"
+                                            : "b");
+  }
   if ((name == "name" || name == "__name__") && self.type.is_number()) return make<String>(self.type.str());
   return std::nullopt;
+}
+
+const NativeTable& natives() {
+  static const NativeTable table = [] {
+    NativeTable all;
+    add_python_functions(all);
+    add_math_functions(all);
+    add_numpy_functions(all);
+    add_decorators(all);
+    add_data_functions(all);
+    add_function_tools(all);
+    add_class_functions(all);
+    add_limit_functions(all);
+    add_type_functions(all);
+    add_ufunc_decorators(all);
+    return all;
+  }();
+  return table;
 }
 
 }  // namespace
@@ -127,7 +146,11 @@ std::optional<Value> library_module(std::string_view dotted) {
 }
 
 Value library_member(Builtin parent, Name name) {
-  if (const std::optional<Value> constant = numeric_constant(parent.path, name)) return *constant;
+  const std::string path = parent.path.str() + "." + name.str();
+  if (const std::optional<Value> constant = known_constant(path)) return *constant;
+  // Any of these may be data, which must not pass for a function or a module.
+  if ((parent.path == "sys" && name != "float_info") || parent.path == "scipy.constants" || name == "__version__")
+    return make<Poison>(Place(), fmt::format("kukri does not know '{}'", path));
   if (parent.path == "builtins") return python_builtin(name).value_or(Builtin{name});
   if (parent.path == "numba") {
     if (const std::optional<Type> type = numba_type_named(name.str())) return TypeValue{*type};
@@ -137,15 +160,23 @@ Value library_member(Builtin parent, Name name) {
     const std::optional<Type> type = numpy_type_named(name.str());
     if (type && type->is_number()) return TypeValue{*type, true};
   }
-  return canonical(parent.path.str() + "." + name.str());
+  return canonical(path);
 }
 
 std::vector<std::string> library_exports(Builtin module) {
   if (module.path == "math") return {std::begin(kMathNames), std::end(kMathNames)};
-  if (module.path != "numba") give_up("the evaluator does not know every name in '{}'", module.path.str());
+  if (module.path != "numba") {
+    const std::string prefix = module.path.str() + ".";
+    std::vector<std::string> names = known_constant_paths();
+    for (const auto& entry : natives()) names.push_back(entry.first);
+    std::erase_if(names, [&](const std::string& path) { return !path.starts_with(prefix); });
+    for (std::string& name : names) name.erase(0, prefix.size());
+    return names;
+  }
   std::vector<std::string> names = numba_type_names();
   std::erase(names, "bool");
-  names.insert(names.end(), {"jit", "njit", "vectorize", "guvectorize", "types", "from_dtype", "literal_unroll"});
+  names.insert(names.end(), {"jit", "njit", "vectorize", "guvectorize", "types", "from_dtype", "literal_unroll",
+                             "typeof", "optional", "prange"});
   return names;
 }
 
@@ -154,6 +185,7 @@ std::optional<Value> attribute(const Value& value, Name name) {
   if (value.is<Builtin>()) return library_member(*value.as<Builtin>(), name);
   if (value.is<Namespace>()) return value.as<Namespace>()->members->lookup(name);
   if (value.is<TypeValue>()) return type_attribute(*value.as<TypeValue>(), name);
+  if (value.is<Ufunc>()) return ufunc_attribute(*value.as<Ufunc>(), name);
   if (value.is<Array>()) return array_attribute(value, name);
   if (const Function* const function = value.as<Function>()) {
     if (name == "__name__") return make<String>(function->name());
@@ -200,15 +232,7 @@ void CallArguments::allow(std::size_t count, std::initializer_list<std::string_v
 }
 
 Value call_library(const Value& callee, const CallArguments& arguments) {
-  static const NativeTable table = [] {
-    NativeTable all;
-    add_python_functions(all);
-    add_math_functions(all);
-    add_numpy_functions(all);
-    add_decorators(all);
-    add_data_functions(all);
-    return all;
-  }();
+  const NativeTable& table = natives();
   require_known(callee);
   if (const std::optional<Value> made = call_data_class(callee, arguments)) return *made;
   if (callee.is<Native>()) return callee.as<Native>()->body(arguments);

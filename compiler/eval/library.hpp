@@ -17,8 +17,12 @@ std::optional<std::string> exception_name(const Value& value);
 std::optional<Value> library_module(std::string_view dotted);
 /// A constant or a type where kukri knows one, and otherwise the Builtin with the longer path.
 Value library_member(Builtin parent, Name name);
-/// What `from module import *` binds.
+/// The names that kukri knows `from module import *` to bind. Only for math and Numba is that all of them.
 std::vector<std::string> library_exports(Builtin module);
+
+/// A constant by its canonical path, such as "scipy.constants.hbar".
+std::optional<Value> known_constant(std::string_view path);
+std::vector<std::string> known_constant_paths();
 
 /// `value.name`; absent if there is no such attribute that kukri knows.
 std::optional<Value> attribute(const Value& value, Name name);
@@ -51,6 +55,9 @@ using NativeTable = std::map<std::string, Native::Body, std::less<>>;
 void add_python_functions(NativeTable& table);
 void add_math_functions(NativeTable& table);
 void add_numpy_functions(NativeTable& table);
+void add_function_tools(NativeTable& table);
+void add_limit_functions(NativeTable& table);
+void add_type_functions(NativeTable& table);
 void add_decorators(NativeTable& table);
 
 /// A function of one or two floats that math or NumPy has. A name is empty where that library lacks it.
@@ -66,6 +73,10 @@ Value whole_number(const Value& value, double (*rounding)(double));
 
 /// Calls a Builtin, a Native or a type.
 Value call_library(const Value& callee, const CallArguments& arguments);
+
+/// What Python's `str` gives.
+std::string str_of(const Value& value);
+Value percent_format(std::string_view pattern, const Value& arguments);
 
 /// A method of a list, dict, string or array, bound to it.
 std::optional<Value> python_method(const Value& self, Name name);

@@ -140,6 +140,7 @@ void add_numpy_functions(NativeTable& table) {
   };
   table["ndarray.tolist"] = [](Args a) { return nested_lists(unwrapped(a.only())); };
   table["ndarray.item"] = [](Args a) { return python_number(unwrapped(reshaped(as_array(a.only()), {}))); };
+  table["ndarray.setflags"] = [](Args) { return Value(); };
   table["ndarray.fill"] = [](Args a) {
     a.allow(2);
     store(a.require(0), Ellipsis{}, a.require(1));
@@ -148,7 +149,8 @@ void add_numpy_functions(NativeTable& table) {
 }
 
 std::optional<Value> array_attribute(const Value& self, Name name) {
-  static constexpr std::string_view kOwnMethods[] = {"astype", "copy", "fill", "flatten", "item", "tolist", "view"};
+  static constexpr std::string_view kOwnMethods[] = {"astype", "copy",     "fill",   "flatten",
+                                                     "item",   "setflags", "tolist", "view"};
   static constexpr std::string_view kSharedMethods[] = {
       "all", "any",  "argmax", "argmin", "conj", "cumprod", "cumsum", "dot",     "max", "mean",
       "min", "prod", "ravel",  "repeat", "clip", "reshape", "round",  "squeeze", "sum", "transpose"};

@@ -1,5 +1,6 @@
 // Python's builtin functions and the methods of its containers. Iterators are computed at once, as tuples.
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "compiler/eval/library.hpp"
@@ -48,12 +49,20 @@ Value zip(const CallArguments& arguments) {
   return make<Tuple>(std::move(tuples));
 }
 
-Value to_float(const Value& value) {
-  if (!value.is<String>()) return require_real(value);
-  const std::string& text = value.as<String>()->text;
-  if (text != "inf" && text != "-inf" && text != "nan")
-    give_up("the evaluator cannot read a float from {}", value.describe());
-  return text == "nan" ? double{NAN} : std::copysign(double{INFINITY}, text == "inf" ? 1 : -1);
+template <class Parsed>
+Parsed parsed(const Value& string) {
+  const std::string& text = string.as<String>()->text;
+  Parsed value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size())
+    give_up("the evaluator cannot read a number from {}", string.describe());
+  return value;
+}
+
+Value to_float(const Value& value) { return value.is<String>() ? parsed<double>(value) : require_real(value); }
+
+Value to_int(const Value& value) {
+  return value.is<String>() ? Value(Int{parsed<std::int64_t>(value)}) : whole_number(value, std::trunc);
 }
 
 Value absolute(const Value& value) {
@@ -62,35 +71,31 @@ Value absolute(const Value& value) {
   return unary(std::signbit(require_real(value)) ? ast::UnaryOp::USub : ast::UnaryOp::UAdd, value);
 }
 
-std::optional<Native::Body> list_method(const std::shared_ptr<List>& self, Name name) {
-  if (name != "append" && name != "extend") return std::nullopt;
-  return [self, name](const CallArguments& a) {
-    a.allow(1);
-    // An unknown item does not make the rest of the list unknown.
-    const Values added = name == "append" && !a.positional.empty() ? a.positional : items_of(a.require(0));
-    require_room(self->items.size() + added.size());
-    self->items.insert(self->items.end(), added.begin(), added.end());
-    return Value();
-  };
+Value rounded(const CallArguments& arguments) {
+  arguments.allow(2, {"ndigits"});
+  const Value value = arguments.require(0);
+  const Value digits = arguments.find(1, "ndigits").value_or(Value());
+  if (digits.is<None>()) return whole_number(value, std::nearbyint);
+  if (value.is<Number>()) return call_library(builtin("numpy.round"), {{value, digits}, {}});
+  const std::int64_t count = require_int64(digits);
+  if (count < 0) give_up("the evaluator does not round to a negative number of digits");
+  if (value.integer()) return value;
+  // Python rounds the exact decimal expansion, as formatting does.
+  return to_float(make<String>(fmt::format("{:.{}f}", require_real(value), std::min<std::int64_t>(count, 400))));
 }
 
-std::optional<Native::Body> dict_method(const Value& self, Name name) {
-  if (name == "get") {
-    return [self](const CallArguments& a) {
-      a.allow(2);
-      return compare(ast::CompareOp::In, a.require(0), self) ? subscript(self, a.require(0))
-                                                             : a.find(1, "").value_or(Value());
-    };
-  }
-  if (name != "keys" && name != "values" && name != "items") return std::nullopt;
-  return [self, name](const CallArguments& a) {
-    a.allow(0);
-    Values items;
-    for (const auto& [key, value] : self.as<Dict>()->entries) {
-      items.push_back(name == "keys" ? key : name == "values" ? value : make<Tuple>(Values{key, value}));
+Value dictionary(const CallArguments& arguments) {
+  if (arguments.positional.size() > 1) give_up("dict() takes at most one positional argument");
+  Value dict = make<Dict>();
+  for (const Value& source : arguments.positional) {
+    for (const Value& item : items_of(source)) {
+      const Values pair = source.is<Dict>() ? Values{item, subscript(source, item)} : items_of(item);
+      if (pair.size() != 2) give_up("dict() takes pairs");
+      store(dict, pair.front(), pair.back());
     }
-    return make<Tuple>(std::move(items));
-  };
+  }
+  for (const auto& [name, value] : arguments.keywords) store(dict, make<String>(name.str()), value);
+  return dict;
 }
 
 }  // namespace
@@ -107,8 +112,14 @@ void add_python_functions(NativeTable& table) {
   table["abs"] = [](Args a) { return absolute(a.only()); };
   table["bool"] = [](Args a) { return truth(a.only()); };
   table["float"] = [](Args a) { return to_float(a.only()); };
-  table["int"] = [](Args a) { return whole_number(a.only(), std::trunc); };
-  table["round"] = [](Args a) { return whole_number(a.only(), std::nearbyint); };
+  table["int"] = [](Args a) { return to_int(a.only()); };
+  table["round"] = rounded;
+  table["dict"] = dictionary;
+  table["slice"] = [](Args a) {
+    a.allow(3);
+    if (a.positional.size() == 1) return make<Slice>(Value(), a.only(), Value());
+    return make<Slice>(a.require(0), a.require(1), a.find(2, "").value_or(Value()));
+  };
   table["any"] = [](Args a) { return std::ranges::any_of(items_of(a.only()), truth); };
   table["all"] = [](Args a) { return std::ranges::all_of(items_of(a.only()), truth); };
   table["len"] = [](Args a) -> Value {
@@ -117,11 +128,7 @@ void add_python_functions(NativeTable& table) {
       return Int{value.as<Array>()->outline().shape.front()};
     return Int{value.is<Sequence>() ? value.as<Sequence>()->items.size() : items_of(value).size()};
   };
-  table["str"] = [](Args a) {
-    const std::optional<std::string> text = to_text(a.only());
-    if (!text) give_up("the evaluator does not know the text of {}", a.only().describe());
-    return make<String>(*text);
-  };
+  table["str"] = [](Args a) { return make<String>(str_of(a.only())); };
   table["complex"] = [](Args a) {
     a.allow(2);
     return Complex(require_real(a.require(0)), require_real(a.find(1, "").value_or(0.0)));
@@ -152,20 +159,6 @@ void add_python_functions(NativeTable& table) {
     for (const Value& item : items_of(a.require(0))) pairs.push_back(make<Tuple>(Values{index++, item}));
     return make<Tuple>(std::move(pairs));
   };
-  table["dict"] = [](Args a) {
-    if (!a.positional.empty()) give_up("the evaluator's dict() takes only keywords");
-    Value dict = make<Dict>();
-    for (const auto& [name, value] : a.keywords) store(dict, make<String>(name.str()), value);
-    return dict;
-  };
-}
-
-std::optional<Value> python_method(const Value& self, Name name) {
-  std::optional<Native::Body> body;
-  if (self.is<List>()) body = list_method(self.share<List>(), name);
-  if (self.is<Dict>()) body = dict_method(self, name);
-  if (!body) return std::nullopt;
-  return make<Native>("the method '" + name.str() + "'", std::move(*body));
 }
 
 }  // namespace kukri::eval

@@ -2,7 +2,7 @@
 #include <ranges>
 
 #include "compiler/eval/budget.hpp"
-#include "compiler/eval/data_operations.hpp"
+#include "compiler/eval/classes.hpp"
 #include "compiler/eval/interpreter.hpp"
 #include "compiler/eval/operators.hpp"
 
@@ -12,28 +12,6 @@ using ast::Kind;
 using ast::Node;
 
 namespace {
-
-/// A class's own names, without those of the scopes around it.
-class ClassMembers final : public Scope {
- public:
-  explicit ClassMembers(Env body) : body_(std::move(body)) {}
-
-  std::optional<Value> lookup(Name name) override {
-    return body_->variables.contains(name) ? body_->read(name) : std::nullopt;
-  }
-  bool rebind(Name name, const Value& value) override {
-    body_->variables[name] = value;
-    return true;
-  }
-  std::vector<std::string> names() override {
-    std::vector<std::string> all;
-    for (const Name name : body_->order) all.push_back(name.str());
-    return all;
-  }
-
- private:
-  Env body_;
-};
 
 std::vector<const ast::Nodes*> blocks_of(const Node& node) {
   std::vector<const ast::Nodes*> blocks;
@@ -61,6 +39,11 @@ bool may_jump(const Node& node, bool in_own_loop = false) {
   });
 }
 
+bool deletes_items(const Node& node) {
+  const auto is_name = [](const Node* target) { return target->kind == Kind::Name; };
+  return node.kind == Kind::Delete && !std::ranges::all_of(node.as<ast::Sequence>().items, is_name);
+}
+
 void unpack(const Env& env, const ast::Nodes& targets, const Value& value) {
   Values items = items_of(value);
   const auto star = std::ranges::find(targets, Kind::Starred, &Node::kind);
@@ -75,37 +58,55 @@ void unpack(const Env& env, const ast::Nodes& targets, const Value& value) {
   for (std::size_t i = 0; i < items.size(); ++i) assign(env, *targets[i], items[i]);
 }
 
-void assign_attribute(const Value& object, Name name, const Value& value) {
-  require_known(object);
-  // Settings of the known libraries, such as numba.config's, mean nothing here.
-  if (object.is<Builtin>() || object.is<Function>()) return;
-  if (!object.is<Namespace>() || !object.as<Namespace>()->members->rebind(name, value))
-    give_up("the evaluator cannot set an attribute of {}", object.describe());
-}
-
 void define(const Env& env, Name name, const ast::Nodes& decorators, const std::function<Value()>& make_value) {
   Values wrappers;
   for (const Node* decorator : decorators) wrappers.push_back(evaluate_forgiving(env, *decorator));
-  Value value = make_value();
-  for (std::size_t i = decorators.size(); i-- > 0;) {
-    if (wrappers[i].is_builtin("staticmethod")) continue;
-    locating_failures(decorators[i]->span, [&] { value = call(wrappers[i], {{value}, {}}); });
-  }
-  env->assign(name, value);
+  env->assign(name, apply_decorators(env, decorators, wrappers, make_value()));
 }
 
-Value make_class(const Env& env, const ast::Class& node) {
-  for (const Node* base : node.bases) {
-    const Value value = evaluate(env, *base);
-    require_known(value);
-    if (const std::optional<Value> made = make_data_class(env, node, value)) return *made;
-    if (exception_name(value)) return make<ExceptionClass>(node.name.str());
-    if (!value.is_builtin("object")) give_up("the evaluator does not make classes derived from {}", value.describe());
+/// Poisons the attributes that a statement which is not being run might have assigned.
+void poison_attributes(const Env& env, const Node& node, const std::shared_ptr<Poison>& cause) {
+  ast::Nodes targets;
+  if (node.kind == Kind::Assign) targets = node.as<ast::Assign>().targets;
+  if (node.kind == Kind::AugAssign) targets = {node.as<ast::BinOp>().left};
+  if (node.kind == Kind::AnnAssign) targets = {node.as<ast::AnnAssign>().target};
+  for (const Node* whole : targets) {
+    for (const Node* target : items_of(*whole)) {
+      if (target->kind != Kind::Attribute) continue;
+      const auto& attribute = target->as<ast::Attribute>();
+      const Node* root = attribute.value;
+      while (root->kind == Kind::Attribute) root = root->as<ast::Attribute>().value;
+      const Value object = root->kind == Kind::Name ? evaluate_forgiving(env, *attribute.value) : Value();
+      if (object.is<Namespace>())
+        object.as<Namespace>()->members->rebind(attribute.name, std::shared_ptr<Object>(cause));
+    }
   }
-  const Env body = env->evaluator.new_environment(env->tree, &node.names, env);
-  body->is_class_body = true;
-  execute(body, node.body);
-  return make<Namespace>("the class '" + node.name.str() + "'", std::make_shared<ClassMembers>(body));
+  for (const ast::Nodes* block : blocks_of(node)) {
+    for (const Node* statement : *block) poison_attributes(env, *statement, cause);
+  }
+}
+
+/// Runs the body as if the managers did nothing.
+Outcome run_with(const Env& env, const ast::With& node) {
+  for (const auto& [manager, target] : node.items) {
+    evaluate_forgiving(env, *manager);
+    const auto cause = std::make_shared<Poison>(Place(manager->span), "the evaluator does not enter context managers");
+    if (target != nullptr) poison_effects(env, target->span, cause, true);
+  }
+  return execute(env, node.body);
+}
+
+/// The handler that certainly runs, because the statement starts with an import that Python refuses.
+const ast::Try::Handler* certain_handler(const Env& env, const ast::Try& node) {
+  if (!import_must_fail(env, *node.body.front())) return nullptr;
+  const auto catches = [&](const Node* type) {
+    const Value caught = evaluate_forgiving(env, *type);
+    return caught.is_builtin("ImportError") || caught.is_builtin("Exception") || caught.is_builtin("BaseException");
+  };
+  const auto found = std::ranges::find_if(node.handlers, [&](const ast::Try::Handler& handler) {
+    return handler.type == nullptr || std::ranges::any_of(items_of(*handler.type), catches);
+  });
+  return found != node.handlers.end() ? &*found : nullptr;
 }
 
 Outcome run_loop(const Env& env, const ast::Loop& loop) {
@@ -122,19 +123,20 @@ Outcome run_loop(const Env& env, const ast::Loop& loop) {
 
 /// Runs the body as if nothing raised. Where part of it could not be run, a handler might have: its values are unknown.
 Outcome run_try(const Env& env, const ast::Try& node) {
+  const ast::Try::Handler* const certain = certain_handler(env, node);
   const int failures = env->evaluator.failures;
-  Outcome outcome = execute(env, node.body);
-  const bool doubtful = env->evaluator.failures != failures;
-  if (outcome.kind == Outcome::Kind::Next) outcome = execute(env, node.orelse);
+  Outcome outcome = execute(env, certain != nullptr ? certain->body : node.body);
+  const bool doubtful = certain == nullptr && env->evaluator.failures != failures;
+  if (certain == nullptr && outcome.kind == Outcome::Kind::Next) outcome = execute(env, node.orelse);
   if (doubtful && !node.handlers.empty()) {
     if (may_jump(node)) give_up("the evaluator cannot tell whether this raises");
-    const auto cause = std::make_shared<Poison>(Place(node.span), "the evaluator cannot tell whether this raises");
     const Span handlers = node.handlers.front().body.front()->span.through(node.handlers.back().body.back()->span);
     for (const ast::Names::Use& binding : env->declared->bindings) {
       // A handler that stands in for a missing Numba is not meant for us.
       const Value current = env->peek(binding.name).value_or(Value());
-      if (handlers.contains(binding.span) && !current.is<Builtin>() && !current.is<TypeValue>())
-        env->assign(binding.name, std::shared_ptr<Object>(cause));
+      if (!handlers.contains(binding.span) || current.is<Builtin>() || current.is<TypeValue>()) continue;
+      env->assign(binding.name, make<Poison>(Place(node.span), "the evaluator cannot tell whether this raises",
+                                             env->parent ? "" : env->override_hint(binding.name)));
     }
   }
   Outcome last = execute(env, node.finally);
@@ -148,8 +150,9 @@ void augment(const Env& env, const ast::BinOp& node) {
     const bool extends = old.is<List>() && node.op == ast::BinaryOp::Add;
     const Value result = binary(node.op, old, extends ? make<List>(items_of(operand)) : operand);
     if (old.is<List>()) old.as<List>()->items = result.as<List>()->items;
+    if (old.is<Dict>()) old.as<Dict>()->entries = result.as<Dict>()->entries;
     if (old.is<Array>()) store(old, Ellipsis{}, result);
-    assign(env, *node.left, old.is<List>() || old.is<Array>() ? old : result);
+    assign(env, *node.left, old.is<List>() || old.is<Dict>() || old.is<Array>() ? old : result);
   } catch (const Unknown& unknown) {
     poison_effects(env, node.left->span, unknown.poison, true);
     throw;
@@ -170,6 +173,7 @@ Outcome run(const Env& env, const Node& node) {
     case Kind::ImportFrom: execute_import(env, node.as<ast::Import>()); break;
     case Kind::For:
     case Kind::While: return run_loop(env, node.as<ast::Loop>());
+    case Kind::With: return run_with(env, node.as<ast::With>());
     case Kind::Try: return run_try(env, node.as<ast::Try>());
     case Kind::If:
       return execute(
@@ -205,6 +209,14 @@ Outcome run(const Env& env, const Node& node) {
 }
 
 }  // namespace
+
+void assign_attribute(const Value& object, Name name, const Value& value) {
+  require_known(object);
+  // Settings of the known libraries, such as numba.config's, mean nothing here.
+  if (object.is<Builtin>() || object.is<Function>()) return;
+  if (!object.is<Namespace>() || !object.as<Namespace>()->members->rebind(name, value))
+    give_up("the evaluator cannot set an attribute of {}", object.describe());
+}
 
 void assign(const Env& env, const Node& target, const Value& value) {
   switch (target.kind) {
@@ -246,9 +258,10 @@ Outcome execute(const Env& env, const ast::Nodes& body) {
       locating_failures(statement->span, [&] { outcome = run(env, *statement); });
     } catch (const Unknown& unknown) {
       ++env->evaluator.failures;
+      Budget::note_failure();
+      poison_attributes(env, *statement, unknown.poison);
       if (!in_module && !env->is_class_body && (may_jump(*statement) || statement->kind == Kind::Raise)) throw;
-      poison_effects(env, statement->span, unknown.poison,
-                     !blocks_of(*statement).empty() || statement->kind == Kind::Delete);
+      poison_effects(env, statement->span, unknown.poison, !blocks_of(*statement).empty() || deletes_items(*statement));
     }
     if (budget) env->evaluator.steps_spent += budget->spent();
     if (outcome.kind != Outcome::Kind::Next) return outcome;

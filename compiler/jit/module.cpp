@@ -1,12 +1,25 @@
 #include "compiler/jit/module.hpp"
 
+#include <utility>
+
 namespace kukri::jit {
 
 Module::Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options)
     : path_(file->path()), options_(options), evaluator_(std::move(file), std::move(evaluation)) {}
 
+eval::Value Module::callable(std::string_view expression) {
+  const std::lock_guard lock(callables_mutex_);
+  if (const auto found = callables_.find(expression); found != callables_.end()) return found->second;
+  return callables_[std::string(expression)] = evaluator_.evaluate_function("<kernel>", expression, warnings_);
+}
+
+std::vector<Diagnostic> Module::take_warnings() {
+  const std::lock_guard lock(callables_mutex_);
+  return std::exchange(warnings_, {});
+}
+
 std::shared_ptr<eval::Function> Module::function(std::string_view expression, bool as_kernel) {
-  const eval::Value value = evaluate("<kernel>", expression);
+  const eval::Value value = callable(expression);
   std::shared_ptr<eval::Function> found = value.share<eval::Function>();
   if (!found)
     Diagnostic(Code::NotKernel, {}, "'{}' is {}, not a function", expression, value.describe())

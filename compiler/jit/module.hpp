@@ -18,6 +18,10 @@ class Module {
   eval::Value evaluate(const std::string& origin, std::string_view expression) {
     return evaluator_.evaluate(origin, expression);
   }
+  /// What an expression in the file's scope gives, or the function under it if it is a wrapper. It is evaluated once.
+  eval::Value callable(std::string_view expression);
+  /// The wrappers that have been left out since the last call.
+  std::vector<Diagnostic> take_warnings();
   /// The function that an expression in the file's scope gives. For a kernel, one declared `device=True` is refused.
   std::shared_ptr<eval::Function> function(std::string_view expression, bool as_kernel);
   Kernel& kernel(std::string_view expression);
@@ -33,6 +37,9 @@ class Module {
   std::string path_;
   Options options_;
   eval::Evaluator evaluator_;
+  std::mutex callables_mutex_;
+  std::map<std::string, eval::Value, std::less<>> callables_;
+  std::vector<Diagnostic> warnings_;
   std::mutex mutex_;
   std::map<std::string, Kernel, std::less<>> kernels_;
 };

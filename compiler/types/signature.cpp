@@ -154,6 +154,11 @@ std::optional<Type> read_constructor(const ast::Call& call) {
     return Type::tuple(std::vector(count_up_to(*arguments[1], limits::kTupleMembers), read_type(*arguments[0])));
   if (arguments.size() != 1) return std::nullopt;
   if (name == "Tuple") return Type::tuple(read_types(items_of(*arguments[0])));
+  if (name == "FunctionType") {
+    if (arguments[0]->kind != Kind::Call) malformed(*arguments[0], "a signature with a return type");
+    const auto& signature = arguments[0]->as<ast::Call>();
+    return Type::function(read_type(*signature.callee), read_types(signature.arguments));
+  }
   if (name == "CPointer") return Type::pointer(read_element(*arguments[0]));
   if (name == "Optional" || name == "optional") return Type::optional(read_type(*arguments[0]));
   if (name != "NPDatetime" && name != "NPTimedelta") return std::nullopt;

@@ -215,6 +215,25 @@ def NamedTuple(types: Iterable[Any], cls: Any) -> Any:
     return _tuple_of(types, cls.__name__, cls._fields)
 
 
+class FunctionType(Type):
+    """In a signature, takes any function. Calls of it convert to these parameters and this result."""
+
+    def __new__(cls, signature: Any) -> Self:
+        declared = as_signature(signature)
+        if declared.return_type is None:
+            raise TypeError(f"a function type needs a return type, which {declared} lacks")
+        native = _native.Type.function(declared.return_type._type, [each._type for each in declared.args])
+        return _made(cls, native)  # type: ignore[no-any-return]
+
+    @property
+    def signature(self) -> "Signature":
+        result, *parameters = map(wrap, self._type.members)
+        return Signature(result, tuple(parameters))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FunctionType, (self.signature,)
+
+
 _FAMILIES: dict[str, type[Type]] = {
     "none": NoneType,
     "boolean": Boolean,
@@ -227,6 +246,7 @@ _FAMILIES: dict[str, type[Type]] = {
     "array": Array,
     "pointer": CPointer,
     "optional": Optional,
+    "function": FunctionType,
 }
 
 
@@ -303,6 +323,7 @@ _FROM_NUMBA: dict[str, Callable[[Any], Type]] = {
     "BaseTuple": lambda theirs: Tuple(theirs.types),
     "CPointer": lambda theirs: CPointer(theirs.dtype),
     "Optional": lambda theirs: Optional(theirs.type),
+    "FunctionType": lambda theirs: FunctionType(theirs.signature),
     "Record": lambda theirs: from_dtype(theirs.dtype),
     "NPDatetime": lambda theirs: NPDatetime(theirs.unit),
     "NPTimedelta": lambda theirs: NPTimedelta(theirs.unit),

@@ -3,6 +3,7 @@
 #include "python/native/binding.hpp"
 #include "runtime/array_view.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/ranking.hpp"
 
 namespace kukri::python {
 namespace {
@@ -25,7 +26,7 @@ const char* family_of(Type type) {
     case TypeKind::Pointer: return "pointer";
     case TypeKind::Tuple: return "tuple";
     case TypeKind::Optional: return "optional";
-    default: return "other";
+    default: return type.is(Form::Function) ? "function" : "other";
   }
 }
 
@@ -73,12 +74,14 @@ void bind_types(nb::module_& module) {
       .def_static("pointer", [](Type element) { return Type::pointer(as_element(element)); })
       .def_static("optional", Type::optional)
       .def_static("tuple", Type::named_tuple)
+      .def_static("function", Type::function)
       .def("__str__", &Type::str)
       .def_prop_ro("identity", [](Type type) { return std::bit_cast<std::intptr_t>(type); })
       .def_prop_ro("family", family_of)
       .def_prop_ro("members", [](Type type) { return type.members(); })
       .def_prop_ro("labels", [](Type type) { return type.labels(); })
       .def_prop_ro("has_constants", has_constants)
+      .def_prop_ro("awaits_function", awaits_function)
       .def_prop_ro("fields", fields_of)
       .def_prop_ro("name", &Type::name)
       .def_prop_ro("rank", &Type::rank)

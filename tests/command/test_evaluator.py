@@ -1,5 +1,7 @@
 """The evaluator gives what Python and NumPy give for the same expressions."""
 
+import json
+
 import numpy as np
 from support import kukri
 
@@ -38,6 +40,43 @@ np.arange(1, 2, 0.1); np.arange(9, 0, -4, np.int8); np.linspace(0, 1, 7, endpoin
 """
 
 
+PROGRAM = """
+import dataclasses, functools, itertools, math, operator, sys
+import numpy as np
+L = [3, 1, 2]
+L.insert(-1, 9); L.extend(range(2)); L.sort(key=lambda x: x % 3, reverse=True); LAST = L.pop(); L.reverse()
+D = dict([("a", 1)], b=2)
+D.update(c=3); D.setdefault("a", 5); D |= {"d": D.pop("b")}
+class A:
+    def who(self): return "A"
+    @classmethod
+    def name(cls): return cls.__name__
+class B(A):
+    def who(self): return "B" + super().who()
+class C(A):
+    def who(self): return "C" + super().who()
+class E(B, C):
+    def __call__(self, x): return x + 1
+@dataclasses.dataclass
+class P:
+    x: int
+    y: int = dataclasses.field(default=4)
+    def __post_init__(self): setattr(self, "z", self.x * self.y)
+"""
+
+VALUES = """
+L; LAST; list(D.items()); L.index(9); sorted(D, reverse=True); list(map(pow, L, [2, 3])); list(filter(None, L))
+E().who(); E.name(); E()(1); P(2).z; P(y=1, x=7).z; isinstance(E(), C); isinstance(1, (str, float)); hasattr(E, "z")
+getattr(P(1), "w", 8); "{1}{0}{{{k}}}".format(1, "a", k=2.5); "%s-%d%%" % ("f", 4); "_".join("a.b".upper().split("."))
+"float32"[-2:]; "aXbX".replace("X", "--"); f"{3}{'x'!s}{np.int8(2)}"; int("-12"); float("1e-3"); (255).bit_length()
+round(2.675, 2); round(0.5); 7 // -2; -7 % 3; 2**100 // 3**40; 1j**2; 5 in {1, 5}; (1, 2, 3)[slice(1, None)]
+math.comb(40, 20); math.factorial(25); math.gcd(12, -18); math.isqrt(10**18 - 1); math.log(8, 2); math.prod(L[:2])
+functools.reduce(operator.mul, range(1, 9)); functools.partial(max, 4)(2); list(itertools.product("ab", [1], repeat=2))
+sys.float_info.epsilon; np.iinfo(np.uint64).max; np.iinfo("i1").min; np.dtype("u2").kind; np.arange(4).tolist()
+"""
+LIMITS = "eps epsneg max min tiny smallest_subnormal resolution precision bits nmant maxexp minexp".split()
+
+
 def expressions(text):
     return [each for line in text.strip().splitlines() for each in line.split("; ")]
 
@@ -46,7 +85,8 @@ def evaluated(folder, source, texts):
     """The array that each expression gives, as an argument of one kernel."""
     names = [f"a{i}" for i in range(len(texts))]
     (folder / "case.py").write_text(f"{source}\ndef keep({', '.join(names)}):\n    pass\n")
-    words = [f"{name}={text}" for name, text in zip(names, texts, strict=False)] + [f"--save={name}={name}.npy" for name in names]
+    words = [f"{name}={text}" for name, text in zip(names, texts, strict=True)]
+    words += [f"--save={name}={name}.npy" for name in names]
     kukri("run", "case.py", "-k", "keep", "--grid", 1, "--block", 1, "--target", "cpu", *words, cwd=folder)
     return [np.load(folder / f"{name}.npy") for name in names]
 
@@ -58,3 +98,30 @@ def test_arrays_are_numpys(tmp_path):
     for text, got in zip(texts, evaluated(tmp_path, TABLES, texts), strict=True):
         with np.errstate(all="ignore"):
             np.testing.assert_array_equal(got, eval(text, scope), err_msg=text, strict=True)
+
+
+def test_values_are_pythons(tmp_path):
+    scope = {"__name__": __name__}
+    exec(PROGRAM, scope)
+    texts = expressions(VALUES) + [f"float(np.finfo('{code}').{name})" for code in "efd" for name in LIMITS]
+    checks = [f"np.array(({text}) == {eval(text, scope)!r})" for text in texts]
+    assert [text for text, holds in zip(texts, evaluated(tmp_path, PROGRAM, checks), strict=True) if not holds] == []
+
+
+def test_a_notebook_is_its_code_cells(tmp_path):
+    sources = [
+        ["!pip install numba\n", "%matplotlib inline\n", "from numba import cuda\n", "files = !ls"],
+        "%%time\nN = (47\n% 10)",
+        "%%bash\nN=0",
+        "print 'from Python 2'",
+        "@cuda.jit\ndef fill(out):\n    out[0] = N\n@cuda.jit\ndef lost(out):\n    out[0] = M",
+    ]
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    cells.insert(2, {"cell_type": "markdown", "source": ["N = 1"]})
+    notebook = tmp_path / "book.ipynb"
+    notebook.write_text(json.dumps({"cells": cells, "nbformat": 4}))
+    launch = ["--grid", 1, "--block", 1, "--target", "cpu", "out=np.zeros(1, int)", "--print", "out"]
+    assert kukri("run", notebook, "-k", "fill", *launch).stdout == "out = [7]\n"
+    assert "code cell 4 is not Python" in kukri("run", notebook, "-k", "lost", *launch, status=1).stderr
+    notebook.write_text('{"cells": [{"source": 3}]}')
+    assert "is not a notebook" in kukri("run", notebook, "-k", "fill", *launch, status=1).stderr

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "runtime/fail.hpp"
+#include "runtime/ranking.hpp"
 #include "tools/command/commands.hpp"
 
 namespace kukri::command {
@@ -22,6 +23,7 @@ Selection select(jit::Module& module, const SelectionFlags& flags) {
   for (const std::string& expression : flags.kernels)
     functions.push_back({expression, module.function(expression, !flags.device)});
   if (flags.kernels.empty()) functions = module.functions(flags.device ? eval::Role::Device : eval::Role::Kernel);
+  report(module.take_warnings());
   std::vector<Signature> given;
   std::ranges::transform(flags.signatures, std::back_inserter(given), parse_signature);
   Selection selection;
@@ -30,8 +32,14 @@ Selection select(jit::Module& module, const SelectionFlags& flags) {
     if (signatures.empty() && function->parameter_count() == 0)
       selection.jobs.push_back({function, {}, !flags.device, module.options()});
     if (signatures.empty() && function->parameter_count() > 0) selection.left_out.push_back(name);
-    for (const Signature& signature : signatures)
-      selection.jobs.push_back({function, signature, !flags.device, module.options()});
+    for (const Signature& signature : signatures) {
+      // Only a launch can say which function a function type stands for.
+      if (flags.kernels.empty() && std::ranges::any_of(signature.parameters, awaits_function)) {
+        selection.left_out.push_back(name);
+      } else {
+        selection.jobs.push_back({function, signature, !flags.device, module.options()});
+      }
+    }
   }
   return selection;
 }

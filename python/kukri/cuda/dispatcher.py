@@ -87,6 +87,8 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         code = self.py_func.__code__
         is_recursive = code.co_name in (*code.co_names, *code.co_freevars)
         for signature in self._declared:
+            if any(each._type.awaits_function for each in signature.args):
+                continue  # It can be checked only with the functions that a call passes.
             overload = self.overloads[signature.args] = Overload(self, signature)
             try:
                 if not is_recursive:

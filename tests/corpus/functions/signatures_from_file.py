@@ -1,5 +1,6 @@
 """Each declared signature is a specialization, and other array types are refused."""
 
+# rules: functions.signatures
 # run: -k triple_less_one --grid 1 --block 2 'out=np.zeros(2, np.int32)' 'x=np.array([1, 2], np.int32)' --print out
 # prints: out = [2, 5]
 # run: -k triple_less_one --grid 1 --block 2 'out=np.zeros(2, "f4")' 'x=np.array([0.5, 2], "f4")' --print out

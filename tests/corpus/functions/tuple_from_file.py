@@ -1,5 +1,6 @@
 """A tuple of device functions is indexed at run time, and looped over."""
 
+# rules: functions.tuple-index, functions.tuple-loop
 # run: -k pick --grid 1 --block 32 'out=np.zeros(5)' 'x=np.array([2.0, 3, 4, 5, 6])' 'which=np.array([0, 1, 2, -1, -3])' --print out
 # prints: out = [1.0, 9.0, -4.0, -5.0, 3.0]
 # run: -k chain --grid 1 --block 32 'out=np.zeros(5)' 'x=np.array([2.0, 3, 4, 5, 6])' --print out

@@ -1,0 +1,197 @@
+// The builtins that take functions or look into objects, and the modules functools, itertools and operator.
+#include <numeric>
+
+#include "compiler/eval/budget.hpp"
+#include "compiler/eval/classes.hpp"
+#include "compiler/eval/operators.hpp"
+
+namespace kukri::eval {
+namespace {
+
+using Args = const CallArguments&;
+using ast::BinaryOp;
+
+Value apply(const Value& function, Values arguments) {
+  spend(1);
+  return call(function, {std::move(arguments), {}});
+}
+
+Value sorted(Args a) {
+  a.allow(1, {"key", "reverse"});
+  const Value key = a.find(SIZE_MAX, "key").value_or(Value());
+  const bool reverse = truth(a.find(SIZE_MAX, "reverse").value_or(false));
+  const auto before = [reverse](const Value& x, const Value& y) {
+    spend(1);
+    return compare(ast::CompareOp::Lt, reverse ? y : x, reverse ? x : y);
+  };
+  // A multimap keeps equal keys in order, and survives keys such as NaN that have none.
+  std::multimap<Value, Value, decltype(before)> ordered(before);
+  for (const Value& item : items_of(a.require(0))) ordered.emplace(key.is<None>() ? item : apply(key, {item}), item);
+  Values items;
+  for (const auto& entry : ordered) items.push_back(entry.second);
+  return make<List>(std::move(items));
+}
+
+Value map(Args a) {
+  a.allow(SIZE_MAX);
+  const Value function = a.require(0);
+  Values rows = items_of(call_library(builtin("zip"), {{a.positional.begin() + 1, a.positional.end()}, {}}));
+  for (Value& row : rows) row = apply(function, items_of(row));
+  return make<Tuple>(std::move(rows));
+}
+
+Value filter(Args a) {
+  a.allow(2);
+  const Value test = a.require(0);
+  Values items = items_of(a.require(1));
+  std::erase_if(items, [&](const Value& item) { return !truth(test.is<None>() ? item : apply(test, {item})); });
+  return make<Tuple>(std::move(items));
+}
+
+Value reduce(Args a) {
+  a.allow(3);
+  Values items = items_of(a.require(1));
+  if (a.positional.size() == 3) items.insert(items.begin(), a.require(2));
+  if (items.empty()) give_up("an empty sequence cannot be reduced without an initial value");
+  return std::accumulate(items.begin() + 1, items.end(), items.front(),
+                         [&](const Value& total, const Value& item) { return apply(a.require(0), {total, item}); });
+}
+
+Value partial(Args a) {
+  const Value function = a.require(0);
+  return make<Native>("a partial call of " + function.describe(), [function, a](CallArguments later) {
+    later.positional.insert(later.positional.begin(), a.positional.begin() + 1, a.positional.end());
+    for (const auto& keyword : a.keywords) {
+      if (!later.find(SIZE_MAX, keyword.first.str())) later.keywords.push_back(keyword);
+    }
+    spend(1);
+    return call(function, later);
+  });
+}
+
+Value product(Args a) {
+  a.allow(SIZE_MAX, {"repeat"});
+  std::vector<Values> rows(1);
+  for (std::int64_t round = require_int64(a.find(SIZE_MAX, "repeat").value_or(Int{1})); round > 0; --round) {
+    spend(1);
+    for (const Value& factor : a.positional) {
+      const Values items = items_of(factor);
+      std::vector<Values> longer;
+      for (const Values& row : rows) {
+        spend((std::ssize(row) + 1) * std::ssize(items));
+        for (const Value& item : items) longer.emplace_back(row).push_back(item);
+      }
+      rows = std::move(longer);
+    }
+  }
+  Values tuples;
+  for (Values& row : rows) tuples.push_back(make<Tuple>(std::move(row)));
+  return make<Tuple>(std::move(tuples));
+}
+
+bool is_instance(const Value& value, const Value& type) {
+  require_known(type);
+  if (type.is<Tuple>())
+    return std::ranges::any_of(items_of(type), [&](const Value& each) { return is_instance(value, each); });
+  if (const std::optional<bool> known = is_instance_of_class(value, type)) return *known;
+  const Number* const number = value.as<Number>();
+  // Other objects may derive from anything.
+  if (value.number() || value.is<None>() || value.is<String>() || value.is<Tuple>() || value.is<List>() ||
+      value.is<Dict>() || value.is<Array>() || value.is<Function>() || value.is<TypeValue>()) {
+    const std::pair<std::string_view, bool> answers[] = {
+        {"bool", value.is<bool>()},
+        {"int", value.is<Int>() || value.is<bool>()},
+        {"float", value.is<double>() || (number != nullptr && number->type == Scalar::Float64)},
+        {"complex", value.is<Complex>() || (number != nullptr && number->type == Scalar::Complex128)},
+        {"str", value.is<String>()},
+        {"tuple", value.is<Tuple>()},
+        {"list", value.is<List>()},
+        {"dict", value.is<Dict>()},
+        {"numpy.ndarray", value.is<Array>()}};
+    for (const auto& [path, answer] : answers) {
+      if (type.is_builtin(path)) return answer;
+    }
+  }
+  give_up("the evaluator cannot tell whether {} is an instance of {}", value.describe(), type.describe());
+}
+
+/// Absent only where the attribute is certainly missing: the evaluator knows all the names of a Namespace alone.
+std::optional<Value> named_attribute(Args a) {
+  const Value object = a.require(0);
+  const std::string name = str_of(a.require(1));
+  std::optional<Value> found = attribute(object, Name(name));
+  if (!found && !object.is<Namespace>())
+    give_up("the evaluator knows no attribute '{}' of {}", name, object.describe());
+  return found;
+}
+
+void add_operators(NativeTable& table) {
+  static constexpr std::pair<const char*, BinaryOp> kOperators[] = {
+      {"add", BinaryOp::Add},     {"sub", BinaryOp::Sub},           {"mul", BinaryOp::Mult},
+      {"truediv", BinaryOp::Div}, {"floordiv", BinaryOp::FloorDiv}, {"mod", BinaryOp::Mod},
+      {"pow", BinaryOp::Pow},     {"and_", BinaryOp::BitAnd},       {"or_", BinaryOp::BitOr},
+      {"xor", BinaryOp::BitXor},  {"lshift", BinaryOp::LShift},     {"rshift", BinaryOp::RShift}};
+  for (const auto& entry : kOperators) {
+    table[std::string("operator.") + entry.first] = [op = entry.second](Args a) {
+      a.allow(2);
+      return binary(op, a.require(0), a.require(1));
+    };
+  }
+}
+
+}  // namespace
+
+void add_function_tools(NativeTable& table) {
+  add_operators(table);
+  table["sorted"] = sorted;
+  table["map"] = map;
+  table["filter"] = filter;
+  table["functools.reduce"] = reduce;
+  table["functools.partial"] = partial;
+  table["itertools.product"] = product;
+  table["itertools.chain"] = [](Args a) {
+    a.allow(SIZE_MAX);
+    Values items;
+    for (const Value& part : a.positional) std::ranges::copy(items_of(part), std::back_inserter(items));
+    return make<Tuple>(std::move(items));
+  };
+  // None of these changes what a function computes.
+  const auto unchanged = [](Args a) { return a.only(); };
+  table["functools.cache"] = table["abc.abstractmethod"] = table["typing.no_type_check"] = unchanged;
+  table["functools.wraps"] = [unchanged](Args) { return make<Native>("a decorator", unchanged); };
+  table["functools.update_wrapper"] = [](Args a) { return a.require(0); };
+  table["functools.lru_cache"] = [unchanged](Args a) {
+    const Value first = a.find(0, "").value_or(Value());
+    return first.is<Function>() ? first : make<Native>("a decorator", unchanged);
+  };
+  table["isinstance"] = [](Args a) {
+    a.allow(2);
+    return is_instance(a.require(0), a.require(1));
+  };
+  table["callable"] = [](Args a) {
+    const Value value = a.only();
+    if (value.is<Function>() || value.is<Native>() || value.is<TypeValue>()) return true;
+    if (value.number() || value.is<None>() || value.is<String>() || value.is<Sequence>()) return false;
+    give_up("the evaluator cannot tell whether {} is callable", value.describe());
+  };
+  table["getattr"] = [](Args a) {
+    a.allow(3);
+    const std::optional<Value> found = named_attribute(a);
+    return found ? *found : a.require(2);
+  };
+  table["hasattr"] = [](Args a) {
+    a.allow(2);
+    const std::optional<Value> found = named_attribute(a);
+    if (found && found->is<Builtin>() && a.require(0).is<Builtin>())
+      give_up("the evaluator does not know every name in {}", a.require(0).describe());
+    if (found) require_known(*found);
+    return found.has_value();
+  };
+  table["setattr"] = [](Args a) {
+    a.allow(3);
+    assign_attribute(a.require(0), Name(str_of(a.require(1))), a.find(2, "").value_or(Value()));
+    return Value();
+  };
+}
+
+}  // namespace kukri::eval

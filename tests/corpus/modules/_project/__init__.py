@@ -1,0 +1,4 @@
+from numba import cuda as gpu
+
+from . import settings
+from .physics import *

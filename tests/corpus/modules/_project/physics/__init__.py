@@ -1,0 +1,3 @@
+from .forces import drag, spring
+
+__all__ = ["drag", "spring"]
