@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from kukri import config, cuda, errors, extending, types
     from kukri._arguments import typeof
     from kukri._host_functions import jit, literal_unroll, njit, prange
+    from kukri._ufuncs import guvectorize, vectorize
     from kukri.types import from_dtype
 
 __version__: str = _native.version
@@ -26,6 +27,8 @@ _HOMES = {
     "njit": "_host_functions",
     "prange": "_host_functions",
     "literal_unroll": "_host_functions",
+    "vectorize": "_ufuncs",
+    "guvectorize": "_ufuncs",
     "typeof": "_arguments",
     "from_dtype": "types",
     "NumbaError": "errors",
@@ -37,7 +40,7 @@ _HOMES = {
 _TYPES = _native.type_names()
 
 __all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
-__all__ += ["prange", "typeof", "types"]
+__all__ += ["guvectorize", "prange", "typeof", "types", "vectorize"]
 __all__ += [name for name in _TYPES if name != "bool"]
 
 

@@ -26,11 +26,14 @@ class Type:
     def optional(value: Type, /) -> Type: ...
     @staticmethod
     def tuple(name: str, labels: Sequence[str], members: Sequence[Type], /) -> Type: ...
+    @staticmethod
+    def function(result: Type, parameters: Sequence[Type], /) -> Type: ...
     identity: int
     family: str
     members: list[Type]
     labels: list[str]
     has_constants: bool
+    awaits_function: bool
     fields: list[builtins.tuple[str, Type, int, list[int]]]
     name: str
     rank: int
@@ -201,3 +204,15 @@ class Kernel:
         /,
     ) -> tuple[str, Type, list[str]]: ...
     def _replace(self, function: Value, /) -> None: ...
+
+_Allocator = Callable[[Type, list[int], bool], Value]
+
+class Ufunc:
+    inputs: int
+    outputs: int
+    def __init__(self, ufunc: Value, /) -> None: ...
+    def call(self, inputs: Sequence[Value], outputs: Sequence[Value], stream: int, allocate: _Allocator, /) -> None: ...
+    def reduce(
+        self, array: Value, axis: Value, initial: Value, out: Value, stream: int, allocate: _Allocator, /
+    ) -> None: ...
+    def take_warnings(self) -> list[str]: ...

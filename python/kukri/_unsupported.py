@@ -8,9 +8,7 @@ _LOW_LEVEL = "it hands out llvmlite's builders; write a device function instead"
 _CPU_ONLY = "it belongs to Numba's CPU compiler; install Numba beside kukri for it"
 _ALLOCATORS = "kukri allocates through the driver; allocate with your own pool and pass the arrays in"
 _GROUPS = [
-    ("kukri", "vectorize guvectorize", "write a kernel that loops over the elements"),
     ("kukri", "cfunc stencil carray farray objmode typed experimental set_num_threads get_num_threads", _CPU_ONLY),
-    ("kukri.cuda", "reduce Reduce", "write a reduction kernel"),
     (
         "kukri.cuda",
         "declare_device CUSource PTXSource Cubin Fatbin Archive Object LTOIR LinkableCode",

@@ -102,4 +102,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   bind_devices(module);
   bind_dlpack(module);
   bind_kernels(module);
+  bind_ufuncs(module);
 }

@@ -37,6 +37,7 @@ struct RunFlags {
   SourceFlags source;
   std::string kernel;
   Launch launch;
+  bool has_shape = false;  ///< A kernel needs --grid and --block, and a ufunc refuses them.
   Target target = Target::Auto;
   Words arguments;  ///< NAME=VALUE
   Words printed;

@@ -20,7 +20,7 @@ std::string unless_assignment(const std::string& word) {
              : "";
 }
 
-void add_extents(CLI::App& app, const std::string& name, Dim3& extents, const std::string& help) {
+CLI::Option* add_extents(CLI::App& app, const std::string& name, Dim3& extents, const std::string& help) {
   const auto parse = [name, &extents](const std::string& text) {
     const char* next = text.data();
     const char* const end = next + text.size();
@@ -32,7 +32,7 @@ void add_extents(CLI::App& app, const std::string& name, Dim3& extents, const st
     }
     throw CLI::ValidationError(name, "'" + text + "' is not one to three integers between commas");
   };
-  app.add_option_function<std::string>(name, parse, help)->required()->type_name("X[,Y[,Z]]");
+  return app.add_option_function<std::string>(name, parse, help)->type_name("X[,Y[,Z]]");
 }
 
 void add_source_flags(CLI::App& app, SourceFlags& flags) {
@@ -76,9 +76,10 @@ void add_run_flags(CLI::App& app, RunFlags& flags) {
   app.add_option("FILE", flags.file, "A Python file")->required();
   app.add_option("NAME=VALUE", flags.arguments, "An argument: a .npy file, or an expression such as np.zeros(8)")
       ->check(unless_assignment);
-  app.add_option("-k,--kernel", flags.kernel, "The kernel, as an expression in the file")->required();
-  add_extents(app, "--grid", flags.launch.grid, "Blocks in the grid");
-  add_extents(app, "--block", flags.launch.block, "Threads in a block");
+  app.add_option("-k,--kernel", flags.kernel, "The kernel or ufunc, as an expression in the file")->required();
+  CLI::Option* const grid = add_extents(app, "--grid", flags.launch.grid, "Blocks in the grid; a ufunc takes none");
+  grid->needs(add_extents(app, "--block", flags.launch.block, "Threads in a block")->needs(grid));
+  app.callback([&flags, grid] { flags.has_shape = grid->count() > 0; });
   app.add_option("--shared", flags.launch.shared_bytes, "Bytes of dynamic shared memory");
   const auto set_target = [&flags](const std::string& name) {
     flags.target = name == "cuda" ? Target::Cuda : name == "cpu" ? Target::Cpu : Target::Auto;

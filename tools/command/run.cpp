@@ -1,3 +1,4 @@
+#include "compiler/ufunc/runner.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/text.hpp"
 #include "tools/command/arrays.hpp"
@@ -8,20 +9,31 @@ namespace {
 
 using Named = std::map<std::string, eval::Value>;
 
-Named read_arguments(jit::Module& module, const eval::Function& kernel, const Words& words) {
-  const std::vector<ast::Parameter>& parameters = kernel.definition->parameters;
+Words parameter_names(const eval::Function& function) {
+  Words names;
+  for (const ast::Parameter& parameter : function.definition->parameters) names.push_back(parameter.name.str());
+  return names;
+}
+
+Named read_arguments(jit::Module& module, const std::string& callee, const Words& parameters, const Words& words) {
   Named values;
   for (const std::string& word : words) {
     const auto [name, text] = split_assignment(word);
-    if (std::ranges::count(parameters, Name(name), &ast::Parameter::name) == 0) {
-      fail(ErrorKind::Type, "{}({}) has no parameter '{}'", kernel.name(),
-           join(parameters, ", ", [](const ast::Parameter& each) { return each.name.str(); }), name);
-    }
+    if (std::ranges::count(parameters, name) == 0)
+      fail(ErrorKind::Type, "{}({}) has no parameter '{}'", callee, join(parameters, ", "), name);
     if (values.contains(name)) fail(ErrorKind::Type, "the argument '{}' is given twice", name);
     values[name] =
         text.ends_with(".npy") ? read_npy(text, read_bytes(text)) : module.evaluate("<argument " + name + ">", text);
   }
   return values;
+}
+
+Named read_arguments(jit::Module& module, const eval::Function& kernel, const Words& words) {
+  return read_arguments(module, kernel.name(), parameter_names(kernel), words);
+}
+
+[[noreturn]] void refuse_missing(const eval::Function& function, const std::string& name) {
+  fail(ErrorKind::Type, "{0}() is missing the argument '{1}'; give it as {1}=VALUE", function.name(), name);
 }
 
 rt::Arguments pack(jit::Kernel& kernel, const Named& values) {
@@ -39,8 +51,7 @@ rt::Arguments pack(jit::Kernel& kernel, const Named& values) {
     } else if (value) {
       kernel.add_argument(arguments, *value);
     } else {
-      fail(ErrorKind::Type, "{}() is missing the argument '{}'; give it as {}=VALUE", function.name(),
-           parameter.name.str(), parameter.name.str());
+      refuse_missing(function, parameter.name.str());
     }
   }
   return arguments;
@@ -53,9 +64,79 @@ const rt::ArrayView& array_named(const Named& values, const std::string& name) {
   return found->second.as<eval::Array>()->view();
 }
 
+void require_results(const Named& values, const RunFlags& flags) {
+  for (const std::string& name : flags.printed) array_named(values, name);
+  for (const std::string& word : flags.saved) array_named(values, split_assignment(word).first);
+}
+
+rt::Device& announced_device(Target target) {
+  rt::Device& device = rt::open_device(target);
+  if (const std::string note = rt::fallback_note(target); !note.empty()) say(note);
+  return device;
+}
+
+/// Gives the arguments and the outputs by name. An elementwise ufunc's output is `out`.
+Named apply_ufunc(jit::Module& module, ufunc::Runner& runner, const ufunc::Site& site, const RunFlags& flags) {
+  using Kind = eval::Ufunc::Kind;
+  const eval::Ufunc& ufunc = runner.ufunc();
+  Words names = ufunc.kind == Kind::Reduction ? Words{"array", "axis", "initial"} : parameter_names(*ufunc.function);
+  if (ufunc.kind != Kind::Generalized) names.emplace_back(std::ranges::count(names, "out") == 0 ? "out" : "out_");
+  Named values = read_arguments(module, ufunc.function->name(), names, flags.arguments);
+  const std::size_t required = ufunc.kind == Kind::Reduction ? 1 : ufunc.inputs;
+  eval::Values given;
+  for (const std::string& name : names) {
+    if (given.size() < required && !values.contains(name)) refuse_missing(*ufunc.function, name);
+    given.push_back(values.contains(name) ? values[name] : eval::Value());
+  }
+  if (ufunc.kind == Kind::Reduction) {
+    const eval::Value axis = values.contains("axis") ? given[1] : eval::Int{0};
+    values["out"] = runner.reduce(site, given[0], axis, given[2], given[3]);
+    return values;
+  }
+  const auto first_output = given.begin() + static_cast<int>(required);
+  const eval::Values outputs = runner.call(site, {given.begin(), first_output}, {first_output, given.end()});
+  for (std::size_t i = 0; i < outputs.size(); ++i) values[names[required + i]] = outputs[i];
+  return values;
+}
+
+Named run_ufunc(jit::Module& module, const std::shared_ptr<eval::Ufunc>& ufunc, const RunFlags& flags) {
+  if (flags.has_shape)
+    fail(ErrorKind::Value, "{} chooses its own shape; leave out --grid and --block", ufunc->describe());
+  rt::Device& device = announced_device(ufunc->target == Target::Cpu ? Target::Cpu : flags.target);
+  ufunc::Runner runner(ufunc, module.options());
+  Named values = apply_ufunc(module, runner, {device}, flags);
+  report(runner.take_warnings());
+  device.synchronize();
+  require_results(values, flags);
+  return values;
+}
+
+Named run_kernel(jit::Module& module, const RunFlags& flags) {
+  jit::Kernel& kernel = module.kernel(flags.kernel);
+  if (!flags.has_shape) fail(ErrorKind::Value, "launching '{}' needs --grid and --block", kernel.function()->name());
+  Named values = read_arguments(module, *kernel.function(), flags.arguments);
+  rt::Arguments arguments = pack(kernel, values);
+  require_results(values, flags);
+  rt::Device& device = announced_device(flags.target);
+  rt::Specialization& specialization = kernel.dispatcher().select(arguments.types, device);
+  report(kernel.take_warnings());
+  rt::launch(specialization, flags.launch, arguments);
+  device.synchronize();
+  return values;
+}
+
 }  // namespace
 
 jit::Job job_of(jit::Module& module, const RunFlags& flags) {
+  if (const auto ufunc = module.callable(flags.kernel).share<eval::Ufunc>()) {
+    // Which kernel a ufunc needs shows only when it is applied.
+    std::optional<jit::Job> last;
+    const auto note = [&](jit::Kernel& kernel, const std::vector<Type>& types) { last = kernel.job(types); };
+    ufunc::Runner runner(ufunc, module.options());
+    apply_ufunc(module, runner, {.device = rt::open_device(Target::Cpu), .observe = note}, flags);
+    if (!last) fail(ErrorKind::Value, "{} has nothing to do", ufunc->describe());
+    return *last;
+  }
   jit::Kernel& kernel = module.kernel(flags.kernel);
   const Named values = read_arguments(module, *kernel.function(), flags.arguments);
   return kernel.job(kernel.dispatcher().resolve(pack(kernel, values).types));
@@ -63,19 +144,9 @@ jit::Job job_of(jit::Module& module, const RunFlags& flags) {
 
 int run(const RunFlags& flags) {
   jit::Module module = load(flags.file, flags.source);
-  jit::Kernel& kernel = module.kernel(flags.kernel);
-  const Named values = read_arguments(module, *kernel.function(), flags.arguments);
-  rt::Arguments arguments = pack(kernel, values);
-  for (const std::string& name : flags.printed) array_named(values, name);
-  for (const std::string& word : flags.saved) array_named(values, split_assignment(word).first);
-
-  rt::Device& device = rt::open_device(flags.target);
-  if (const std::string note = rt::fallback_note(flags.target); !note.empty()) say(note);
-  rt::Specialization& specialization = kernel.dispatcher().select(arguments.types, device);
-  report(kernel.take_warnings());
-  rt::launch(specialization, flags.launch, arguments);
-  device.synchronize();
-
+  const std::shared_ptr<eval::Ufunc> ufunc = module.callable(flags.kernel).share<eval::Ufunc>();
+  report(module.take_warnings());
+  const Named values = ufunc ? run_ufunc(module, ufunc, flags) : run_kernel(module, flags);
   for (const std::string& word : flags.saved) {
     const auto [name, path] = split_assignment(word);
     write_atomically(path, write_npy(array_named(values, name)));

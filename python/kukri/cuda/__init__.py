@@ -133,6 +133,8 @@ def __getattr__(name: str) -> Any:
         return [*_HOST_NAMES, *dir(_names.find("cuda"))]
     if name in ("dispatcher", "random"):
         return importlib.import_module(f"{__name__}.{name}")
+    if name in ("reduce", "Reduce"):
+        return importlib.import_module("kukri._ufuncs").Reduce
     if name in ("core", "np") and name in vars(sys.modules["kukri"]):
         return sys.modules["kukri"]  # After install(), for `numba.cuda.core.errors` and the like.
     if name in types.__all__:

@@ -1,0 +1,66 @@
+// Lays a function over operands of one shape: picks the kernel that suits their strides, and launches it.
+#pragma once
+
+#include "compiler/jit/kernel.hpp"
+#include "compiler/ufunc/kernels.hpp"
+
+namespace kukri::ufunc {
+
+using Shape = std::vector<std::int64_t>;
+
+/// Where one call runs.
+struct Site {
+  rt::Device& device;
+  rt::Stream stream = nullptr;
+  /// Makes an output that the caller did not give. Without it, outputs are on the device if any operand is.
+  std::function<eval::Value(Type element, const Shape& shape, Layout layout)> allocate = {};
+  /// Hears of each kernel before it is launched.
+  std::function<void(jit::Kernel&, const std::vector<Type>&)> observe = {};
+};
+
+/// An array, or a value that every thread gets as it is.
+struct Operand {
+  explicit Operand(eval::Value given);
+
+  eval::Value value;  ///< For an array, this keeps its memory alive.
+  bool is_array = false;
+  bool on_device = false;
+  bool is_new = false;  ///< Nothing in it needs to reach the device.
+  rt::ArrayView view;
+};
+
+using Operands = std::vector<Operand>;
+
+Operand new_array(rt::Device& device, bool on_device, Type element, Shape shape, Layout layout = Layout::C);
+/// An output that the caller did not give.
+Operand new_output(const Site& site, bool on_device, Type element, const Shape& shape, Layout layout);
+bool overlap(const Operand& a, const Operand& b);
+/// Whether `width` elements at a time of a one-dimensional array can be moved as one.
+bool takes_packets(const rt::ArrayView& view, int width);
+
+/// Safe to use from many threads.
+class Launcher {
+ public:
+  explicit Launcher(jit::Options options) : options_(options) {}
+
+  const jit::Options& options() const { return options_; }
+  /// Stores `function` of the other operands into the last, element by element.
+  void map(const Site& site, const std::shared_ptr<eval::Function>& function, Operands operands);
+  void copy(const Site& site, const Operand& to, const Operand& from) { map(site, identity_function(), {from, to}); }
+  /// Runs one thread for each position along the first `rank` axes of the arrays, which may be merged first.
+  void spread(const Site& site, Operands operands, std::size_t rank, const std::function<Recipe(int rank)>& recipe);
+  void launch(const Site& site, const Recipe& recipe, std::int64_t blocks, std::int64_t threads,
+              const Operands& operands);
+  std::vector<Diagnostic> take_warnings();
+
+ private:
+  jit::Kernel& kernel(const Recipe& recipe);
+
+  jit::Options options_;
+  std::mutex mutex_;
+  std::map<Recipe, jit::Kernel> kernels_;
+};
+
+std::vector<bool> which_are_arrays(const Operands& operands);
+
+}  // namespace kukri::ufunc

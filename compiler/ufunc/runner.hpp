@@ -1,0 +1,56 @@
+// Applies a ufunc to arrays by NumPy's rules. The command and the Python package both go through it.
+#pragma once
+
+#include "compiler/eval/ufunc.hpp"
+#include "compiler/ufunc/launcher.hpp"
+
+namespace kukri::ufunc {
+
+/// Safe to use from many threads. A call returns once its work is queued; with a host array in it, once that is done.
+/// It throws Error: Type for dtypes that do not suit, and Value for shapes.
+class Runner {
+ public:
+  Runner(std::shared_ptr<const eval::Ufunc> ufunc, jit::Options options)
+      : ufunc_(std::move(ufunc)), launcher_(options) {}
+
+  const eval::Ufunc& ufunc() const { return *ufunc_; }
+  /// Gives the outputs. Those that are missing or None are made.
+  eval::Values call(const Site& site, const eval::Values& inputs, eval::Values outputs);
+  /// Along one axis, or all if it is None. `initial` and `out` may be None. A single result is an array of no axes.
+  eval::Value reduce(const Site& site, const eval::Value& array, const eval::Value& axis, const eval::Value& initial,
+                     const eval::Value& out);
+  std::vector<Diagnostic> take_warnings() { return launcher_.take_warnings(); }
+
+ private:
+  /// The function to run for some inputs, and the dtype that it takes for each input and output.
+  struct Loop {
+    std::shared_ptr<eval::Function> function;
+    std::vector<Type> parameters;
+  };
+
+  Loop loop_for(const Operands& inputs, const eval::Values& outputs);
+  Type result_of(const std::shared_ptr<eval::Function>& function, const std::vector<Type>& parameters);
+  void call_elementwise(const Site& site, const Loop& loop, Operands operands, eval::Value& output);
+  void call_generalized(const Site& site, const Loop& loop, Operands operands, eval::Values& outputs);
+  /// A copy on the device, which the caller must keep until the stream has finished.
+  Operand staged(const Site& site, const Operand& array, Type element);
+  void reduce_as_tree(const Site& site, Recipe recipe, const Operand& line, const Operand& initial, Operand out);
+
+  std::shared_ptr<const eval::Ufunc> ufunc_;
+  Launcher launcher_;
+  std::mutex inferring_;
+  std::map<std::vector<Type>, Type> results_;
+  /// A tree's partial totals. Work in one stream runs in order, so each stream needs just one buffer.
+  std::mutex reducing_;
+  std::map<std::tuple<const rt::Device*, rt::Stream, Type>, Operand> partials_;
+};
+
+/// An input as an array or a single value: sequences become arrays, and host arrays of no axes become numbers.
+Operand input_operand(const eval::Value& value);
+/// An output that the caller gave, which must be able to take values of this type.
+Operand output_operand(const eval::Value& value, Type result);
+void require_shape(const Operand& output, const Shape& shape);
+/// A Python number in a loop's type. Throws if it does not fit.
+eval::Value converted_scalar(const eval::Value& value, Type type);
+
+}  // namespace kukri::ufunc

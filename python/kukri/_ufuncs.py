@@ -1,0 +1,192 @@
+"""vectorize, guvectorize and cuda.reduce. The library does the work; this hands it arrays, and makes the outputs."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from kukri import _native, _values, types
+from kukri._native import Value
+from kukri.cuda import _interop, _memory, _streams
+from kukri.cuda._decorators import python_function
+from kukri.cuda.dispatcher import warn
+
+
+class _Call:
+    """The operands of one call, and the outputs that are made for it."""
+
+    def __init__(self, on_host: bool, stream: Any) -> None:
+        self.on_host, self.stream = on_host, stream
+        self.address = _streams.stream_address(stream)
+        self.stays_on_device = False
+        self.producers: set[int] = set()
+        self.made: list[Any] = []
+
+    def operand(self, thing: Any) -> Value:
+        if thing is None or isinstance(thing, int | float | complex | np.generic) and not isinstance(thing, np.void):
+            return _values.convert(thing).value
+        array = None if self.on_host and not isinstance(thing, np.ndarray) else _interop.as_argument(thing)
+        if array is None or array._is_record or (self.on_host and array._device is not None):
+            array = _interop.as_argument(np.asarray(thing))
+            assert array is not None
+        if array._device is not None:
+            if array._device is not _native.current_device() and not array._is_portable:
+                raise ValueError(f"an array is on device {array._device.ordinal}, which is not the current device")
+            self.stays_on_device = True
+        if array._producer is not None:
+            self.producers.add(array._producer)
+        return Value.array(array, array)
+
+    def output(self, thing: Any) -> Value:
+        # Anything else would be copied, and the result would be lost with the copy.
+        is_array = isinstance(thing, np.ndarray) or (not self.on_host and _interop.as_argument(thing) is not None)
+        if thing is not None and not is_array:
+            raise TypeError(f"an output must be {'a NumPy' if self.on_host else 'an'} array, not {thing!r}")
+        return self.operand(thing)
+
+    def allocate(self, element: _native.Type, shape: list[int], is_fortran: bool) -> Value:
+        dtype = types.as_dtype(types.wrap(element))
+        if self.stays_on_device:
+            order = "F" if is_fortran else "C"
+            self.made.append(_memory.device_array(tuple(shape), dtype, order=order, stream=self.stream))
+        else:
+            self.made.append(np.empty(shape, dtype, "F" if is_fortran else "C"))
+        return self.operand(self.made[-1])
+
+    def result(self, given: Any) -> Any:
+        """The next output. A new one of no dimensions on the host is a scalar, as in NumPy."""
+        if given is not None:
+            return given
+        made = self.made.pop(0)
+        return made[()] if isinstance(made, np.ndarray) and made.ndim == 0 else made
+
+    @contextmanager
+    def running(self, runner: _native.Ufunc) -> Iterator[None]:
+        """The work takes its place among what other libraries do with the same memory."""
+        for producer in self.producers:
+            _native.current_device().order(producer, self.address)
+        yield
+        for producer in self.producers:
+            _native.current_device().order(self.address, producer)
+        if messages := runner.take_warnings():
+            warn(messages)
+
+
+class _Generated(_values.Convertible):
+    """What one of the library's decorators makes of a function."""
+
+    __name__: str
+
+    def __init__(self, function: object, path: str, arguments: Sequence[object], options: dict[str, Any]) -> None:
+        self.py_func = python_function(function)
+        functools.update_wrapper(self, self.py_func, updated=())  # type: ignore[arg-type]
+        scope = _values.scope_of(self.py_func)
+        plain = _values.convert_function(self.py_func, scope)
+        decorator = Value.library(path)
+        assert decorator is not None
+        if arguments:
+            given = [_values.convert(each).value for each in arguments]
+            decorator = decorator.call(given, [(name, _values.convert(each).value) for name, each in options.items()])
+        self._known = _values.Known(decorator.call([plain.value], []), plain)
+        self._runner = _native.Ufunc(self._known.value)
+        self._recipe = dict(scope.read), path, arguments, options
+        self._on_host = bool(arguments) and options.get("target") != "cuda"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from kukri._pickling import ByValue
+
+        frozen, *rest = self._recipe
+        return _rebuild, (type(self), ByValue(self.py_func, frozen), *rest)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} '{self.__name__}'>"
+
+    def _reduce(self, array: Any, axis: int | None, initial: Any, out: Any, stream: Any) -> Any:
+        call = _Call(self._on_host, stream)
+        operands = call.operand(array), call.operand(axis), call.operand(initial), call.output(out)
+        # A single result goes to the host, as in Numba, unless it is given a place.
+        call.stays_on_device = call.stays_on_device and axis is not None and len(array.shape) > 1
+        with call.running(self._runner):
+            self._runner.reduce(*operands, call.address, call.allocate)
+        return call.result(out)
+
+
+def _rebuild(kind: type[_Generated], function: FunctionType, *recipe: Any) -> _Generated:
+    made = kind.__new__(kind)
+    _Generated.__init__(made, function, *recipe)
+    return made
+
+
+class Ufunc(_Generated):
+    """What vectorize and guvectorize give. Kernels can call it too."""
+
+    @property
+    def nin(self) -> int:
+        return self._runner.inputs
+
+    @property
+    def nout(self) -> int:
+        return self._runner.outputs
+
+    def __call__(self, *arguments: Any, out: Any = None, stream: Any = 0) -> Any:
+        """Outputs follow the inputs or are in `out`. New ones are device arrays if any operand is on the device."""
+        inputs, outputs = arguments[: self.nin], arguments[self.nin :]
+        if out is not None and outputs:
+            raise TypeError("the outputs are given both by position and as 'out'")
+        if out is not None:
+            outputs = out if isinstance(out, tuple) else (out,)
+        call = _Call(self._on_host, stream)
+        operands = [call.operand(each) for each in inputs], [call.output(each) for each in outputs]
+        with call.running(self._runner):
+            self._runner.call(*operands, call.address, call.allocate)
+        results = tuple(call.result(each) for each in outputs + (None,) * (self.nout - len(outputs)))
+        return results[0] if len(results) == 1 else results or None
+
+    def reduce(self, array: Any, axis: int | None = 0, *, out: Any = None, initial: Any = None, stream: Any = 0) -> Any:
+        """Combines the elements along an axis, or all of them if it is None."""
+        return self._reduce(array, axis, initial, out, stream)
+
+
+class Reduce(_Generated):
+    """Makes a reduction from a function of two values, which must be associative and commutative."""
+
+    def __init__(self, functor: object) -> None:
+        super().__init__(functor, "kukri.cuda.reduce", (), {})
+
+    def __call__(self, arr: Any, size: int | None = None, res: Any = None, init: Any = 0, stream: Any = 0) -> Any:
+        """Combines `init` and the first `size` elements. With `res`, it leaves the result in `res[0]` and goes on."""
+        total = self._reduce(arr if size is None else arr[:size], None, init, res, stream)
+        return total if res is None else None
+
+
+def _signatures(given: Any) -> list[types.Signature]:
+    is_list = isinstance(given, list) or (isinstance(given, tuple) and not any(map(_is_type, given)))
+    return [types.as_signature(each) for each in (given if is_list else [given])]
+
+
+def _is_type(thing: object) -> bool:
+    return isinstance(thing, types.Type) or types.is_numbas(thing)
+
+
+def vectorize(ftylist_or_function: Any = (), **options: Any) -> Any:
+    """Makes a ufunc from a function of single elements.
+
+    The first argument is a list of signatures, one signature, or the function. Without signatures, each new set of
+    dtypes is compiled at its first call. The options are `target` ("cpu", "parallel" or "cuda"), `identity`, and
+    those of `cuda.jit`.
+    """
+    if callable(ftylist_or_function) and not _is_type(ftylist_or_function):
+        return vectorize(**options)(ftylist_or_function)
+    signatures = _signatures(ftylist_or_function)
+    return lambda function: Ufunc(function, "kukri.vectorize", [signatures], options)
+
+
+def guvectorize(*arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Ufunc]:
+    """Makes a generalized ufunc. It takes signatures and a layout such as "(m,n),(n)->(m)", or the layout alone."""
+    if len(arguments) not in (1, 2) or not isinstance(arguments[-1], str):
+        raise TypeError("guvectorize takes signatures and a layout, or a layout alone")
+    signatures = _signatures(arguments[0] if len(arguments) == 2 else [])
+    return lambda function: Ufunc(function, "kukri.guvectorize", [signatures, arguments[-1]], options)

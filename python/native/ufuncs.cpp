@@ -1,0 +1,59 @@
+// The native half of kukri._ufuncs.
+#include "compiler/ufunc/runner.hpp"
+#include "python/native/binding.hpp"
+#include "python/native/devices.hpp"
+#include "runtime/fail.hpp"
+
+namespace kukri::python {
+namespace {
+
+using eval::Value;
+using eval::Values;
+using ufunc::Runner;
+
+/// `allocate(element, shape, is_fortran)` gives the Value of a new array. Needs the GIL.
+ufunc::Site site_for(const Runner& runner, std::uintptr_t stream, nb::handle allocate) {
+  rt::Device& device = runner.ufunc().target == Target::Cpu ? rt::open_device(Target::Cpu) : current_device();
+  return {device, stream_at(stream), [allocate](Type element, const ufunc::Shape& shape, Layout layout) {
+            const nb::gil_scoped_acquire gil;
+            return nb::cast<Value>(allocate(element, shape, layout == Layout::F));
+          }};
+}
+
+void initialize(Runner* self, const Value& value) {
+  if (!value.is<eval::Ufunc>()) fail(ErrorKind::Type, "{} is not a ufunc", value.describe());
+  new (self) Runner(value.share<eval::Ufunc>(), {});
+}
+
+void call(Runner& self, const Values& inputs, const Values& outputs, std::uintptr_t stream, nb::handle allocate) {
+  const ufunc::Site site = site_for(self, stream, allocate);
+  const nb::gil_scoped_release released;
+  self.call(site, inputs, outputs);
+}
+
+void reduce(Runner& self, const Value& array, const Value& axis, const Value& initial, const Value& out,
+            std::uintptr_t stream, nb::handle allocate) {
+  const ufunc::Site site = site_for(self, stream, allocate);
+  const nb::gil_scoped_release released;
+  self.reduce(site, array, axis, initial, out);
+}
+
+std::vector<std::string> take_warnings(Runner& self) {
+  std::vector<std::string> texts;
+  for (const Diagnostic& warning : self.take_warnings()) texts.push_back(render_text({&warning, 1}));
+  return texts;
+}
+
+}  // namespace
+
+void bind_ufuncs(nb::module_& module) {
+  nb::class_<Runner>(module, "Ufunc")
+      .def("__init__", initialize)
+      .def_prop_ro("inputs", [](const Runner& self) { return self.ufunc().inputs; })
+      .def_prop_ro("outputs", [](const Runner& self) { return self.ufunc().outputs; })
+      .def("call", call)
+      .def("reduce", reduce)
+      .def("take_warnings", take_warnings, WithoutGil());
+}
+
+}  // namespace kukri::python
