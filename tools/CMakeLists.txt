@@ -18,3 +18,8 @@ if(KUKRI_TESTS)
   add_executable(cache_benchmark benchmarks/cache.cpp)
   target_link_libraries(cache_benchmark PRIVATE kukri kukri_internal)
 endif()
+
+if(KUKRI_TESTS)
+  add_executable(launch_benchmark benchmarks/launch_cost.cpp)
+  target_link_libraries(launch_benchmark PRIVATE kukri kukri_internal)
+endif()

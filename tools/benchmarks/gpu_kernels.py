@@ -1,0 +1,151 @@
+"""Times tools/workloads on a GPU, beside their CUDA C++ twins: kukri's three kinds of variant, and numba-cuda.
+
+Usage: python gpu_kernels.py [--json FILE] [COLUMN...]. It needs CuPy, for memory, events and NVRTC. Each column is
+measured in a process of its own, as kernel time over that of the twin in the same process.
+"""
+
+import argparse
+import hashlib
+import importlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+WORKLOADS = Path(__file__).resolve().parent.parent / "workloads"
+SETS = ["kernels", "patterns"]
+COLUMNS = ["hot", "facts", "general", "numba"]
+# Their float atomics come in any order, so their bits may differ from run to run.
+UNORDERED = {"reduce_sum", "scatter"}
+Row = dict[str, Any]
+
+
+def gpu_microseconds(launch: Callable[[], object]) -> float:
+    import cupy as cp
+
+    samples = []
+    for _ in range(7):
+        start, stop = cp.cuda.Event(), cp.cuda.Event()
+        launch()  # Keeps the GPU busy, so that the host's share of a launch stays out of the sample.
+        start.record()
+        for _ in range(10):
+            launch()
+        stop.record()
+        stop.synchronize()
+        samples.append(cp.cuda.get_elapsed_time(start, stop) * 100)
+    return float(statistics.median(samples))
+
+
+def measure(case: Any, kernel: Any, twin: Any, warm_up: bool) -> Row:
+    import cupy as cp
+    import numpy as np
+    from numba import cuda
+
+    output = case.arguments[0]
+    initial, expected = output.copy(), output.copy()
+    twin_arguments = (expected, *case.arguments[1:], *map(np.int32, case.sizes))
+    arguments = [cuda.as_cuda_array(each) if isinstance(each, cp.ndarray) else each for each in case.arguments]
+
+    def launch() -> None:
+        kernel[case.grid, case.block](*arguments)
+
+    def launch_twin() -> None:
+        twin(case.grid, case.block, twin_arguments)
+
+    launch_twin()
+    cp.cuda.Device().synchronize()
+    started = time.perf_counter()
+    launch()
+    first_ms = (time.perf_counter() - started) * 1e3
+    while warm_up and time.perf_counter() - started < first_ms / 200 + 0.3:  # Long enough for a second compilation.
+        launch()
+        cp.cuda.Device().synchronize()
+    output[...] = initial
+    launch()
+    error = float(cp.linalg.norm(output.astype(float) - expected) / cp.linalg.norm(expected.astype(float)))
+    bits = hashlib.sha1(output.get()).hexdigest()
+    twin_us = gpu_microseconds(launch_twin)
+    return {
+        "twin_us": twin_us,
+        "ratio": gpu_microseconds(launch) / twin_us,
+        "first_ms": first_ms,
+        "error": error,
+        "bits": bits,
+    }
+
+
+def measure_column(column: str) -> dict[str, dict[str, Row]]:
+    import cupy as cp
+    import gpu_cases
+    import numpy as np
+
+    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs this name, which NumPy 2.5 lacks.
+    if column != "numba":
+        importlib.import_module("kukri").install()
+    sys.path.insert(0, str(WORKLOADS))
+    results = {}
+    for name in SETS:
+        kernels, twins = importlib.import_module(name), cp.RawModule(code=(WORKLOADS / f"{name}.cu").read_text())
+        results[name] = {
+            case.name: measure(case, getattr(kernels, case.name), twins.get_function(case.name), column == "hot")
+            for case in getattr(gpu_cases, name)()
+        }
+    return results
+
+
+def run_column(column: str) -> Any:
+    settings = {"CUDA_CACHE_DISABLE": "1", "KUKRI_CACHE": "off", "NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS": "0"}
+    settings |= {"KUKRI_TARGET": "cuda", "KUKRI_VARIANTS": column}
+    command = [sys.executable, __file__, "--worker", column]
+    return json.loads(subprocess.run(command, env=os.environ | settings, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def report(columns: dict[str, dict[str, Row]]) -> list[str]:
+    """Prints one set's table, and gives what is wrong with its results."""
+    first = next(iter(columns.values()))
+    print(f"\n{'':22}{'C++ us':>8}", *(f"{column:>8}" for column in columns))
+    for name, row in first.items():
+        print(f"{name:22}{row['twin_us']:8.0f}", *(f"{rows[name]['ratio']:8.2f}" for rows in columns.values()))
+    means = (statistics.geometric_mean(row["ratio"] for row in rows.values()) for rows in columns.values())
+    print(f"{'geometric mean':30}", *(f"{mean:8.3f}" for mean in means))
+    medians = (statistics.median(row["first_ms"] for row in rows.values()) for rows in columns.values())
+    print(f"{'first launch, median ms':30}", *(f"{median:8.1f}" for median in medians))
+    faults = []
+    for name in first:
+        faults += [
+            f"{name} ({column}) differs from its twin"
+            for column, rows in columns.items()
+            if not rows[name]["error"] < 1e-3
+        ]
+        if (
+            name not in UNORDERED
+            and len({rows[name]["bits"] for column, rows in columns.items() if column != "numba"}) > 1
+        ):
+            faults.append(f"the variants of {name} give different bits")
+    return faults
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("columns", nargs="*", default=COLUMNS, help=", ".join(COLUMNS))
+    parser.add_argument("--json", type=Path)
+    parser.add_argument("--worker", help=argparse.SUPPRESS)
+    flags = parser.parse_args()
+    if flags.worker:
+        print(json.dumps(measure_column(flags.worker)))
+        return
+    results = {column: run_column(column) for column in flags.columns}
+    if flags.json:
+        flags.json.write_text(json.dumps(results, indent=1))
+    faults = [fault for name in SETS for fault in report({column: sets[name] for column, sets in results.items()})]
+    if faults:
+        sys.exit("\n".join(faults))
+
+
+if __name__ == "__main__":
+    main()
