@@ -30,7 +30,7 @@ void initialize() {
     llvm::InitializeNativeTarget();
     llvm::InitializeNativeTargetAsmPrinter();
     // Options are process-wide in LLVM, but this copy of it is kukri's alone.
-    const char* const options[] = {"kukri", "-nvptx-short-ptr"};
+    const char* const options[] = {"kukri", "-nvptx-short-ptr", "-unroll-partial-threshold=160"};
     llvm::cl::ParseCommandLineOptions(std::size(options), options);
     llvm::install_fatal_error_handler([](void*, const char* reason, bool) { throw Fatal(reason); });
   });

@@ -35,6 +35,22 @@ BlockId split_block(Function& function, BlockId block, std::size_t position) {
   return rest;
 }
 
+Function entry_like(const Function& model) {
+  Function function{.name = model.name, .span = model.span};
+  function.add_block();
+  for (const ValueId parameter : model.parameters())
+    function.blocks.front().parameters.push_back(function.add(model[parameter]));
+  return function;
+}
+
+bool calls_itself(const Program& program, std::size_t function) {
+  bool found = false;
+  for_each_instruction(program.functions[function], [&](ValueId, const Instruction& each) {
+    found = found || (each.op == Op::Call && static_cast<std::size_t>(each.imm) == function);
+  });
+  return found;
+}
+
 std::vector<int> count_uses(const Function& function) {
   std::vector<int> uses(function.values.size());
   for_each_instruction(function, [&](ValueId, const Instruction& instruction) {

@@ -1,4 +1,4 @@
-// Changes that several passes make to a function.
+// What several passes ask of a function, or change in it.
 #pragma once
 
 #include "compiler/ir/ir.hpp"
@@ -19,6 +19,11 @@ class Replacements {
 
 /// Moves a block's instructions from `position` on, and its edges, to a new block. The old one is left unfinished.
 BlockId split_block(Function& function, BlockId block, std::size_t position);
+
+/// A function with the same name and parameters, and an unfinished entry block.
+Function entry_like(const Function& model);
+
+bool calls_itself(const Program& program, std::size_t function);
 
 /// For each value, how many operands name it.
 std::vector<int> count_uses(const Function& function);

@@ -35,7 +35,8 @@ Compilation::Compilation(const Job& job, Target target)
 void Compilation::finish(const rt::Facts& facts) {
   if (options_.optimize) {
     pointers_ = passes::pointer_facts(checked_.program, signature_.parameters, facts);
-    merged_threads_ = passes::optimize(checked_.program, signature_.parameters, facts, target_);
+    merged_threads_ =
+        passes::optimize(checked_.program, signature_.parameters, facts, is_kernel_ && target_ == Target::Cuda);
   }
   if (target_ == Target::Cpu) passes::prepare_for_cpu(checked_.program);
 }
@@ -54,19 +55,20 @@ codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) c
 
 rt::KernelImage Compilation::describe() const {
   const ir::Program& program = checked_.program;
-  return {.name = name_,
-          .written = written_,
-          .failure_sites = usage_.fails ? program.failure_sites : std::vector<rt::FailureSite>(),
-          .shared_bytes = usage_.shared_bytes,
-          .local_bytes = usage_.local_bytes,
-          .constant_bytes = usage_.constant_bytes,
-          .max_threads = options_.launch_bounds.empty() ? 0 : options_.launch_bounds.front(),
-          .cooperative = usage_.synchronises_grid,
-          .prints = usage_.prints,
-          .shared_carveout = options_.shared_carveout,
-          .frame_bytes = program.frame_bytes,
-          .owners = program.captured,
-          .merged_threads = merged_threads_};
+  return {
+      .name = name_,
+      .written = written_,
+      .failure_sites = usage_.fails || target_ == Target::Cpu ? program.failure_sites : std::vector<rt::FailureSite>(),
+      .shared_bytes = usage_.shared_bytes,
+      .local_bytes = usage_.local_bytes,
+      .constant_bytes = usage_.constant_bytes,
+      .max_threads = options_.launch_bounds.empty() ? 0 : options_.launch_bounds.front(),
+      .cooperative = usage_.synchronises_grid,
+      .prints = usage_.prints,
+      .shared_carveout = options_.shared_carveout,
+      .frame_bytes = program.frame_bytes,
+      .owners = program.captured,
+      .merged_threads = merged_threads_};
 }
 
 std::shared_ptr<const rt::KernelImage> Compilation::outline(const rt::DeviceInfo& device) const {

@@ -25,12 +25,9 @@ std::vector<bool> choose(const Program& program) {
   const std::vector<bool> allocates =
       functions_reaching(program, [](const Instruction& each) { return each.op == Op::Local; });
   std::vector<int> calls(program.functions.size());
-  std::vector<bool> recursive(program.functions.size());
   for (const std::size_t index : order) {
     for_each_instruction(program.functions[index], [&](ValueId, const Instruction& instruction) {
-      if (instruction.op != Op::Call) return;
-      ++calls[instruction.imm];
-      if (static_cast<std::size_t>(instruction.imm) == index) recursive[index] = true;
+      if (instruction.op == Op::Call) ++calls[instruction.imm];
     });
   }
   std::vector<bool> chosen(program.functions.size());
@@ -46,8 +43,8 @@ std::vector<bool> choose(const Program& program) {
           .raise();
     }
     const bool gives_out_local = allocates[index] && std::ranges::count(function.results, Repr::Ptr) > 0;
-    chosen[index] = !recursive[index] && (waits[index] || gives_out_local || function.force_inline ||
-                                          calls[index] == 1 || sizes[index] <= kSmallFunction);
+    chosen[index] = !calls_itself(program, index) && (waits[index] || gives_out_local || function.force_inline ||
+                                                      calls[index] == 1 || sizes[index] <= kSmallFunction);
   }
   return chosen;
 }

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "compiler/ir/builder.hpp"
+#include "compiler/ir/edit.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace kukri::passes {
@@ -26,9 +27,9 @@ bool is_thread_x(const Instruction& each) {
 bool threads_are_alone(const Function& function) {
   bool alone = true;
   for_each_instruction(function, [&](ValueId, const Instruction& each) {
-    const bool plain = each.op == Op::Load
+    const bool plain = each.op == Op::Load || each.op == Op::Store
                            ? each.imm == 0
-                           : each.op == Op::Store || (info_of(each.op).effect == Effect::End && each.op != Op::Fail);
+                           : info_of(each.op).effect == Effect::End && each.op != Op::Fail;
     alone = alone && (plain || (info_of(each.op).effect == Effect::None && !has_side_effects(function, each)));
     alone = alone && !(each.op == Op::Special && each.imm >= special_code(Special::Lane));
   });
@@ -150,11 +151,9 @@ int merge_threads(Program& program, const Function& interior, const rt::Facts& f
   const std::int64_t count = choose_count(straight, slopes, facts);
   if (count == 1) return 1;
 
-  Function merged{.name = kernel.name, .span = kernel.span};
+  Function merged = entry_like(kernel);
   Builder b(merged);
   b.span = kernel.span;
-  b.move_to(b.new_block());
-  for (const ValueId parameter : kernel.parameters()) b.parameter(b.block(), kernel[parameter].type);
   if (has_edge) {
     const auto [inner, last] =
         b.branch(b.op(Op::SLt, {b.special(Special::Block), b.i32(facts.grid.value_or(rt::Extents())[0] - 1)}));

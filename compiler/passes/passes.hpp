@@ -8,7 +8,8 @@ namespace kukri::passes {
 /// Takes a checked program to the form that code is generated from, verifying it after each pass.
 void run_pipeline(ir::Program& program);
 /// Then makes it faster, for launches that have these facts. Returns how many threads each now stands for.
-int optimize(ir::Program& program, std::span<const Type> signature, const rt::Facts& facts, Target target);
+/// `is_gpu_kernel` adds what only helps those.
+int optimize(ir::Program& program, std::span<const Type> signature, const rt::Facts& facts, bool is_gpu_kernel);
 /// What a kernel for the CPU goes through after that.
 void prepare_for_cpu(ir::Program& program);
 
@@ -30,6 +31,19 @@ void inline_calls(ir::Program& program);
 /// Gives each thread of a streaming kernel the work of its neighbours, and returns how many; 1 if it is no such kernel.
 /// `interior` is the entry as it is for every block but the last along x.
 int merge_threads(ir::Program& program, const ir::Function& interior, const rt::Facts& facts);
+
+/// The facts that a kernel can cheaply test for itself, if there are any.
+std::optional<rt::Facts> testable_facts(const rt::WordLayout& layout);
+/// Makes the kernel test those facts and take `short_path`, which assumes them, if that saves enough to pay for the
+/// test.
+void add_short_path(ir::Program& program, ir::Function short_path, const rt::WordLayout& layout,
+                    const rt::Facts& facts);
+
+/// Takes an angle's sine and cosine from one call of libdevice, which reduces it once and gives the same bits.
+void pair_sines_with_cosines(ir::Program& program);
+
+/// Makes a recursion that would overflow the stack raise RecursionError.
+void limit_recursion(ir::Program& program);
 
 /// Cuts a CPU kernel into regions at its waits.
 void cut_regions(ir::Program& program);

@@ -1,8 +1,12 @@
+#include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/passes/passes.hpp"
 
 namespace kukri::passes {
 namespace {
+
+/// A short path doubles the code, and the time that it takes to compile.
+constexpr std::size_t kLargestWithShortPath = 3000;
 
 void run(ir::Program& program, std::string_view name, void (*pass)(ir::Program&)) {
   pass(program);
@@ -37,28 +41,45 @@ void run_pipeline(ir::Program& program) {
   run(program, "simplifying again", simplify);
 }
 
-int optimize(ir::Program& program, std::span<const Type> signature, const rt::Facts& facts, Target target) {
+int optimize(ir::Program& program, std::span<const Type> signature, const rt::Facts& facts, bool is_gpu_kernel) {
+  const auto entry_under = [&](const Assumptions& assumptions) {
+    ir::Function copy = program.functions[program.entry];
+    tighten(copy, assumptions);
+    return copy;
+  };
   Assumptions assumptions = assumptions_from(program, signature, facts);
+  const bool recurses = ir::calls_itself(program, program.entry);
+  const bool may_split = is_gpu_kernel && !recurses;
   std::optional<ir::Function> interior;
-  if (target == Target::Cuda && facts.grid && (*facts.grid)[0] > 1) {
+  if (may_split && facts.grid && (*facts.grid)[0] > 1) {
     Assumptions inner = assumptions;
     --inner.specials[special_code(ir::Special::Block)].high;
-    tighten(interior.emplace(program.functions[program.entry]), inner);
+    interior = entry_under(inner);
   }
-  // Callers come first, so only the entry sees the parameters' bounds, and only unless it calls itself.
+  const rt::WordLayout layout(signature);
+  const bool is_small = program.functions[program.entry].values.size() <= kLargestWithShortPath;
+  const std::optional<rt::Facts> testable =
+      may_split && is_small && facts == rt::Facts() ? testable_facts(layout) : std::nullopt;
+  std::optional<ir::Function> short_path;
+  if (testable) short_path = entry_under(assumptions_from(program, signature, *testable));
+
+  // Callers come first, so only the entry sees the parameters' bounds.
   const std::vector<std::size_t> order = ir::callees_first(program);
-  ir::for_each_instruction(program.functions[program.entry], [&](ir::ValueId, const ir::Instruction& each) {
-    if (each.op == ir::Op::Call && static_cast<std::size_t>(each.imm) == program.entry) assumptions.parameters.clear();
-  });
+  if (recurses) assumptions.parameters.clear();
   for (auto function = order.rbegin(); function != order.rend(); ++function) {
     tighten(program.functions[*function], assumptions);
     assumptions.parameters.clear();
   }
+  if (short_path) add_short_path(program, std::move(*short_path), layout, *testable);
   const int merged = interior ? merge_threads(program, *interior, facts) : 1;
+  if (is_gpu_kernel) pair_sines_with_cosines(program);
   ir::verify(program, "optimising");
   return merged;
 }
 
-void prepare_for_cpu(ir::Program& program) { run(program, "cutting regions", cut_regions); }
+void prepare_for_cpu(ir::Program& program) {
+  run(program, "limiting recursion", limit_recursion);
+  run(program, "cutting regions", cut_regions);
+}
 
 }  // namespace kukri::passes

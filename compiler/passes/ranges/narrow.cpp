@@ -1,5 +1,6 @@
 // Every 64-bit value gets a 32-bit twin that holds its low half. Where the whole value fits that half, the twin does
 // the work and the value is its extension. What nothing needs is dropped afterwards.
+#include <bit>
 #include <utility>
 
 #include "compiler/ir/builder.hpp"
@@ -71,6 +72,18 @@ class Narrower {
                  kProvedNoWrap);
   }
 
+  /// Multiplies a value below 2^31 by the reciprocal. Left to LLVM, a small value's division would be narrowed to
+  /// 16 bits, which a GPU does more slowly than 32.
+  ValueId divide_by_constant(Op op, ValueId value, std::uint64_t divisor) {
+    const int shift = 31 + static_cast<int>(std::bit_width(divisor));
+    const ValueId reciprocal = b_.constant(Repr::I64, (std::uint64_t{1} << shift) / divisor + 1);
+    const ValueId product = b_.op(Op::Mul, {b_.resize(value, Repr::I64, false), reciprocal});
+    const ValueId quotient = b_.resize(b_.op(Op::LShr, {product, b_.i64(shift)}), Repr::I32, false);
+    if (op == Op::UDiv) return quotient;
+    return b_.op(Op::Sub, {value, b_.op(Op::Mul, {quotient, b_.constant(Repr::I32, divisor)}, kProvedNoWrap)},
+                 kProvedNoWrap);
+  }
+
   /// An instruction's whole result, from 32-bit operands, if that can be had.
   std::optional<ValueId> in_32_bits(ValueId id, BlockId block) {
     const Instruction& instruction = original_[id];
@@ -99,6 +112,9 @@ class Narrower {
         if (!is_short(operands[0]) || !operands[0].is_natural()) return std::nullopt;
         // Every divisor from 2^31 up gives the same.
         const ValueId divisor = instruction.operands[1];
+        const std::uint64_t known = original_.constant(divisor).value_or(1);
+        if (!std::has_single_bit(known) && known > 0 && known < INT32_MAX)
+          return divide_by_constant(op, low(instruction.operands[0]), known);
         const bool as_it_is = is_short(operands[1]) && operands[1].is_natural();
         return b_.op(
             op, {low(instruction.operands[0]),
