@@ -122,6 +122,6 @@ def _from_native(kind: str, message: str, detail: str) -> BaseException:
         return _kernel_error(message, detail)
     if kind == "device" and message.startswith(("there is no GPU", "the NVIDIA driver cannot be used")):
         return CudaSupportError(message)
-    classes = {"type": TypeError, "value": ValueError, "device": CudaDriverError, "file": OSError}
+    classes = {"tool": TypingError, "type": TypeError, "value": ValueError, "device": CudaDriverError, "file": OSError}
     error: BaseException = classes.get(kind, InternalError)(message)
     return error

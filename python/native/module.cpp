@@ -17,6 +17,7 @@ nb::object text_of(std::string_view text) {
 
 const char* name_of(ErrorKind kind) {
   switch (kind) {
+    case ErrorKind::Compile: return "tool";  // From NVRTC, ptxas or the linker, which give a log and no diagnostics.
     case ErrorKind::Type: return "type";
     case ErrorKind::Value: return "value";
     case ErrorKind::Device: return "device";
