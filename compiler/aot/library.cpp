@@ -19,7 +19,8 @@ class Packer {
   void add(const NamedJob& kernel) {
     const jit::Compilation compiled(kernel.job, Target::Cuda);
     std::ranges::copy(compiled.checked().warnings, std::back_inserter(library_.warnings));
-    const codegen::Entry entry = compiled.entry(codegen::Abi::Kukri, names_.take(kernel.name));
+    codegen::Entry entry = compiled.entry();
+    entry.symbol = names_.take(kernel.name);
     rt::KernelImage image = compiled.describe();
     image.name = kernel.name;
     image.entry = entry.symbol;
@@ -68,7 +69,8 @@ class Packer {
   void add_cpu_code(const NamedJob& kernel, const std::string& symbol, api::PackedKernel& packed) {
     try {
       const jit::Compilation& compiled = compilations_.emplace_back(kernel.job, Target::Cpu);
-      const codegen::Entry entry = compiled.entry(codegen::Abi::Kukri, symbol);
+      codegen::Entry entry = compiled.entry();
+      entry.symbol = symbol;
       codegen::require_runs_on_cpu(entry);
       packed.cpu = compiled.describe();
       packed.cpu.regions = codegen::regions_of(entry);

@@ -27,6 +27,13 @@ def test_a_library_is_reproducible_and_has_one_symbol(tmp_path):
     assert listed.strip() not in (tmp_path / "b" / "lib.h").read_text()
 
 
+def test_a_name_outside_ascii_is_spelt_as_in_the_ptx(tmp_path):
+    (tmp_path / "k.py").write_text("def größe():\n    pass\n", encoding="utf-8")
+    (entry,) = re.findall(r"\.entry (\w+)", kukri("compile", tmp_path / "k.py", "-k", "größe").stdout)
+    kukri("compile", tmp_path / "k.py", "-k", "größe", "--emit", "library", "-o", tmp_path / "lib")
+    assert f" lib_{entry}(" in (tmp_path / "lib.h").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("flags", "text"),
     [
