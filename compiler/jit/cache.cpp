@@ -109,7 +109,8 @@ void trim(const fs::path& folder, std::int64_t limit) {
   }
   std::ranges::sort(files, std::greater(), &File::time);
   for (const File& file : files) {
-    if ((limit -= file.size) < 0) unlink(file.path.c_str());
+    limit -= file.size;
+    if (limit < 0) unlink(file.path.c_str());
   }
 }
 
