@@ -9,11 +9,6 @@ _CPU_ONLY = "it belongs to Numba's CPU compiler; install Numba beside kukri for 
 _ALLOCATORS = "kukri allocates through the driver; allocate with your own pool and pass the arrays in"
 _GROUPS = [
     ("kukri", "cfunc stencil carray farray objmode typed experimental set_num_threads get_num_threads", _CPU_ONLY),
-    (
-        "kukri.cuda",
-        "declare_device CUSource PTXSource Cubin Fatbin Archive Object LTOIR LinkableCode",
-        "kernels cannot call foreign code",
-    ),
     ("kukri.cuda", "open_ipc_array IpcHandle", "share memory between processes through CuPy or PyTorch"),
     ("kukri.cuda", "set_memory_manager BaseCUDAMemoryManager HostOnlyCUDAMemoryManager GetIpcHandleMixin", _ALLOCATORS),
     ("kukri.cuda", "profile_start profile_stop profiling", "call the profiler through CuPy or PyTorch"),

@@ -5,7 +5,7 @@ import enum
 import sys
 import weakref
 from collections.abc import Callable, Iterable
-from types import EllipsisType, FunctionType, ModuleType
+from types import BuiltinMethodType, EllipsisType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -214,9 +214,20 @@ def _named_tuple_class(kind: Any) -> Known:
     return Known(Value.named_tuple_class(kind.__name__, list(kind._fields), values), kind, defaults)
 
 
+def _from_buffer(array: Any) -> Any:
+    """Stands for cffi's. A declared function takes an array where it wants a pointer."""
+    return array
+
+
+def _is_from_buffer(method: MethodType | BuiltinMethodType) -> bool:
+    return method.__name__ == "from_buffer" and type(method.__self__).__name__ == "FFI"
+
+
 def _convert_single(thing: Any) -> Known:
     if isinstance(thing, Unsupported):
         thing()
+    if isinstance(thing, MethodType | BuiltinMethodType) and _is_from_buffer(thing):
+        return convert(_from_buffer)
     if isinstance(thing, enum.Enum):
         return _enum_member(thing)
     if isinstance(thing, type) and issubclass(thing, enum.Enum):

@@ -35,6 +35,7 @@ from kukri.cuda._devices import (
     synchronize,
 )
 from kukri.cuda._interop import In, InOut, Out, as_cuda_array, from_cuda_array_interface, is_cuda_array
+from kukri.cuda._linking import LTOIR, Archive, Cubin, CUSource, Fatbin, LinkableCode, Object, PTXSource, declare_device
 from kukri.cuda._memory import (
     device_array,
     device_array_like,
@@ -61,13 +62,21 @@ from kukri.cuda.cudadrv import devicearray, driver
 from kukri.errors import CudaSupportError, KernelRuntimeError
 
 __all__ = [
+    "Archive",
+    "CUSource",
+    "Cubin",
     "CudaSupportError",
+    "Fatbin",
     "In",
     "InOut",
     "KernelRuntimeError",
+    "LTOIR",
+    "LinkableCode",
     "MemoryInfo",
     "MemoryPointer",
+    "Object",
     "Out",
+    "PTXSource",
     "as_cuda_array",
     "close",
     "compile",
@@ -79,6 +88,7 @@ __all__ = [
     "cuda_error",
     "cudadrv",
     "current_context",
+    "declare_device",
     "default_stream",
     "defer_cleanup",
     "detect",

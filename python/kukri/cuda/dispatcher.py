@@ -11,15 +11,14 @@ from types import FunctionType
 from typing import IO, Any, NoReturn, Self
 
 from kukri import _arguments, _native, _unsupported, _values, errors, types
+from kukri.cuda._linking import items_to_link
 from kukri.cuda._overloads import Overload
 
 Parameters = tuple[types.Type, ...]
 
 _UNSUPPORTED_OPTIONS = {
     "boundscheck": "check indices with assert",
-    "cache": "kernels are compiled in each process",
     "extensions": "convert the arguments before the launch",
-    "link": "kernels cannot call foreign code",
 }
 
 # A worker is sent the same kernel with every task, and should compile it once.
@@ -58,6 +57,8 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         functools.update_wrapper(self, py_func, updated=())
         self.py_func = py_func
         self.targetoptions = dict(options)
+        if "link" in options:
+            self.targetoptions["link"] = items_to_link(options["link"])
         self.extensions: list[Any] = []
         self.overloads: dict[Parameters, Overload] = {}
         self.specializations: dict[Parameters, CUDADispatcher] = {}
@@ -188,8 +189,10 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
             key: Overload(self, each.declared) for key, each in self.overloads.items() if _is_portable(key)
         }
 
-    def enable_caching(self) -> NoReturn:
-        _unsupported.refuse("enable_caching()", _UNSUPPORTED_OPTIONS["cache"])
+    def enable_caching(self) -> None:
+        """The same as `cache=True`."""
+        self.targetoptions["cache"] = True
+        self.recompile()
 
     def _each(self, signature: Any, read: Callable[[Overload], Any], alone_if_specialized: bool = False) -> Any:
         """What `read` gives for one signature, or a dict of it for them all."""
