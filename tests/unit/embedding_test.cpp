@@ -101,6 +101,42 @@ TEST_P(Embedding, TakesDLPackTensors) {
   EXPECT_TRUE(fails_with(ErrorKind::Type, "4 lanes", launch));
 }
 
+TEST_P(Embedding, AppliesUfuncsFromModulesInMemory) {
+  constexpr std::string_view kUfuncs = R"py(
+from kukri import guvectorize, vectorize
+from host.settings import WEIGHT
+
+@vectorize(["float64(float64, float64)"], target="cuda", identity=0)
+def add(a, b):
+    return a + b
+
+@guvectorize(["void(int32[:], int64[:])"], "(n)->()", target="cuda")
+def weigh(row, out):
+    out[0] = WEIGHT * row[0] + row[-1]
+)py";
+  const Module module = Module::from_source(kUfuncs, "ufuncs.py", {.modules = {{"host.settings", "WEIGHT = 100"}}});
+  const Device on = device();
+  const Buffer x(on, std::vector<double>{1, 2, 3});
+  const Buffer<double> sums(on, 3);
+  module.ufunc("add").apply(on, {x, 0.5, sums});
+  EXPECT_EQ(sums.to_host(), (std::vector{1.5, 2.5, 3.5}));
+
+  double total = 0;
+  module.ufunc("add.reduce").apply(on, {sums, Argument::host(&total, {})});
+  EXPECT_EQ(total, 7.5);
+
+  const std::vector<int> rows = {1, 2, 3, 4, 5, 6};
+  std::vector<std::int64_t> weighed(2);
+  module.ufunc("weigh").apply(on, {Argument::host(rows.data(), {2, 3}), weighed});
+  EXPECT_EQ(weighed, (std::vector<std::int64_t>{103, 406}));
+
+  EXPECT_TRUE(
+      fails_with(ErrorKind::Type, "2 inputs and then 1 output", [&] { module.ufunc("add").apply(on, {x, x}); }));
+  EXPECT_TRUE(
+      fails_with(ErrorKind::Type, "must be an array", [&] { module.ufunc("add").apply(on, {x, x, std::nullopt}); }));
+  EXPECT_TRUE(fails_with(ErrorKind::Compile, "not a ufunc", [&] { module.ufunc("WEIGHT"); }));
+}
+
 TEST(Device, AdoptsTheHostsContext) {
   if (!rt::why_no_gpu().empty()) GTEST_SKIP() << rt::why_no_gpu();
   int gpu = 0;

@@ -1,7 +1,7 @@
 /* kukri's compiler, for C: load a module, get a kernel, launch it. <kukri/runtime.h> has errors and devices.
  *
- * A kernel or a value keeps what it needs of its module, so handles may be freed in any order. A module's code is
- * unloaded with the last of its kernels. */
+ * A kernel, ufunc or value keeps what it needs of its module, so handles may be freed in any order. A module's code is
+ * unloaded with the last of its kernels and ufuncs. */
 #ifndef KUKRI_KUKRI_H
 #define KUKRI_KUKRI_H
 
@@ -13,6 +13,8 @@ extern "C" {
 
 typedef struct kukri_module kukri_module;
 typedef struct kukri_kernel kukri_kernel;
+/* What vectorize, guvectorize or cuda.reduce made, or a ufunc's `.reduce`. */
+typedef struct kukri_ufunc kukri_ufunc;
 /* What an expression in a module gave: a function, a tuple of functions, a number, an array. */
 typedef struct kukri_value kukri_value;
 
@@ -22,7 +24,8 @@ enum {
   KUKRI_OPTION_INCLUDE,    /* Imports also look in the folder `text`. */
   KUKRI_OPTION_FASTMATH,
   KUKRI_OPTION_LINEINFO,
-  KUKRI_OPTION_WEAK_LITERALS
+  KUKRI_OPTION_WEAK_LITERALS,
+  KUKRI_OPTION_MODULE /* `import name` gives the module whose source is `text`. */
 };
 
 typedef struct kukri_option {
@@ -42,6 +45,10 @@ void kukri_module_free(kukri_module* module);
 /* `expression` is evaluated in the module: "saxpy", "make_kernel(16)". The same text gives the same compiled code. */
 KUKRI_CHECKED kukri_error* kukri_module_kernel(kukri_module* module, const char* expression, kukri_kernel** kernel);
 void kukri_kernel_free(kukri_kernel* kernel);
+
+/* Likewise: "clip", "add.reduce". */
+KUKRI_CHECKED kukri_error* kukri_module_ufunc(kukri_module* module, const char* expression, kukri_ufunc** ufunc);
+void kukri_ufunc_free(kukri_ufunc* ufunc);
 
 /* The value may be passed to the kernels of any module. */
 KUKRI_CHECKED kukri_error* kukri_module_evaluate(kukri_module* module, const char* expression, kukri_value** value);
@@ -91,6 +98,11 @@ typedef struct kukri_argument {
 /* Compiles for these arguments' types unless that has been done, and queues the launch. */
 KUKRI_CHECKED kukri_error* kukri_kernel_launch(kukri_kernel* kernel, kukri_device* device, const kukri_launch* launch,
                                                const kukri_argument* arguments, size_t count);
+
+/* Queues the ufunc on a CUstream, or NULL. The arguments are its inputs and then all its outputs. A reduction takes an
+ * array and an output, and works along the first axis. */
+KUKRI_CHECKED kukri_error* kukri_ufunc_apply(kukri_ufunc* ufunc, kukri_device* device, void* stream,
+                                             const kukri_argument* arguments, size_t count);
 
 /* For the next two, `signature` is in Numba's notation, such as "void(float32[::1], float32)". */
 

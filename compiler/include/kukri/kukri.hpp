@@ -4,7 +4,7 @@
 //   const kukri::Kernel saxpy = kukri::Module::from_file("kernels.py").kernel("saxpy");
 //   saxpy.launch(kukri::Device(), {.grid = 4, .block = 256}, {y, x, 2.0F});
 //
-// Module, Kernel and ModuleValue are handles: copies share one object, and any thread may use them.
+// Module, Kernel, Vectorized and ModuleValue are handles: copies share one object, and any thread may use them.
 #pragma once
 
 #include <kukri/kukri.h>
@@ -81,6 +81,7 @@ class Argument {
 
  private:
   friend class Kernel;
+  friend class Vectorized;
 
   template <class T>
   static constexpr kukri_dtype dtype_of() {
@@ -152,6 +153,24 @@ class Kernel {
   std::shared_ptr<kukri_kernel> handle_;
 };
 
+/// A ufunc: what vectorize, guvectorize or cuda.reduce made, or a ufunc's `.reduce`.
+class Vectorized {
+ public:
+  /// The arguments are its inputs and then all its outputs. A reduction takes an array and an output, and works along
+  /// the first axis.
+  void apply(const Device& device, const std::vector<Argument>& arguments, void* stream = nullptr) const {
+    std::vector<std::vector<kukri_argument>> tuples;
+    const std::vector<kukri_argument> raw = Argument::to_c(arguments, tuples);
+    detail::throw_if(kukri_ufunc_apply(handle_.get(), device.handle(), stream, raw.data(), raw.size()));
+  }
+
+ private:
+  friend class Module;
+  explicit Vectorized(std::shared_ptr<kukri_ufunc> handle) : handle_(std::move(handle)) {}
+
+  std::shared_ptr<kukri_ufunc> handle_;
+};
+
 struct ModuleOptions {
   /// Globals, as "NAME" or "module.NAME", and the expressions that replace them.
   std::map<std::string, std::string> constants = {};
@@ -159,6 +178,8 @@ struct ModuleOptions {
   bool fastmath = false;
   bool lineinfo = false;
   bool weak_literals = false;
+  /// Modules that `import` finds in memory: their names and their sources.
+  std::map<std::string, std::string> modules = {};
 };
 
 class Module {
@@ -181,6 +202,12 @@ class Module {
     return Kernel(detail::own(kukri_kernel_free, kukri_module_kernel, handle_.get(), std::string(expression).c_str()));
   }
 
+  /// Likewise: "clip", "add.reduce".
+  Vectorized ufunc(std::string_view expression) const {
+    return Vectorized(
+        detail::own(kukri_ufunc_free, kukri_module_ufunc, handle_.get(), std::string(expression).c_str()));
+  }
+
   /// The value may be passed to the kernels of any module.
   ModuleValue evaluate(std::string_view expression) const {
     return ModuleValue(
@@ -195,6 +222,7 @@ class Module {
     for (const auto& [name, text] : options.constants) all.push_back({KUKRI_OPTION_DEFINE, name.c_str(), text.c_str()});
     for (const std::string& path : options.include_directories)
       all.push_back({KUKRI_OPTION_INCLUDE, nullptr, path.c_str()});
+    for (const auto& [name, text] : options.modules) all.push_back({KUKRI_OPTION_MODULE, name.c_str(), text.c_str()});
     if (options.fastmath) all.push_back({KUKRI_OPTION_FASTMATH, nullptr, nullptr});
     if (options.lineinfo) all.push_back({KUKRI_OPTION_LINEINFO, nullptr, nullptr});
     if (options.weak_literals) all.push_back({KUKRI_OPTION_WEAK_LITERALS, nullptr, nullptr});

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/jit/module.hpp"
+#include "compiler/ufunc/runner.hpp"
 #include "runtime/api/errors.hpp"
 
 namespace kukri::api {
@@ -17,6 +18,7 @@ struct Program {
   std::mutex mutex;
   std::set<std::shared_ptr<jit::Module>> guests;  ///< The modules whose values its kernels have been passed.
   std::map<std::string, jit::Kernel> kernels;
+  std::map<std::string, ufunc::Runner> ufuncs;
 };
 
 }  // namespace kukri::api
@@ -28,6 +30,11 @@ struct kukri_module {
 struct kukri_kernel {
   std::shared_ptr<kukri::api::Program> program;
   kukri::jit::Kernel& kernel;
+};
+
+struct kukri_ufunc {
+  std::shared_ptr<kukri::api::Program> program;
+  kukri::ufunc::Runner& runner;
 };
 
 struct kukri_value {
@@ -43,5 +50,7 @@ kukri_error* compiling(const std::function<void()>& work) noexcept;
 /// Appends the caller's arguments.
 void pack(kukri_kernel& kernel, const rt::DeviceInfo& device, std::span<const kukri_argument> given,
           rt::Arguments& packed);
+/// The caller's arguments as a ufunc takes them.
+eval::Values operands_of(kukri_ufunc& ufunc, const rt::DeviceInfo& device, std::span<const kukri_argument> given);
 
 }  // namespace kukri::api

@@ -1,7 +1,7 @@
 // The C API's kernels.
 #include <cstring>
 
-#include "compiler/jit/api/handles.hpp"
+#include "compiler/api/handles.hpp"
 #include "runtime/api/device.hpp"
 
 using namespace kukri;

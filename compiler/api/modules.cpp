@@ -1,5 +1,5 @@
 // The C API's modules and values.
-#include "compiler/jit/api/handles.hpp"
+#include "compiler/api/handles.hpp"
 
 using namespace kukri;
 using namespace kukri::api;
@@ -12,6 +12,7 @@ void apply(const kukri_option& option, eval::EvaluatorOptions& evaluation, jit::
   switch (option.kind) {
     case KUKRI_OPTION_DEFINE: evaluation.overrides.emplace_back(name(), text()); break;
     case KUKRI_OPTION_INCLUDE: evaluation.include_directories.emplace_back(text()); break;
+    case KUKRI_OPTION_MODULE: evaluation.modules[name()] = text(); break;
     case KUKRI_OPTION_FASTMATH: options.fastmath = true; break;
     case KUKRI_OPTION_LINEINFO: options.lineinfo = true; break;
     case KUKRI_OPTION_WEAK_LITERALS: options.weak_literals = true; break;
