@@ -33,13 +33,9 @@ def process_cost(command: list[str], repeats: int) -> tuple[float, float]:
 
 
 def compare_with_nvcc(kukri: str, folder: Path) -> None:
-<<<<<<< Updated upstream
     ours, _ = process_cost(
         [kukri, "compile", str(WORKLOADS / "kernels.py"), "-k", "saxpy", "-s", SIGNATURES["saxpy"]], 21
     )
-=======
-    ours, _ = process_cost([kukri, "compile", str(WORKLOADS / "kernels.py"), "-k", "saxpy", "-s", SIGNATURES["saxpy"]], 21)
->>>>>>> Stashed changes
     print(f"saxpy to PTX, whole process: kukri {ours:.1f} ms")
     if shutil.which("nvcc"):
         twin = folder / "saxpy.cu"
@@ -79,13 +75,9 @@ def many_functions(count: int) -> str:
 
 
 def many_lines(count: int) -> str:
-<<<<<<< Updated upstream
     steps = (
         f"    y = x * a[{n % 7}] + {n}\n    if y > x:\n        x = y / 3\n    x -= a[{n}]\n" for n in range(count // 4)
     )
-=======
-    steps = (f"    y = x * a[{n % 7}] + {n}\n    if y > x:\n        x = y / 3\n    x -= a[{n}]\n" for n in range(count // 4))
->>>>>>> Stashed changes
     return "".join(["def kernel(a):\n    x = a[0]\n", *steps, "    a[0] = x\n"])
 
 

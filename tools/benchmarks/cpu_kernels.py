@@ -64,14 +64,10 @@ def main() -> None:
     print(f"{'':16}{'Numba ms':>10}{'kukri ms':>10}{'ratio':>8}")
     for name, grid, block, (output, *inputs) in cases():
         expected = output.copy()
-<<<<<<< Updated upstream
         ours, theirs = (
             partial(getattr(kernels, name)[grid, block], output, *inputs),
             partial(getattr(loops, name), expected, *inputs),
         )
-=======
-        ours, theirs = partial(getattr(kernels, name)[grid, block], output, *inputs), partial(getattr(loops, name), expected, *inputs)
->>>>>>> Stashed changes
         ours()
         theirs()
         if not np.linalg.norm(output - expected) < 1e-3 * np.linalg.norm(expected):

@@ -70,7 +70,6 @@ def measure(case: Any, kernel: Any, twin: Any, warm_up: bool) -> Row:
     error = float(cp.linalg.norm(output.astype(float) - expected) / cp.linalg.norm(expected.astype(float)))
     bits = hashlib.sha1(output.get()).hexdigest()
     twin_us = gpu_microseconds(launch_twin)
-<<<<<<< Updated upstream
     return {
         "twin_us": twin_us,
         "ratio": gpu_microseconds(launch) / twin_us,
@@ -78,9 +77,6 @@ def measure(case: Any, kernel: Any, twin: Any, warm_up: bool) -> Row:
         "error": error,
         "bits": bits,
     }
-=======
-    return {"twin_us": twin_us, "ratio": gpu_microseconds(launch) / twin_us, "first_ms": first_ms, "error": error, "bits": bits}
->>>>>>> Stashed changes
 
 
 def measure_column(column: str) -> dict[str, dict[str, Row]]:
@@ -121,7 +117,6 @@ def report(columns: dict[str, dict[str, Row]]) -> list[str]:
     print(f"{'first launch, median ms':30}", *(f"{median:8.1f}" for median in medians))
     faults = []
     for name in first:
-<<<<<<< Updated upstream
         faults += [
             f"{name} ({column}) differs from its twin"
             for column, rows in columns.items()
@@ -131,10 +126,6 @@ def report(columns: dict[str, dict[str, Row]]) -> list[str]:
             name not in UNORDERED
             and len({rows[name]["bits"] for column, rows in columns.items() if column != "numba"}) > 1
         ):
-=======
-        faults += [f"{name} ({column}) differs from its twin" for column, rows in columns.items() if not rows[name]["error"] < 1e-3]
-        if name not in UNORDERED and len({rows[name]["bits"] for column, rows in columns.items() if column != "numba"}) > 1:
->>>>>>> Stashed changes
             faults.append(f"the variants of {name} give different bits")
     return faults
 

@@ -51,30 +51,17 @@ void measure() {
   cuda::Address x = 0;
   for (cuda::Address* const array : {&y, &x}) KUKRI_CUDA(cuMemAlloc_v2, array, size * sizeof(float));
   void* parameters[] = {&y, &size, &x, &size, &a};
-<<<<<<< Updated upstream
   const auto array = [size](cuda::Address address) {
     return kukri::Argument::device(reinterpret_cast<float*>(address), {size});
   };
-=======
-  const auto array = [size](cuda::Address address) {
-    return kukri::Argument::device(reinterpret_cast<float*>(address), {size});
-  };
->>>>>>> Stashed changes
   const cuda::Driver& driver = cuda::driver();
   std::vector<double> bare;
   std::vector<double> ours;
   for (int round = 0; round < 201; ++round) {
-<<<<<<< Updated upstream
     bare.push_back(microseconds_for(
         device, [&] { driver.cuLaunchKernel(function, 1, 1, 1, 256, 1, 1, 0, nullptr, parameters, nullptr); }));
     ours.push_back(
         microseconds_for(device, [&] { saxpy.launch(device, {.grid = 1, .block = 256}, {array(y), array(x), a}); }));
-=======
-    bare.push_back(microseconds_for(
-        device, [&] { driver.cuLaunchKernel(function, 1, 1, 1, 256, 1, 1, 0, nullptr, parameters, nullptr); }));
-    ours.push_back(
-        microseconds_for(device, [&] { saxpy.launch(device, {.grid = 1, .block = 256}, {array(y), array(x), a}); }));
->>>>>>> Stashed changes
   }
   std::cout << "cuLaunchKernel: " << median(bare) << " us\nkukri from C++: " << median(ours) << " us\n";
 }

@@ -18,13 +18,9 @@ def heat3d(out, u):
     for i in prange(1, u.shape[0] - 1):
         for j in range(1, u.shape[1] - 1):
             for k in range(1, u.shape[2] - 1):
-<<<<<<< Updated upstream
                 around = (
                     u[i - 1, j, k] + u[i + 1, j, k] + u[i, j - 1, k] + u[i, j + 1, k] + u[i, j, k - 1] + u[i, j, k + 1]
                 )
-=======
-                around = u[i - 1, j, k] + u[i + 1, j, k] + u[i, j - 1, k] + u[i, j + 1, k] + u[i, j, k - 1] + u[i, j, k + 1]
->>>>>>> Stashed changes
                 out[i, j, k] = float32(0.4) * u[i, j, k] + float32(0.1) * around
 
 
