@@ -10,17 +10,54 @@
 namespace kukri::check {
 namespace {
 
+/// What a switch over a choice tests, and the member for each of its cases and then for its default.
+struct Dispatch {
+  ir::ValueId subject;
+  std::vector<std::int64_t> cases;
+  std::vector<Type> members;
+};
+
+/// Indexing a short tuple selects the tag by comparing the index, and a switch on that index saves comparing twice.
+std::optional<Dispatch> dispatch_on_index(ir::Builder& b, const Val& choice) {
+  Dispatch dispatch;
+  std::vector<Type> unseen = choice.type.members();
+  const auto take = [&](ir::ValueId tag) {
+    const auto member = std::ranges::find(unseen, b.known(tag).value_or(-1), &Type::slot);
+    if (member == unseen.end()) return false;
+    dispatch.members.push_back(*member);
+    unseen.erase(member);
+    return true;
+  };
+  ir::ValueId tag = choice.id();
+  for (; b.function()[tag].op == ir::Op::Select; tag = b.function()[tag].operands[2]) {
+    const ir::ValueIds& select = b.function()[tag].operands;
+    const ir::Instruction& test = b.function()[select[0]];
+    if (test.op != ir::Op::Eq || (!dispatch.cases.empty() && test.operands[0] != dispatch.subject)) return std::nullopt;
+    const std::int64_t index = std::ssize(dispatch.cases);
+    if (b.known(test.operands[1]) != index || !take(select[1])) return std::nullopt;
+    dispatch.subject = test.operands[0];
+    dispatch.cases.push_back(index);
+  }
+  return take(tag) && unseen.empty() ? std::optional(dispatch) : std::nullopt;
+}
+
+Dispatch dispatch_on_tag(const Val& choice) {
+  Dispatch dispatch{choice.id(), {}, choice.type.members()};
+  for (const Type member : dispatch.members) dispatch.cases.push_back(member.slot());
+  dispatch.cases.pop_back();
+  return dispatch;
+}
+
 /// One of several functions, by a switch over direct calls.
 Val call_choice(Checker& c, const Val& callee, const Vals& arguments, const builtins::Keywords& keywords) {
-  const std::vector<Type>& members = callee.type.members();
+  const Dispatch dispatch = dispatch_on_index(c.b, callee).value_or(dispatch_on_tag(callee));
+  const std::vector<Type>& members = dispatch.members;
   const Span span = c.b.span;
   const Edge before = c.flow.leave().front();
   std::vector<ir::BlockId> targets;
-  for (const Type member : members) {
-    targets.push_back(c.b.new_block());
-    if (member != members.back()) c.b.function()[before.block].cases.push_back(member.slot());
-  }
-  c.b.end(ir::Op::Switch, {callee.id()}, targets);
+  for (std::size_t i = 0; i < members.size(); ++i) targets.push_back(c.b.new_block());
+  c.b.function()[before.block].cases.assign(dispatch.cases.begin(), dispatch.cases.end());
+  c.b.end(ir::Op::Switch, {dispatch.subject}, targets);
 
   const Slot slot = c.flow.new_slot();
   Edges done;

@@ -72,7 +72,6 @@ bool only_reads(const Value& callee) {
                                                 "numpy.sum",
                                                 "numpy.mean",
                                                 "numpy.std",
-                                                "numpy.array",
                                                 "numpy.copy",
                                                 "len",
                                                 "repr",

@@ -1,8 +1,7 @@
 """vectorize, guvectorize and cuda.reduce. The library does the work; this hands it arrays, and makes the outputs."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import Any
 
@@ -13,6 +12,9 @@ from kukri._native import Value
 from kukri.cuda import _interop, _memory, _streams
 from kukri.cuda._decorators import python_function
 from kukri.cuda.dispatcher import warn
+
+_NONE = Value.none()
+_NUMBERS = (int, float, complex, np.generic)
 
 
 class _Call:
@@ -26,8 +28,10 @@ class _Call:
         self.made: list[Any] = []
 
     def operand(self, thing: Any) -> Value:
-        if thing is None or isinstance(thing, int | float | complex | np.generic) and not isinstance(thing, np.void):
-            return _values.convert(thing).value
+        if thing is None:
+            return _NONE
+        if isinstance(thing, _NUMBERS) and (number := _values._plain(thing)) is not None:
+            return number
         array = None if self.on_host and not isinstance(thing, np.ndarray) else _interop.as_argument(thing)
         if array is None or array._is_record or (self.on_host and array._device is not None):
             array = _interop.as_argument(np.asarray(thing))
@@ -63,12 +67,11 @@ class _Call:
         made = self.made.pop(0)
         return made[()] if isinstance(made, np.ndarray) and made.ndim == 0 else made
 
-    @contextmanager
-    def running(self, runner: _native.Ufunc) -> Iterator[None]:
+    def run(self, runner: _native.Ufunc, work: Callable[..., None], operands: tuple[object, ...]) -> None:
         """The work takes its place among what other libraries do with the same memory."""
         for producer in self.producers:
             _native.current_device().order(producer, self.address)
-        yield
+        work(*operands, self.address, self.allocate)
         for producer in self.producers:
             _native.current_device().order(self.address, producer)
         if messages := runner.take_warnings():
@@ -109,8 +112,7 @@ class _Generated(_values.Convertible):
         operands = call.operand(array), call.operand(axis), call.operand(initial), call.output(out)
         # A single result goes to the host, as in Numba, unless it is given a place.
         call.stays_on_device = call.stays_on_device and axis is not None and len(array.shape) > 1
-        with call.running(self._runner):
-            self._runner.reduce(*operands, call.address, call.allocate)
+        call.run(self._runner, self._runner.reduce, operands)
         return call.result(out)
 
 
@@ -140,8 +142,7 @@ class Ufunc(_Generated):
             outputs = out if isinstance(out, tuple) else (out,)
         call = _Call(self._on_host, stream)
         operands = [call.operand(each) for each in inputs], [call.output(each) for each in outputs]
-        with call.running(self._runner):
-            self._runner.call(*operands, call.address, call.allocate)
+        call.run(self._runner, self._runner.call, operands)
         results = tuple(call.result(each) for each in outputs + (None,) * (self.nout - len(outputs)))
         return results[0] if len(results) == 1 else results or None
 
