@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 # Numba's inner packages, whose modules kukri keeps at its top level.
-_FLATTENED = ("core", "np")
+_FLATTENED = ("core", "misc", "np", "special")
 
 
 def _counterpart(name: str) -> ModuleType:

@@ -7,10 +7,14 @@ from kukri.errors import UnsupportedError
 _LOW_LEVEL = "it hands out llvmlite's builders; write a device function instead"
 _CPU_ONLY = "it belongs to Numba's CPU compiler; install Numba beside kukri for it"
 _ALLOCATORS = "kukri allocates through the driver; allocate with your own pool and pass the arrays in"
+_OCCUPANCY = "ask kernel.get_max_threads_per_block(), or an overload's max_cooperative_grid_blocks()"
+# Each has the module or the kind of object, its names, and the way out.
 _GROUPS = [
     ("kukri", "cfunc stencil carray farray objmode typed experimental set_num_threads get_num_threads", _CPU_ONLY),
     ("kukri.cuda", "open_ipc_array IpcHandle", "share memory between processes through CuPy or PyTorch"),
     ("kukri.cuda", "set_memory_manager BaseCUDAMemoryManager HostOnlyCUDAMemoryManager GetIpcHandleMixin", _ALLOCATORS),
+    ("kukri.cuda", "MappedMemory PinnedMemory", "use mapped_array() or pinned_array()"),
+    ("kukri.cuda", "is_supported_version", "kukri uses no CUDA runtime; ask is_available()"),
     ("kukri.cuda", "profile_start profile_stop profiling", "call the profiler through CuPy or PyTorch"),
     (
         "kukri.extending",
@@ -20,9 +24,25 @@ _GROUPS = [
     (
         "kukri.extending",
         "intrinsic type_callable typeof_impl models register_model make_attribute_wrapper lower_builtin lower_cast "
-        "lower_getattr lower_setattr box unbox as_numba_type",
+        "lower_getattr lower_setattr box unbox as_numba_type NativeValue core_models",
         _LOW_LEVEL,
     ),
+    ("kukri.types", "Opaque Dummy Literal IntegerLiteral StringLiteral LiteralList LiteralStrKeyDict", _LOW_LEVEL),
+    ("kukri.types", "carray farray", "pass an array, or index the pointer"),
+    ("context", "can_access_peer enable_peer_access", "copy_to_device() copies between devices without it"),
+    ("context", "get_active_blocks_per_multiprocessor get_max_potential_block_size", _OCCUPANCY),
+    ("context", "get_ipc_handle open_ipc_handle", "share memory between processes through CuPy or PyTorch"),
+    ("context", "memalloc memallocmanaged memhostalloc mempin", "use cuda.device_array() and its kin"),
+    ("context", "memory_manager deallocations allocations", _ALLOCATORS),
+    ("context", "create_module_ptx create_module_image unload_module modules", "give the code to a kernel's link="),
+    ("context", "create_stream create_external_stream create_event", "use cuda.stream() and cuda.event()"),
+    ("context", "get_default_stream get_legacy_default_stream", "use cuda.default_stream() and its kin"),
+    ("context", "get_per_thread_default_stream", "use cuda.per_thread_default_stream()"),
+    ("context", "push pop handle", "it is the device's primary context; `with cuda.gpus[n]:` makes one current"),
+    ("dispatcher", "stats", "the disk cache keeps no counts"),
+    ("dispatcher", "get_metadata", "use inspect_types(), inspect_llvm() or inspect_asm()"),
+    ("overload", "library entry_name fndesc type_annotation", "use inspect_asm() or inspect_types()"),
+    ("runtime", "is_supported_version supported_versions", "kukri uses no CUDA runtime; ask cuda.is_available()"),
 ]
 
 
@@ -49,9 +69,19 @@ class Unsupported:
         return f"<{self.__name__}, which kukri does not support>"
 
 
+def _way_out(owner: str, name: str) -> str | None:
+    return next((way_out for home, names, way_out in _GROUPS if home == owner and name in names.split()), None)
+
+
 def find(module: str, name: str) -> Unsupported:
     """The end of a module's __getattr__."""
-    for home, names, way_out in _GROUPS:
-        if home == module and name in names.split():
-            return Unsupported(f"{module}.{name}".removeprefix("kukri."), way_out)
+    if way_out := _way_out(module, name):
+        return Unsupported(f"{module}.{name}".removeprefix("kukri."), way_out)
     raise AttributeError(f"module {module!r} has no attribute {name!r}", name=name)
+
+
+def refuse_attribute(kind: str, name: str) -> NoReturn:
+    """An object's __getattr__."""
+    if way_out := _way_out(kind, name):
+        refuse(f"{kind}.{name}", way_out)
+    raise AttributeError(f"this {kind} has no attribute {name!r}", name=name)

@@ -73,6 +73,14 @@ class NumbaPendingDeprecationWarning(NumbaWarning, PendingDeprecationWarning):
     """Programs filter it. kukri has nothing deprecated."""
 
 
+class NumbaInvalidConfigWarning(NumbaWarning):
+    """Programs filter it. kukri accepts `debug` together with `opt` or `lineinfo`."""
+
+
+class NumbaDebugInfoWarning(NumbaWarning):
+    """Programs filter it. kukri always has a function's source."""
+
+
 # Numba's classes for the stages of its own pipeline. Here every fault in a program is found by the one checker.
 LoweringError = CudaLoweringError = NotDefinedError = UnsupportedBytecodeError = TypingError
 NumbaTypeError = NumbaValueError = RequireLiteralValue = TypingError

@@ -2,12 +2,12 @@
 
 import builtins
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kukri import _native
+from kukri import _native, _unsupported
 
 _interned: dict[int, "Type"] = {}
 
@@ -16,6 +16,10 @@ class Type:
     """Equal types are the same object. A type also equals Numba's own for the same thing."""
 
     _type: _native.Type
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ != __name__:
+            _unsupported.refuse("new kinds of type", "pass a named tuple or a record")
 
     def __repr__(self) -> str:
         return str(self._type)
@@ -361,6 +365,6 @@ optional = Optional
 globals().update({name: as_type(name) for name in _native.type_names()})
 __all__ = [name for name in _native.type_names() if name != "bool"]
 
-if TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Type: ...
+def __getattr__(name: str) -> Any:
+    return _unsupported.find(__name__, name)

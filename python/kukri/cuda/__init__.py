@@ -1,5 +1,6 @@
 """kukri's `numba.cuda`. The names that only kernels can use, such as `grid`, come from the compiler's table."""
 
+import functools
 import importlib
 import sys
 from typing import TYPE_CHECKING, Any
@@ -145,7 +146,11 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"{__name__}.{name}")
     if name in ("reduce", "Reduce"):
         return importlib.import_module("kukri._ufuncs").Reduce
-    if name in ("core", "np") and name in vars(sys.modules["kukri"]):
+    if name in ("api", "args", "compiler", "decorators"):
+        return sys.modules[__name__]  # Where Numba defines names that this module holds.
+    if name in ("vectorize", "guvectorize"):
+        return functools.partial(getattr(importlib.import_module("kukri._ufuncs"), name), target="cuda")
+    if name in ("core", "misc", "np") and name in vars(sys.modules["kukri"]):
         return sys.modules["kukri"]  # After install(), for `numba.cuda.core.errors` and the like.
     if name in types.__all__:
         return getattr(types, name)

@@ -3,9 +3,9 @@
 import functools
 import threading
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple, NoReturn, ParamSpec, TypeVar
 
-from kukri import _native, errors
+from kukri import _native, _unsupported, errors
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -122,6 +122,9 @@ class Context:
     def __init__(self, device: Device) -> None:
         self.device = device
 
+    def __getattr__(self, name: str) -> NoReturn:
+        _unsupported.refuse_attribute("context", name)
+
     def get_memory_info(self) -> MemoryInfo:
         return MemoryInfo(*self.device._native.memory_info())
 
@@ -187,6 +190,9 @@ def current_context(devnum: int | None = None) -> Context:
     return (get_current_device() if devnum is None else select_device(devnum)).primary_context
 
 
+get_context = current_context
+
+
 def require_context(function: Callable[_P, _R]) -> Callable[_P, _R]:
     @functools.wraps(function)
     def with_device(*arguments: _P.args, **keywords: _P.kwargs) -> _R:
@@ -246,6 +252,9 @@ def is_fp8_supported() -> bool:
 
 
 class _Runtime:
+    def __getattr__(self, name: str) -> NoReturn:
+        _unsupported.refuse_attribute("runtime", name)
+
     def get_version(self) -> tuple[int, int]:
         """The driver's CUDA version, as kukri uses no CUDA runtime; (0, 0) on the CPU target."""
         major, rest = divmod(_native.current_device().driver_version, 1000)

@@ -2,9 +2,9 @@
 
 import math
 import os
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, NoReturn
 
-from kukri import _native, types
+from kukri import _native, _unsupported, types
 from kukri.cuda import _devices
 
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ class Overload:
         self._checked: tuple[_native.Type, str] | None = None
         self.declared = declared
         self.argument_types = declared.args
+
+    def __getattr__(self, name: str) -> NoReturn:
+        _unsupported.refuse_attribute("overload", name)
 
     def check(self) -> tuple[_native.Type, str]:
         """The result's type and the annotated source. It needs no device."""

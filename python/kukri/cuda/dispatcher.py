@@ -114,6 +114,9 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
     def __repr__(self) -> str:
         return f"CUDADispatcher({self.py_func!r})"
 
+    def __getattr__(self, name: str) -> NoReturn:
+        _unsupported.refuse_attribute("dispatcher", name)
+
     def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
         name = self.__name__
         if not self._is_kernel:
