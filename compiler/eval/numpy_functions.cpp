@@ -97,7 +97,7 @@ Value copy(Args a) {
 /// The array itself if it has the dtype and the layout already. Layout::Any asks for none.
 Value converted(Args a, Layout layout) {
   a.allow(2, {"dtype"});
-  const Value source = a.require(0);
+  Value source = a.require(0);
   const std::optional<Type> dtype = dtype_argument(a, 1);
   if (const Array* const array = source.as<Array>()) {
     const rt::ArrayView& view = array->outline();

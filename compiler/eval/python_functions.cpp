@@ -73,7 +73,7 @@ Value absolute(const Value& value) {
 
 Value rounded(const CallArguments& arguments) {
   arguments.allow(2, {"ndigits"});
-  const Value value = arguments.require(0);
+  Value value = arguments.require(0);
   const Value digits = arguments.find(1, "ndigits").value_or(Value());
   if (digits.is<None>()) return whole_number(value, std::nearbyint);
   if (value.is<Number>()) return call_library(builtin("numpy.round"), {{value, digits}, {}});

@@ -40,9 +40,8 @@ std::optional<Core> parse_operands(std::string_view text) {
       if (word.empty() || !std::ranges::all_of(word, is_plain)) return std::nullopt;
       dimensions.push_back({std::string(word), std::nullopt});
       if (std::isdigit(word.front()) == 0) continue;
-      const char* const end = word.data() + word.size();
-      const auto read = std::from_chars(word.data(), end, dimensions.back().extent.emplace());
-      if (read.ptr != end || read.ec != std::errc()) return std::nullopt;
+      const auto read = std::from_chars(word.begin(), word.end(), dimensions.back().extent.emplace());
+      if (read.ptr != word.end() || read.ec != std::errc()) return std::nullopt;
     }
     text.remove_prefix(close + 1);
     more = text.starts_with(',');

@@ -60,7 +60,7 @@ Val store_packet(Context& c, const Vals& a) {
 std::string listed(std::size_t count, const std::function<std::string(std::size_t)>& item) {
   std::vector<std::size_t> indices(count);
   std::iota(indices.begin(), indices.end(), 0);
-  return join(indices, ", ", item);
+  return join(indices, ", ", std::cref(item));
 }
 
 /// The first `count` operands, with each array as `<prefix>N[<index>]`.
