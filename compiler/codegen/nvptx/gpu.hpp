@@ -39,6 +39,10 @@ void emit_entry(const Entry& entry, llvm::Function& body, Machine& machine, Line
 /// The bytes of a kernel's parameters. Throws CompileError if no GPU takes that many.
 std::int64_t parameter_bytes(const Entry& entry);
 
+// stores.cpp
+/// Works round a fault of ptxas. It runs after LLVM's passes, which make some of the stores that need it.
+void guard_partial_stores(llvm::Module& module);
+
 // libdevice.cpp
 /// Brings in the libdevice functions that the module calls, with their questions about the target answered.
 void link_libdevice(llvm::Module& module, int architecture);

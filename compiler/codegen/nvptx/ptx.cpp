@@ -44,6 +44,7 @@ std::string generate_ptx(std::span<const Entry> entries, const std::string& arch
         lines.finish();
         link_libdevice(backend.module(), target.number);
         backend.optimize();
+        guard_partial_stores(backend.module());
         return stage == Stage::Llvm ? backend.print() : backend.emit(llvm::CodeGenFileType::AssemblyFile);
       });
 }
