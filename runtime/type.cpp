@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -134,15 +135,25 @@ Type Type::placed(bool readonly, bool aligned) const {
 
 Type Type::array(Type element, int rank, Layout layout, bool readonly, bool aligned) {
   if (rank == 0 || (rank == 1 && layout == Layout::F)) layout = Layout::C;
+  // Every launch asks for its arrays' types, so the usual ones are remembered where no lock is needed.
+  constexpr int kUsualRanks = 5;
+  static std::atomic<const TypeInfo*> usual[kScalarCount][kUsualRanks][3][2];
+  const bool is_usual = element.is_number() && !element.is_weak() && rank < kUsualRanks && aligned;
+  auto* const known =
+      is_usual ? &usual[static_cast<int>(element.scalar())][rank][static_cast<int>(layout)][readonly ? 1 : 0] : nullptr;
+  if (known != nullptr && *known != nullptr) return Type(*known);
+
   std::vector<Repr> parts(1 + rank * (layout == Layout::Any ? 2 : 1), Repr::I64);
   parts.front() = Repr::Ptr;
-  return intern({.kind = TypeKind::Array,
-                 .layout = layout,
-                 .readonly = readonly,
-                 .aligned = aligned,
-                 .count = rank,
-                 .members = {element},
-                 .parts = std::move(parts)});
+  const Type type = intern({.kind = TypeKind::Array,
+                            .layout = layout,
+                            .readonly = readonly,
+                            .aligned = aligned,
+                            .count = rank,
+                            .members = {element},
+                            .parts = std::move(parts)});
+  if (known != nullptr) *known = type.info_;
+  return type;
 }
 
 Type Type::pointer(Type element) {

@@ -45,6 +45,9 @@ class _Redirect:
 
     def exec_module(self, module: ModuleType) -> None:
         sys.modules[module.__name__] = _counterpart(module.__name__)
+        if module.__name__ == self.package == "numba.cuda":
+            # So that one of Numba's types, called on one that only numba.cuda has, gives a signature.
+            importlib.import_module("numba.core.types").Type.register(sys.modules["kukri.types"].Type)
 
 
 def install() -> None:

@@ -111,11 +111,24 @@ Emit of_pair(const char* name, Vals (*prepare)(Context&, const Vals&)) {
   return [=](Context& c, const Vals& a) { return call_libdevice_by_width(c, name, prepare(c, a)); };
 }
 
+/// libdevice's overflows for the largest float64, even beside a side too short to count.
+Val hypotenuse(Context& c, const Vals& sides) {
+  Val result = call_libdevice_by_width(c, "hypot", sides);
+  if (!result.type.is(Scalar::Float64)) return result;
+  ir::Builder& b = c.b;
+  const ValueId x = b.op(Op::FAbs, {sides[0].id()});
+  const ValueId y = b.op(Op::FAbs, {sides[1].id()});
+  const ValueId x_is_shorter = b.op(Op::FLt, {x, y});
+  const ValueId longer = b.select(x_is_shorter, y, x);
+  const ValueId negligible =
+      b.op(Op::FLt, {b.op(Op::FMul, {b.select(x_is_shorter, x, y), b.real(Repr::F64, 0x1p27)}), longer});
+  return {result.type, {b.select(negligible, longer, result.id())}};
+}
+
 Val distance(Context& c, const Vals& a) {
   require(a.size() >= 2, "two or more real numbers");
   Val total = a.front();
-  for (const Val& next : std::span(a).subspan(1))
-    total = call_libdevice_by_width(c, "hypot", wide_float_pair(c, {total, next}));
+  for (const Val& next : std::span(a).subspan(1)) total = hypotenuse(c, wide_float_pair(c, {total, next}));
   return total;
 }
 
