@@ -10,7 +10,6 @@ function changes sign. Run it with `python examples/orbit_events.py`, or without
 import math
 
 import numpy as np
-
 from kukri import cuda
 
 # The solver. A state is (x, y, vx, vy), in units where GM is 1.

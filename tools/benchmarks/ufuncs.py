@@ -7,8 +7,7 @@ import statistics
 import sys
 from collections.abc import Callable
 
-import torch  # type: ignore[import-not-found]
-
+import torch
 from kukri import cuda, vectorize
 
 ROUNDS = 15
