@@ -81,6 +81,10 @@ class Emitter {
   }
 
   void return_with(Operands results, int status) {
+    if (function_.getReturnType()->isVoidTy()) {
+      b_.CreateRetVoid();
+      return;
+    }
     Value* all = llvm::Constant::getNullValue(function_.getReturnType());
     for (unsigned i = 0; i < results.size(); ++i) all = b_.CreateInsertValue(all, results[i], i);
     b_.CreateRet(has_status_ ? b_.CreateInsertValue(all, b_.getInt32(status), source_.results.size()) : all);
@@ -183,7 +187,10 @@ llvm::Function* declare(const Shared& shared, std::size_t index, llvm::Module& m
     parameters.push_back(llvm_type(context, source[parameter].type));
   for (const Repr result : source.results) results.push_back(llvm_type(context, result));
   if (shared.has_status[index]) results.push_back(llvm::Type::getInt32Ty(context));
-  auto* const type = llvm::FunctionType::get(llvm::StructType::get(context, results), parameters, false);
+  // PTX has no way to return an empty struct.
+  llvm::Type* const returned =
+      results.empty() ? llvm::Type::getVoidTy(context) : llvm::StructType::get(context, results);
+  auto* const type = llvm::FunctionType::get(returned, parameters, false);
   auto* const function = llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage,
                                                 "kukri_function_" + ptx_symbol(source.name), module);
   shared.machine.set_attributes(*function);

@@ -67,7 +67,10 @@ void assemble(const Case& test) {
     }
   }
   if (entries.empty()) GTEST_SKIP() << "nothing in it compiles";
-  EXPECT_TRUE(toolkit::assemble(jit::to_ptx(entries, "sm_90"), "sm_90").starts_with("\177ELF"));
+  for (const bool optimize : {true, false}) {
+    entries.front().options.optimize = optimize;
+    EXPECT_TRUE(toolkit::assemble(jit::to_ptx(entries, "sm_90"), "sm_90").starts_with("\177ELF"));
+  }
 }
 
 void check(const Case& test) {

@@ -4,7 +4,7 @@ import functools
 import pickle
 
 import numpy as np
-from numba import cuda, float32, float64, guvectorize, vectorize
+from kukri import cuda, float32, float64, guvectorize, vectorize
 from numpy.testing import assert_array_equal
 
 rng = np.random.default_rng(5)

@@ -3,7 +3,6 @@
 import io
 import pickle
 
-import cffi
 import numpy as np
 import pytest
 from kukri import cuda, errors, types
@@ -15,7 +14,6 @@ extern "C" __device__ int clamp_byte(cuda::std::int32_t* out, cuda::std::int32_t
   return 0;
 }
 """
-ffi = cffi.FFI()
 
 
 def kernel_calling(clamp_byte, **options):
@@ -56,6 +54,7 @@ def test_the_cpu_refuses_it_also_after_pickling(tmp_path):
 
 
 def test_from_buffer_passes_an_address():
+    ffi = pytest.importorskip("cffi").FFI()
     total = cuda.declare_device("total", types.float32(types.CPointer(types.float32), types.int32), abi="c")
 
     def kernel(values):

@@ -42,7 +42,7 @@ void return_to_caller(Builder& b, const Entry& entry, Value* returned) {
   const Type result = entry.signature.result.value_or(Type());
   llvm::Function& function = *b.GetInsertBlock()->getParent();
   std::vector<Value*> fields;
-  for (unsigned i = 0; i < returned->getType()->getStructNumElements(); ++i)
+  for (unsigned i = 0; i < returned->getType()->getNumContainedTypes(); ++i)
     fields.push_back(b.CreateExtractValue(returned, i));
   Operands rest = fields;
   Value* const value = to_numba(b, result, rest);

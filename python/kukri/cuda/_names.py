@@ -37,7 +37,7 @@ def find(path: str) -> KernelName | None:
 
 def member(parent: str, name: str) -> KernelName | types.Type:
     if (parent, name) == ("cuda.bf16", "bfloat16"):  # Signatures on the host name it too.
-        return types.bfloat16
+        return types.as_type("bfloat16")
     found = find(f"{parent}.{name}")
     if found is None:
         raise AttributeError(f"kukri has no {parent}.{name}", name=name)
