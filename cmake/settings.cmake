@@ -22,6 +22,11 @@ target_compile_options(kukri_internal INTERFACE -Wall -Wextra -Wno-missing-field
                        # GCC 12 sees faults inside the standard library that are not there.
                        "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-array-bounds;-Wno-stringop-overread>")
 
+# Optimising, Clang would test for a final class by its vtable's address, and the Python extension has its own copies.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 17)
+  target_compile_options(kukri_internal INTERFACE $<$<NOT:$<CONFIG:Debug>>:-fno-assume-unique-vtables>)
+endif()
+
 function(kukri_precompile_standard_headers target)
   target_precompile_headers(${target} PRIVATE <algorithm> <complex> <deque> <functional> <map> <memory> <mutex>
                             <optional> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
