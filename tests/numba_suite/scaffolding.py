@@ -99,6 +99,8 @@ def _supply_support():
     cuda.utils.PYVERSION = sys.version_info[:2]
     cuda.np.numpy_support.numpy_version = tuple(map(int, version("numpy").split(".")[:2]))
     vars(cuda.config).update(CUDA_DEBUG_POLY=False, CUDA_DEBUG_POLY_USE_TYPED_CONST=False)
+    importlib.import_module("numba.cuda.typing.typeof").typeof = kukri.typeof
+    cuda.typing.signature = lambda result, *parameters: kukri.types.Signature(result, parameters)
     cuda.typing.cffi_utils = SimpleNamespace(SUPPORTED=importlib.util.find_spec("cffi") is not None)
     cuda.cudadrv.libs.get_cuda_include_dir = _cuda_include_folder
     # kukri's kernels have no allocator, so there are no allocations to count.

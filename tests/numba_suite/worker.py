@@ -100,6 +100,7 @@ def main(module_name, records):
         tests = dict.fromkeys(names_in_source(module_name))
         import_outcome = outcome_of_error(error)
     scaffolding.Placeholder.is_armed = True
+    unittest.TestCase._dump_failed_filechecks = False  # An option of the suite's conftest.py, which is not installed.
     waiting = {}
     for name, test in tests.items():
         name = f"{module_name}.{name}"
