@@ -1,4 +1,4 @@
-// A builtin that has no name in the language. Source that kukri generates is handed one as a global.
+// Callables that have no name in the language. Generated source and the host program hand them over as globals.
 #pragma once
 
 #include "compiler/builtins/table.hpp"
@@ -10,6 +10,17 @@ struct Emitter final : eval::Object {
   std::string describe() const override { return "a builtin of generated code"; }
 
   Emit emit;
+};
+
+/// A function whose implementation the host program picks by the arguments' types, as with Numba's `overload`.
+struct Overloaded final : eval::Object {
+  using Choose = std::function<Val(Context&, const Vals&, const Keywords&)>;
+
+  Overloaded(std::string name, Choose choose) : name(std::move(name)), choose(std::move(choose)) {}
+  std::string describe() const override { return "the overloaded function '" + name + "'"; }
+
+  std::string name;
+  Choose choose;  ///< Gives the function to call.
 };
 
 }  // namespace kukri::builtins

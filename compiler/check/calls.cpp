@@ -134,6 +134,8 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
   if (target.is<eval::Function>()) return call_function(c, target.share<eval::Function>(), arguments, keywords);
   if (target.is<InnerFunction>()) return call_inner_function(c, *target.as<InnerFunction>(), arguments, keywords);
   if (target.is<eval::Ufunc>()) return call_ufunc(c, *target.as<eval::Ufunc>(), arguments, keywords);
+  if (const auto* const overloaded = target.as<builtins::Overloaded>())
+    return call_value(c, overloaded->choose(c, arguments, keywords), arguments, keywords);
   if (target.is<builtins::Emitter>()) return target.as<builtins::Emitter>()->emit(c, arguments);
   if ((target.is_builtin("numpy.finfo") || target.is_builtin("numpy.iinfo")) && arguments.size() == 1)
     return call_limits(c, target, arguments.front());
