@@ -46,6 +46,8 @@ Val int64_tuple(const ir::ValueIds& values);
 
 /// `view[...] = value`, for a scalar, nested tuples or an array, which broadcast and may overlap the view.
 void assign_view(Context& c, const Array& view, const Val& value);
+/// `view += value` and its like, in place, for a scalar or an array.
+void update_view(Context& c, const Array& view, ast::BinaryOp op, const Val& value);
 
 // indexing.cpp
 

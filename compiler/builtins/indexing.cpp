@@ -19,6 +19,8 @@ struct Step {
 ValueId as_position(Context& c, const Val& index) {
   const Val value = operand_of(c, index);
   if (value.type.is_integer()) return convert_id(c, value, Scalar::Int64);
+  if (value.type.is(TypeKind::Array) && value.type.rank() == 0 && value.type.element().is_integer())
+    return as_position(c, Array(value).load(c, value.id()));
   Diagnostic diagnostic = c.error(Code::Index, "an array cannot be indexed with {}", value.type.str());
   if (value.type.is_float())
     diagnostic.help("'/' gives a float, as does merging a uint64 with a signed integer; use '//' or int()");

@@ -47,6 +47,11 @@ void require_iterable(const Context& c, Type type) {
   const bool is_composite = type.is(TypeKind::Composite) && !type.is(Form::Slice) && !type.is(Form::Method);
   if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
   if (is_string(c, type)) return;
+  if (is_iterator(c, type)) {
+    c.error(Code::NotIterable, "only next() and a 'for' loop can take items from an iterator")
+        .help("pass what the iterator was made from, or a slice of that")
+        .raise();
+  }
   Diagnostic diagnostic = c.error(Code::NotIterable, "{} has no length and cannot be looped over", type.str());
   if (type.is_integer()) diagnostic.help("to count up to it, use range()");
   if (type.is(TypeKind::Array)) diagnostic.help("it has no dimensions; its one element is 'array[()]'");
@@ -135,8 +140,28 @@ std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index) {
   return {array.val(), tuple_of(unravel(c, array.shape, position, Scalar::UInt64))};
 }
 
+bool is_iterator(const Context& c, Type type) {
+  return type.is(Form::Method) && c.unit.constants[type.members().front()].is_builtin("next");
+}
+
+Val iterator_over(Context& c, const Val& iterable) {
+  if (is_iterator(c, iterable.type)) return iterable;
+  require_iterable(c, iterable.type);
+  if (needs_unrolling(iterable.type))
+    c.error(Code::NotIterable, "an iterator needs items of one type, which {} lacks", iterable.type.str()).raise();
+  const Val position{Type::array(Scalar::Int64, 0, Layout::C),
+                     {c.b.local(sizeof(std::int64_t), alignof(std::int64_t))}};
+  set_item(c, position, tuple_of({}), int64_val(c.b.i64(0)));
+  return composite_of(Form::Method, {lift(c, eval::builtin("next")), iterable, position});
+}
+
 Counter::Counter(Context& c, Val iterable) : c_(c), iterable_(std::move(iterable)) {
-  const bool is_range = iterable_.type.is(Form::Range);
+  if (is_iterator(c, iterable_.type)) {
+    const Vals members = members_of(iterable_);
+    iterable_ = members[1];
+    position_ = members[2];
+  }
+  const bool is_range = iterable_.type.is(Form::Range) && !position_;
   is_signed_ = !is_range || is_signed(iterable_.type.element().scalar());
   first_ = is_range ? iterable_.parts[0] : c.b.i64(0);
   stop_ = is_range ? iterable_.parts[1] : length_of(c, iterable_);
@@ -145,12 +170,18 @@ Counter::Counter(Context& c, Val iterable) : c_(c), iterable_(std::move(iterable
 
 ValueId Counter::is_within(ValueId counter) const {
   ir::Builder& b = c_.b;
+  if (position_) counter = get_item(c_, *position_, tuple_of({})).id();
   if (!is_signed_) return b.op(Op::ULt, {counter, stop_});
   const ValueId backward = b.op(Op::SLt, {step_, b.constant(b.type_of(step_), 0)});
   return b.op(Op::SLt, {b.select(backward, stop_, counter), b.select(backward, counter, stop_)});
 }
 
 Val Counter::item(ValueId counter) const {
+  if (position_) {
+    const ValueId position = get_item(c_, *position_, tuple_of({})).id();
+    set_item(c_, *position_, tuple_of({}), int64_val(c_.b.op(Op::Add, {position, c_.b.i64(1)})));
+    return item_at(c_, iterable_, position);
+  }
   return iterable_.type.is(Form::Range) ? Val{iterable_.type.element(), {counter}} : item_at(c_, iterable_, counter);
 }
 

@@ -18,6 +18,11 @@ bool needs_unrolling(Type iterable);
 /// An array and an index into it that `array.flat[index]` stands for.
 std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index);
 
+/// An iterator is `next` bound to an iterable and to a local array of no dimensions, which holds the position. Copies
+/// of the value therefore advance together. Only a Counter can go through one.
+Val iterator_over(Context& c, const Val& iterable);
+bool is_iterator(const Context& c, Type type);
+
 /// A loop's one counter: a range's own value, or else a position.
 class Counter {
  public:
@@ -31,6 +36,7 @@ class Counter {
  private:
   Context& c_;
   Val iterable_;
+  std::optional<Val> position_;  // An iterator's, which stands in for the counter.
   bool is_signed_ = true;
   ir::ValueId first_{}, stop_{}, step_{};
 };

@@ -1,5 +1,6 @@
 // Assigning to every element of a view. The result is NumPy's, as if the value had been copied first.
 #include "compiler/builtins/array.hpp"
+#include "compiler/builtins/emitter.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "runtime/text.hpp"
@@ -122,13 +123,35 @@ std::pair<ValueId, ValueId> footprint(ir::Builder& b, const Array& array) {
   return {b.offset(array.data, low), b.offset(array.data, high)};
 }
 
-void copy_one(Context& c, const Array& target, const ValueIds& to, const Array& source, const ValueIds& from) {
-  store_element(c, target.element(), target.address(c.b, to), target.alignment(),
-                source.load(c, source.address(c.b, from)));
+ValueId may_overlap(ir::Builder& b, const Array& x, const Array& y) {
+  const auto [x_low, x_high] = footprint(b, x);
+  const auto [y_low, y_high] = footprint(b, y);
+  return b.op(Op::And, {b.op(Op::ULt, {x_low, y_high}), b.op(Op::ULt, {y_low, x_high})});
+}
+
+/// A view that is written. Its elements are replaced or, with an operator, combined with the values.
+struct Target : Array {
+  void put(Context& c, const ValueIds& at, const Val& value) const {
+    const ValueId place = address(c.b, at);
+    store_element(c, element(), place, alignment(), op ? binary(c, *op, load(c, place), value) : value);
+  }
+
+  /// The operator as a function for the prelude, or None.
+  Val combiner(Context& c) const {
+    if (!op) return {};
+    const auto apply = [op = *op](Context& inner, const Vals& a) { return binary(inner, op, a[0], a[1]); };
+    return lift(c, eval::make<Emitter>(apply));
+  }
+
+  std::optional<ast::BinaryOp> op;
+};
+
+void copy_one(Context& c, const Target& target, const ValueIds& to, const Array& source, const ValueIds& from) {
+  target.put(c, to, source.load(c, source.address(c.b, from)));
 }
 
 /// For one axis with equal strides. It starts from the end toward which the elements move.
-void shift(Context& c, const Array& target, const Array& source) {
+void shift(Context& c, const Target& target, const Array& source) {
   ir::Builder& b = c.b;
   const ValueId descending = b.op(Op::SLt, {target.byte_strides(b).front(), b.i64(0)});
   const ValueId from_last = b.op(Op::Xor, {b.op(Op::ULt, {source.data, target.data}), descending});
@@ -143,17 +166,14 @@ void shift(Context& c, const Array& target, const Array& source) {
 }
 
 /// Between two views of one shape.
-void copy_all(Context& c, const Array& target, const Array& source) {
+void copy_all(Context& c, const Target& target, const Array& source) {
   ir::Builder& b = c.b;
   const auto in_order = [&] {
     for_each_position(c, target.shape, [&](const ValueIds& at) { copy_one(c, target, at, source, at); });
   };
   const auto at_any_strides = [&] {
-    const auto [target_low, target_high] = footprint(b, target);
-    const auto [source_low, source_high] = footprint(b, source);
-    const ValueId overlap =
-        b.op(Op::And, {b.op(Op::ULt, {target_low, source_high}), b.op(Op::ULt, {source_low, target_high})});
-    emit_either(c, overlap, [&] { call_prelude(c, "overlap.move", {target.val(), source.val()}); }, in_order);
+    const auto move = [&] { call_prelude(c, "overlap.move", {target.val(), source.val(), target.combiner(c)}); };
+    emit_either(c, may_overlap(b, target, source), move, in_order);
   };
   const ValueId parallel = target.shape.size() > 1
                                ? b.boolean(false)
@@ -163,7 +183,7 @@ void copy_all(Context& c, const Array& target, const Array& source) {
 
 /// Where nothing is shared. It loops over constant extents where either side has them, so that a small local array can
 /// stay in registers.
-void copy_apart(Context& c, const Array& target, const Array& source) {
+void copy_apart(Context& c, const Target& target, const Array& source) {
   ir::Builder& b = c.b;
   ValueIds shape = target.shape;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -179,7 +199,7 @@ void copy_apart(Context& c, const Array& target, const Array& source) {
 
 /// The source goes to the target's first corner, and is spread from there along the axes that it lacks. So each of its
 /// elements is read once, which is what lets an overlapping one be moved without a buffer.
-void copy_sharing(Context& c, const Array& target, const Array& source) {
+void copy_sharing(Context& c, const Target& target, const Array& source) {
   ir::Builder& b = c.b;
   ValueIds corner;
   ValueId fills = b.boolean(true);
@@ -194,7 +214,16 @@ void copy_sharing(Context& c, const Array& target, const Array& source) {
     return array.recast(array.element(), keeps_layout ? array.type.layout() : Layout::Any, corner,
                         array.byte_strides(b));
   };
-  copy_all(c, corner_of(target), corner_of(source));
+  if (target.op) {
+    // The corner would hold results rather than the source, so it cannot be spread.
+    const auto broadcast = [&] {
+      c.raise_if(may_overlap(b, target, source), "ValueError",
+                 "an array that is broadcast in an augmented assignment must lie outside the target; copy it first");
+      copy_apart(c, target, source);
+    };
+    return emit_either(c, fills, [&] { copy_all(c, target, corner_of(source)); }, broadcast);
+  }
+  copy_all(c, {corner_of(target), {}}, corner_of(source));
   emit_either(
       c, fills, [] {},
       [&] {
@@ -207,11 +236,11 @@ void copy_sharing(Context& c, const Array& target, const Array& source) {
       });
 }
 
-void assign_array(Context& c, const Array& target, Array source) {
+void assign_array(Context& c, const Target& target, Array source) {
   ir::Builder& b = c.b;
   if (source.shape.size() > target.shape.size()) refuse_rank(c, source.type, source.shape.size(), target);
   // A conversion that is impossible should be reported here, and not from inside the prelude.
-  if (!target.element().is(TypeKind::Record)) convert(c, zero_of(c, source.element()), target.element());
+  if (!target.op && !target.element().is(TypeKind::Record)) convert(c, zero_of(c, source.element()), target.element());
   const std::size_t added = target.shape.size() - source.shape.size();
   if (added > 0) {
     ValueIds shape(added, b.i64(1));
@@ -230,9 +259,18 @@ void assign_array(Context& c, const Array& target, Array source) {
 
 void assign_view(Context& c, const Array& view, const Val& value) {
   const Val given = value.type.is(TypeKind::Optional) ? operand_of(c, value) : value;
-  if (given.type.is(TypeKind::Array)) return assign_array(c, view, Array(given));
+  if (given.type.is(TypeKind::Array)) return assign_array(c, {view, {}}, Array(given));
   const std::size_t depth = nesting(c, given.type, view.element());
   depth > 0 ? assign_tuple(c, view, given, depth) : fill(c, view, given);
+}
+
+void update_view(Context& c, const Array& view, ast::BinaryOp op, const Val& value) {
+  require_writable(c, view.type);
+  const Target target{view, op};
+  Val given = operand_of(c, value);
+  if (given.type.is(TypeKind::Array) && given.type.rank() > 0) return assign_array(c, target, Array(given));
+  if (given.type.is(TypeKind::Array)) given = get_item(c, given, tuple_of({}));
+  for_each_position(c, view.shape, [&](const ValueIds& at) { target.put(c, at, given); });
 }
 
 }  // namespace kukri::builtins

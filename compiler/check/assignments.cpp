@@ -1,3 +1,4 @@
+#include "compiler/builtins/array.hpp"
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/check/checker.hpp"
@@ -101,6 +102,8 @@ void check_augmented(Checker& c, const ast::BinOp& node) {
   const Val old = location.read();
   const Val operand = check_expression(c, *node.right);
   c.b.span = node.span;
+  if (old.type.is(TypeKind::Array) && node.op != ast::BinaryOp::MatMult)
+    return builtins::update_view(c, builtins::Array(old), node.op, operand);
   location.write(builtins::binary(c, node.op, old, operand));
 }
 

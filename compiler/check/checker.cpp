@@ -85,7 +85,10 @@ bool Checker::recovering(const std::function<void()>& step) {
     step();
     return true;
   } catch (const CompileError& failure) {
-    for (const Diagnostic& each : failure.diagnostics()) explain_types(errors.emplace_back(each), reads);
+    for (const Diagnostic& each : failure.diagnostics()) {
+      explain_types(errors.emplace_back(each), reads);
+      explain_missing_result(errors.back(), reads, raising_calls);
+    }
   } catch (const eval::Unknown& unknown) {
     errors.push_back(unknown.poison->explain(b.span, b.span.text()));
   } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): there is nothing new to report.

@@ -30,6 +30,7 @@ struct Frame {
   std::optional<Type> declared_result = {};
   Edges returns = {};
   std::vector<Loop> loops = {};
+  bool always_raises = false;
   bool skipped_code = false;  ///< An error hid some statements, so where control goes is unknown.
   /// Which copy of each unrolled loop is being checked, and the headers found for loops there in earlier rounds.
   std::vector<std::size_t> copies = {};
@@ -80,8 +81,9 @@ class Checker final : public builtins::Context {
   Flow flow;
   std::vector<Frame*> active;  ///< The innermost last.
   std::vector<Diagnostic> errors;
-  std::set<Slot> nonlocals;  ///< The variables that an inner function may assign.
-  std::vector<Read> reads;   ///< Those of the statement that is being checked.
+  std::set<Slot> nonlocals;         ///< The variables that an inner function may assign.
+  std::vector<Span> raising_calls;  ///< The calls so far of functions that never return.
+  std::vector<Read> reads;          ///< Those of the statement that is being checked.
 
  private:
   int expansions_ = 0;

@@ -107,8 +107,10 @@ Val inline_call(Checker& c, const ast::Function& definition, std::shared_ptr<eva
   c.count_expansion();
   const Span call = c.b.span;
   const std::size_t earlier = c.errors.size();
-  const std::optional<Val> result = run_frame(c, c.new_frame(definition, std::move(scope), enclosing), arguments);
+  Frame& frame = c.new_frame(definition, std::move(scope), enclosing);
+  const std::optional<Val> result = run_frame(c, frame, arguments);
   c.b.span = call;
+  if (frame.always_raises) c.raising_calls.push_back(call);
   add_call_notes(std::span(c.errors).subspan(earlier), call, definition, builtins::types_of(arguments));
   if (!result) throw Abandoned();
   return *result;
@@ -202,6 +204,7 @@ Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, c
     throw CompileError(std::move(errors));
   }
   if (!instance->result) throw Abandoned();
+  if (instance->always_raises) c.raising_calls.push_back(c.b.span);
   const ir::ValueId call = c.b.emit(ir::Op::Call, Repr::Void, builtins::tuple_of(arguments).parts,
                                     static_cast<std::int64_t>(instance->index));
   Val result{*instance->result, {}};
@@ -266,9 +269,9 @@ std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
     leave_frame(c, Val(), definition.name_span);
   }
   c.active.pop_back();
-  const bool always_raises = frame.returns.empty();
+  frame.always_raises = frame.returns.empty();
   c.flow.enter(std::move(frame.returns));
-  if (always_raises) {
+  if (frame.always_raises) {
     c.flow.resume();
     return frame.skipped_code ? std::nullopt
                               : std::optional(builtins::zero_of(c, frame.declared_result.value_or(Type())));

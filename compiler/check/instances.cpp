@@ -20,6 +20,7 @@ std::optional<Type> check_body(Checker& c, Instance& instance) {
   }
   const std::optional<Val> result = run_frame(c, frame, arguments);
   if (!result) return std::nullopt;
+  instance.always_raises = frame.always_raises;
   c.b.function().results = result->type.parts();
   c.b.end(ir::Op::Return, result->parts);
   return result->type;

@@ -17,6 +17,7 @@ struct Instance {
   std::optional<Type> result;
   bool in_progress = true;
   bool recursed = false;
+  bool always_raises = false;
   std::vector<Diagnostic> errors;
 };
 

@@ -149,7 +149,7 @@ Val check_iterable(Checker& c, const ast::Loop& node) {
   Val iterable;
   const bool is_sound = c.attempt(node.span, [&] {
     iterable = builtins::operand_of(c, check_collection(c, *node.subject));
-    builtins::require_iterable(c, iterable.type);
+    if (!builtins::is_iterator(c, iterable.type)) builtins::require_iterable(c, iterable.type);
   });
   if (is_sound) return iterable;
   check_body(c, node, std::nullopt);

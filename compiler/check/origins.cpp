@@ -39,4 +39,19 @@ void explain_types(Diagnostic& error, std::span<const Read> reads) {
   }
 }
 
+void explain_missing_result(Diagnostic& error, std::span<const Read> reads, std::span<const Span> raising_calls) {
+  if (!names_type(error.message, Type().str())) return;
+  for (const Span call : raising_calls) {
+    const auto has_its_result = [&](const Read& read) {
+      const Span assigned = read.binding.where;
+      return read.binding.value.is_none() && assigned.file == call.file && assigned.line() == call.line();
+    };
+    const bool is_on_line = error.place.line == call.line() && error.place.file == call.file->path();
+    if (!is_on_line && std::ranges::none_of(reads, has_its_result)) continue;
+    error.note(call, "with these argument types every path of this call raises, so it has no result")
+        .help("give the function a path that returns a value, or declare its signature");
+    return;
+  }
+}
+
 }  // namespace kukri::check

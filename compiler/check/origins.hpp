@@ -14,5 +14,8 @@ struct Read {
 
 /// Adds a note for each variable that is read inside the error's place, and whose type its message names.
 void explain_types(Diagnostic& error, std::span<const Read> reads);
+/// For an error about `none`: points to the one of these calls, which never return, that is on its line or that gave a
+/// variable there its value.
+void explain_missing_result(Diagnostic& error, std::span<const Read> reads, std::span<const Span> raising_calls);
 
 }  // namespace kukri::check

@@ -1,3 +1,4 @@
+#include "compiler/builtins/iteration.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -42,12 +43,22 @@ void check_if(Checker& c, const ast::If& first) {
   c.flow.enter(std::move(done));
 }
 
+bool holds_iterator(const Checker& c, Type type) {
+  return builtins::is_iterator(c, type) ||
+         std::ranges::any_of(type.members(), [&](Type member) { return holds_iterator(c, member); });
+}
+
 void check_return(Checker& c, const ast::Wrapper& node) {
   Val value = node.value != nullptr ? check_expression(c, *node.value) : Val();
   if (c.instance.is_kernel && c.active.size() == 1 && !value.is_none()) {
     c.error(Code::KernelReturn, "kernels are void, but this returns {}", value.type.str())
         .help("write the result into an array argument, or make '{}' a device function with device=True",
               c.instance.function->name())
+        .raise();
+  }
+  if (c.active.size() == 1 && holds_iterator(c, value.type)) {
+    c.error(Code::NeedsHeap, "a device function cannot return an iterator")
+        .help("return what it goes through, and call iter() on that")
         .raise();
   }
   leave_frame(c, std::move(value), node.span);

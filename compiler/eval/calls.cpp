@@ -125,6 +125,13 @@ Value evaluate_call(const Env& env, const ast::Call& node) {
   if (callee.is_builtin("super") && arguments.positional.empty()) return super_of(env);
   if (callee.is_builtin("globals")) return make<Globals>(env->module());
   if (callee.is_builtin("cuda.jit_module")) return jit_module(env, arguments);
+  if (callee.is_builtin("numba.overload") && !node.arguments.empty() &&
+      node.arguments.front()->kind == ast::Kind::Name) {
+    // The function's own body is a stub, which a kernel must not take for the implementation.
+    env->assign(node.arguments.front()->as<ast::Identifier>().name,
+                make<Poison>(Place(node.span), "it has overloads, which only the Python package can choose among",
+                             "branch on isinstance() in one function instead"));
+  }
   try {
     return call(without_staticmethod(callee), arguments);
   } catch (const Unknown& unknown) {

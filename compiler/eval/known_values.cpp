@@ -85,6 +85,11 @@ Constants all_constants() {
                    {"sys.float_info.epsilon", DBL_EPSILON},
                    {"typing.TYPE_CHECKING", false},
                    {"numba.config.ENABLE_CUDASIM", Int{0}}};
+  const Type random_state = Type::record({{"s0", Scalar::UInt64, 0}, {"s1", Scalar::UInt64, 8}}, 16, true);
+  all["cuda.random.xoroshiro128p_dtype"] = TypeValue{random_state, true};
+  all["cuda.random.xoroshiro128p_type"] = TypeValue{random_state};
+  all["cuda.bf16.bfloat16"] = TypeValue{Scalar::BFloat16};
+  all["cuda.fp16.__half"] = TypeValue{Scalar::Float16};
   for (const std::string module : {"math.", "cmath.", "numpy."}) {
     all[module + "pi"] = pi;
     all[module + "e"] = std::numbers::e;

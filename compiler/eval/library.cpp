@@ -42,6 +42,11 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {{"kukri", 
                                                                       {"numba.extending", "numba"},
                                                                       {"numba.np.ufunc", "numba"},
                                                                       {"numba.np.numpy_support", "numba"},
+                                                                      {"cuda.core", "numba"},
+                                                                      {"cuda.extending", "numba"},
+                                                                      {"cuda.literal_unroll", "numba.literal_unroll"},
+                                                                      {"cuda.np.numpy_support", "numba"},
+                                                                      {"cuda.typeof", "numba.typeof"},
                                                                       {"cuda.config", "numba.config"}};
 
 constexpr std::string_view kMathNames[] = {
@@ -152,7 +157,7 @@ Value library_member(Builtin parent, Name name) {
   if ((parent.path == "sys" && name != "float_info") || parent.path == "scipy.constants" || name == "__version__")
     return make<Poison>(Place(), fmt::format("kukri does not know '{}'", path));
   if (parent.path == "builtins") return python_builtin(name).value_or(Builtin{name});
-  if (parent.path == "numba") {
+  if (parent.path == "numba" || parent.path == "cuda") {
     if (const std::optional<Type> type = numba_type_named(name.str())) return TypeValue{*type};
   }
   // NumPy's short type codes, such as "f4", are not its attributes.

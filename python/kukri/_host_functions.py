@@ -3,7 +3,9 @@
 import functools
 from collections.abc import Callable
 from types import FunctionType, MethodType
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
+
+from kukri import _unsupported
 
 _T = TypeVar("_T")
 
@@ -13,6 +15,16 @@ prange = range
 def literal_unroll(items: _T) -> _T:
     """In a kernel, lets a loop run over a tuple of mixed types."""
     return items
+
+
+def carray(ptr: object, shape: object, dtype: object = None) -> NoReturn:
+    """In a kernel, the memory at a pointer as a C array."""
+    _unsupported.refuse("carray() on the host", "use numpy.ctypeslib.as_array()")
+
+
+def farray(ptr: object, shape: object, dtype: object = None) -> NoReturn:
+    """In a kernel, the memory at a pointer as a Fortran array."""
+    _unsupported.refuse("farray() on the host", "use numpy.ctypeslib.as_array()")
 
 
 class HostFunction:

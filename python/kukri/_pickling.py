@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-from kukri import _source
+from kukri import _overloading, _source
 
 _FORMAT = 1
 
@@ -76,7 +76,8 @@ class ByValue:
         source = tuple(_source.source_of(function))
         shell = (_FORMAT, sys.version_info[:2]), marshal.dumps(function.__code__), source, function.__module__
         attributes = ("__name__", "__qualname__", "__doc__", "__defaults__", "__kwdefaults__")
-        state = self._free_values(), {name: getattr(function, name) for name in attributes}
+        copied = {name: getattr(function, name) for name in attributes} | _overloading.attributes_for_copy(function)
+        state = self._free_values(), copied
         # The names are filled in afterwards, as they may lead back to the function.
         return _make_function, shell, self.wrap(state), None, None, _fill_function
 

@@ -10,7 +10,7 @@ _ALLOCATORS = "kukri allocates through the driver; allocate with your own pool a
 _OCCUPANCY = "ask kernel.get_max_threads_per_block(), or an overload's max_cooperative_grid_blocks()"
 # Each has the module or the kind of object, its names, and the way out.
 _GROUPS = [
-    ("kukri", "cfunc stencil carray farray objmode typed experimental set_num_threads get_num_threads", _CPU_ONLY),
+    ("kukri", "cfunc stencil objmode typed experimental set_num_threads get_num_threads", _CPU_ONLY),
     ("kukri.cuda", "open_ipc_array IpcHandle", "share memory between processes through CuPy or PyTorch"),
     ("kukri.cuda", "set_memory_manager BaseCUDAMemoryManager HostOnlyCUDAMemoryManager GetIpcHandleMixin", _ALLOCATORS),
     ("kukri.cuda", "MappedMemory PinnedMemory", "use mapped_array() or pinned_array()"),
@@ -18,8 +18,8 @@ _GROUPS = [
     ("kukri.cuda", "profile_start profile_stop profiling", "call the profiler through CuPy or PyTorch"),
     (
         "kukri.extending",
-        "overload overload_method overload_attribute overload_classmethod",
-        "write a plain function; kernels can call it, and can branch on isinstance() and on an array's ndim",
+        "overload_method overload_attribute overload_classmethod",
+        "write a function that takes the object; it can branch on isinstance(), or have overloads",
     ),
     (
         "kukri.extending",
@@ -28,7 +28,13 @@ _GROUPS = [
         _LOW_LEVEL,
     ),
     ("kukri.types", "Opaque Dummy Literal IntegerLiteral StringLiteral LiteralList LiteralStrKeyDict", _LOW_LEVEL),
-    ("kukri.types", "carray farray", "pass an array, or index the pointer"),
+    ("kukri.types", "EnumMember IntEnumMember", "typeof() gives the type of a member"),
+    ("kukri.types", "voidptr", "use CPointer(uint8), and give carray() the dtype"),
+    (
+        "kukri.cuda.cudadrv.driver",
+        "driver get_version device_memset host_to_device device_to_host device_to_device device_pointer",
+        "use cuda.gpus, cuda.runtime and the methods of device arrays, or call the driver through cuda-bindings",
+    ),
     ("context", "can_access_peer enable_peer_access", "copy_to_device() copies between devices without it"),
     ("context", "get_active_blocks_per_multiprocessor get_max_potential_block_size", _OCCUPANCY),
     ("context", "get_ipc_handle open_ipc_handle", "share memory between processes through CuPy or PyTorch"),

@@ -153,7 +153,7 @@ def _type(thing: Any) -> Value | None:
 _NUMPY_NUMBERS = {np.dtype(code).type for code in "?bhilqBHILQefdFD"}
 
 
-def _library(thing: object) -> Value | None:
+def library_value(thing: object) -> Value | None:
     name = getattr(thing, "__name__", None)
     if not isinstance(name, str):
         return None
@@ -234,11 +234,13 @@ def _convert_single(thing: Any) -> Known:
         return _enum_class(thing)
     if isinstance(thing, type) and issubclass(thing, tuple) and hasattr(thing, "_fields"):
         return _named_tuple_class(thing)
-    value = _plain(thing) or _type(thing) or _library(thing) or _array(thing)
+    value = _plain(thing) or _type(thing) or library_value(thing) or _array(thing)
     if value is not None:
         return Known(value, thing)
     if isinstance(thing, FunctionType):
-        return convert_function(thing, scope_of(thing))
+        from kukri import _overloading
+
+        return _overloading.convert(thing) or convert_function(thing, scope_of(thing))
     if isinstance(thing, type) and issubclass(thing, BaseException):
         errors._raised_in_kernels[thing.__name__] = thing
         return Known(Value.exception_class(thing.__name__), thing)

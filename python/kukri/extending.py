@@ -4,8 +4,9 @@ from typing import Any
 
 from kukri import _unsupported
 from kukri._host_functions import register_jitable
+from kukri._overloading import overload
 
-__all__ = ["register_jitable"]
+__all__ = ["overload", "register_jitable"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kukri import _native, _unsupported
+from kukri import _host_functions, _native, _unsupported
 
 _interned: dict[int, "Type"] = {}
 
@@ -361,6 +361,19 @@ def as_signature(value: Any) -> Signature:
     return Signature(None, tuple(map(as_type, value if isinstance(value, tuple | list) else [value])))
 
 
+def _named(names: str) -> frozenset[Type]:
+    return frozenset(map(as_type, names.split()))
+
+
+signed_domain = _named("int8 int16 int32 int64")
+unsigned_domain = _named("uint8 uint16 uint32 uint64")
+integer_domain = signed_domain | unsigned_domain
+real_domain = _named("float32 float64")
+complex_domain = _named("complex64 complex128")
+number_domain = integer_domain | real_domain | complex_domain
+
+# This module also stands for numba.np.numpy_support.
+carray, farray = _host_functions.carray, _host_functions.farray
 optional = Optional
 globals().update({name: as_type(name) for name in _native.type_names()})
 __all__ = [name for name in _native.type_names() if name != "bool"]

@@ -89,6 +89,8 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
       const nb::gil_scoped_release released;
       specialization = &compiled.dispatcher().select(packer.arguments.types, device);
       launch_in_order(*specialization, shape_for(launcher, *specialization), packer);
+      // As in Numba, so that the launch itself raises what a thread has.
+      if (compiled.function()->options.debug) device.synchronize();
     } catch (const Error&) {
       failure = std::current_exception();
     }
@@ -160,6 +162,7 @@ void bind_launcher(nb::module_& module) {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(Launcher, call), READONLY},
       {"dispatcher", T_OBJECT, offsetof(Launcher, dispatcher), READONLY},
       {"stream", T_OBJECT, offsetof(Launcher, stream), READONLY},
+      {"_tasks", T_LONGLONG, offsetof(Launcher, tasks), READONLY},
       {"sharedmem", T_LONGLONG, offsetof(Launcher, launch) + offsetof(Launch, shared_bytes), READONLY},
       {}};
   static PyGetSetDef properties[] = {

@@ -1,7 +1,8 @@
 // Compile-time values made from live Python objects. kukri._values decides which to make.
 #include <nanobind/stl/complex.h>
 
-#include "compiler/builtins/table.hpp"
+#include "compiler/builtins/emitter.hpp"
+#include "compiler/builtins/weak.hpp"
 #include "compiler/eval/data.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/library.hpp"
@@ -59,6 +60,29 @@ Value function(const std::string& path, const std::string& text, int first_line,
     made.defaults.push_back(found != defaults.end() ? std::optional(found->second) : std::nullopt);
   }
   return make<eval::Function>(std::move(made));
+}
+
+/// `chooser` takes the arguments' types and the keywords' names, and gives a function or the reason that none fits.
+Value overloaded(const std::string& name, nb::handle chooser) {
+  const auto choose = [name, reference = hold(nb::weakref(chooser))](builtins::Context& c, const builtins::Vals& given,
+                                                                     const builtins::Keywords& keywords) {
+    std::vector<Type> types = builtins::types_of(given);
+    std::vector<std::string> names;
+    for (const auto& [keyword, value] : keywords) {
+      names.push_back(keyword.str());
+      types.push_back(value.type);
+    }
+    for (Type& type : types) type = builtins::strong(type);
+    const nb::gil_scoped_acquire gil;
+    const nb::object alive = nb::handle(reference.get())();
+    const nb::object chosen = alive.is_none() ? nb::str("it no longer exists") : alive(types, names);
+    if (nb::isinstance<nb::str>(chosen)) {
+      c.error(Code::Arguments, "{}() cannot take ({}): {}", name, to_string(types), nb::cast<std::string>(chosen))
+          .raise();
+    }
+    return builtins::lift(c, nb::cast<Value>(chosen), name);
+  };
+  return make<builtins::Overloaded>(name, choose);
 }
 
 Value integer(std::int64_t high, std::uint64_t low) { return eval::Int{high} * (eval::Int{1} << 64) + low; }
@@ -147,6 +171,7 @@ void bind_values(nb::module_& module) {
                     return make<eval::Namespace>(std::move(description), std::make_shared<LiveScope>(scope));
                   })
       .def_static("function", function)
+      .def_static("overloaded", overloaded)
       .def_static("library", library)
       .def_static("unknown", unknown)
       .def("is_in_kernels", is_in_kernels)

@@ -55,3 +55,15 @@ def all_true(items):
         if not item:
             return False
     return True
+
+
+def next_item(iterator):
+    for item in iterator:
+        return item
+    raise StopIteration
+
+
+def next_or(iterator, default):
+    for item in iterator:
+        return item
+    return default

@@ -56,7 +56,11 @@ def leads_cycle(target, source, gap, first):
             return False
 
 
-def move(target, source):
+def put(target, position, value, combine):
+    target.flat[position] = value if combine is None else combine(target.flat[position], value)
+
+
+def move(target, source, combine):
     gap = int64(source.ctypes.data - target.ctypes.data)
     aside = cuda.local.array(1, source.dtype)
     for first in range(target.size):
@@ -67,7 +71,7 @@ def move(target, source):
             aside[0] = source.flat[last]
         position = first
         while position != last:
-            target.flat[position] = source.flat[position]
+            put(target, position, source.flat[position], combine)
             position = reader_of(source, target, -gap, position)
         if last >= 0:
-            target.flat[last] = aside[0]
+            put(target, last, aside[0], combine)

@@ -110,6 +110,7 @@ void add_function_and_method(Table& table, const std::string& name, const std::s
 
 void add_array_rows(Table& table) {
   add_attributes(table);
+  add_iterator_rows(table);
   add_view_rows(table);
   add_reduction_rows(table);
   table.add("array.item", "(self, *index)", "The only element, or the one at a flat position or at these indices.",

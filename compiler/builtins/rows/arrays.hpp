@@ -14,6 +14,7 @@ ir::ValueIds integer_arguments(Context& c, Vals values);
 void add_function_and_method(Table& table, const std::string& name, const std::string& parameters,
                              const std::string& doc, const Emit& emit);
 
+void add_iterator_rows(Table& table);
 void add_view_rows(Table& table);
 void add_reduction_rows(Table& table);
 

@@ -34,10 +34,18 @@ Type element_for(const Context& c, Type array, const Variants& variants) {
   return element;
 }
 
+/// Numba truncates a float that is an atomic's index, and histograms rely on it.
+Val truncated(Context& c, const Val& index) {
+  if (!index.type.is(TypeKind::Tuple)) return index.type.is_float() ? convert(c, index, Scalar::Int64) : index;
+  Vals members = members_of(index);
+  for (Val& member : members) member = truncated(c, member);
+  return tuple_of(members);
+}
+
 Emit update(Variants variants) {
   return [variants](Context& c, const Vals& a) {
     const Type element = element_for(c, a[0].type, variants);
-    const ir::ValueId address = element_address(c, a[0], a[1]);
+    const ir::ValueId address = element_address(c, a[0], truncated(c, a[1]));
     const auto operation = static_cast<int>(variants.pick(element.scalar()).value_or(Atomic::Add));
     return Val{element, {c.b.op(Op::Atomic, {address, convert(c, a[2], element).id()}, operation)}};
   };
@@ -45,7 +53,7 @@ Emit update(Variants variants) {
 
 Val compare_and_swap(Context& c, const Val& array, const Val& index, const Val& expected, const Val& wanted) {
   const Type element = element_for(c, array.type, {Atomic::Exchange, Atomic::Exchange, {}});
-  const ir::ValueId address = index.is_none() ? array.id() : element_address(c, array, index);
+  const ir::ValueId address = index.is_none() ? array.id() : element_address(c, array, truncated(c, index));
   return {element,
           {c.b.op(Op::CompareSwap, {address, convert(c, expected, element).id(), convert(c, wanted, element).id()})}};
 }

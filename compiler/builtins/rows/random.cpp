@@ -1,11 +1,14 @@
 // cuda.random's device functions, which are in prelude/xoroshiro.py. The host's are in the Python package.
 #include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/eval/library.hpp"
 
 namespace kukri::builtins {
 namespace {
 
-Type state_type() { return Type::record({{"s0", Scalar::UInt64, 0}, {"s1", Scalar::UInt64, 8}}, 16, true); }
+Type state_type() {
+  return eval::known_constant("cuda.random.xoroshiro128p_type").value_or(eval::Value()).dtype().value_or(Type());
+}
 
 Emit on_state(const std::string& function) {
   return [function](Context& c, Vals a) {

@@ -170,9 +170,25 @@ Val imaginary_parts(Context& c, const Vals& a) {
   return array.val();
 }
 
+Emit over_pointer(Layout layout) {
+  return [layout](Context& c, const Vals& a) {
+    require(a[0].type.is(TypeKind::Pointer), "a pointer, a shape, and optionally a dtype");
+    Array array;
+    array.data = a[0].id();
+    array.shape = integer_arguments(c, {a[1]});
+    require(array.shape.size() <= rt::kMaxRank, fmt::format("at most {} dimensions", rt::kMaxRank));
+    const Type element = a[2].is_none() ? a[0].type.element() : require_dtype(c, a[2]);
+    array.type = Type::array(element, static_cast<int>(array.shape.size()), layout);
+    return array.val();
+  };
+}
+
 }  // namespace
 
 void add_view_rows(Table& table) {
+  table.add("numba.carray", "(ptr, shape, dtype=None)", "The memory at a pointer, as a C array.",
+            over_pointer(Layout::C));
+  table.add("numba.farray", "(ptr, shape, dtype=None)", "The same, as a Fortran array.", over_pointer(Layout::F));
   table.add("array.T", "", "A view with the axes reversed.",
             [](Context&, const Vals& a) { return reversed_axes(Array(a[0])); });
   table.add("array.real", "", "A view of the real parts.", [](Context& c, const Vals& a) {

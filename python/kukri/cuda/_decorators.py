@@ -38,7 +38,13 @@ def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
         return CUDADispatcher(python_function(func_or_sig), [], options)
     given = [] if func_or_sig is None else func_or_sig if isinstance(func_or_sig, list) else [func_or_sig]
     signatures = [types.as_signature(each) for each in given]
-    return lambda function: CUDADispatcher(python_function(function), signatures, options)
+
+    def decorate(function: object) -> CUDADispatcher:
+        dispatcher = CUDADispatcher(python_function(function), signatures, options)
+        dispatcher.specialized = len(signatures) == 1 and not isinstance(func_or_sig, list)
+        return dispatcher
+
+    return decorate
 
 
 def jit_module(module: ModuleType | None = None, device: bool = True, **options: Any) -> None:

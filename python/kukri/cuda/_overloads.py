@@ -87,7 +87,9 @@ class Overload:
     def inspect_llvm(self) -> str:
         return self._text(llvm=True)
 
-    def inspect_asm(self) -> str:
+    def inspect_asm(self, cc: tuple[int, int] | None = None) -> str:
+        if cc is not None:
+            return self.emit("kukri" if self._as_kernel else "numba", "", capability_number(cc))[0]
         is_loadable = self._as_kernel and _native.current_device().is_gpu
         return self._dispatcher._loaded_ptx(self._parameters) if is_loadable else self._text(llvm=False)
 

@@ -28,6 +28,15 @@ class MemoryPointer:
         self.size = size
         self.owner = owner
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MemoryPointer) and (self.device_pointer, self.size) == (
+            other.device_pointer,
+            other.size,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.device_pointer)
+
     @property
     def device_ctypes_pointer(self) -> ctypes.c_void_p:
         return ctypes.c_void_p(self.device_pointer)

@@ -1,5 +1,6 @@
 """What cuda.jit gives. Launching is native; this is all that surrounds it."""
 
+import copyreg
 import functools
 import os
 import sys
@@ -45,6 +46,13 @@ def require_portable(parameters: Parameters) -> None:
         raise TypeError(f"the signature {parameters} stands for particular functions, so it cannot be declared")
 
 
+class _NoExtensions(list[Any]):
+    def _refuse(self, *arguments: object) -> NoReturn:
+        _unsupported.refuse("dispatcher.extensions", _UNSUPPORTED_OPTIONS["extensions"])
+
+    append = extend = insert = __iadd__ = _refuse
+
+
 class CUDADispatcher(_native.Kernel, _values.Convertible):
     """A kernel or a device function. `kernel[grid, block, stream, shared_bytes](*arguments)` launches it."""
 
@@ -59,7 +67,7 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         self.targetoptions = dict(options)
         if "link" in options:
             self.targetoptions["link"] = items_to_link(options["link"])
-        self.extensions: list[Any] = []
+        self.extensions: list[Any] = _NoExtensions()
         self.overloads: dict[Parameters, Overload] = {}
         self.specializations: dict[Parameters, CUDADispatcher] = {}
         self.specialized = False
@@ -221,8 +229,9 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
     def inspect_sass_cfg(self, signature: Any = None) -> Any:
         return self._each(signature, Overload.inspect_sass_cfg)
 
-    def inspect_lto_ptx(self, signature: Any = None) -> NoReturn:
-        _unsupported.refuse("link-time optimisation", "inspect_asm() gives the whole program")
+    def inspect_lto_ptx(self, signature: Any = None) -> Any:
+        """The same as inspect_asm(), as a kernel is always optimised as a whole. Linked code is not in it."""
+        return self.inspect_asm(signature)
 
     def inspect_types(self, file: IO[str] | None = None) -> None:
         """Prints the source with the type of all that it assigns, for each signature."""
@@ -266,6 +275,23 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         self.specialized, self._token = specialized, token
         _by_token[token] = self
         _lately_received.append(self)
+
+
+def _reduce_launcher(launcher: Any) -> tuple[Any, ...]:
+    if launcher.stream:
+        raise TypeError("a launch configuration with a stream cannot be pickled, as the stream belongs to this process")
+    if launcher._tasks >= 0:
+        return CUDADispatcher.forall, (
+            launcher.dispatcher,
+            launcher._tasks,
+            launcher.blockdim[0],
+            0,
+            launcher.sharedmem,
+        )
+    return CUDADispatcher.configure, (launcher.dispatcher, launcher.griddim, launcher.blockdim, 0, launcher.sharedmem)
+
+
+copyreg.pickle(_native.Launcher, _reduce_launcher)
 
 
 def _receive(token: bytes) -> CUDADispatcher:

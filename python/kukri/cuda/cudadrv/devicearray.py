@@ -3,6 +3,7 @@
 import ctypes
 import math
 import operator
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn, Self
 
@@ -87,6 +88,14 @@ class DeviceNDArrayBase(_native.Array):
     @property
     def device_ctypes_pointer(self) -> ctypes.c_void_p:
         return ctypes.c_void_p(self._address)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What a real Numba's typeof() asks for."""
+        numba = sys.modules.get("numba", sys.modules["kukri"])
+        element = numba.from_dtype(self.dtype)
+        layout = "C" if self.is_c_contiguous() else "F" if self.is_f_contiguous() else "A"
+        return element if self._is_record else numba.types.Array(element, self.ndim, layout, readonly=self._readonly)
 
     @property
     def flags(self) -> dict[str, bool]:

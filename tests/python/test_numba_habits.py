@@ -1,0 +1,104 @@
+"""Small things that programs written for Numba rely on."""
+
+import pickle
+
+import numpy as np
+import pytest
+from kukri import cuda, errors, float32, int32, types, void
+from kukri.types import carray, farray
+from test_takeover import WITH_NUMBA
+
+
+def test_a_debug_launch_raises_by_itself(target):
+    @cuda.jit(debug=True)
+    def kernel(x):
+        if x:
+            raise KeyError("here")
+
+    kernel[1, 1](False)
+    with pytest.raises(KeyError, match="here"):
+        kernel[1, 1](True)
+    kernel[1, 1](False)
+
+
+def test_one_signature_makes_a_specialized_dispatcher(target):
+    def body(out):
+        tile = cuda.shared.array(100, float32)
+        tile[cuda.threadIdx.x] = 1
+        cuda.syncthreads()
+        out[0] = tile[int(out[0])]
+
+    assert cuda.jit(void(float32[::1]))(body).get_shared_mem_per_block() == 400
+    assert cuda.jit([void(float32[::1])])(body).get_shared_mem_per_block() == {(float32[::1],): 400}
+
+
+def test_a_configured_kernel_pickles(target):
+    @cuda.jit
+    def count(out):
+        cuda.atomic.add(out, 0, 1)
+
+    for launcher, threads in [(count[(2, 3), 4], 24), (count.forall(100, 32), 128)]:
+        out = np.zeros(1, np.int32)
+        pickle.loads(pickle.dumps(launcher))(out)
+        assert out[0] == threads
+    with pytest.raises(TypeError, match="with a stream"):
+        pickle.dumps(count[1, 1, cuda.stream()])
+
+
+def test_arrays_over_a_pointer(target):
+    @cuda.jit(void(types.CPointer(int32), int32[:]))
+    def kernel(pointer, out):
+        out[0] = carray(pointer, (2, 3))[1, 0]
+        out[1] = farray(pointer, (2, 3))[1, 0]
+        out[2] = carray(pointer, 24, dtype=np.uint8)[8]
+
+    memory = cuda.to_device(np.arange(6, dtype=np.int32))
+    out = np.zeros(3, np.int32)
+    kernel[1, 1](memory.gpu_data.device_pointer, out)
+    assert out.tolist() == [3, 1, 2]
+
+
+def test_a_view_has_the_same_gpu_data():
+    array = cuda.device_array(4)
+    assert array.view(np.int64).gpu_data == array.gpu_data != array[1:].gpu_data
+
+
+@pytest.mark.skipif(not WITH_NUMBA, reason="no Python with Numba")
+def test_beside_numba_its_typeof_and_its_module_paths_work(python):
+    script = """
+        import numba
+        from numba import cuda
+        from numba.cuda.compiler import compile_ptx
+        from numba.cuda.cudadrv.linkable_code import CUSource
+        from numba.cuda.misc.special import literal_unroll
+
+        assert numba.typeof(cuda.device_array((2, 3), "f4").T) == numba.float32[::1, :]
+        assert (compile_ptx, CUSource, literal_unroll) == (cuda.compile_ptx, cuda.CUSource, cuda.literal_unroll)
+    """
+    python("-m", "kukri", "main.py", script=script, executable=WITH_NUMBA)
+
+
+def test_the_ufunc_decorators_in_cuda_default_to_the_device():
+    double = cuda.vectorize(["f8(f8)"])(lambda x: 2 * x)
+    assert double(cuda.to_device(np.arange(3.0))).copy_to_host().tolist() == [0, 2, 4]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda: cuda.current_context().can_access_peer(0),
+        lambda: cuda.current_context().get_max_potential_block_size,
+        lambda: cuda.jit(lambda: None).stats,
+        lambda: cuda.jit(lambda: None).extensions.append(object()),
+        lambda: type("Interval", (types.Type,), {}),
+        lambda: cuda.driver.driver.get_device_count(),
+        lambda: types.Opaque("handle"),
+    ],
+)
+def test_what_is_missing_says_so(use):
+    with pytest.raises(errors.UnsupportedError, match="kukri does not support"):
+        use()
+
+
+def test_a_name_that_numba_lacks_too_is_an_attribute_error():
+    assert not hasattr(cuda.current_context(), "colour") and not hasattr(cuda.jit(lambda: None), "colour")
