@@ -145,7 +145,9 @@ def _type(thing: Any) -> Value | None:
         return Value.type(types.as_type(thing)._type, False)
     if types.is_signature(thing):
         return _signature(types.as_signature(thing))
-    if isinstance(thing, np.dtype) or (isinstance(thing, type) and thing in _NUMPY_NUMBERS):
+    is_scalar_class = isinstance(thing, type) and issubclass(thing, np.generic)
+    # NumPy has no bfloat16 of its own; ml_dtypes adds one.
+    if isinstance(thing, np.dtype) or (is_scalar_class and (thing in _NUMPY_NUMBERS or thing.__name__ == "bfloat16")):
         return Value.type(types.from_dtype(thing)._type, True)
     return None
 

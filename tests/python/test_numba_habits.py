@@ -58,6 +58,18 @@ def test_arrays_over_a_pointer(target):
     assert out.tolist() == [3, 1, 2]
 
 
+def test_the_bfloat16_of_ml_dtypes_converts_in_a_kernel(target):
+    ml_dtypes = pytest.importorskip("ml_dtypes")
+
+    @cuda.jit
+    def kernel(out):
+        out[0] = ml_dtypes.bfloat16(out[0])
+
+    out = np.array([256.5])
+    kernel[1, 1](out)
+    assert out[0] == float(ml_dtypes.bfloat16(256.5))
+
+
 def test_a_view_has_the_same_gpu_data():
     array = cuda.device_array(4)
     assert array.view(np.int64).gpu_data == array.gpu_data != array[1:].gpu_data

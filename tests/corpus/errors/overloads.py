@@ -18,4 +18,5 @@ def pick_clear(a):
 @cuda.jit("void(float32[:])")
 def kernel(a):
     clear(a)
-#   ^ error: it has overloads, which only the Python package can choose among [unknown-value]
+#   ^ error: the value of 'clear' is not known at compile time [unknown-value]
+#     note: it has overloads, which only the Python package can choose among
