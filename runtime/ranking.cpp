@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/row_types.hpp"
 #include "runtime/times.hpp"
 
 namespace kukri {
@@ -57,6 +58,13 @@ Conversion member_conversion(Type from, Type to) {
   return worst;
 }
 
+Conversion null_conversion(Type from, Type to) {
+  if (from == null_type()) return may_be_null(to) ? Conversion::Promote : Conversion::Impossible;
+  if (to == null_type()) return Conversion::Impossible;
+  if (!may_be_null(to)) return std::max(Conversion::Unsafe, conversion(from.element(), to));
+  return std::max(Conversion::Promote, conversion(may_be_null(from) ? from.element() : from, to.element()));
+}
+
 bool is_among(Type from, Type choice) {
   const auto by_slot = [](Type a, Type b) { return a.slot() < b.slot(); };
   const std::vector<Type>& all = choice.members();
@@ -83,6 +91,8 @@ Conversion conversion(Type from, Type to) {
     return std::max(Conversion::Promote, conversion(from.is(TypeKind::Optional) ? from.element() : from, to.element()));
   }
   if (from.is(TypeKind::Optional)) return std::max(Conversion::Unsafe, conversion(from.element(), to));
+  if (may_be_null(from) || may_be_null(to)) return null_conversion(from, to);
+  if (is_text(to) && (from.is(TypeKind::Constant) || from.is(TypeKind::Choice))) return Conversion::Safe;
   if (from.is_int_enum() && to.is_number()) return std::max(Conversion::Safe, conversion(from.element(), to));
   if (to.is(TypeKind::Choice)) return is_among(from, to) ? Conversion::Safe : Conversion::Impossible;
   if (to.is(Form::Function)) {

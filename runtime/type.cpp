@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "runtime/row_types.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri {
@@ -241,6 +242,7 @@ int Type::alignment() const {
 std::string Type::str() const {
   static constexpr const char* kForms[] = {"range",          "slice", "enumerate", "zip",   "reversed",
                                            "literal_unroll", "flat",  "ndindex",   "method"};
+  if (std::string name = row_type_name(*this); !name.empty()) return name;
   if (is(Form::Function))
     return fmt::format("FunctionType({}({}))", element().str(), to_string(std::span(members()).subspan(1)));
   if (is(Form::Declared)) return members().front().str() + " as " + members().back().str();

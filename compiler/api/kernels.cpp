@@ -1,17 +1,12 @@
 // The C API's kernels.
-#include <cstring>
-
 #include "compiler/api/handles.hpp"
+#include "compiler/api/text.hpp"
 #include "runtime/api/device.hpp"
 
 using namespace kukri;
 using namespace kukri::api;
 
 namespace {
-
-char* copy_of(const std::string& text) {
-  return static_cast<char*>(std::memcpy(new char[text.size() + 1], text.c_str(), text.size() + 1));
-}
 
 jit::Job job_for(kukri_kernel* kernel, const char* signature) {
   jit::Job job = required(kernel, "kernel")->kernel.job({});

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
@@ -181,6 +182,8 @@ void refuse_operands(const Context& c, std::string_view symbol, Type left, Type 
 }
 
 Val binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
+  if (may_be_null(left.type) || may_be_null(right.type))
+    return propagate_nulls(c, {left, right}, [&](Context&, const Vals& a) { return binary(c, op, a[0], a[1]); });
   const Val x = operand_of(c, left);
   const Val y = operand_of(c, right);
   std::optional<Val> result;
@@ -194,6 +197,8 @@ Val binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
 Val unary(Context& c, ast::UnaryOp op, const Val& operand) {
   ir::Builder& b = c.b;
   if (op == ast::UnaryOp::Not) return bool_val(b.negation(truth(c, operand)));
+  if (may_be_null(operand.type))
+    return propagate_nulls(c, {operand}, [&](Context&, const Vals& a) { return unary(c, op, a[0]); });
   Val x = operand_of(c, operand);
   if (x.type.is(TypeKind::Timedelta) && op != ast::UnaryOp::Invert)
     return op == ast::UnaryOp::USub ? negate_time(c, x) : x;

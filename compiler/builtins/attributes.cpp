@@ -1,4 +1,5 @@
 // `object.name`, read and written.
+#include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/records.hpp"
 #include "compiler/builtins/table.hpp"
@@ -17,6 +18,7 @@ constexpr std::string_view kCopyingMethods[] = {"argsort", "astype",  "clip",   
 std::string family_of(Type type) {
   if (type.is(TypeKind::Array)) return "array";
   if (type.is_number()) return "number";
+  if (is_text(type)) return "str";
   if (type.is_time()) return type.is(TypeKind::Datetime) ? "datetime64" : "timedelta64";
   return type.is(Form::Range) ? "range" : type.is(Form::Slice) ? "slice" : "";
 }
@@ -91,13 +93,17 @@ Val get_attribute(Context& c, const Val& object, Name name) {
       return constant_attribute(c, eval::Value(c.unit.constants[each.type]), name);
     });
   }
+  if (is_row(type)) return get_column(c, self, name.str());
   if (const std::optional<Val> part = named_part(self, name)) return *part;
   if (const Field* const field = visible_field(type, name)) return get_field(c, self, *field);
   const auto method = [&](const std::string& path) {
     return composite_of(Form::Method, {lift(c, eval::builtin(path)), self});
   };
-  if (const Row* const row = find_row(family_of(type) + "." + name.str()))
-    return row->is_value() ? row->emit(c, {self}) : method(row->name);
+  const Row* const row = find_row(family_of(value_if_valid(self).type) + "." + name.str());
+  if (row != nullptr && !row->is_value()) return method(row->name);
+  if (may_be_null(type))
+    return propagate_nulls(c, {self}, [&](Context&, const Vals& a) { return get_attribute(c, a[0], name); });
+  if (row != nullptr) return row->emit(c, {self});
   if (type.is(TypeKind::Tuple) && !type.name().empty() && name == "_replace") return method("tuple._replace");
   if (type.is(TypeKind::Record) && name == "dtype") return lift(c, eval::TypeValue{type.placed(false, true), true});
   refuse_attribute(c, type, name);

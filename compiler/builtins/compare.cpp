@@ -1,6 +1,8 @@
+#include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/strings.hpp"
+#include "compiler/builtins/text.hpp"
 #include "compiler/builtins/times.hpp"
 #include "compiler/builtins/weak.hpp"
 #include "compiler/eval/data.hpp"
@@ -102,6 +104,14 @@ bool is_enum_member(const Context& c, Type type) {
 
 ValueId identical(Context& c, const Val& left, const Val& right) {
   if (may_be_none(left) || may_be_none(right)) return compare_optionals(c, CompareOp::Is, left, right);
+  if (any_may_be_null({left, right})) {
+    const ValueId has_left = is_valid(c, left);
+    const ValueId has_right = is_valid(c, right);
+    const ValueId alike = c.b.op(Op::Eq, {has_left, has_right});
+    if (left.type == null_type() || right.type == null_type()) return alike;
+    return c.b.select(c.b.op(Op::And, {has_left, has_right}), identical(c, value_if_valid(left), value_if_valid(right)),
+                      alike);
+  }
   if (is_constant_like(left.type) && is_constant_like(right.type)) return same_constant(c, left, right);
   if (left.type != right.type) return c.b.boolean(false);
   ValueId same = c.b.boolean(true);
@@ -113,6 +123,8 @@ ValueId identical(Context& c, const Val& left, const Val& right) {
 }
 
 ValueId contains(Context& c, const Val& container, const Val& item) {
+  if (is_text(container.type) || (is_text(item.type) && is_string(c, container.type)))
+    return call_on_text(c, "contains", {container, item}).id();
   if (container.type.is(TypeKind::Array)) return call_prelude(c, "containers.array_contains", {container, item}).id();
   if (container.type.is(Form::Range) && item.type.is_integer())
     return call_prelude(c, "containers.range_contains", {container, item}).id();
@@ -144,6 +156,8 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
   if (x.type.is(TypeKind::Tuple) && y.type.is(TypeKind::Tuple))
     return compare_tuples(c, op, members_of(x), members_of(y));
   if (x.type.is_time() || y.type.is_time()) return compare_times(c, op, x, y);
+  if (is_text(x.type) || is_text(y.type))
+    return call_on_text(c, op == CompareOp::Eq ? "equal" : op == CompareOp::Lt ? "less" : "at_most", {x, y}).id();
   if (is_string(c, x.type) && is_string(c, y.type)) return compare_strings(c, op, x, y);
   if (op == CompareOp::Eq && is_enum_member(c, left.type) && is_enum_member(c, right.type))
     return identical(c, left, right);
@@ -159,6 +173,8 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
 }  // namespace
 
 ValueId compare(Context& c, CompareOp op, const Val& left, const Val& right) {
+  if (op != CompareOp::Is && op != CompareOp::IsNot && any_may_be_null({left, right}))
+    return truth(c, comparison_value(c, op, left, right));
   std::optional<ValueId> result;
   switch (op) {
     case CompareOp::Is:

@@ -1,7 +1,9 @@
 #include "compiler/builtins/convert.hpp"
 
 #include "compiler/builtins/array.hpp"
+#include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/strings.hpp"
+#include "compiler/builtins/text.hpp"
 #include "compiler/builtins/times.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/types/merge.hpp"
@@ -43,6 +45,11 @@ Val convert_to_optional(Context& c, const Val& value, Type to) {
   const bool optional = value.type.is(TypeKind::Optional);
   return assemble(to, {bool_val(optional ? value.id() : c.b.boolean(true)),
                        convert(c, optional ? payload_of(value) : value, to.element())});
+}
+
+Val convert_to_nullable(Context& c, const Val& value, Type to) {
+  if (value.type == null_type()) return zero_of(c, to);
+  return make_nullable(convert(c, value_if_valid(value), to.element()), is_valid(c, value));
 }
 
 [[noreturn]] void refuse_conversion(const Context& c, Type from, Type to) {
@@ -87,7 +94,10 @@ Val convert(Context& c, const Val& value, Type to) {
   to = bind_functions(to, from);
   if (from == to || (to.is(Form::Declared) && from == to.element())) return {to, value.parts};
   if (to.is(TypeKind::Optional)) return convert_to_optional(c, value, to);
-  if (from.is(TypeKind::Optional) || from.is(TypeKind::Enum)) return convert(c, operand_of(c, value), to);
+  if (may_be_null(to)) return convert_to_nullable(c, value, to);
+  if (from.is(TypeKind::Optional) || from.is(TypeKind::Enum) || may_be_null(from))
+    return convert(c, operand_of(c, value), to);
+  if (is_text(to)) return as_text(c, value);
   if (to.is_number()) return convert_number(c, value, to);
   if (to.is_time()) return convert_time(c, value, to);
   if (to.is(TypeKind::Record)) return {to, value.parts};
@@ -116,6 +126,11 @@ Val payload_of(const Val& optional) {
 
 Val operand_of(Context& c, const Val& value) {
   if (value.type.is_int_enum()) return {value.type.element(), value.parts};
+  if (may_be_null(value.type) && value.type != null_type()) {
+    c.raise_if(c.b.negation(is_valid(c, value)), "TypeError",
+               fmt::format("expected {}, got NA", value.type.element().str()));
+    return operand_of(c, value_if_valid(value));
+  }
   if (!value.type.is(TypeKind::Optional)) return value;
   c.raise_if(c.b.negation(value.id()), "TypeError", fmt::format("expected {}, got None", value.type.element().str()));
   return operand_of(c, payload_of(value));
@@ -133,7 +148,9 @@ ValueId truth(Context& c, const Val& value) {
     }
     return any;
   }
-  if (type.is(TypeKind::None)) return b.boolean(false);
+  if (type.is(TypeKind::None) || type == null_type()) return b.boolean(false);
+  if (may_be_null(type)) return b.op(Op::And, {is_valid(c, value), truth(c, value_if_valid(value))});
+  if (is_text(type)) return b.op(Op::Ne, {value.parts[1], b.i64(0)});
   if (type.is(TypeKind::Enum)) return b.boolean(true);
   if (is_string(c, type)) return b.op(Op::Ne, {string_length(c, value), b.i64(0)});
   if (type.is(TypeKind::Choice))

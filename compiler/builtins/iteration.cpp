@@ -4,6 +4,7 @@
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/strings.hpp"
 #include "compiler/source/limits.hpp"
+#include "runtime/row_types.hpp"
 
 namespace kukri::builtins {
 
@@ -44,7 +45,8 @@ std::span<const Type> inner_iterables(Type type) {
 }  // namespace
 
 void require_iterable(const Context& c, Type type) {
-  const bool is_composite = type.is(TypeKind::Composite) && !type.is(Form::Slice) && !type.is(Form::Method);
+  const bool is_composite =
+      type.is(TypeKind::Composite) && !type.is(Form::Slice) && !type.is(Form::Method) && row_type_name(type).empty();
   if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
   if (is_string(c, type)) return;
   if (is_iterator(c, type)) {

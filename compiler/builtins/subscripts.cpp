@@ -1,9 +1,11 @@
 // `container[index]`, read and written.
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/iteration.hpp"
+#include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/records.hpp"
 #include "compiler/builtins/strings.hpp"
+#include "compiler/builtins/text.hpp"
 #include "compiler/builtins/weak.hpp"
 #include "compiler/eval/data.hpp"
 #include "compiler/eval/operators.hpp"
@@ -129,6 +131,13 @@ std::optional<Val> constant_item(Context& c, const eval::Value& container, const
   return lift(c, eval::subscript(container, require_constant(c, index, "this key")), c.b.span.text());
 }
 
+Val row_item(Context& c, const Val& row, const Val& index) {
+  const eval::Value key = require_constant(c, index, "a column's name");
+  if (!key.is<eval::String>())
+    c.error(Code::Index, "a row is indexed with a column's name, not with {}", index.type.str()).raise();
+  return get_column(c, row, key.as<eval::String>()->text);
+}
+
 [[noreturn]] void refuse_subscript(const Context& c, Type type) {
   Diagnostic diagnostic = c.error(Code::Index, "{} cannot be indexed", type.str());
   if (type.is_number()) diagnostic.help("it is one number; if it came from an array, that has one index too many");
@@ -192,8 +201,17 @@ Val tuple_member_at(Context& c, const Val& tuple, ValueId position) {
 }
 
 Val get_item(Context& c, const Val& container, const Val& index) {
+  if (is_row(container.type)) return row_item(c, container, index);
+  if (may_be_null(container.type) || may_be_null(index.type))
+    return propagate_nulls(c, {container, index}, [&](Context&, const Vals& a) { return get_item(c, a[0], a[1]); });
+  if (index.type.is(Form::Slice) && any_may_be_null(members_of(index))) {
+    return propagate_nulls(c, members_of(index), [&](Context&, const Vals& bounds) {
+      return get_item(c, container, composite_of(Form::Slice, bounds));
+    });
+  }
   const Val object = operand_of(c, container);
   const Type type = object.type;
+  if (is_text(type)) return text_item(c, object, index);
   if (const Field* const field = indexed_field(c, type, index)) return get_field(c, object, *field);
   if (type.is(TypeKind::Array)) {
     const auto [view, is_element] = select_from(c, object, index);

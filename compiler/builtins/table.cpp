@@ -1,6 +1,8 @@
 #include "compiler/builtins/table.hpp"
 
 #include "compiler/builtins/classes.hpp"
+#include "compiler/builtins/nulls.hpp"
+#include "compiler/builtins/text.hpp"
 #include "compiler/builtins/weak.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/ranking.hpp"
@@ -108,6 +110,8 @@ const Table& table() {
     add_random_rows(*rows);
     add_array_rows(*rows);
     add_time_rows(*rows);
+    add_null_row(*rows);
+    add_text_rows(*rows);
     add_print_row(*rows);
     add_thread_rows(*rows);
     add_memory_rows(*rows);
@@ -139,7 +143,9 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
   std::vector<Type> given = types_of(arguments);
   for (const auto& keyword : keywords) given.push_back(keyword.second.type);
   try {
-    const Val result = row->emit(c, bind_values(c, *row, std::move(arguments), keywords));
+    const Vals bound = bind_values(c, *row, std::move(arguments), keywords);
+    if (any_may_be_null(bound) && propagates_nulls(path)) return propagate_nulls(c, bound, row->emit);
+    const Val result = row->emit(c, bound);
     return gives_weak_result(path, given) ? weak(result) : result;
   } catch (const WrongArguments& wrong) {
     c.error(Code::Arguments, "{}() cannot take ({}): it takes {}", path, to_string(given), wrong.needs).raise();
@@ -147,6 +153,8 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
 }
 
 Val construct(Context& c, Type type, const Vals& arguments) {
+  if (any_may_be_null(arguments))
+    return propagate_nulls(c, arguments, [&](Context&, const Vals& a) { return construct(c, type, a); });
   type = strong(type);
   if (type.is_number() && real_part(type.scalar()) == Scalar::Float64 && !c.b.function().is_builtin)
     c.unit.asks_for_float64 = true;

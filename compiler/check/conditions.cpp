@@ -1,4 +1,5 @@
 // Expressions that branch.
+#include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/check/checker.hpp"
 
@@ -55,6 +56,21 @@ class Outcome {
   Edges edges_;
 };
 
+/// The first comparison that is false or null, and otherwise the last.
+Val comparison_chain_value(Checker& c, const ast::Compare& node) {
+  Val left = check_expression(c, *node.left);
+  if (node.ops.size() == 1) return builtins::comparison_value(c, node.ops.front(), left, right_side(c, node, 0));
+  Outcome outcome(c);
+  for (std::size_t i = 0; i < node.ops.size() && c.flow.reachable(); ++i) {
+    const Val right = right_side(c, node, i);
+    const Val value = builtins::comparison_value(c, node.ops[i], std::exchange(left, right), right);
+    Branches branches = c.flow.split(i + 1 == node.ops.size() ? c.b.boolean(false) : builtins::truth(c, value));
+    outcome.add(std::move(branches.no), node.span, [&] { return value; });
+    c.flow.enter(std::move(branches.yes));
+  }
+  return outcome.finish();
+}
+
 Val boolean_value(Checker& c, const ast::BoolOp& node) {
   Outcome outcome(c);
   for (const Node* operand : node.values) {
@@ -99,19 +115,14 @@ Branches check_condition(Checker& c, const Node& node) {
 
 Val check_choice(Checker& c, const Node& node) {
   if (node.kind == Kind::BoolOp) return boolean_value(c, node.as<ast::BoolOp>());
-  if (node.kind == Kind::Compare && node.as<ast::Compare>().ops.size() == 1) {
-    const auto& comparison = node.as<ast::Compare>();
-    const Val left = check_expression(c, *comparison.left);
-    return builtins::bool_val(builtins::compare(c, comparison.ops.front(), left, right_side(c, comparison, 0)));
-  }
-  const auto* const choice = dynamic_cast<const ast::IfExp*>(&node);
-  Branches branches = check_condition(c, choice != nullptr ? *choice->test : node);
+  if (node.kind == Kind::Compare) return comparison_chain_value(c, node.as<ast::Compare>());
+  const auto& choice = node.as<ast::IfExp>();
+  Branches branches = check_condition(c, *choice.test);
   c.b.span = node.span;
   Outcome outcome(c);
   for (const bool holds : {true, false}) {
-    const Node& side = choice == nullptr ? node : holds ? *choice->body : *choice->orelse;
-    outcome.add(std::move(holds ? branches.yes : branches.no), side.span,
-                [&] { return choice != nullptr ? check_expression(c, side) : builtins::bool_val(c.b.boolean(holds)); });
+    const Node& side = holds ? *choice.body : *choice.orelse;
+    outcome.add(std::move(holds ? branches.yes : branches.no), side.span, [&] { return check_expression(c, side); });
   }
   return outcome.finish();
 }

@@ -4,6 +4,7 @@
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
+#include "runtime/row_types.hpp"
 
 namespace kukri::check {
 
@@ -82,6 +83,7 @@ Operand operation(Checker& c, const Node& node) {
 void require_small(const Checker& c, Type type, int depth, int& count) {
   if (depth > limits::kTupleDepth)
     c.error(Code::Limit, "tuples are nested deeper than the limit of {}", limits::kTupleDepth).raise();
+  if (is_row(type)) return;  // A table may be wide, but the program cannot make it wider.
   if (!type.is(TypeKind::Tuple) && !type.is(TypeKind::Composite) && !type.is(TypeKind::Optional)) return;
   count += static_cast<int>(type.members().size());
   if (count > kNestedMembers)

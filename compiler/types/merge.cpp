@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/ranking.hpp"
+#include "runtime/row_types.hpp"
 #include "runtime/times.hpp"
 
 namespace kukri {
@@ -34,6 +35,13 @@ Type merge_numbers(Type a, Type b) {
   if (b.is_weak()) std::swap(a, b);
   const bool adapts = a.is_weak() && (b.is_float() || b.is_complex());
   return promote(adapts ? weak_beside(a.scalar(), b.scalar()) : a.scalar(), b.scalar());
+}
+
+std::optional<Type> merge_nullable(Type a, Type b) {
+  if (a == null_type()) return nullable_type(b);
+  if (b == null_type()) return nullable_type(a);
+  const std::optional<Type> value = merge(nullable_type(a).element(), nullable_type(b).element());
+  return value ? std::optional(nullable_type(*value)) : std::nullopt;
 }
 
 std::optional<Type> merge_same_kind(Type a, Type b) {
@@ -81,6 +89,8 @@ std::optional<Type> merge(Type a, Type b) {
     const std::optional<Type> value = merge(present(a), present(b));
     return value ? std::optional(Type::optional(*value)) : std::nullopt;
   }
+  if (may_be_null(a) || may_be_null(b)) return merge_nullable(a, b);
+  if ((is_text(a) && is_function_like(b)) || (is_text(b) && is_function_like(a))) return text_type();
   if (is_function_like(a) && is_function_like(b)) {
     std::vector<Type> all = alternatives(a);
     std::ranges::copy(alternatives(b), std::back_inserter(all));

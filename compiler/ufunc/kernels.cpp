@@ -160,7 +160,8 @@ def reduction(x, initial, out):
 
 }  // namespace
 
-std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe) {
+std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map<std::string, eval::Value>& names,
+                                            const std::string& file) {
   const Type total = recipe.total;
   const auto cast = [total](Context& c, const Vals& a) { return builtins::convert(c, a[0], total); };
   GivenNames globals;
@@ -172,7 +173,8 @@ std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe) {
                     {"cast", eval::make<builtins::Emitter>(cast)},
                     {"load", eval::make<builtins::Emitter>(load_packet)},
                     {"store", eval::make<builtins::Emitter>(store_packet)}};
-  const auto tree = syntax::parse_module(std::make_shared<SourceFile>("<ufunc>", recipe.source));
+  globals.values.insert(names.begin(), names.end());
+  const auto tree = syntax::parse_module(std::make_shared<SourceFile>(file, recipe.source));
   std::shared_ptr<eval::Function> function;
   for (const ast::Node* statement : tree->body) {
     function = std::make_shared<eval::Function>();

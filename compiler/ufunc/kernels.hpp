@@ -1,6 +1,8 @@
 // The kernels that apply a user's function to arrays, generated as kernel-language source.
 #pragma once
 
+#include <map>
+
 #include "compiler/eval/function.hpp"
 
 namespace kukri::ufunc {
@@ -17,7 +19,9 @@ struct Recipe {
   auto operator<=>(const Recipe&) const = default;
 };
 
-std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe);
+/// `names` are further globals, and `file` is what diagnostics call the source.
+std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map<std::string, eval::Value>& names = {},
+                                            const std::string& file = "<ufunc>");
 /// Returns its argument, so applying it copies and converts.
 const std::shared_ptr<eval::Function>& identity_function();
 

@@ -12,16 +12,17 @@ from kukri import _native, _recorded
 from kukri._install import install
 
 if TYPE_CHECKING:
-    from kukri import config, cuda, errors, extending, types
+    from kukri import config, cuda, errors, extending, rows, types
     from kukri._arguments import typeof
     from kukri._host_functions import jit, literal_unroll, njit, prange
     from kukri._ufuncs import guvectorize, vectorize
+    from kukri.rows import NA, apply
     from kukri.types import from_dtype
 
 __version__: str = _native.version
 
 # Everything is imported on first use, so that `import kukri` costs little more than loading the library.
-_MODULES = ("config", "cuda", "errors", "extending", "types")
+_MODULES = ("config", "cuda", "errors", "extending", "rows", "types")
 _HOMES = {
     "jit": "_host_functions",
     "njit": "_host_functions",
@@ -29,6 +30,8 @@ _HOMES = {
     "literal_unroll": "_host_functions",
     "vectorize": "_ufuncs",
     "guvectorize": "_ufuncs",
+    "apply": "rows",
+    "NA": "rows",
     "typeof": "_arguments",
     "from_dtype": "types",
     "NumbaError": "errors",
@@ -41,6 +44,7 @@ _TYPES = _native.type_names()
 
 __all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
 __all__ += ["guvectorize", "prange", "typeof", "types", "vectorize"]
+__all__ += ["NA", "apply", "rows"]
 __all__ += [name for name in _TYPES if name != "bool"]
 
 

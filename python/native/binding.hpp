@@ -39,5 +39,6 @@ void bind_devices(nb::module_& module);
 void bind_dlpack(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_ufuncs(nb::module_& module);
+void bind_rows(nb::module_& module);
 
 }  // namespace kukri::python

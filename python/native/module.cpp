@@ -104,4 +104,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   bind_dlpack(module);
   bind_kernels(module);
   bind_ufuncs(module);
+  bind_rows(module);
 }

@@ -27,6 +27,7 @@ struct CompileFlags {
   std::string output;
   std::string emit = "ptx";
   std::string abi;
+  std::string symbol;
   bool cubins = false;
   std::string manifest;
   std::string depfile;

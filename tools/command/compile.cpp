@@ -4,6 +4,7 @@
 #include "compiler/aot/library.hpp"
 #include "compiler/aot/names.hpp"
 #include "compiler/jit/linking.hpp"
+#include "compiler/jit/symbols.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "compiler/toolkit/toolkit.hpp"
@@ -51,6 +52,9 @@ void check_flags(const CompileFlags& flags) {
   const bool has_entries = is_library || flags.emit == "ptx" || flags.emit == "cubin";
   const bool is_kukri_abi = abi_for(flags) == codegen::Abi::Kukri;
   if (flags.architectures.size() > 1 && !is_library) fail(ErrorKind::Value, "--emit {} takes one --arch", flags.emit);
+  if (!flags.symbol.empty() && (is_library || !(has_entries || flags.emit == "llvm")))
+    fail(ErrorKind::Value, "--symbol is for --emit ptx, cubin or llvm");
+  if (!flags.symbol.empty()) jit::require_symbol(flags.symbol);
   if (flags.cubins && !is_library) fail(ErrorKind::Value, "--cubins is for --emit library");
   if (is_library && !is_kukri_abi) fail(ErrorKind::Value, "--emit library takes kernels, in kukri's own ABI");
   if (is_library && flags.output.empty()) fail(ErrorKind::Value, "--emit library needs -o NAME, for NAME.h and NAME.o");
@@ -97,7 +101,9 @@ Products produce_code(jit::Module& module, const CompileFlags& flags) {
   std::vector<codegen::Entry> entries;
   for (const jit::Job& job : jobs_for(module, flags.selection)) {
     const jit::Compilation& compiled = all.emplace_back(job, Target::Cuda);
-    entries.push_back(compiled.entry(abi_for(flags)));
+    if (!flags.symbol.empty() && !entries.empty())
+      fail(ErrorKind::Value, "--symbol names one entry; choose one function with -k, and one signature with -s");
+    entries.push_back(compiled.entry(abi_for(flags), flags.symbol));
     products.kernels.push_back({job, compiled.describe()});
     report(compiled.checked().warnings);
     if (!job.as_kernel)

@@ -64,6 +64,8 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
       ->check(CLI::IsMember({"ptx", "cubin", "library", "llvm", "ir", "types", "ast"}));
   app.add_option("--abi", flags.abi, "How arguments are passed; the default is kukri, or c with --device")
       ->check(CLI::IsMember({"kukri", "numba", "c"}));
+  app.add_option("--symbol", flags.symbol, "The name of the one entry; the default is the function's own")
+      ->type_name("NAME");
   app.add_flag("--cubins", flags.cubins, "Put cubins in a library beside its PTX");
   app.add_option("--manifest", flags.manifest, "Also describe the entries and their parameters, as JSON")
       ->type_name("FILE");

@@ -1,7 +1,9 @@
 // Python's builtins for sequences and types.
 #include "compiler/builtins/iteration.hpp"
+#include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/text.hpp"
 #include "compiler/eval/data.hpp"
 #include "compiler/source/encoding.hpp"
 
@@ -24,6 +26,7 @@ Val range(Context& c, const Vals& arguments) {
 }
 
 Val length(Context& c, const Vals& a) {
+  if (is_text(a[0].type)) return call_on_text(c, "length", a);
   if (a[0].type.is(TypeKind::Constant)) {
     const eval::Value& known = c.unit.constants[a[0].type];
     if (known.is<eval::String>()) return int64_val(c.b.i64(character_count(known.as<eval::String>()->text)));
@@ -80,6 +83,7 @@ bool is_instance(const Context& c, Type type, const eval::Value& classes) {
   if (classes.is_builtin("numpy.number")) return type.is_number() && !type.is(Scalar::Bool);
   if (classes.is_builtin("numpy.floating")) return type.is_float();
   if (classes.is_builtin("numpy.complexfloating")) return type.is_complex();
+  if (classes.is_builtin("str") && is_text(type)) return true;
   if (classes.is_builtin("str")) return type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::String>();
   const std::optional<Type> wanted = classes.dtype();
   if (!wanted || classes.is<eval::String>()) throw WrongArguments("a value, and a type or a tuple of types");
@@ -88,7 +92,10 @@ bool is_instance(const Context& c, Type type, const eval::Value& classes) {
 
 Val is_instance_row(Context& c, const Vals& a) {
   const eval::Value classes = require_constant(c, a[1], "the class");
-  if (!a[0].type.is(TypeKind::Optional)) return bool_val(c.b.boolean(is_instance(c, a[0].type, classes)));
+  if (!a[0].type.is(TypeKind::Optional)) {
+    const bool is_one = is_instance(c, value_if_valid(a[0]).type, classes);
+    return bool_val(is_one ? is_valid(c, a[0]) : c.b.boolean(false));
+  }
   return bool_val(c.b.select(a[0].id(), c.b.boolean(is_instance(c, a[0].type.element(), classes)),
                              c.b.boolean(is_instance(c, Type(), classes))));
 }

@@ -82,6 +82,7 @@ class Argument {
  private:
   friend class Kernel;
   friend class Vectorized;
+  friend class RowFunction;
 
   template <class T>
   static constexpr kukri_dtype dtype_of() {
@@ -215,6 +216,7 @@ class Module {
   }
 
  private:
+  friend class RowFunction;
   explicit Module(std::shared_ptr<kukri_module> handle) : handle_(std::move(handle)) {}
 
   static std::vector<kukri_option> to_c(const ModuleOptions& options) {

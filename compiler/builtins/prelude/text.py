@@ -1,0 +1,156 @@
+"""Strings of UTF-8, each given as (address, size in bytes). A view is returned as its first and end bytes."""
+
+from kukri import int64
+
+
+def begins_character(byte):
+    return byte & 0xC0 != 0x80
+
+
+def after(text, at):
+    """Where the character that begins at this byte ends."""
+    data, size = text
+    at += 1
+    while at < size and not begins_character(data[at]):
+        at += 1
+    return at
+
+
+def before(text, at):
+    """Where the character that ends at this byte begins."""
+    at -= 1
+    while at > 0 and not begins_character(text[0][at]):
+        at -= 1
+    return at
+
+
+def length(text):
+    data, size = text
+    total = 0
+    for at in range(size):
+        total += int64(begins_character(data[at]))
+    return total
+
+
+def holds_at(text, at, part):
+    if at < 0 or at + part[1] > text[1]:
+        return False
+    for k in range(part[1]):
+        if text[0][at + k] != part[0][k]:
+            return False
+    return True
+
+
+def equal(a, b):
+    return a[1] == b[1] and holds_at(a, 0, b)
+
+
+def less(a, b):
+    # UTF-8 orders bytes as Python orders characters.
+    for k in range(min(a[1], b[1])):
+        if a[0][k] != b[0][k]:
+            return a[0][k] < b[0][k]
+    return a[1] < b[1]
+
+
+def at_most(a, b):
+    return not less(b, a)
+
+
+def startswith(text, part):
+    return holds_at(text, 0, part)
+
+
+def endswith(text, part):
+    return holds_at(text, text[1] - part[1], part)
+
+
+def search(text, part, start):
+    for at in range(start, text[1] - part[1] + 1):
+        if holds_at(text, at, part):
+            return at
+    return -1
+
+
+def contains(text, part):
+    return search(text, part, 0) >= 0
+
+
+def find(text, part):
+    at = search(text, part, 0)
+    return at if at < 0 else length((text[0], at))
+
+
+def count(text, part):
+    if part[1] == 0:
+        return length(text) + 1
+    total = 0
+    at = search(text, part, 0)
+    while at >= 0:
+        total += 1
+        at = search(text, part, at + part[1])
+    return total
+
+
+def byte_at(text, position):
+    """Where a slice's bound lies."""
+    at = 0 if position >= 0 else text[1]
+    while position > 0 and at < text[1]:
+        at = after(text, at)
+        position -= 1
+    while position < 0 and at > 0:
+        at = before(text, at)
+        position += 1
+    return at
+
+
+def between(text, start, stop):
+    first = byte_at(text, start)
+    if stop is None:
+        return first, text[1]
+    return first, max(first, byte_at(text, stop))
+
+
+def character(text, position):
+    characters = length(text)
+    if position < -characters or position >= characters:
+        raise IndexError("string index out of range")
+    first = byte_at(text, position)
+    return first, after(text, first)
+
+
+def code_point(data, first, end):
+    code = int64(data[first])
+    if end - first > 1:
+        code &= 0x7F >> (end - first)
+    for at in range(first + 1, end):
+        code = code << 6 | int64(data[at]) & 0x3F
+    return code
+
+
+def is_space(code):
+    if code < 0x80:
+        return 0x09 <= code <= 0x0D or 0x1C <= code <= 0x20
+    return 0x2000 <= code <= 0x200A or code in (0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+
+
+def is_stripped(code, chars):
+    if chars is None:
+        return is_space(code)
+    at = 0
+    while at < chars[1]:
+        end = after(chars, at)
+        if code_point(chars[0], at, end) == code:
+            return True
+        at = end
+    return False
+
+
+def strip(text, chars, left, right):
+    data, end = text
+    first = 0
+    while left and first < end and is_stripped(code_point(data, first, after(text, first)), chars):
+        first = after(text, first)
+    while right and first < end and is_stripped(code_point(data, before(text, end), end), chars):
+        end = before(text, end)
+    return first, max(first, end)

@@ -1,0 +1,83 @@
+#include "compiler/builtins/text.hpp"
+
+#include "compiler/builtins/prelude.hpp"
+#include "runtime/row_types.hpp"
+
+namespace kukri::builtins {
+namespace {
+
+/// The prelude takes a view as the tuple (address, size).
+Val pair_of(Context& c, const Val& string) { return tuple_of(members_of(as_text(c, string))); }
+
+/// `bounds` is the tuple of the first byte and the one past the last.
+Val part_of(Context& c, const Val& text, const Val& bounds) {
+  const ir::ValueId first = bounds.parts[0];
+  return {text.type, {c.b.offset(text.id(), first), c.b.op(ir::Op::Sub, {bounds.parts[1], first})}};
+}
+
+Val position_of(Context& c, const Val& index) {
+  const Val position = operand_of(c, index);
+  if (!position.type.is_integer()) c.error(Code::Index, "a string cannot be indexed with {}", index.type.str()).raise();
+  const ir::ValueId value = convert_id(c, position, Scalar::Int64);
+  return int64_val(is_signed(position.type.scalar()) ? value : c.b.op(ir::Op::UMin, {value, c.b.i64(INT64_MAX)}));
+}
+
+Emit affix_test(const std::string& function) {
+  return [function](Context& c, const Vals& a) {
+    ir::ValueId found = c.b.boolean(false);
+    for (const Val& affix : a[1].type.is(TypeKind::Tuple) ? members_of(a[1]) : Vals{a[1]})
+      found = c.b.op(ir::Op::Or, {found, call_on_text(c, function, {a[0], affix}).id()});
+    return bool_val(found);
+  };
+}
+
+Emit stripper(bool left, bool right) {
+  return [left, right](Context& c, const Vals& a) {
+    const Vals arguments = {pair_of(c, a[0]), a[1].is_none() ? a[1] : pair_of(c, a[1]), bool_val(c.b.boolean(left)),
+                            bool_val(c.b.boolean(right))};
+    return part_of(c, a[0], call_prelude(c, "text.strip", arguments));
+  };
+}
+
+}  // namespace
+
+Val as_text(Context& c, const Val& string) {
+  return for_each_choice(c, operand_of(c, string), [&](const Val& each) -> Val {
+    if (is_text(each.type)) return each;
+    const auto* const literal =
+        each.type.is(TypeKind::Constant) ? c.unit.constants[each.type].as<eval::String>() : nullptr;
+    if (literal == nullptr) c.error(Code::Conversion, "{} cannot be converted to str", each.type.str()).raise();
+    return {text_type(), {c.text(literal->text), c.b.i64(std::ssize(literal->text))}};
+  });
+}
+
+Val call_on_text(Context& c, std::string_view function, const Vals& strings) {
+  Vals pairs;
+  for (const Val& string : strings) pairs.push_back(pair_of(c, string));
+  return call_prelude(c, fmt::format("text.{}", function), pairs);
+}
+
+Val text_item(Context& c, const Val& text, const Val& index) {
+  if (!index.type.is(Form::Slice))
+    return part_of(c, text, call_prelude(c, "text.character", {pair_of(c, text), position_of(c, index)}));
+  const Vals bounds = members_of(index);
+  if (!bounds[2].is_none()) c.error(Code::Index, "a slice of a string is a view, so it cannot have a step").raise();
+  const Val start = bounds[0].is_none() ? int64_val(c.b.i64(0)) : position_of(c, bounds[0]);
+  const Val stop = bounds[1].is_none() ? Val() : position_of(c, bounds[1]);
+  return part_of(c, text, call_prelude(c, "text.between", {pair_of(c, text), start, stop}));
+}
+
+void add_text_rows(Table& table) {
+  for (const std::string name : {"startswith", "endswith"})
+    table.add("str." + name, "(self, affix)", "As in Python, for a string or a tuple of them.", affix_test(name));
+  for (const std::string name : {"find", "count"}) {
+    table.add("str." + name, "(self, part)", "As in Python, over the whole string. A position counts characters.",
+              [name](Context& c, const Vals& a) { return call_on_text(c, name, a); });
+  }
+  const std::string doc = "A view without these characters, or white space, at the ends.";
+  table.add("str.strip", "(self, chars=None)", doc, stripper(true, true));
+  table.add("str.lstrip", "(self, chars=None)", doc, stripper(true, false));
+  table.add("str.rstrip", "(self, chars=None)", doc, stripper(false, true));
+}
+
+}  // namespace kukri::builtins

@@ -1,0 +1,41 @@
+"""NA, which behaves in plain Python as it does in a compiled row function."""
+
+from typing import Any
+
+from kukri import _values
+
+_BINARY = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift")
+_OTHERS = ("eq", "ne", "lt", "le", "gt", "ge", "neg", "pos", "abs", "invert", "round", "floor", "ceil", "trunc")
+
+
+class NAType(_values.Convertible):
+    """The type of NA. An operator gives NA for it, and it is false."""
+
+    # NumPy's scalars then leave an operator to this class.
+    __array_ufunc__ = None
+
+    def __init__(self) -> None:
+        value = _values.library_member("NA")
+        assert value is not None
+        self._known = _values.Known(value)
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __repr__(self) -> str:
+        return "NA"
+
+    def __reduce__(self) -> str:
+        return "NA"
+
+    def _propagate(self, *operands: object) -> "NAType":
+        return self
+
+
+for _name in (*_BINARY, *(f"r{name}" for name in _BINARY), *_OTHERS):
+    setattr(NAType, f"__{_name}__", NAType._propagate)
+
+NA: Any = NAType()

@@ -1,0 +1,115 @@
+// Row functions through <kukri/rows.hpp>, and so through <kukri/rows.h>.
+#include <kukri/rows.hpp>
+
+#include "tests/unit/targets.hpp"
+
+namespace kukri::testing {
+namespace {
+
+constexpr std::string_view kSource = R"(
+from kukri import NA
+
+def weigh(row, extra=0):
+    return NA if row.name == "skip" else row["n"] * len(row.name) + extra
+
+def positive(x):
+    return x > 0
+
+def opaque(row):
+    return row.shape
+)";
+
+ArrowSchema field(const char* format, const char* name) {
+  return {format, name, nullptr, ARROW_FLAG_NULLABLE, 0, nullptr, nullptr, [](ArrowSchema*) {}, nullptr};
+}
+
+ArrowArray array_of(std::int64_t length, std::span<const void*> buffers) {
+  return {length, -1, 0, std::ssize(buffers), 0, buffers.data(), nullptr, nullptr, [](ArrowArray*) {}, nullptr};
+}
+
+bool bit(const void* bits, int i) { return (static_cast<const std::uint8_t*>(bits)[i / 8] >> (i % 8) & 1) != 0; }
+
+/// n = [1, null, 3, 4], name = ["ab", "c", "skip", "né"], and a list column that has no data at all.
+class Rows : public OnEachTarget {
+ protected:
+  Rows() {
+    schema.n_children = table.n_children = 3;
+    schema.children = fields;
+    table.children = columns;
+  }
+
+  static RowFunction function(const std::string& name) { return {Module::from_source(kSource), name}; }
+
+  std::uint8_t validity = 0b1101;
+  std::int32_t numbers[4] = {1, 99, 3, 4};
+  std::int32_t offsets[5] = {0, 2, 3, 7, 10};
+  const void* number_buffers[2] = {&validity, numbers};
+  const void* name_buffers[3] = {nullptr, offsets, "abcskipné"};
+  const void* table_buffers[1] = {nullptr};
+  ArrowSchema n_type = field("i", "n"), name_type = field("u", "name"), shape_type = field("+l", "shape");
+  ArrowSchema* fields[3] = {&n_type, &name_type, &shape_type};
+  ArrowSchema schema = field("+s", "");
+  ArrowArray n = array_of(4, number_buffers), name = array_of(4, name_buffers);
+  ArrowArray* columns[3] = {&n, &name, nullptr};
+  ArrowArray table = array_of(4, table_buffers);
+};
+
+TEST_P(Rows, AppliesToEveryChunkOfATable) {
+  ArrowDeviceArray chunks[2] = {{table, -1, ARROW_DEVICE_CPU, nullptr, {}}, {table, -1, ARROW_DEVICE_CPU, nullptr, {}}};
+  chunks[1].array.offset = 3;
+  chunks[1].array.length = 1;
+  const ArrowColumn column = function("weigh").apply(device(), schema, chunks, {0.5});
+  const ArrowArray& result = column.data->array;
+  EXPECT_STREQ(column.type->format, "g");
+  EXPECT_EQ(column.data->device_type, ARROW_DEVICE_CPU);
+  ASSERT_EQ(result.length, 5);
+  EXPECT_EQ(result.null_count, 2);
+  const std::optional<double> expected[] = {2.5, std::nullopt, std::nullopt, 8.5, 8.5};
+  for (int i = 0; i < 5; ++i) {
+    const double value = static_cast<const double*>(result.buffers[1])[i];
+    EXPECT_EQ(bit(result.buffers[0], i) ? std::optional(value) : std::nullopt, expected[i]) << i;
+  }
+}
+
+TEST_P(Rows, AppliesToOneColumn) {
+  numbers[2] = -3;
+  const ArrowColumn column = function("positive").apply(device(), n_type, n);
+  EXPECT_STREQ(column.type->format, "b");
+  EXPECT_TRUE(bit(column.data->array.buffers[1], 0));
+  EXPECT_FALSE(bit(column.data->array.buffers[0], 1));
+  EXPECT_FALSE(bit(column.data->array.buffers[1], 2));
+}
+
+TEST_P(Rows, TypesAFunctionFromTheSchemaAlone) {
+  EXPECT_STREQ(function("weigh").type(schema)->format, "l");
+  EXPECT_TRUE(fails_with(ErrorKind::Compile, "the column 'shape' has the Arrow format '+l'",
+                         [&] { function("opaque").type(schema); }));
+  EXPECT_NE(function("weigh").ptx(schema, {1}, Abi::Numba, "my_udf").find(" my_udf("), std::string::npos);
+}
+
+TEST_P(Rows, RefusesMalformedData) {
+  const RowFunction weigh = function("weigh");
+  const auto refused = [&](std::string_view text) {
+    return fails_with(ErrorKind::Value, text, [&] { weigh.apply(device(), schema, table); });
+  };
+  const ArrowDeviceArray elsewhere{table, 0, ARROW_DEVICE_METAL, nullptr, {}};
+  EXPECT_TRUE(
+      fails_with(ErrorKind::Value, "Arrow's device (8, 0)", [&] { weigh.apply(device(), schema, {&elsewhere, 1}); }));
+  offsets[4] = -1;
+  EXPECT_TRUE(refused("offsets run from 0 to -1"));
+  number_buffers[1] = nullptr;
+  EXPECT_TRUE(refused("buffer 1 of an Arrow array is missing"));
+  name.n_buffers = 2;
+  EXPECT_TRUE(refused("the column 'name' has too few buffers"));
+  n.length = 3;
+  EXPECT_TRUE(refused("the column 'n' has an offset or a length that is out of range"));
+  table.n_children = 2;
+  EXPECT_TRUE(refused("a chunk has 2 columns, and its schema 3"));
+  table.release = nullptr;
+  EXPECT_TRUE(refused("has been released"));
+}
+
+KUKRI_ON_EACH_TARGET(Rows);
+
+}  // namespace
+}  // namespace kukri::testing
