@@ -14,7 +14,7 @@ from kukri._install import install
 if TYPE_CHECKING:
     from kukri import config, cuda, errors, extending, rows, types
     from kukri._arguments import typeof
-    from kukri._host_functions import jit, literal_unroll, njit, prange
+    from kukri._host_functions import carray, farray, jit, literal_unroll, njit, prange
     from kukri._ufuncs import guvectorize, vectorize
     from kukri.rows import NA, apply
     from kukri.types import from_dtype
@@ -27,6 +27,8 @@ _HOMES = {
     "jit": "_host_functions",
     "njit": "_host_functions",
     "prange": "_host_functions",
+    "carray": "_host_functions",
+    "farray": "_host_functions",
     "literal_unroll": "_host_functions",
     "vectorize": "_ufuncs",
     "guvectorize": "_ufuncs",
@@ -43,8 +45,8 @@ _HOMES = {
 _TYPES = _native.type_names()
 
 __all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
-__all__ += ["guvectorize", "prange", "typeof", "types", "vectorize"]
 __all__ += ["NA", "apply", "rows"]
+__all__ += ["carray", "farray", "guvectorize", "prange", "typeof", "types", "vectorize"]
 __all__ += [name for name in _TYPES if name != "bool"]
 
 

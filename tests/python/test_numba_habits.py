@@ -4,8 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from kukri import cuda, errors, float32, int32, types, void
-from kukri.types import carray, farray
+from kukri import carray, cuda, errors, farray, float32, int32, types, void
 from test_takeover import WITH_NUMBA
 
 
