@@ -1,10 +1,10 @@
-"""Times workloads without barriers on the CPU target, beside the same loops under numba.njit(parallel=True).
+"""Times the CPU target: kernels without barriers beside numba.njit(parallel=True), and those with them beside PoCL.
 
-Usage: python cpu_kernels.py. It needs Numba.
+Usage: python cpu_kernels.py. The first needs Numba, and the second PyOpenCL; each is left out without it.
 """
 
 import importlib
-import math
+import importlib.util
 import os
 import statistics
 import sys
@@ -18,14 +18,17 @@ import numpy as np
 
 WORKLOADS = Path(__file__).resolve().parent.parent / "workloads"
 f32 = np.float32
+# The name, the grid, the block, and the arguments with the output first.
+Case = tuple[str, tuple[int, ...], tuple[int, ...], list[Any]]
+# A case, and what runs the peer and gives its output.
+Contest = tuple[Case, Callable[[], Any]]
 
 
 def uniform(*shape: int, low: float = 0, dtype: Any = f32) -> Any:
     return (np.random.default_rng(len(shape)).random(shape) + low).astype(dtype)
 
 
-def cases() -> Iterator[tuple[str, tuple[int, ...], tuple[int, ...], list[Any]]]:
-    """The name, the grid, the block, and the arguments with the output first."""
+def without_barriers() -> Iterator[Case]:
     n = 1 << 22
     line = (n // 256,), (256,)
     yield "saxpy", *line, [uniform(n), uniform(n), f32(1.5)]
@@ -43,6 +46,42 @@ def cases() -> Iterator[tuple[str, tuple[int, ...], tuple[int, ...], list[Any]]]
     yield "unravel", (16000,), (256,), [uniform(160**3), uniform(160, 160, 160), np.int32(160)]
 
 
+def with_barriers() -> Iterator[tuple[Case, list[int]]]:
+    """Each with the sizes that its OpenCL twin takes as well."""
+    yield ("matmul_tiled", (32, 32), (16, 16), [uniform(512, 512) for _ in range(3)]), [512, 512]
+    yield ("transpose", (64, 64), (32, 8), [uniform(2048, 2048), uniform(2048, 2048, low=1)]), [2048, 2048]
+    data = (uniform(1 << 22) * 255).astype(np.uint8)
+    yield ("histogram", (256,), (256,), [np.zeros(256, np.uint32), data]), [data.size]
+    yield ("warp_distance", (64,), (256,), [uniform(64), uniform(64, 256), uniform(64, 256, low=0.1)]), [256]
+
+
+def against_numba() -> Iterator[Contest]:
+    def run(function: Any, output: Any, *inputs: Any) -> Any:
+        function(output, *inputs)
+        return output
+
+    for case in without_barriers():
+        name, _, _, (output, *inputs) = case
+        yield case, partial(run, getattr(importlib.import_module("loops"), name), output.copy(), *inputs)
+
+
+def against_pocl() -> Iterator[Contest]:
+    cl = importlib.import_module("pyopencl")
+    context = cl.Context(next(each for each in cl.get_platforms() if "Portable" in each.name).get_devices()[:1])
+    queue, program = cl.CommandQueue(context), cl.Program(context, (WORKLOADS / "barriers.cl").read_text()).build()
+
+    def run(output: Any, kernel: Any, *arguments: Any) -> Any:
+        kernel(queue, *arguments).wait()
+        return output
+
+    for case, sizes in with_barriers():
+        name, grid, block, (output, *inputs) = case
+        arrays = [output.copy(), *inputs]
+        buffers = [cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=each) for each in arrays]
+        threads = tuple(np.multiply(grid, block).tolist())
+        yield case, partial(run, arrays[0], getattr(program, name), threads, block, *buffers, *map(np.int32, sizes))
+
+
 def milliseconds(action: Callable[[], object]) -> float:
     warm_until = time.perf_counter() + 1  # Long enough for a hot variant to be compiled.
     while time.perf_counter() < warm_until:
@@ -55,27 +94,31 @@ def milliseconds(action: Callable[[], object]) -> float:
     return statistics.median(samples)
 
 
-def main() -> None:
-    os.environ["KUKRI_TARGET"] = "cpu"
-    importlib.import_module("kukri").install()
-    sys.path.insert(0, str(WORKLOADS))
-    kernels, loops = importlib.import_module("kernels"), importlib.import_module("loops")
+def compare(peer: str, contests: Iterator[Contest]) -> None:
+    kernels = vars(importlib.import_module("kernels")) | vars(importlib.import_module("patterns"))
     ratios = []
-    print(f"{'':16}{'Numba ms':>10}{'kukri ms':>10}{'ratio':>8}")
-    for name, grid, block, (output, *inputs) in cases():
-        expected = output.copy()
-        ours, theirs = (
-            partial(getattr(kernels, name)[grid, block], output, *inputs),
-            partial(getattr(loops, name), expected, *inputs),
-        )
+    print(f"{'':16}{peer + ' ms':>10}{'kukri ms':>10}{'ratio':>8}")
+    for (name, grid, block, arguments), theirs in contests:
+        ours = partial(kernels[name][grid, block], *arguments)
         ours()
-        theirs()
-        if not np.linalg.norm(output - expected) < 1e-3 * np.linalg.norm(expected):
+        expected = theirs().astype(float)
+        if not np.linalg.norm(arguments[0] - expected) < 1e-3 * np.linalg.norm(expected):
             sys.exit(f"{name}: the results differ")
         their_ms, our_ms = milliseconds(theirs), milliseconds(ours)
         ratios.append(our_ms / their_ms)
         print(f"{name:16}{their_ms:10.2f}{our_ms:10.2f}{ratios[-1]:8.2f}")
-    print(f"{'geometric mean':36}{math.prod(ratios) ** (1 / len(ratios)):8.2f}")
+    print(f"{'geometric mean':36}{statistics.geometric_mean(ratios):8.2f}")
+
+
+def main() -> None:
+    os.environ["KUKRI_TARGET"] = "cpu"
+    has_numba = importlib.util.find_spec("numba") is not None
+    importlib.import_module("kukri").install()
+    sys.path.insert(0, str(WORKLOADS))
+    if has_numba:
+        compare("Numba", against_numba())
+    if importlib.util.find_spec("pyopencl"):
+        compare("PoCL", against_pocl())
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Times tools/workloads on a GPU, beside their CUDA C++ twins: kukri's three kinds of variant, and numba-cuda.
 
-Usage: python gpu_kernels.py [--json FILE] [COLUMN...]. It needs CuPy, for memory, events and NVRTC. Each column is
-measured in a process of its own, as kernel time over that of the twin in the same process.
+Usage: python gpu_kernels.py [--json FILE] [--chart SVG] [COLUMN...]. It needs CuPy, for memory, events and NVRTC. Each
+column is measured in a process of its own, as kernel time over that of the twin in the same process.
 """
 
 import argparse
@@ -130,10 +130,30 @@ def report(columns: dict[str, dict[str, Row]]) -> list[str]:
     return faults
 
 
+def chart(results: dict[str, dict[str, dict[str, Row]]]) -> str:
+    """An SVG with a bar for each kernel of the first set: the first column's ratio, and the last's."""
+    columns = [(name, results[name][SETS[0]]) for name in (next(iter(results)), next(reversed(results)))]
+    left, unit, pitch, top = 110, 120, 26, 40
+    height = top + pitch * len(columns[0][1]) + 10
+    parts = [f'<rect width="680" height="{height}" fill="white"/>']
+    for side, ((title, rows), colour) in enumerate(zip(columns, ("#1f6fb2", "#a0a0a0"), strict=True)):
+        parts.append(f'<text x="{left + 300 + 90 * side}" y="20" fill="{colour}">&#9632; {title}</text>')
+        for place, (name, row) in enumerate(rows.items()):
+            y, width = top + pitch * place + 11 * side, round(unit * row["ratio"])
+            parts.append(f'<rect x="{left}" y="{y}" width="{width}" height="10" fill="{colour}"/>')
+            parts.append(f'<text x="{left + width + 4}" y="{y + 9}" font-size="10">{row["ratio"]:.2f}</text>')
+            parts += [f'<text x="{left - 6}" y="{y + 14}" text-anchor="end">{name}</text>'] * (side == 0)
+    parts.append(f'<path d="M{left + unit} {top - 12}V{height}" stroke="black" stroke-dasharray="3"/>')
+    parts.append(f'<text x="{left + unit}" y="20" text-anchor="middle">the time of CUDA C++</text>')
+    frame = f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" style="font: 12px sans-serif">'
+    return "\n".join([frame, *parts, "</svg>\n"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("columns", nargs="*", default=COLUMNS, help=", ".join(COLUMNS))
     parser.add_argument("--json", type=Path)
+    parser.add_argument("--chart", type=Path)
     parser.add_argument("--worker", help=argparse.SUPPRESS)
     flags = parser.parse_args()
     if flags.worker:
@@ -142,6 +162,8 @@ def main() -> None:
     results = {column: run_column(column) for column in flags.columns}
     if flags.json:
         flags.json.write_text(json.dumps(results, indent=1))
+    if flags.chart:
+        flags.chart.write_text(chart(results))
     faults = [fault for name in SETS for fault in report({column: sets[name] for column, sets in results.items()})]
     if faults:
         sys.exit("\n".join(faults))

@@ -4,6 +4,7 @@ Usage: python launch_cost.py [numba]. It needs CuPy and PyTorch; with `numba` it
 """
 
 import importlib
+import importlib.util
 import statistics
 import sys
 import time
@@ -45,6 +46,9 @@ def main() -> None:
     show(f"{compiler}, PyTorch tensors", lambda: saxpy[1, 256](torch_y, torch_x, a))
     twin = cp.RawModule(code=(WORKLOADS / "kernels.cu").read_text()).get_function("saxpy")
     show("CuPy's RawKernel", lambda: twin((1,), (256,), (y, x, a, size)))
+    if importlib.util.find_spec("triton"):
+        in_triton = importlib.import_module("triton_saxpy").saxpy
+        show("Triton", lambda: in_triton[(1,)](torch_y, torch_x, 2.0, 256, BLOCK=256))
 
 
 if __name__ == "__main__":
