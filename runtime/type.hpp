@@ -46,6 +46,11 @@ enum class Form : std::uint8_t {
   Method,     ///< the Constant builtin, and the object that it was read from
   Function,   ///< the result and the parameters of a function type in a signature, which has no parts
   Declared,   ///< a Constant or a Choice, and the Function type that it is called as
+  // Those of row functions; see row_types.hpp.
+  Null,
+  Nullable,
+  Text,
+  Row,
 };
 
 struct TypeInfo;

@@ -45,8 +45,7 @@ std::span<const Type> inner_iterables(Type type) {
 }  // namespace
 
 void require_iterable(const Context& c, Type type) {
-  const bool is_composite =
-      type.is(TypeKind::Composite) && !type.is(Form::Slice) && !type.is(Form::Method) && row_type_name(type).empty();
+  const bool is_composite = type.is(TypeKind::Composite) && type.form() <= Form::NdIndex && !type.is(Form::Slice);
   if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
   if (is_string(c, type)) return;
   if (is_iterator(c, type)) {

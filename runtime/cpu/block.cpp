@@ -52,8 +52,10 @@ Block::Block(const KernelImage& image, const BlockContext& launch, const std::ui
 
 void Block::start(std::uint64_t number) {
   for (int axis = 0; axis < 3; ++axis) {
-    context_.block_index[axis] = number % context_.grid_dim[axis];
-    number /= context_.grid_dim[axis];
+    // Dividing would be much of the time that a light block takes.
+    const std::uint64_t beyond = number < context_.grid_dim[axis] ? 0 : number / context_.grid_dim[axis];
+    context_.block_index[axis] = number - beyond * context_.grid_dim[axis];
+    number = beyond;
   }
   started_ = at_grid_ = false;
 }
