@@ -4,7 +4,6 @@
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/strings.hpp"
 #include "compiler/source/limits.hpp"
-#include "runtime/row_types.hpp"
 
 namespace kukri::builtins {
 

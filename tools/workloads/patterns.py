@@ -5,6 +5,7 @@ import math
 from numba import cuda, float32, uint8, uint32
 
 SPAN = 256
+PADDED = SPAN + 1
 
 
 @cuda.jit(device=True)
@@ -39,7 +40,7 @@ def scatter(canvas, xs, ys, weights):
 @cuda.jit
 def warp_distance(out, a, b):
     """Dynamic time warping: a block for each pair of series, and a wavefront over its table."""
-    waves = cuda.shared.array((3, SPAN + 1), float32)
+    waves = cuda.shared.array((3, PADDED), float32)
     pair, i = cuda.blockIdx.x, cuda.threadIdx.x
     for wave in range(3):
         waves[wave, i + 1] = math.inf
