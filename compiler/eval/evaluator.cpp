@@ -190,7 +190,8 @@ Value Evaluator::evaluate_text(const std::string& origin, std::string_view text,
     Value value = evaluate_in(*root_, tree);
     if (const auto hidden = wrapped.find(value.share<Object>()); warnings != nullptr && hidden != wrapped.end()) {
       const auto& [function, wrapper, reason] = hidden->second;
-      Diagnostic warning(Code::UnknownValue, {}, "'{}' is taken without its wrapper, which {}", function->name(), reason);
+      Diagnostic warning(Code::UnknownValue, {}, "'{}' is taken without its wrapper, which {}", function->name(),
+                         reason);
       warning.severity = Severity::Warning;
       warning.place = wrapper;
       warnings->push_back(std::move(warning));

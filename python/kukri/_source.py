@@ -11,7 +11,7 @@ import sys
 import threading
 import warnings
 import weakref
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from importlib.util import decode_source
 from inspect import CO_NESTED
@@ -24,7 +24,6 @@ from kukri.errors import SourceError
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
 _REWRITTEN_BY_PYTEST = "@pytest_ar"
-_FIRST_TAG = 1 << 24  # Above every real line number.
 
 
 class Source(NamedTuple):
@@ -62,6 +61,11 @@ def _start(node: _Definition) -> _Definition | ast.expr:
     return node if isinstance(node, ast.Lambda) or not node.decorator_list else node.decorator_list[0]
 
 
+def _definitions_in(tree: ast.AST) -> list[_Definition]:
+    """Each comes before those inside it."""
+    return [node for node in ast.walk(tree) if isinstance(node, _Definition)]
+
+
 def _name(node: _Definition) -> str:
     return "<lambda>" if isinstance(node, ast.Lambda) else node.name
 
@@ -83,18 +87,17 @@ class _Unit:
         self.tree: ast.AST = ast.parse(source) if isinstance(source, str) else pickle.loads(source)
         self.flags = flags
         # A code object tells only its name and first line, so functions that share both get lines of their own.
-        self.definitions: dict[tuple[str, int], tuple[_Definition, int, Source | None]] = {}
-        by_place = defaultdict(list)
-        for node in ast.walk(self.tree):
-            if isinstance(node, _Definition):
-                by_place[_name(node), _start(node).lineno].append(node)
-        for (name, line), nodes in by_place.items():
-            for node in nodes:
-                source_before_tag = self._extract(node) if len(nodes) > 1 else None
-                if source_before_tag is not None:
-                    _start(node).lineno = _FIRST_TAG + len(self.definitions)
-                    _start(node).end_lineno = _start(node).lineno + 1
-                self.definitions[name, _start(node).lineno] = node, line, source_before_tag
+        lines = {node: _start(node).lineno for node in _definitions_in(self.tree)}
+        places = Counter((_name(node), line) for node, line in lines.items())
+        sharing = [node for node, line in lines.items() if places[_name(node), line] > 1]
+        sources = {inner: self._extract(inner) for node in sharing for inner in _definitions_in(node)}
+        step = max(lines.values(), default=0) + 1
+        for number, node in enumerate(sharing, 1):
+            # All of it moves, since bytecode depends on which instructions share a line.
+            ast.increment_lineno(node, number * step + lines[node] - _start(node).lineno)
+        self.definitions = {
+            (_name(node), _start(node).lineno): (node, line, sources.get(node)) for node, line in lines.items()
+        }
 
     def _extract(self, node: _Definition) -> Source:
         if self.lines is None:

@@ -32,6 +32,7 @@ def test_lambdas_on_one_line():
     accented = {"é": lambda x: (x  # fmt: skip
                                 - 1), "è": lambda x: -x}  # fmt: skip
     assert agrees(first, second, third, *accented.values())
+    assert agrees(lambda x: 1, lambda x: 2)
 
 
 def test_wraps_compiles_the_wrapper():

@@ -11,9 +11,9 @@ Evaluator with_modules(std::string_view text, std::map<std::string, std::string>
 }
 
 TEST(Modules, AHostSuppliesPackagesFromMemory) {
-  Evaluator evaluator = with_modules("import shapes.square as square\nfrom shapes.solid.cube import FACES",
-                                     {{"shapes.square", "SIDES = 4"},
-                                      {"shapes.solid.cube", "from ..square import SIDES\nFACES = SIDES + 2"}});
+  Evaluator evaluator = with_modules(
+      "import shapes.square as square\nfrom shapes.solid.cube import FACES",
+      {{"shapes.square", "SIDES = 4"}, {"shapes.solid.cube", "from ..square import SIDES\nFACES = SIDES + 2"}});
   EXPECT_EQ(to_text(evaluator.evaluate("<test>", "square.SIDES * 10 + FACES")), "46");
 }
 

@@ -21,6 +21,7 @@ from kukri import cuda
 ROWS = 10_000_000
 SAMPLE = 50_000
 GPU_ROUNDS = 51
+COPIES = 100
 
 
 def revenue(row: Any) -> Any:
@@ -75,12 +76,15 @@ def on_cpu() -> None:
 
 
 def copy_and_wait(to: Any, source: Any) -> None:
-    to.copy_to_device(source)
-    cuda.synchronize()
+    """Many copies back to back, so that the host's share does not lower the bandwidth that is compared with."""
+    stream = cuda.stream()
+    for _ in range(COPIES):
+        to.copy_to_device(source, stream)
+    stream.synchronize()
 
 
 def on_gpu() -> None:
-    """Both sides are whole calls from Python, with their wait."""
+    """Each `apply` is a whole call from Python, with its wait."""
     print(cuda.get_current_device().name)
     for rows, nulls in ((ROWS, 0.1), (ROWS, 0.0), (10 * ROWS, 0.1)):
         table = make_table(rows, nulls)
@@ -89,7 +93,7 @@ def on_gpu() -> None:
         ours = seconds(partial(kukri.apply, revenue, resident), GPU_ROUNDS)
         assert pa.array(kukri.apply(revenue, resident).to_host()).equals(pa.array(kukri.apply(revenue, table)))
         halves = [cuda.device_array(moved // 2, np.uint8) for _ in range(2)]
-        copy = seconds(partial(copy_and_wait, *halves), GPU_ROUNDS)
+        copy = seconds(partial(copy_and_wait, *halves), 5) / COPIES
         print(
             f"{rows} rows, {nulls:.0%} nulls: {ours * 1e6:.0f} us, {moved / ours / 1e9:.0f} GB/s;"
             f" copy {moved / copy / 1e9:.0f} GB/s: {copy / ours:.0%}"
