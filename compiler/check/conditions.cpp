@@ -63,7 +63,7 @@ Val comparison_chain_value(Checker& c, const ast::Compare& node) {
   Outcome outcome(c);
   for (std::size_t i = 0; i < node.ops.size() && c.flow.reachable(); ++i) {
     const Val right = right_side(c, node, i);
-    const Val value = builtins::comparison_value(c, node.ops[i], std::exchange(left, right), right);
+    Val value = builtins::comparison_value(c, node.ops[i], std::exchange(left, right), right);
     Branches branches = c.flow.split(i + 1 == node.ops.size() ? c.b.boolean(false) : builtins::truth(c, value));
     outcome.add(std::move(branches.no), node.span, [&] { return value; });
     c.flow.enter(std::move(branches.yes));

@@ -111,6 +111,7 @@ std::optional<bool> data_truth(const Value& value) {
 
 const Value& plain(const Value& value) {
   const EnumMember* const member = value.as<EnumMember>();
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): either way the result lives as long as the argument.
   return member != nullptr && member->owner.is_int ? member->value : value;
 }
 

@@ -31,9 +31,9 @@ Time parse_date(const std::string& text) {
     if (!separators.empty() && separators.find(rest.front()) == std::string_view::npos) refuse();
     rest.remove_prefix(separators.empty() ? 0 : 1);
     unsigned value = 0;
-    if (rest.size() < digits || std::from_chars(rest.data(), rest.data() + digits, value).ptr != rest.data() + digits ||
-        value > limit)
-      refuse();
+    const std::string_view field = rest.substr(0, digits);
+    const char* const end = std::from_chars(field.data(), field.data() + field.size(), value).ptr;
+    if (end - field.data() != static_cast<std::ptrdiff_t>(digits) || value > limit) refuse();
     rest.remove_prefix(digits);
     return value;
   };

@@ -1,6 +1,7 @@
 #include "compiler/ir/graph.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace kukri::ir {
@@ -44,10 +45,10 @@ void FlowGraph::find_order(const Function& function) {
     for (const BlockId target : function.blocks[block].targets) targets.push_back(index_of(target));
     return targets;
   });
-  for (auto block = finished.rbegin(); block != finished.rend(); ++block) {
-    position_[*block] = order_.size();
-    order_.push_back(static_cast<BlockId>(*block));
-    for (const BlockId target : function.blocks[*block].targets)
+  for (const std::size_t block : std::views::reverse(finished)) {
+    position_[block] = order_.size();
+    order_.push_back(static_cast<BlockId>(block));
+    for (const BlockId target : function.blocks[block].targets)
       predecessors_[index_of(target)].push_back(order_.back());
   }
 }
@@ -70,8 +71,8 @@ void FlowGraph::find_dominators() {
       const std::size_t block = index_of(order_[i]);
       std::optional<BlockId> found;
       // From the last predecessor back, the meets of a long chain of exits are each a step.
-      for (auto from = predecessors_[block].rbegin(); from != predecessors_[block].rend(); ++from) {
-        if (done[index_of(*from)]) found = found ? meet(*found, *from) : *from;
+      for (const BlockId from : std::views::reverse(predecessors_[block])) {
+        if (done[index_of(from)]) found = found ? meet(*found, from) : from;
       }
       changed = changed || !done[block] || dominator_[block] != found;
       dominator_[block] = found.value_or(BlockId{});

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/passes/passes.hpp"
@@ -66,8 +68,8 @@ int optimize(ir::Program& program, std::span<const Type> signature, const rt::Fa
   // Callers come first, so only the entry sees the parameters' bounds.
   const std::vector<std::size_t> order = ir::callees_first(program);
   if (recurses) assumptions.parameters.clear();
-  for (auto function = order.rbegin(); function != order.rend(); ++function) {
-    tighten(program.functions[*function], assumptions);
+  for (const std::size_t function : std::views::reverse(order)) {
+    tighten(program.functions[function], assumptions);
     assumptions.parameters.clear();
   }
   if (short_path) add_short_path(program, std::move(*short_path), layout, *testable);

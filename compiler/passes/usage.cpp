@@ -99,7 +99,8 @@ Usage usage_of(const Program& program) {
       usage.prints = usage.prints || instruction.op == Op::Print;
       usage.synchronises_grid = usage.synchronises_grid || instruction.waits_for(Wait::Grid) ||
                                 (instruction.op == Op::Foreign && program.foreign[instruction.imm]->cooperative);
-      if (instruction.op == Op::Local && (usage.local_bytes += instruction.imm) > limits::kLocalBytes) {
+      if (instruction.op == Op::Local) usage.local_bytes += instruction.imm;
+      if (usage.local_bytes > limits::kLocalBytes) {
         Diagnostic(Code::Limit, instruction.span,
                    "this brings a thread's local arrays to {} bytes, past the limit of {}", usage.local_bytes,
                    limits::kLocalBytes)

@@ -97,10 +97,12 @@ CurrentContext::CurrentContext(ContextHandle context) {
 }
 
 // These two undo a call that succeeded, and a destructor has no one to tell if the driver has died since.
+// NOLINTBEGIN(bugprone-exception-escape): driver() has succeeded once, so it cannot throw.
 CurrentContext::~CurrentContext() {
   if (displaced_ != nullptr) driver().cuCtxSetCurrent(displaced_);
 }
 
 RelaxedCapture::~RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
+// NOLINTEND(bugprone-exception-escape)
 
 }  // namespace kukri::rt::cuda

@@ -52,7 +52,7 @@ def warm_median(compiler: str) -> float:
         importlib.import_module("kukri").install()
     sys.path.insert(0, str(WORKLOADS))
     cuda, kernels = importlib.import_module("numba.cuda"), importlib.import_module("kernels")
-    cuda.compile_ptx(kernels.kepler.py_func, "void(f4[:], f4[:], f4[:])", cc=(9, 0))
+    cuda.compile_ptx(kernels.kepler.py_func, "void(f8[:], f8[:], f8[:])", cc=(9, 0))
     times = []
     for name, signature in SIGNATURES.items():
         started = time.perf_counter()

@@ -25,7 +25,8 @@ Request read_request(Context& c, const Vals& a, std::string_view space, std::int
     const std::int64_t extent =
         require_constant_integer(c, operand_of(c, given), fmt::format("the shape of a {} array", space));
     require(extent >= 0, "extents that are not negative");
-    if (extent > limit || (request.bytes *= extent) > limit) {
+    request.bytes *= std::min(extent, limit + 1);
+    if (extent > limit || request.bytes > limit) {
       Diagnostic diagnostic = c.error(Code::Limit, "this {} array is larger than the limit of {} bytes", space, limit);
       if (space == "shared") diagnostic.help("for more, use cuda.shared.array(0, dtype) and give the bytes at launch");
       diagnostic.raise();

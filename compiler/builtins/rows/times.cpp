@@ -15,7 +15,7 @@ Val make_time(Context& c, TypeKind kind, const std::string& name, const Vals& a)
   if (!type) throw WrongArguments("a value, and one of the units Y, M, W, D, h, m, s, ms, us, ns, ps, fs and as");
   if (a[0].is_none() || a[0].type.is(TypeKind::Constant))
     return lift(c, eval::call_library(eval::builtin(name), {{require_constant(c, a[0], "the text"), unit}, {}}));
-  const Val value = operand_of(c, a[0]);
+  Val value = operand_of(c, a[0]);
   if (value.type.is(kind) && a[1].is_none()) return value;
   require(value.type.is(kind) || (value.type.is_integer() && (kind == TypeKind::Timedelta || !a[1].is_none())),
           "an integer and a unit, a string literal, or another time of its kind");

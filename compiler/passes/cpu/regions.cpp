@@ -31,8 +31,7 @@ class RegionBuilder {
     if (from != nullptr) restore(*from);
     const BlockId first = block_for(from != nullptr ? from->start : BlockId{});
     // Taking blocks as they are first reached puts each after those that dominate it.
-    for (std::size_t i = 0; i < reached_.size(); ++i)
-      copy_block(reached_[i]);  // NOLINT(modernize-loop-convert): it grows.
+    for (std::size_t copied = 0; copied < reached_.size();) copy_block(reached_[copied++]);
     for (const auto& [block, cut] : stops_) save(block, *cut);
     b_.move_to(prologue_);
     b_.jump(first);
