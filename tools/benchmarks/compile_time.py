@@ -64,8 +64,12 @@ def warm_median(compiler: str) -> float:
 def compare_with_numba() -> None:
     for compiler in ("kukri", "numba_cuda"):
         if importlib.util.find_spec(compiler):
-            median = float(subprocess.check_output([sys.executable, __file__, "--warm", compiler]))
-            print(f"source to PTX in a warm process, median of the workloads: {compiler} {median:.1f} ms")
+            done = subprocess.run([sys.executable, __file__, "--warm", compiler], capture_output=True, text=True)
+            if done.returncode != 0 and compiler == "kukri":
+                sys.exit(done.stderr)
+            # numba-cuda asks for a GPU when a kernel calls a device function.
+            result = f"{float(done.stdout):.1f} ms" if done.returncode == 0 else done.stderr.strip().splitlines()[-1]
+            print(f"source to PTX in a warm process, median of the workloads: {compiler} {result}")
 
 
 def many_functions(count: int) -> str:
