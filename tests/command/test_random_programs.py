@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import numpy as np
 import pytest
@@ -95,7 +96,8 @@ class Writer:
 def test_random_program(seed, target, tmp_path):
     text = Writer(seed).file()
     names = {"literal_unroll": tuple}
-    exec(text, names)
+    # CPython 3.11.2 stores `a, a = x, y` in the wrong order, unless the tuple is really built.
+    exec(re.sub(r"^( *\w, \w = )(.*)", r"\1tuple((\2))", text, flags=re.MULTILINE), names)
     expected = np.zeros((FUNCTIONS_IN_A_FILE, INPUTS), np.int64)
     names["k"](expected)
 
