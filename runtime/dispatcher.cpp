@@ -95,12 +95,4 @@ void launch(Specialization& specialization, const Launch& launch, Arguments& arg
   }
 }
 
-bool launch_if_ready(Specialization& specialization, const Launch& launch, Arguments& arguments) {
-  if (!arguments.host_arrays.empty()) return false;
-  prepare(specialization, launch, arguments);
-  const Variant* const ready = specialization.variants.find(launch, arguments.words);
-  if (ready != nullptr) start(*ready, specialization.device->info(), launch, arguments.words);
-  return ready != nullptr;
-}
-
 }  // namespace kukri::rt

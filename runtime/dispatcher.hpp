@@ -63,7 +63,4 @@ class Dispatcher {
 /// Launches a specialization that was selected for these arguments.
 void launch(Specialization& specialization, const Launch& launch, Arguments& arguments);
 
-/// The same, but only if that needs no compiling and no copying of host arrays. Returns whether it launched.
-bool launch_if_ready(Specialization& specialization, const Launch& launch, Arguments& arguments);
-
 }  // namespace kukri::rt

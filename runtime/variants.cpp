@@ -1,7 +1,6 @@
 #include "runtime/variants.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstdlib>
 
@@ -17,8 +16,11 @@ constexpr int kMostHotVariants = 6;
 constexpr std::int64_t kLaunchesUntilHot = 8;
 constexpr std::size_t kStreaks = 4;
 
-std::atomic<VariantPolicy>& policy() {
-  static std::atomic<VariantPolicy> chosen = [] {
+/// How far kernels are specialized.
+enum class VariantPolicy : std::uint8_t { General, Facts, Hot };
+
+VariantPolicy policy() {
+  static const VariantPolicy chosen = [] {
     const char* const setting = std::getenv("KUKRI_VARIANTS");
     const std::string_view name = setting != nullptr && *setting != '\0' ? setting : "hot";
     if (name != "hot" && name != "facts" && name != "general")
@@ -36,8 +38,6 @@ bool fits(const Variant& variant, const Launch& launch) {
 bool is_general(const Variant& variant) { return variant.facts == Facts(); }
 
 }  // namespace
-
-void set_variant_policy(VariantPolicy policy_wanted) { policy() = policy_wanted; }
 
 Variants::Variants(std::span<const Type> signature, std::shared_ptr<const KernelImage> outline, Device& device)
     : layout_(signature), outline_(std::move(outline)), device_(device) {}

@@ -13,10 +13,6 @@
 
 namespace kukri::rt {
 
-/// How far kernels are specialized: KUKRI_VARIANTS, or what set_variant_policy() last gave.
-enum class VariantPolicy : std::uint8_t { General, Facts, Hot };
-void set_variant_policy(VariantPolicy policy);
-
 struct Variant {
   Facts facts;
   std::shared_ptr<const KernelImage> image;

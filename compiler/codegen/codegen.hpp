@@ -40,7 +40,4 @@ std::string ptx_symbol(std::string_view name);
 /// The newest architecture that kukri knows whose PTX runs on a device of this number, 90 for sm_90.
 std::string architecture_for(int device);
 
-/// This machine's code for a kernel that has been cut into regions, as text. native.hpp gives it as object files.
-std::string print_native(const Entry& kernel, Stage stage);
-
 }  // namespace kukri::codegen

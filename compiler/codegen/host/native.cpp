@@ -24,15 +24,6 @@ const TargetDescription& this_machine() {
 
 constexpr const char* kRegionPrefix = "kukri_region_";
 
-std::string compile(const Entry& kernel, const std::function<std::string(Backend&)>& finish) {
-  require_runs_on_cpu(kernel);
-  return Backend::run(this_machine(), kernel.options.optimize, [&](Backend& backend) {
-    emit_regions(backend.module(), kernel, kRegionPrefix);
-    backend.optimize();
-    return finish(backend);
-  });
-}
-
 }  // namespace
 
 std::vector<llvm::Function*> emit_regions(llvm::Module& module, const Entry& kernel, const std::string& prefix) {
@@ -66,7 +57,12 @@ std::string native_processor() {
 }
 
 std::string compile_native(const Entry& kernel) {
-  return compile(kernel, [](Backend& backend) { return backend.emit(llvm::CodeGenFileType::ObjectFile); });
+  require_runs_on_cpu(kernel);
+  return Backend::run(this_machine(), kernel.options.optimize, [&](Backend& backend) {
+    emit_regions(backend.module(), kernel, kRegionPrefix);
+    backend.optimize();
+    return backend.emit(llvm::CodeGenFileType::ObjectFile);
+  });
 }
 
 std::vector<rt::cpu::Region> regions_of(const Entry& kernel) {
@@ -84,12 +80,6 @@ NativeKernel load_native(const Entry& kernel, const std::string& object) {
   for (std::size_t i = 0; i < regions.size(); ++i)
     regions[i].run = reinterpret_cast<decltype(rt::cpu::Region::run)>(loaded.addresses[i]);
   return {std::move(regions), loaded.code};
-}
-
-std::string print_native(const Entry& kernel, Stage stage) {
-  return compile(kernel, [stage](Backend& backend) {
-    return stage == Stage::Llvm ? backend.print() : backend.emit(llvm::CodeGenFileType::AssemblyFile);
-  });
 }
 
 }  // namespace kukri::codegen
