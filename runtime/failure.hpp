@@ -20,6 +20,9 @@ struct FailureSite {
 };
 
 inline constexpr char kFailureValueMark = '\1';
+/// What may follow that mark, to say how the value is shown. Advice takes no value: the rest comes after the place.
+enum class FailureMark : char { Signed = 0, Unsigned = '\2', Float64, Float32, Bool, Advice };
+std::string failure_mark(FailureMark kind);
 
 struct FailureRecord {
   std::uint32_t complete = 0;  ///< Written last.

@@ -1,6 +1,7 @@
 // A compiled kernel, as the compiler hands it to a device.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -43,6 +44,7 @@ struct KernelImage {
   int merged_threads = 1;
   /// If not -1, the kernel runs tiles of threads, in rows along this axis: see cpu/tiles.hpp.
   int row_axis = -1;
+  std::array<std::int64_t, 3> tiled_block = {};  ///< The extents of the blocks that those threads were launched in.
   /// If set, this image is an outline with no code, and this compiles the variant for some facts.
   std::function<std::shared_ptr<const KernelImage>(const Facts&)> specialize;
 };

@@ -14,6 +14,8 @@ void apply(const kukri_option& option, eval::EvaluatorOptions& evaluation, jit::
     case KUKRI_OPTION_INCLUDE: evaluation.include_directories.emplace_back(text()); break;
     case KUKRI_OPTION_MODULE: evaluation.modules[name()] = text(); break;
     case KUKRI_OPTION_FASTMATH: options.fastmath = true; break;
+    case KUKRI_OPTION_BOUNDSCHECK: options.boundscheck = true; break;
+    case KUKRI_OPTION_NO_BOUNDSCHECK: options.boundscheck = false; break;
     case KUKRI_OPTION_LINEINFO: options.lineinfo = true; break;
     case KUKRI_OPTION_WEAK_LITERALS: options.weak_literals = true; break;
     default: fail(ErrorKind::Value, "{} is no kind of option", option.kind);

@@ -58,17 +58,16 @@ ValueIds Array::byte_strides(ir::Builder& b) const {
   return result;
 }
 
-ValueId Array::address(ir::Builder& b, const ValueIds& positions) const {
-  ValueId total = b.i64(0);
+ValueId Array::address(ir::Builder& b, const ValueIds& positions, const std::vector<bool>& sliced) const {
+  const bool is_strided = type.layout() == Layout::Any;
+  std::vector<ir::ElementAxis> axes;
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const std::size_t axis = type.layout() == Layout::F ? shape.size() - 1 - i : i;
-    if (type.layout() == Layout::Any) {
-      total = b.exact(Op::Add, total, b.exact(Op::Mul, positions[axis], strides[axis]));
-    } else {
-      total = i == 0 ? positions[axis] : b.exact(Op::Add, b.exact(Op::Mul, total, shape[axis]), positions[axis]);
-    }
+    ir::ElementAxis& each = axes.emplace_back(ir::ElementAxis{positions[axis], shape[axis]});
+    if (is_strided || i == 0) each.measure = is_strided ? strides[axis] : b.i64(0);
+    each.is_picked = sliced.empty() || !sliced[axis];
   }
-  return b.offset(data, total, type.layout() == Layout::Any ? 1 : element().item_size());
+  return b.element(data, is_strided ? ir::kStrided : element().item_size(), axes);
 }
 
 Val Array::load(Context& c, ValueId address) const {

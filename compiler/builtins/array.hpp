@@ -17,8 +17,9 @@ struct Array {
   ir::ValueId size(ir::Builder& b) const;
   /// The strides, computed where the layout implies them.
   ir::ValueIds byte_strides(ir::Builder& b) const;
-  /// The address at these i64 positions, one for each axis, which are in range.
-  ir::ValueId address(ir::Builder& b, const ir::ValueIds& positions) const;
+  /// The address at these i64 positions, one for each axis, which are in range. For the start of a view, `sliced` tells
+  /// the axes along which it goes on.
+  ir::ValueId address(ir::Builder& b, const ir::ValueIds& positions, const std::vector<bool>& sliced = {}) const;
   /// The element at an address inside this array.
   Val load(Context& c, ir::ValueId address) const;
   /// The same memory, as other elements in another shape. Only Layout::Any uses the strides.

@@ -15,35 +15,18 @@ using ir::ValueIds;
 
 namespace {
 
-/// Like raise_if, but the branch is in a function of its own, which is inlined later. A branch here would keep a
-/// product from fusing with its sum, and so change a result's bits.
-void raise_aside(Context& c, ValueId condition, std::string exception, std::string message, ValueIds values = {}) {
-  if (c.b.known_truth(condition) == false) return;
-  ir::Program& program = c.unit.program;
-  program.failure_sites.push_back({std::move(exception), std::move(message), c.b.span.file->path(), c.b.span.line()});
-  ir::Builder b(program.functions.emplace_back(
-      ir::Function{.name = "check", .span = c.b.span, .force_inline = true, .is_builtin = true}));
-  b.span = c.b.span;
-  b.move_to(b.new_block());
-  ValueIds carried;
-  for (std::size_t i = 0; i < values.size(); ++i) carried.push_back(b.parameter(b.block(), Repr::I64));
-  const auto [failing, passing] = b.branch(b.parameter(b.block(), Repr::I1));
-  b.move_to(failing);
-  b.end(Op::Fail, std::move(carried), {}, std::ssize(program.failure_sites) - 1);
-  b.move_to(passing);
-  b.end(Op::Return, {});
-  values.push_back(condition);
-  c.b.emit(Op::Call, Repr::Void, std::move(values), std::ssize(program.functions) - 1);
-}
+constexpr std::string_view kWayOut =
+    "If that does no harm, turn index checks off: boundscheck=False, --no-boundscheck or KUKRI_BOUNDSCHECK=0";
 
 /// The text for the numbers in a failure's message. Those not known yet travel with the failure.
 struct Numbers {
-  std::string operator()(ValueId value) {
-    if (const std::optional<std::int64_t> known = b.known(value)) return std::to_string(*known);
+  std::string operator()(ValueId value, bool is_unsigned = false) {
+    if (const std::optional<std::int64_t> known = b.known(value))
+      return is_unsigned ? std::to_string(static_cast<std::uint64_t>(*known)) : std::to_string(*known);
     values.push_back(value);
-    return {rt::kFailureValueMark};
+    return rt::failure_mark(is_unsigned ? rt::FailureMark::Unsigned : rt::FailureMark::Signed);
   }
-
+  std::string index(const std::optional<Subscript>& each) { return each ? (*this)(each->given, each->is_uint64) : ":"; }
   std::string shape(const ValueIds& extents) {
     return fmt::format("({}{})", join(extents, ", ", std::ref(*this)), extents.size() == 1 ? "," : "");
   }
@@ -52,54 +35,46 @@ struct Numbers {
   ValueIds values = {};
 };
 
-ValueId is_outside(ir::Builder& b, const Subscript& subscript, ValueId extent) {
-  return b.op(Op::ULe, {extent, subscript.position});
+void require_inside(Context& c, ValueId inside, std::string message, ValueIds values) {
+  if (!c.options.sanitize) message.append(rt::failure_mark(rt::FailureMark::Advice)).append(kWayOut);
+  c.raise_unless(inside, "IndexError", std::move(message), std::move(values));
 }
 
-/// `digits` are printed one after another.
-void check_axis(Context& c, ValueId outside, const ValueIds& digits, const ValueIds& shape, std::size_t axis) {
+/// For an array of so many axes that one failure cannot carry them all.
+void check_axis(Context& c, ValueId inside, const Subscript& subscript, const ValueIds& shape, std::size_t axis) {
   Numbers show{c.b};
-  const std::string index = join(digits, "", std::ref(show));
-  const std::string whole = digits.size() + shape.size() <= rt::kFailureValues ? "shape " + show.shape(shape)
-                                                                               : "an extent of " + show(shape[axis]);
-  raise_aside(c, outside, "IndexError", fmt::format("index {} on axis {} is out of bounds for {}", index, axis, whole),
-              show.values);
-}
-
-/// A failure's values are printed with a sign, and the index -1 would not look wrong.
-void check_huge(Context& c, ValueId index, const ValueIds& shape, std::size_t axis) {
-  ir::Builder& b = c.b;
-  check_axis(c, b.op(Op::SLt, {index, b.i64(0)}),
-             {b.op(Op::UDiv, {index, b.i64(10)}), b.op(Op::URem, {index, b.i64(10)})}, shape, axis);
+  const std::string index = show.index(subscript);
+  const std::string whole =
+      shape.size() < rt::kFailureValues ? "shape " + show.shape(shape) : "an extent of " + show(shape[axis]);
+  require_inside(c, inside, fmt::format("index {} on axis {} is out of bounds for {}", index, axis, whole),
+                 show.values);
 }
 
 }  // namespace
 
 void check_bounds(Context& c, const ValueIds& shape, const std::vector<std::optional<Subscript>>& axes) {
-  if (!c.options.sanitize) return;
+  if (c.options.boundscheck != true) return;
   ir::Builder& b = c.b;
   Numbers show{b};
-  const std::string index = join(axes, ", ", [&](const auto& each) { return each ? show(each->given) : ":"; });
+  const std::string index = join(axes, ", ", [&](const auto& each) { return show.index(each); });
   const std::string extents = show.shape(shape);
-  const bool fits = show.values.size() <= rt::kFailureValues;
-  std::optional<ValueId> any_outside;
+  ValueId all_inside = b.boolean(true);
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::optional<Subscript>& subscript = axes[axis];
     if (!subscript) continue;
-    if (subscript->is_uint64) check_huge(c, subscript->given, shape, axis);
-    const ValueId outside = is_outside(b, *subscript, shape[axis]);
-    if (!fits) check_axis(c, outside, {subscript->given}, shape, axis);
-    if (fits) any_outside = any_outside ? b.op(Op::Or, {*any_outside, outside}) : outside;
+    const ValueId inside = b.op(Op::ULt, {subscript->position, shape[axis]});
+    if (show.values.size() > rt::kFailureValues) {
+      check_axis(c, inside, *subscript, shape, axis);
+    } else {
+      all_inside = b.op(Op::And, {all_inside, inside});
+    }
   }
-  if (!any_outside) return;
-  raise_aside(
-      c, *any_outside, "IndexError",
-      fmt::format("index {} is out of bounds for shape {}", axes.size() > 1 ? "(" + index + ")" : index, extents),
-      show.values);
+  const std::string written = axes.size() > 1 ? "(" + index + ")" : index;
+  require_inside(c, all_inside, fmt::format("index {} is out of bounds for shape {}", written, extents), show.values);
 }
 
 void check_not_empty(Context& c, const Val& array) {
-  if (!c.options.sanitize || !array.type.is(TypeKind::Array)) return;
+  if (!array.type.is(TypeKind::Array)) return;
   const ValueIds shape = Array(array).shape;
   const ValueId zero = c.b.i64(0);
   check_bounds(c, shape, std::vector<std::optional<Subscript>>(shape.size(), Subscript{zero, zero}));
@@ -118,13 +93,12 @@ Val written_binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
   ir::Builder& b = c.b;
   if (op == BinaryOp::Pow && is_signed(y.type.scalar()) && !x.type.is_complex()) {
     const ValueId negative = b.op(Op::SLt, {convert_id(c, y, Scalar::Int64), b.i64(0)});
-    raise_aside(c, b.op(Op::And, {negative, b.negation(truth(c, x))}), "ZeroDivisionError",
-                "0 cannot be raised to a negative power");
+    c.raise_unless(b.op(Op::Or, {b.negation(negative), truth(c, x)}), "ZeroDivisionError",
+                   "0 cannot be raised to a negative power");
   }
   const bool is_approximate = op == BinaryOp::Div && c.options.fastmath && result.type.is(Scalar::Float32);
   if (divides && !is_approximate)
-    raise_aside(c, b.negation(truth(c, y)), "ZeroDivisionError",
-                op == BinaryOp::Mod ? "modulo by zero" : "division by zero");
+    c.raise_unless(truth(c, y), "ZeroDivisionError", op == BinaryOp::Mod ? "modulo by zero" : "division by zero");
   return result;
 }
 

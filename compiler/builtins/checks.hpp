@@ -1,4 +1,4 @@
-// The checks that only some code has: of indices under `sanitize`, and of divisors under `debug`.
+// The checks that an option controls: of indices under `boundscheck`, and of divisors under `debug`.
 #pragma once
 
 #include "compiler/builtins/context.hpp"
@@ -12,7 +12,7 @@ struct Subscript {
   bool is_uint64 = false;
 };
 
-/// Under `sanitize`, raises IndexError unless each position is below its extent. An axis that is sliced has none.
+/// Under `boundscheck`, raises IndexError unless each position is below its extent. An axis that is sliced has none.
 void check_bounds(Context& c, const ir::ValueIds& shape, const std::vector<std::optional<Subscript>>& axes);
 /// The same, for an array's first element.
 void check_not_empty(Context& c, const Val& array);

@@ -19,6 +19,14 @@ void Context::raise_if(ValueId condition, std::string exception, std::string mes
   b.move_to(passing);
 }
 
+void Context::raise_unless(ValueId condition, std::string exception, std::string message, ir::ValueIds values) {
+  if (b.known_truth(condition) == true) return;
+  std::vector<rt::FailureSite>& sites = unit.program.failure_sites;
+  sites.push_back({std::move(exception), std::move(message), b.span.file->path(), b.span.line()});
+  values.insert(values.begin(), condition);
+  b.emit(Op::Check, Repr::Void, std::move(values), std::ssize(sites) - 1);
+}
+
 ValueId Context::new_global(ir::Global global) {
   global.span = b.span;
   unit.program.globals.push_back(std::move(global));

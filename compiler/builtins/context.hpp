@@ -36,6 +36,9 @@ class Context {
   void raise(std::string exception, std::string message, ir::ValueIds values = {});
   /// Raises where the condition holds, and goes on where it does not.
   void raise_if(ir::ValueId condition, std::string exception, std::string message, ir::ValueIds values = {});
+  /// The reverse, within one block. A branch would keep a product from fusing with its sum, so a check that an option
+  /// adds takes this form, and changes no result's bits.
+  void raise_unless(ir::ValueId condition, std::string exception, std::string message, ir::ValueIds values = {});
   ir::ValueId new_global(ir::Global global);
   /// The address of a C string.
   ir::ValueId text(std::string_view text);

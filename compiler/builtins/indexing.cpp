@@ -119,9 +119,7 @@ bool stays_contiguous(std::vector<Step> steps, Layout layout) {
          std::all_of(next, steps.end(), [](const Step& step) { return step.kind == Step::Kind::Whole; });
 }
 
-}  // namespace
-
-Selection select_from(Context& c, const Val& array, const Val& index) {
+Selection select(Context& c, const Val& array, const Val& index, bool may_stray) {
   const Array whole(array);
   const Vals indices = index.type.is(TypeKind::Tuple) ? members_of(index) : Vals{index};
   const std::vector<Step> steps = plan(c, whole, indices);
@@ -132,6 +130,7 @@ Selection select_from(Context& c, const Val& array, const Val& index) {
   Selection selection{{}, picks && indices.size() == steps.size()};
   Array& view = selection.view;
   ir::ValueIds starts;
+  std::vector<bool> sliced;
   std::vector<std::optional<Subscript>> subscripts;
   for (const Step& step : steps) {
     const bool is_new = step.kind == Step::Kind::NewAxis;
@@ -142,16 +141,21 @@ Selection select_from(Context& c, const Val& array, const Val& index) {
     }
     if (is_new) continue;
     starts.push_back(step.start);
+    sliced.push_back(step.kind != Step::Kind::Pick);
     subscripts.push_back(step.subscript);
   }
   if (view.shape.size() > rt::kMaxRank)
     c.error(Code::Limit, "an array can have at most {} dimensions", rt::kMaxRank).raise();
-  check_bounds(c, whole.shape, subscripts);
-  view.data = whole.address(c.b, starts);
+  if (may_stray) check_bounds(c, whole.shape, subscripts);
+  view.data = whole.address(c.b, starts, sliced);
   view.type = Type::array(whole.element(), static_cast<int>(view.shape.size()),
                           contiguous ? whole.type.layout() : Layout::Any, whole.type.readonly(), whole.type.aligned());
   return selection;
 }
+
+}  // namespace
+
+Selection select_from(Context& c, const Val& array, const Val& index) { return select(c, array, index, true); }
 
 ValueId element_address(Context& c, const Val& array, const Val& index) {
   const Selection selection = select_from(c, array, index);
@@ -164,7 +168,7 @@ ValueId element_address(Context& c, const Val& array, const Val& index) {
 }
 
 Val row_at(Context& c, const Val& array, ValueId position) {
-  const auto [view, is_element] = select_from(c, array, {Scalar::UInt64, {position}});
+  const auto [view, is_element] = select(c, array, {Scalar::UInt64, {position}}, false);
   return is_element ? view.load(c, view.data) : view.val();
 }
 

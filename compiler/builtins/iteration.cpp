@@ -143,8 +143,7 @@ std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index) {
     return {array.recast(array.element(), Layout::C, {array.size(c.b)}).val(), given};
   const ValueId wide = convert_id(c, given, Scalar::Int64);
   const ValueId position = is_signed(given.type.scalar()) ? c.b.op(Op::WrapIndex, {wide, array.size(c.b)}) : wide;
-  if (c.options.sanitize)
-    check_bounds(c, {array.size(c.b)}, {Subscript{wide, position, given.type.is(Scalar::UInt64)}});
+  check_bounds(c, {array.size(c.b)}, {Subscript{wide, position, given.type.is(Scalar::UInt64)}});
   return {array.val(), tuple_of(unravel(c, array.shape, position, Scalar::UInt64))};
 }
 

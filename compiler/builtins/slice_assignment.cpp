@@ -91,8 +91,8 @@ void assign_tuple(Context& c, const Array& view, const Val& tuple, std::size_t d
 /// Whether x, which is written, and y are known to lie in different allocations.
 bool known_apart(const Context& c, ValueId x, ValueId y) {
   const ir::Function& function = c.b.function();
-  while (function[x].op == Op::Offset) x = function[x].operands.front();
-  while (function[y].op == Op::Offset) y = function[y].operands.front();
+  x = function.base_of(x);
+  y = function.base_of(y);
   const auto is_outside = [&](ValueId root) {
     return function[root].op == Op::Global || std::ranges::count(function.parameters(), root) > 0;
   };

@@ -18,6 +18,8 @@ struct Request {
   builtins::ConstantTable constants;
   /// Checks the indices of every function, the prelude's included.
   bool sanitize = false;
+  /// For the user's functions that have no such option of their own.
+  bool boundscheck = false;
 };
 
 /// The types inferred in one function, for one set of argument types.

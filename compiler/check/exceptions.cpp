@@ -2,30 +2,59 @@
 #include "compiler/check/checker.hpp"
 #include "compiler/eval/library.hpp"
 #include "compiler/source/repr.hpp"
+#include "runtime/text.hpp"
 
 namespace kukri::check {
 namespace {
 
-/// Constants go into the message's text; integers known only at run time travel with the failure.
-void raise_with(Checker& c, std::string exception, const Vals& arguments) {
-  std::string message;
-  ir::ValueIds values;
-  for (const Val& argument : arguments) {
-    if (&argument != &arguments.front()) message += ", ";
-    const std::optional<eval::Value> known = builtins::lower(c, argument);
+/// Constants go into the text. Numbers that are known only at run time travel with the failure, as far as it has room.
+class Message {
+ public:
+  explicit Message(Checker& c) : c_(c) {}
+
+  /// As `str` shows it, or with `quoted`, as `repr` does.
+  std::string show(const Val& value, bool quoted) {
+    const std::optional<eval::Value> known = builtins::lower(c_, value);
     if (std::optional<std::string> text = known ? eval::to_text(*known) : std::nullopt) {
+      if (quoted && known->is<eval::String>()) return string_repr(*text);
       std::erase(*text, rt::kFailureValueMark);
-      message += arguments.size() > 1 && known->is<eval::String>() ? string_repr(*text) : *text;
-    } else if (argument.type.is_integer() && values.size() < rt::kFailureValues) {
-      message += rt::kFailureValueMark;
-      values.push_back(builtins::convert_id(c, argument, Scalar::Int64));
-    } else {
-      c.error(Code::NotConstant, "an exception can carry constants and up to {} integers, but not this {}",
-              rt::kFailureValues, argument.type.str())
-          .raise();
+      return *text;
     }
+    if (value.type.is(TypeKind::Tuple)) return show_tuple(builtins::members_of(value));
+    if (value.type.is(Scalar::Bool)) return carry(value, Scalar::Int64, rt::FailureMark::Bool);
+    if (value.type.is(Scalar::UInt64)) return carry(value, Scalar::UInt64, rt::FailureMark::Unsigned);
+    if (value.type.is_integer()) return carry(value, Scalar::Int64, rt::FailureMark::Signed);
+    if (value.type.is(Scalar::Float64)) return carry(value, Scalar::Float64, rt::FailureMark::Float64);
+    if (value.type.is_float()) return carry(value, Scalar::Float64, rt::FailureMark::Float32);
+    return left_out(value);
   }
-  c.raise(std::move(exception), arguments.size() > 1 ? "(" + message + ")" : message, std::move(values));
+
+  std::string show_tuple(const Vals& items) {
+    const std::string text = join(items, ", ", [this](const Val& each) { return show(each, true); });
+    return "(" + text + (items.size() == 1 ? ",)" : ")");
+  }
+
+  ir::ValueIds values;
+
+ private:
+  static std::string left_out(const Val& value) { return "<" + value.type.str() + ">"; }
+
+  std::string carry(const Val& value, Scalar as, rt::FailureMark mark) {
+    if (values.size() == rt::kFailureValues) return left_out(value);
+    const ir::ValueId wide = builtins::convert_id(c_, value, as);
+    values.push_back(as == Scalar::Float64 ? c_.b.emit(ir::Op::Bitcast, Repr::I64, {wide}) : wide);
+    return rt::failure_mark(mark);
+  }
+
+  Checker& c_;
+};
+
+void raise_with(Checker& c, std::string exception, const Vals& arguments) {
+  Message message(c);
+  std::string text;
+  if (arguments.size() == 1) text = message.show(arguments.front(), false);
+  if (arguments.size() > 1) text = message.show_tuple(arguments);
+  c.raise(std::move(exception), std::move(text), std::move(message.values));
   c.flow.cut_off();
 }
 

@@ -9,8 +9,7 @@ using State = Binding::State;
 
 namespace {
 
-/// Merges the state and type of `other` into `into`. Returns whether that changed them.
-bool absorb(Binding& into, const Binding& other) {
+bool absorb_type(Binding& into, const Binding& other) {
   if (other.state > into.state) {
     into = other;
     return true;
@@ -26,6 +25,14 @@ bool absorb(Binding& into, const Binding& other) {
     into = {State::Assigned, {*merged, {}}, into.where, other.value.type, other.where};
   }
   return true;
+}
+
+/// Merges the state and type of `other` into `into`. Returns whether that changed them.
+bool absorb(Binding& into, const Binding& other) {
+  const bool was_partial = into.is_partial;
+  const bool changed = absorb_type(into, other);
+  into.is_partial = was_partial || other.is_partial || other.state == State::Unassigned;
+  return changed || (into.state == State::Assigned && into.is_partial != was_partial);
 }
 
 }  // namespace
@@ -81,9 +88,14 @@ void Flow::resume() {
   reachable_ = true;
 }
 
-/// A slot that a path never assigned reads as zero on that path.
+/// A path that never assigned the slot brings a zero, which nothing gets to read.
 Val Flow::converted(const Binding& binding, Type type) {
   return binding.state == State::Assigned ? builtins::convert(c_, binding.value, type) : builtins::zero_of(c_, type);
+}
+
+ir::ValueId Flow::is_set(const Binding& binding) {
+  if (binding.state == State::Assigned && binding.is_partial) return binding.is_set;
+  return c_.b.boolean(binding.state == State::Assigned);
 }
 
 Binding Flow::join_slot(Slot slot, Edges& edges, ir::BlockId target, std::vector<ir::ValueIds>& arguments) {
@@ -105,6 +117,9 @@ Binding Flow::join_slot(Slot slot, Edges& edges, ir::BlockId target, std::vector
     value = c_.b.parameter(target, joined.value.type.parts()[part]);
     for (std::size_t i = 0; i < edges.size(); ++i) arguments[i].push_back(incoming[i].parts[part]);
   }
+  if (!joined.is_partial) return joined;
+  joined.is_set = c_.b.parameter(target, Repr::I1);
+  for (std::size_t i = 0; i < edges.size(); ++i) arguments[i].push_back(is_set(binding_in(edges[i].bindings, slot)));
   return joined;
 }
 
@@ -154,6 +169,7 @@ ir::BlockId Flow::open_header(const Header& header, const Edge& entry) {
     for (const Repr part : binding.state == State::Assigned ? binding.value.type.parts() : std::vector<Repr>()) {
       binding.value.parts.push_back(c_.b.parameter(c_.b.block(), part));
     }
+    if (binding.state == State::Assigned && binding.is_partial) binding.is_set = c_.b.parameter(c_.b.block(), Repr::I1);
     set(slot, std::move(binding));
   }
   return c_.b.block();
@@ -163,9 +179,10 @@ void Flow::jump_to_header(const Header& header, ir::BlockId block, const Edge& e
   c_.b.move_to(edge.block);
   ir::ValueIds arguments;
   for (const auto& [slot, binding] : header) {
-    if (binding.state == State::Assigned)
-      std::ranges::copy(converted(binding_in(edge.bindings, slot), binding.value.type).parts,
-                        std::back_inserter(arguments));
+    if (binding.state != State::Assigned) continue;
+    const Binding& brought = binding_in(edge.bindings, slot);
+    std::ranges::copy(converted(brought, binding.value.type).parts, std::back_inserter(arguments));
+    if (binding.is_partial) arguments.push_back(is_set(brought));
   }
   arguments.insert(arguments.end(), last.begin(), last.end());
   c_.b.jump(block, std::move(arguments));

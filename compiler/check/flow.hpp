@@ -29,6 +29,9 @@ struct Binding {
   Span where;
   Type rival;  ///< For a Conflict, or a merge into a third type: the other type and its place.
   Span rival_where;
+  /// Some path that leads here has not assigned it. Then `is_set` tells at run time.
+  bool is_partial = false;
+  ir::ValueId is_set{};
 };
 
 /// A path that has left an unfinished block, to be joined with others.
@@ -83,6 +86,7 @@ class Flow {
  private:
   const Binding& binding_in(const std::vector<std::uint32_t>& bindings, Slot slot) const;
   Val converted(const Binding& binding, Type type);
+  ir::ValueId is_set(const Binding& binding);
   Binding join_slot(Slot slot, Edges& edges, ir::BlockId target, std::vector<ir::ValueIds>& arguments);
 
   builtins::Context& c_;

@@ -32,7 +32,10 @@ std::optional<Type> check_body(Checker& c, Instance& instance) {
 eval::JitOptions Instances::options_for(const eval::Function& function) const {
   eval::JitOptions options = function.options;
   options.sanitize = options.sanitize || request_.sanitize;
-  if (builtins::is_in_prelude(function.tree->file->path())) return options;
+  const bool is_prelude = builtins::is_in_prelude(function.tree->file->path());
+  const bool is_users = !is_prelude && !options.is_generated;
+  options.boundscheck = options.sanitize || (is_users && options.boundscheck.value_or(request_.boundscheck));
+  if (is_prelude) return options;
   options.fastmath = options.fastmath || request_.fastmath;
   options.weak_literals = options.weak_literals || request_.weak_literals;
   return options;

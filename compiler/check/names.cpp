@@ -23,6 +23,10 @@ namespace {
   diagnostic.raise();
 }
 
+std::string unbound_message(Name name) {
+  return fmt::format("cannot access local variable '{}' where it is not associated with a value", name.str());
+}
+
 /// numba-cuda compiles such a read if another branch gives it a type, and code that never runs it must go on working.
 Val read_unassigned(Checker& c, const ast::Identifier& node) {
   const auto typed = c.instance.unbound_reads.find(&node);
@@ -33,8 +37,7 @@ Val read_unassigned(Checker& c, const ast::Identifier& node) {
   Diagnostic warning = c.error(Code::Unassigned, "'{}' is read on a branch that never assigns it", node.name.str());
   warning.severity = Severity::Warning;
   c.unit.warnings.push_back(warning.help("a thread that gets here raises UnboundLocalError"));
-  c.raise("UnboundLocalError",
-          fmt::format("cannot access local variable '{}' where it is not associated with a value", node.name.str()));
+  c.raise("UnboundLocalError", unbound_message(node.name));
   c.flow.resume();
   return builtins::zero_of(c, typed->second);
 }
@@ -69,6 +72,7 @@ Val read_name(Checker& c, const ast::Identifier& node) {
     if (binding.state == Binding::State::Unassigned) return read_unassigned(c, node);
     c.unassigned_reads.erase(&node);  // An earlier round of a loop may have refused it.
     Val value = c.read(*slot, "'" + node.name.str() + "'");
+    if (binding.is_partial) c.raise_unless(binding.is_set, "UnboundLocalError", unbound_message(node.name));
     // The chain of calls already shows what each parameter is.
     const auto is_here = [&](const ast::Parameter& each) { return each.span.contains(binding.where); };
     if (binding.rival_where.file != nullptr || std::ranges::none_of(frame.definition.parameters, is_here))

@@ -14,9 +14,19 @@ namespace {
 using ir::Op;
 using llvm::Value;
 
-bool raises(const ir::Instruction& instruction) { return instruction.op == Op::Fail; }
+bool raises(const ir::Instruction& instruction) { return instruction.raises(); }
 bool can_be_abandoned(const ir::Instruction& instruction) {
   return instruction.waits_for(ir::Wait::Yield) || instruction.waits_for(ir::Wait::Grid);
+}
+
+/// For a spin loop's back edge. In a loop that it has unrolled, ptxas gives the warp's other lanes no turn, so the
+/// holder of a lock would wait until they had used up their tries.
+void keep_rolled(llvm::BranchInst& back_edge) {
+  llvm::LLVMContext& context = back_edge.getContext();
+  llvm::MDNode* const option = llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.unroll.disable"));
+  llvm::MDNode* const loop = llvm::MDNode::getDistinct(context, {nullptr, option});
+  loop->replaceOperandWith(0, loop);
+  back_edge.setMetadata(llvm::LLVMContext::MD_loop, loop);
 }
 
 /// What the emitters of one program's functions share.
@@ -59,9 +69,17 @@ class Emitter {
         }
       }
     }
+    if (!failures_.empty()) emit_cold_exit();
   }
 
  private:
+  /// A block that raises.
+  struct Failure {
+    llvm::BasicBlock* block;
+    std::int64_t site;
+    std::vector<Value*> values;
+  };
+
   llvm::Type* type_of(Repr type) const { return llvm_type(function_.getContext(), type); }
 
   void open_block(ir::BlockId id) {
@@ -96,13 +114,45 @@ class Emitter {
     emit_if(b_, condition, [this] { return_with({}, 1); });
   }
 
+  void check(std::int64_t site, Operands operands) {
+    llvm::BasicBlock* const failing = new_block(b_);
+    llvm::BasicBlock* const passing = new_block(b_);
+    b_.CreateCondBr(operands.front(), passing, failing, llvm::MDBuilder(b_.getContext()).createLikelyBranchWeights());
+    failures_.push_back({failing, site, operands.drop_front()});
+    b_.SetInsertPoint(passing);
+  }
+
+  /// Every failure of the function leaves through this one block.
+  void emit_cold_exit() {
+    llvm::BasicBlock* const exit = new_block(b_);
+    b_.SetInsertPoint(exit);
+    llvm::PHINode* const site = b_.CreatePHI(b_.getInt32Ty(), failures_.size());
+    std::vector<Value*> values;
+    for (const Failure& failure : failures_) {
+      while (values.size() < failure.values.size()) values.push_back(b_.CreatePHI(b_.getInt64Ty(), failures_.size()));
+    }
+    for (const Failure& failure : failures_) {
+      Builder(failure.block).CreateBr(exit);
+      site->addIncoming(b_.getInt32(failure.site), failure.block);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        Value* const given = i < failure.values.size() ? failure.values[i] : llvm::UndefValue::get(b_.getInt64Ty());
+        llvm::cast<llvm::PHINode>(values[i])->addIncoming(given, failure.block);
+      }
+    }
+    values.resize(rt::kFailureValues, b_.getInt64(0));
+    std::vector<Value*> thread;
+    for (const std::size_t position : source_.thread_index) thread.push_back(value_of(source_.parameters()[position]));
+    machine_.record_failure(b_, site, values, thread);
+    return_with({}, 1);
+  }
+
   Value* call(std::size_t callee, Operands operands) {
     std::vector<Value*> arguments;
     for (std::size_t i = 0; i < function_.arg_size() - source_.parameters().size(); ++i)
       arguments.push_back(function_.getArg(i));
     arguments.insert(arguments.end(), operands.begin(), operands.end());
     Value* const results = b_.CreateCall(shared_.functions[callee], arguments);
-    if (shared_.has_status[callee])
+    if (shared_.has_status[callee] && shared_.program.functions[callee].thread_index.empty())
       end_thread_if(
           b_.CreateIsNotNull(b_.CreateExtractValue(results, shared_.program.functions[callee].results.size())));
     return results;
@@ -113,6 +163,7 @@ class Emitter {
       case Op::Call:
         if (instruction.aux != 0) shared_.functions[instruction.imm]->addFnAttr(kSeldomCalled);
         return call(instruction.imm, operands);
+      case Op::Check: check(instruction.imm, operands); return nullptr;
       case Op::Assigned: variables_.assign(b_, instruction.imm, operands); return nullptr;
       case Op::Result: return b_.CreateExtractValue(operands.front(), instruction.imm);
       case Op::Library:
@@ -153,9 +204,11 @@ class Emitter {
       const ir::ValueIds& parameters = source_[block.targets.front()].parameters;
       for (std::size_t i = 0; i < operands.size(); ++i)
         llvm::cast<llvm::PHINode>(values_[index_of(parameters[i])])->addIncoming(operands[i], b_.GetInsertBlock());
-      b_.CreateBr(target(0));
+      llvm::BranchInst* const jump = b_.CreateBr(target(0));
+      const auto yields = [this](ir::ValueId id) { return source_[id].waits_for(ir::Wait::Yield); };
+      if (std::ranges::any_of(block.body, yields)) keep_rolled(*jump);
     } else if (end.op == Op::Branch) {
-      const bool fails = raises(source_[source_[block.targets.front()].body.back()]);
+      const bool fails = source_[source_[block.targets.front()].body.back()].op == Op::Fail;
       b_.CreateCondBr(operands.front(), target(0), target(1),
                       fails ? llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights() : nullptr);
     } else if (end.op == Op::Switch) {
@@ -166,10 +219,7 @@ class Emitter {
     } else if (end.op == Op::Return) {
       return_with(operands, 0);
     } else {
-      std::vector<Value*> values = operands;
-      values.resize(rt::kFailureValues, b_.getInt64(0));
-      machine_.record_failure(b_, end.imm, values);
-      return_with({}, 1);
+      failures_.push_back({b_.GetInsertBlock(), end.imm, operands});
     }
   }
 
@@ -181,6 +231,7 @@ class Emitter {
   Builder b_;
   std::vector<Value*> values_;
   std::vector<llvm::BasicBlock*> blocks_;
+  std::vector<Failure> failures_;
   Variables variables_;
 };
 

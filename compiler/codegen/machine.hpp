@@ -31,8 +31,8 @@ class Machine {
   /// ThreadSlot. A wait that can be abandoned gives whether it was. Null asks for the plain FDiv, Sqrt, Load or Store.
   virtual llvm::Value* lower(Builder& b, const ir::Instruction& instruction, Operands operands) = 0;
   virtual void print(Builder& b, llvm::Value* format, llvm::Value* arguments) = 0;
-  /// `values` holds rt::kFailureValues integers.
-  virtual void record_failure(Builder& b, std::int64_t site, Operands values) = 0;
+  /// `values` holds rt::kFailureValues integers. `thread` is what Function::thread_index names.
+  virtual void record_failure(Builder& b, llvm::Value* site, Operands values, Operands thread) = 0;
 };
 
 // Helpers for both machines.

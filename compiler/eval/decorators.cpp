@@ -61,6 +61,8 @@ bool set_option(Function& function, Name name, const Value& value) {
     options.cache = truth(value);
   } else if (name == "sanitize") {
     options.sanitize = truth(value);
+  } else if (name == "boundscheck") {
+    options.boundscheck = truth(value);
   } else if (name == "link") {
     options.link = links_of(value);
   } else if (name == "device") {
@@ -84,7 +86,7 @@ bool set_option(Function& function, Name name, const Value& value) {
       options.launch_bounds.push_back(count_option(name, bound, 1024));
     if (options.launch_bounds.size() > 3)
       give_up("Got {} launch bounds: launch_bounds takes at most three values", options.launch_bounds.size());
-  } else if (name != "literals" && name != "boundscheck" && name != "extensions") {
+  } else if (name != "literals" && name != "extensions") {
     return false;
   } else if (name == "literals" || truth(value)) {
     give_up("cuda.jit does not support {} for its option '{}'", value.describe(), name.str());

@@ -14,6 +14,10 @@ struct JitOptions {
   bool debug = false;
   bool lineinfo = false;
   bool sanitize = false;
+  /// If it is not given, a device function follows its kernel, and a kernel its compilation.
+  std::optional<bool> boundscheck;
+  /// kukri wrote it. Its own indices need no check, and its threads share nothing that it does not order.
+  bool is_generated = false;
   bool optimize = true;
   bool force_inline = false;
   bool weak_literals = false;

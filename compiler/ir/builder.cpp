@@ -49,6 +49,17 @@ ValueId Builder::resize(ValueId value, Repr type, bool is_signed) {
   return emit(type < type_of(value) ? Op::Truncate : is_signed ? Op::SignExtend : Op::ZeroExtend, type, {value});
 }
 
+ValueId Builder::element(ValueId array, std::int64_t item_size, const std::vector<ElementAxis>& axes) {
+  if (axes.empty()) return array;
+  ValueIds operands = {array};
+  std::uint32_t views = 0;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    operands.insert(operands.end(), {axes[i].position, axes[i].measure});
+    if (!axes[i].is_picked) views |= 1U << i;
+  }
+  return emit(Op::Element, Repr::Ptr, std::move(operands), item_size, static_cast<std::int32_t>(views));
+}
+
 void Builder::end(Op op, ValueIds operands, std::vector<BlockId> targets, std::int64_t imm) {
   emit(op, Repr::Void, std::move(operands), imm);
   (*function_)[block_].targets = std::move(targets);

@@ -41,10 +41,15 @@ class Builder {
   ValueId offset(ValueId pointer, ValueId steps, std::int64_t step_bytes = 1) {
     return op(Op::Offset, {pointer, steps}, step_bytes);
   }
+  /// `item_size` may be kStrided.
+  ValueId element(ValueId array, std::int64_t item_size, const std::vector<ElementAxis>& axes);
   ValueId load(Repr type, ValueId pointer, int alignment) { return emit(Op::Load, type, {pointer}, 0, alignment); }
   void store(ValueId pointer, ValueId value, int alignment) {
     emit(Op::Store, Repr::Void, {pointer, value}, 0, alignment);
   }
+
+  /// One that takes no mask and gives nothing.
+  void wait(Wait kind) { emit(Op::Wait, Repr::Void, {i32(-1), i32(0), i32(0)}, static_cast<int>(kind)); }
 
   void end(Op op, ValueIds operands, std::vector<BlockId> targets = {}, std::int64_t imm = 0);
   void jump(BlockId target, ValueIds arguments = {}) { end(Op::Jump, std::move(arguments), {target}); }

@@ -102,7 +102,7 @@ std::optional<ValueId> fold_identity(const Function& function, const Instruction
     case Op::Add:
     case Op::Or:
     case Op::Xor: return neutral(0);
-    case Op::Mul: return neutral(1);
+    case Op::Mul: return left == 0U ? operands.front() : neutral(1);
     case Op::And: return neutral(ones);
     case Op::Sub:
     case Op::Offset: return right == 0U ? std::optional(operands.front()) : std::nullopt;

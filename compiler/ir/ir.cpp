@@ -13,6 +13,11 @@ const OpInfo& info_of(Op op) {
   return kOps[static_cast<int>(op)];
 }
 
+ElementAxis element_axis(const Instruction& element, int axis) {
+  const bool is_view = ((static_cast<std::uint32_t>(element.aux) >> axis) & 1U) != 0;
+  return {element.operands[1 + 2 * axis], element.operands[2 + 2 * axis], !is_view};
+}
+
 ValueId Function::add(Instruction instruction) {
   values.push_back(std::move(instruction));
   return static_cast<ValueId>(values.size() - 1);
@@ -26,6 +31,11 @@ BlockId Function::add_block() {
 std::optional<std::uint64_t> Function::constant(ValueId id) const {
   if ((*this)[id].op != Op::Constant) return std::nullopt;
   return (*this)[id].imm;
+}
+
+ValueId Function::base_of(ValueId address) const {
+  while ((*this)[address].moves_pointer()) address = (*this)[address].operands.front();
+  return address;
 }
 
 bool Function::same_value(ValueId a, ValueId b) const {

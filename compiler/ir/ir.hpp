@@ -26,7 +26,7 @@ enum class Op : std::uint8_t {
 #undef KUKRI_OP
 };
 
-enum class Effect : std::uint8_t { None, Allocate, Read, Write, End };
+enum class Effect : std::uint8_t { None, Allocate, Read, Write, Raise, End };
 
 struct OpInfo {
   std::string_view name, operands;
@@ -40,8 +40,9 @@ inline constexpr std::int64_t kProvedNoWrap = 2;  ///< Any other that range anal
 inline constexpr std::int64_t kApproximate = 1;
 
 /// PTX's cache operators. A Load or Store that has one is a single access, to be neither merged nor widened.
-enum class CacheHint : std::uint8_t { FetchAgain = 1, Global, All, Streaming, LastUse, WriteBack, Through };
-inline constexpr std::string_view kCacheOperators[] = {"", "cv", "cg", "ca", "cs", "lu", "wb", "wt"};
+/// Poll is none of them: it marks a load that a spin loop waits on.
+enum class CacheHint : std::uint8_t { Poll = 1, FetchAgain, Global, All, Streaming, LastUse, WriteBack, Through };
+inline constexpr std::string_view kCacheOperators[] = {"", "", "cv", "cg", "ca", "cs", "lu", "wb", "wt"};
 
 /// The first four are followed by their y and z.
 enum class Special : std::uint8_t { Thread = 0, Block = 3, BlockDim = 6, GridDim = 9, Lane = 12, DynamicSharedBytes };
@@ -91,7 +92,22 @@ struct Instruction {
   /// Whether it is a Load that sees what another thread has stored in the meantime.
   bool reads_afresh() const { return op == Op::Load && imm != 0 && imm <= static_cast<int>(CacheHint::Global); }
   bool waits_for(Wait kind) const { return op == Op::Wait && imm == static_cast<int>(kind); }
+  bool raises() const { return op == Op::Fail || op == Op::Check; }
+  /// Whether it gives an address in the same memory as its first operand.
+  bool moves_pointer() const { return op == Op::Offset || op == Op::Element; }
 };
+
+/// An Element's operands are the array's address, and then a position and a measure for each axis. Its imm is the size
+/// of an item, if the axes are contiguous and the outermost comes first, or else kStrided. Its aux has a bit for each
+/// axis that is not picked.
+struct ElementAxis {
+  ValueId position{};
+  ValueId measure{};      ///< The extent of a contiguous axis, though 0 for the outermost; or the stride in bytes.
+  bool is_picked = true;  ///< Otherwise a view goes on along it from the position.
+};
+inline constexpr std::int64_t kStrided = -1;
+inline int element_rank(const Instruction& element) { return static_cast<int>(element.operands.size() / 2); }
+ElementAxis element_axis(const Instruction& element, int axis);
 
 struct Block {
   ValueIds parameters;
@@ -117,6 +133,9 @@ struct Function {
   bool force_inline = false;
   bool is_builtin = false;  ///< From the prelude: its arithmetic is never fused, and its lines are its caller's.
   std::vector<Variable> variables;
+  /// If its caller runs several threads by calling it for each: the positions of the parameters that stand for their
+  /// x, and perhaps y and z. An exception then names that thread, and ends no other.
+  std::vector<std::size_t> thread_index;
 
   Instruction& operator[](ValueId id) { return values[index_of(id)]; }
   const Instruction& operator[](ValueId id) const { return values[index_of(id)]; }
@@ -128,6 +147,8 @@ struct Function {
   ValueId add(Instruction instruction);
   BlockId add_block();
   std::optional<std::uint64_t> constant(ValueId id) const;
+  /// The pointer that an address has been moved on from.
+  ValueId base_of(ValueId address) const;
   /// Whether they are one value, or equal constants.
   bool same_value(ValueId a, ValueId b) const;
 };

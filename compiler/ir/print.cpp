@@ -16,7 +16,7 @@ constexpr std::string_view kAtomics[] = {"add",  "sub",  "and",    "or",    "xor
 constexpr std::string_view kWaits[] = {"nothing",    "yield",        "barrier",     "barrier.count", "barrier.and",
                                        "barrier.or", "grid",         "activemask",  "warp",          "shuffle.index",
                                        "shuffle.up", "shuffle.down", "shuffle.xor", "vote.all",      "vote.any",
-                                       "vote.equal", "ballot",       "match.any",   "match.all"};
+                                       "vote.equal", "ballot",       "match.any",   "match.all",     "step"};
 constexpr std::string_view kSpaces[] = {"shared", "dynamic shared", "constant", "text"};
 
 class Printer {
@@ -57,6 +57,7 @@ class Printer {
       case Op::Library: return program_.strings[instruction.imm];
       case Op::Call: return fmt::format("{}.{}", program_.functions[instruction.imm].name, instruction.imm);
       case Op::Assigned: return function_.variables[instruction.imm].name;
+      case Op::Check:
       case Op::Fail: return program_.failure_sites[instruction.imm].exception;
       default: return instruction.imm != 0 || instruction.op == Op::Result ? std::to_string(instruction.imm) : "";
     }

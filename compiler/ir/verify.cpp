@@ -87,6 +87,11 @@ class Verifier {
     const auto given = [&] { return types_of(function_, instruction.operands); };
     const auto from = [&] { return function_[instruction.operands.front()].type; };
     const auto bare = [&](BlockId target) { return function_[target].parameters.empty(); };
+    const auto starts_with = [&](Repr first) {  // The rest are i64.
+      std::vector<Repr> expected = {first};
+      expected.resize(std::max<std::size_t>(instruction.operands.size(), 1), Repr::I64);
+      return given() == expected;
+    };
     switch (instruction.op) {
       case Op::Truncate: return require(instruction.type < from(), "it must narrow");
       case Op::SignExtend:
@@ -99,6 +104,10 @@ class Verifier {
         return require(block.targets.empty() && instruction.imm < std::ssize(program_.failure_sites) &&
                            given() == std::vector(given().size(), Repr::I64),
                        "it is malformed");
+      case Op::Check:
+        return require(instruction.imm < std::ssize(program_.failure_sites) && starts_with(Repr::I1),
+                       "it is malformed");
+      case Op::Element: return require(starts_with(Repr::Ptr) && given().size() % 2 == 1, "it is malformed");
       case Op::Jump:
         return require(
             block.targets.size() == 1 && given() == types_of(function_, function_[block.targets.front()].parameters),

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "compiler/analysis/writes.hpp"
 #include "compiler/jit/code.hpp"
 #include "compiler/passes/sanitize.hpp"
 #include "compiler/passes/waiting.hpp"
@@ -11,19 +12,36 @@
 
 namespace kukri::jit {
 
-Job for_launching(Job job) {
-  const char* const setting = std::getenv("KUKRI_SANITIZE");
+namespace {
+
+std::optional<bool> switch_in_environment(const char* name) {
+  const char* const setting = std::getenv(name);
   const std::string_view text = setting != nullptr ? setting : "";
-  if (!text.empty() && text != "0" && text != "1")
-    fail(ErrorKind::Value, "KUKRI_SANITIZE is '{}', but must be 0 or 1", text);
-  job.options.sanitize = job.options.sanitize || text == "1";
+  if (text.empty()) return std::nullopt;
+  if (text != "0" && text != "1") fail(ErrorKind::Value, "{} is '{}', but must be 0 or 1", name, text);
+  return text == "1";
+}
+
+passes::Stepping stepping_for(Target target, const eval::JitOptions& options) {
+  if (options.is_generated) return passes::Stepping::None;
+  if (target == Target::Cuda) return passes::Stepping::Gpu;
+  return options.sanitize ? passes::Stepping::Sanitizer : passes::Stepping::Cpu;
+}
+
+}  // namespace
+
+Job for_launching(Job job) {
+  job.options.sanitize = switch_in_environment("KUKRI_SANITIZE").value_or(false) || job.options.sanitize;
+  job.options.boundscheck = job.options.boundscheck.value_or(switch_in_environment("KUKRI_BOUNDSCHECK").value_or(true));
   return job;
 }
 
 check::Checked check(const Job& job) {
+  const eval::JitOptions& own = job.function->options;
   return on_large_stack([&] {
     return check::check({job.function, job.signature, job.as_kernel, job.options.fastmath, job.options.weak_literals,
-                         job.constants, job.options.sanitize || job.function->options.sanitize});
+                         job.constants, job.options.sanitize || own.sanitize,
+                         own.boundscheck.value_or(job.options.boundscheck.value_or(false))});
   });
 }
 
@@ -40,7 +58,7 @@ Prepared::Prepared(const Job& job)
   options_.sanitize = options_.sanitize || job.options.sanitize;
   passes::run_pipeline(checked_.program);
   if (options_.sanitize) passes::place_failures(checked_.program);
-  written_ = passes::written_parameters(checked_.program);
+  written_ = analysis::written_parameters(checked_.program)[checked_.program.entry];
   usage_ = passes::usage_of(checked_.program);
   may_wait_ = passes::may_wait(checked_.program);
 }
@@ -78,32 +96,34 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
     : function_(std::move(function)), target_(target), is_hot_(facts.grid.has_value()) {
   ir::Program& program = function_.checked_.program;
   const eval::JitOptions& options = function_.options_;
+  // The sanitizer tells threads apart by their blocks.
+  const bool is_watched = target == Target::Cpu && options.sanitize;
+  const passes::Variant variant{.target = target,
+                                .signature = signature().parameters,
+                                .facts = facts,
+                                .is_kernel = function_.is_kernel_,
+                                .may_regroup = function_.is_kernel_ && !is_watched,
+                                .stepping = stepping_for(target, options)};
+  if (target == Target::Cpu) passes::drop_debugging(program);
   if (options.optimize) {
-    pointers_ = passes::pointer_facts(program, signature().parameters, facts);
-    // The sanitizer tells threads apart by their blocks.
-    const bool is_free = function_.is_kernel_ && (target == Target::Cuda || !options.sanitize);
-    regrouping_ =
-        passes::optimize(program, signature().parameters, facts, is_free ? std::optional(target) : std::nullopt);
+    optimized_ = passes::optimize(program, variant);
+  } else {
+    passes::lower_plainly(program, variant);
   }
-  if (target == Target::Cpu) passes::prepare_for_cpu(program, options.sanitize, pointers_);
+  if (target == Target::Cpu) passes::prepare_for_cpu(program, options.sanitize, optimized_.pointers);
 }
 
 codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) const {
-  return {checked().program,
-          function_.usage_,
-          codegen::ptx_symbol(symbol.empty() ? name() : symbol),
-          signature(),
-          function_.is_kernel_,
-          abi,
-          function_.options_,
-          pointers_,
-          is_hot_};
+  return {checked().program,  function_.usage_,     codegen::ptx_symbol(symbol.empty() ? name() : symbol),
+          signature(),        function_.is_kernel_, abi,
+          function_.options_, optimized_.pointers,  is_hot_};
 }
 
 rt::KernelImage Compilation::describe() const {
   rt::KernelImage image = function_.describe(target_);
-  image.merged_threads = regrouping_.merged_threads;
-  image.row_axis = regrouping_.row_axis;
+  image.merged_threads = optimized_.merged_threads;
+  image.row_axis = optimized_.row_axis;
+  image.tiled_block = optimized_.tiled_block;
   return image;
 }
 

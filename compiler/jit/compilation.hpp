@@ -17,6 +17,8 @@ struct Options {
   bool weak_literals = false;
   bool optimize = true;
   bool sanitize = false;
+  /// For functions with no such option of their own. Code that has nobody to report to is unchecked without it.
+  std::optional<bool> boundscheck;
 };
 
 struct Job {
@@ -27,7 +29,7 @@ struct Job {
   builtins::ConstantTable constants;  ///< What the Constant types in the signature stand for.
 };
 
-/// The job as it is for a kernel that kukri itself will launch, which KUKRI_SANITIZE=1 sanitizes.
+/// The job as it is for a kernel that kukri itself will launch, which KUKRI_SANITIZE and KUKRI_BOUNDSCHECK apply to.
 Job for_launching(Job job);
 
 /// Only types the function. Throws CompileError, as does all that follows.
@@ -83,8 +85,7 @@ class Compilation {
  private:
   Prepared function_;  ///< Its program is this variant's.
   Target target_;
-  std::vector<passes::PointerFacts> pointers_;
-  passes::Regrouping regrouping_;
+  passes::Optimized optimized_;
   bool is_hot_;
 };
 

@@ -34,9 +34,9 @@ class Fingerprint {
   }
 
   void add(const eval::JitOptions& options) {
-    // Linked code has keys of its own.
-    const auto& [fastmath, debug, lineinfo, sanitize, optimize, force_inline, weak_literals, max_registers,
-                 launch_bounds, shared_carveout, cache, link] = options;
+    // Linked code has keys of its own, and index checks are in the IR.
+    const auto& [fastmath, debug, lineinfo, sanitize, boundscheck, is_generated, optimize, force_inline, weak_literals,
+                 max_registers, launch_bounds, shared_carveout, cache, link] = options;
     key_.add(fastmath, debug, lineinfo, sanitize, optimize, force_inline, weak_literals, max_registers, launch_bounds);
   }
 
@@ -60,8 +60,8 @@ class Fingerprint {
   }
 
   void add(const ir::Function& function) {
-    const auto& [name, span, results, values, blocks, force_inline, is_builtin, variables] = function;
-    key_.add(name, results, force_inline, is_builtin);
+    const auto& [name, span, results, values, blocks, force_inline, is_builtin, variables, thread_index] = function;
+    key_.add(name, results, force_inline, is_builtin, thread_index);
     add(span);
     add_all(values);
     add_all(blocks);

@@ -17,8 +17,10 @@ void share_common_values(Function& function) {
   // Returns whether an earlier value takes this one's place.
   const auto share = [&](ValueId id, BlockId block) {
     const Instruction& value = function[id];
-    const auto [entry, added] =
-        latest.try_emplace({value.op, value.type, value.imm, value.aux, value.operands}, id, block);
+    // A test that has been passed is passed again, whatever its message.
+    const Key key = value.op == Op::Check ? Key(value.op, value.type, 0, 0, {value.operands.front()})
+                                          : Key(value.op, value.type, value.imm, value.aux, value.operands);
+    const auto [entry, added] = latest.try_emplace(key, id, block);
     if (added || entry->second.first == id) return false;
     if (!graph.dominates(entry->second.second, block)) {
       entry->second = {id, block};
@@ -33,8 +35,8 @@ void share_common_values(Function& function) {
         if (function[operand].floats()) share(operand, BlockId{});
       }
       replacements.apply_to(function[id]);
-      return info_of(function[id].op).effect == Effect::None && !has_side_effects(function, function[id]) &&
-             share(id, block);
+      const bool is_pure = info_of(function[id].op).effect == Effect::None && !has_side_effects(function, function[id]);
+      return (is_pure || function[id].op == Op::Check) && share(id, block);
     });
   }
 }

@@ -1,10 +1,11 @@
 #include "compiler/passes/facts.hpp"
 
-#include "compiler/passes/usage.hpp"
+#include "compiler/analysis/writes.hpp"
 
 namespace kukri::passes {
 
 using namespace ir;
+using analysis::Interval;
 using rt::Facts;
 
 namespace {
@@ -79,7 +80,7 @@ Assumptions assumptions_from(const Program& program, std::span<const Type> signa
 }
 
 std::vector<PointerFacts> pointer_facts(const Program& program, std::span<const Type> signature, const Facts& facts) {
-  const std::vector<bool> written = written_parameters(program);
+  const std::vector<bool> written = analysis::written_parameters(program)[program.entry];
   const bool disjoint = facts.has(Facts::kDisjoint) && !reaches_elsewhere(program) && !reaches(program, watches_memory);
   // LLVM would carry an unaliased array's values across a barrier or an atomic, which only one that nobody writes
   // allows.

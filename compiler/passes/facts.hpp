@@ -1,10 +1,12 @@
 // Turns what is known of a launch into what the passes and the code generator may assume.
 #pragma once
 
-#include "compiler/passes/ranges/ranges.hpp"
+#include "compiler/analysis/ranges.hpp"
 #include "runtime/facts.hpp"
 
 namespace kukri::passes {
+
+using analysis::Assumptions;
 
 /// For the entry.
 Assumptions assumptions_from(const ir::Program& program, std::span<const Type> signature, const rt::Facts& facts);

@@ -1,7 +1,10 @@
 // Inlines from the callers down, out of the callees' original bodies, so that a long chain of calls is copied once.
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <unordered_map>
 
+#include "compiler/analysis/writes.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
@@ -16,6 +19,42 @@ using namespace ir;
 namespace {
 
 constexpr std::int64_t kSmallFunction = 120;
+/// For all the copies of one function.
+constexpr std::int64_t kMostCopiedToShare = 20'000;
+
+/// For each function, whether it writes memory that other threads may reach, uses shared memory, or watches memory.
+/// Such accesses are put in order only where they can be seen together.
+std::vector<bool> find_sharing(const Program& program, const std::vector<std::size_t>& order) {
+  const analysis::WrittenParameters written = analysis::written_parameters(program);
+  std::vector<bool> shares =
+      functions_reaching(program, [](const Instruction& each) { return each.reads_afresh() || each.op == Op::Sleep; });
+  // The parameters that are given anything but a local array.
+  std::vector<std::set<ValueId>> outer(program.functions.size());
+  const ValueIds& arguments = program.functions[program.entry].parameters();
+  outer[program.entry] = {arguments.begin(), arguments.end()};
+  for (const std::size_t index : std::views::reverse(order)) {
+    const Function& function = program.functions[index];
+    const std::set<ValueId> parameters(function.parameters().begin(), function.parameters().end());
+    for_each_instruction(function, [&](ValueId, const Instruction& each) {
+      for (std::size_t i = 0; i < each.operands.size(); ++i) {
+        if (function[each.operands[i]].type != Repr::Ptr) continue;
+        const ValueId base = function.base_of(each.operands[i]);
+        if (function[base].op == Op::Local || (parameters.contains(base) && !outer[index].contains(base))) continue;
+        if (each.op == Op::Call) outer[each.imm].insert(program.functions[each.imm].parameters()[i]);
+        const bool is_shared = function[base].op == Op::Global &&
+                               program.globals[function[base].imm].space <= Global::Space::DynamicShared;
+        const bool writes = analysis::writes_through(each, i, written);
+        if (is_shared || writes) shares[index] = true;
+      }
+    });
+  }
+  for (const std::size_t index : order) {
+    for_each_instruction(program.functions[index], [&](ValueId, const Instruction& each) {
+      if (each.op == Op::Call && shares[each.imm]) shares[index] = true;
+    });
+  }
+  return shares;
+}
 
 /// For each function, whether its calls are inlined.
 std::vector<bool> choose(const Program& program) {
@@ -24,6 +63,7 @@ std::vector<bool> choose(const Program& program) {
       functions_reaching(program, [](const Instruction& each) { return each.op == Op::Wait; });
   const std::vector<bool> allocates =
       functions_reaching(program, [](const Instruction& each) { return each.op == Op::Local; });
+  const std::vector<bool> shares = find_sharing(program, order);
   std::vector<int> calls(program.functions.size());
   for (const std::size_t index : order) {
     for_each_instruction(program.functions[index], [&](ValueId, const Instruction& instruction) {
@@ -45,7 +85,9 @@ std::vector<bool> choose(const Program& program) {
     }
     const bool gives_out_local = allocates[index] && std::ranges::count(function.results, Repr::Ptr) > 0;
     const bool must = waits[index] || gives_out_local || function.force_inline;
-    const bool pays = function.variables.empty() && (calls[index] == 1 || sizes[index] <= kSmallFunction);
+    const bool is_cheap = calls[index] == 1 || sizes[index] <= kSmallFunction;
+    const bool pays = function.variables.empty() &&
+                      (is_cheap || (shares[index] && sizes[index] * calls[index] <= kMostCopiedToShare));
     chosen[index] = !calls_itself(program, index) && (must || pays);
     if (!chosen[index]) apart += sizes[index];
   }

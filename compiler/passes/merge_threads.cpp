@@ -23,17 +23,31 @@ bool is_thread_x(const Instruction& each) {
   return each.op == Op::Special && each.imm == special_code(Special::Thread);
 }
 
-/// Whether its threads only compute, load and store, so that nothing can tell how they are grouped.
+/// Whether its threads only compute, load, store and raise, so that nothing can tell how they are grouped.
 bool threads_are_alone(const Function& function) {
   bool alone = true;
   for_each_instruction(function, [&](ValueId, const Instruction& each) {
     const bool plain = each.op == Op::Load || each.op == Op::Store
                            ? each.imm == 0
-                           : info_of(each.op).effect == Effect::End && each.op != Op::Fail;
+                           : info_of(each.op).effect == Effect::End || each.op == Op::Check;
     alone = alone && (plain || (info_of(each.op).effect == Effect::None && !has_side_effects(function, each)));
     alone = alone && !(each.op == Op::Special && each.imm >= special_code(Special::Lane));
   });
   return alone;
+}
+
+/// Whether a function of one block can be run again from its start wherever it would raise.
+bool raises_before_it_stores(const Function& function) {
+  bool has_stored = false;
+  for (const ValueId id : function.blocks.front().body) {
+    if (function[id].op == Op::Fail || (function[id].op == Op::Check && has_stored)) return false;
+    has_stored = has_stored || function[id].op == Op::Store;
+  }
+  return true;
+}
+
+bool has_checks(const Function& function) {
+  return std::ranges::any_of(function.blocks.front().body, [&](ValueId id) { return function[id].op == Op::Check; });
 }
 
 /// How much each value grows from one thread to the next along x, where that is constant.
@@ -87,8 +101,9 @@ ValueId thread_x(Builder& b, std::int64_t count, ValueId which) {
               kProvedNoWrap);
 }
 
-/// Emits a function of one block `count` times over, instruction by instruction.
-void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes, std::int64_t count) {
+/// Emits a function of one block `count` times over, instruction by instruction. If a check fails for any of the
+/// threads, they all start again at `in_turn`.
+void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes, std::int64_t count, BlockId in_turn) {
   std::vector<std::unordered_map<ValueId, ValueId>> copies(count);
   for (auto& copy : copies) {
     for (std::size_t i = 0; i < function.parameters().size(); ++i)
@@ -98,6 +113,7 @@ void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes
     const Instruction& each = function[id];
     const std::optional<std::int64_t> slope = slopes[index_of(id)];
     b.span = each.span;
+    ValueId all_pass = b.boolean(true);
     for (std::int64_t which = 0; which < count; ++which) {
       ValueIds operands;
       for (const ValueId operand : each.operands)
@@ -105,12 +121,18 @@ void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes
                                                       : copies[which].at(operand));
       if (is_thread_x(each)) {
         copies[which][id] = thread_x(b, count, b.i32(which));
+      } else if (each.op == Op::Check) {
+        all_pass = b.op(Op::And, {all_pass, operands.front()});
       } else if (which > 0 && each.type == Repr::Ptr && slope) {
         copies[which][id] = b.offset(copies[0].at(id), b.i64(which * *slope));
       } else {
         copies[which][id] = b.emit(each.op, each.type, std::move(operands), each.imm, each.aux);
       }
     }
+    if (each.op != Op::Check) continue;
+    const BlockId onward = b.new_block();
+    b.end(Op::Branch, {all_pass}, {onward, in_turn});
+    b.move_to(onward);
   }
   b.end(Op::Return, {});
 }
@@ -118,6 +140,7 @@ void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes
 /// Calls the kernel as it was for each of the merged threads in turn, with its x as a last argument.
 void emit_in_turn(Builder& b, Program& program, std::int64_t count) {
   Function& kernel = program.functions[program.entry];
+  kernel.thread_index = {kernel.parameters().size()};
   const ValueId x = Builder(kernel).parameter(BlockId{}, Repr::I32);
   for_each_instruction(kernel, [&](ValueId, Instruction& each) {
     if (is_thread_x(each)) each = {.op = Op::Or, .type = Repr::I32, .operands = {x, x}, .span = each.span};
@@ -141,9 +164,9 @@ void emit_in_turn(Builder& b, Program& program, std::int64_t count) {
 int merge_threads(Program& program, const Function& interior, const rt::Facts& facts) {
   const Function& kernel = program.functions[program.entry];
   if (interior.blocks.size() > 1 || interior.blocks.front().body.size() > kMostInstructions ||
-      has_shared_memory(program) || !threads_are_alone(kernel))
+      has_shared_memory(program) || !threads_are_alone(kernel) || !raises_before_it_stores(interior))
     return 1;
-  const bool has_edge = kernel.blocks.size() > 1;
+  const bool has_edge = kernel.blocks.size() > 1 || has_checks(kernel) || !raises_before_it_stores(kernel);
   const Function& straight = has_edge ? interior : kernel;
   const Slopes slopes = find_slopes(straight);
   const std::int64_t count = choose_count(straight, slopes, facts);
@@ -152,14 +175,16 @@ int merge_threads(Program& program, const Function& interior, const rt::Facts& f
   Function merged = entry_like(kernel);
   Builder b(merged);
   b.span = kernel.span;
+  const BlockId in_turn = has_edge ? b.new_block() : BlockId{};
   if (has_edge) {
-    const auto [inner, last] =
-        b.branch(b.op(Op::SLt, {b.special(Special::Block), b.i32(facts.grid.value_or(rt::Extents())[0] - 1)}));
-    b.move_to(last);
+    const BlockId inner = b.new_block();
+    const ValueId last_block = b.i32(facts.grid.value_or(rt::Extents())[0] - 1);
+    b.end(Op::Branch, {b.op(Op::SLt, {b.special(Special::Block), last_block})}, {inner, in_turn});
+    b.move_to(in_turn);
     emit_in_turn(b, program, count);
     b.move_to(inner);
   }
-  emit_interleaved(b, straight, slopes, count);
+  emit_interleaved(b, straight, slopes, count, in_turn);
   program.entry = program.functions.size();
   program.functions.push_back(std::move(merged));
   return static_cast<int>(count);

@@ -21,12 +21,6 @@ constexpr std::size_t kLongestQuote = 60;
 
 bool is_atomic(const Instruction& each) { return each.op == Op::Atomic || each.op == Op::CompareSwap; }
 
-/// The pointer that an address is an offset from.
-ValueId base_of(const Function& function, ValueId address) {
-  while (function[address].op == Op::Offset) address = function[address].operands.front();
-  return address;
-}
-
 /// The language has no `volatile`, so the way in which a plain access is used has to tell that it is part of a
 /// protocol.
 class Idioms {
@@ -38,7 +32,7 @@ class Idioms {
       for (std::size_t at = 0; at < body.size(); ++at) {
         const Instruction& each = function[body[at]];
         if (each.waits_for(Wait::Yield)) yields[index_of(block)] = true;
-        if (is_atomic(each)) atomics_.push_back({base_of(function, each.operands.front()), block, at});
+        if (is_atomic(each)) atomics_.push_back({function.base_of(each.operands.front()), block, at});
       }
     }
     if (std::ranges::none_of(yields, std::identity())) return;
@@ -53,7 +47,7 @@ class Idioms {
   bool polls(BlockId block, std::size_t at) const {
     const Instruction& load = function_[function_[block].body[at]];
     if (load.reads_afresh() || spins_[index_of(block)]) return true;
-    const ValueId base = base_of(function_, load.operands.front());
+    const ValueId base = function_.base_of(load.operands.front());
     return std::ranges::any_of(atomics_, [&](const Place& atomic) {
       return function_.same_value(base, atomic.base) &&
              (block == atomic.block ? at < atomic.at : graph_.dominates(block, atomic.block));
@@ -69,9 +63,8 @@ class Idioms {
     while (true) {
       while (at-- > 0) {
         const Instruction& before = function_[function_[block].body[at]];
-        if (before.op != Op::Wait && info_of(before.op).effect >= Effect::Read &&
-            info_of(before.op).effect != Effect::End)
-          return before.op == Op::Fence;
+        const Effect effect = info_of(before.op).effect;
+        if (before.op != Op::Wait && (effect == Effect::Read || effect == Effect::Write)) return before.op == Op::Fence;
       }
       if (graph_.predecessors(block).size() != 1 || block == BlockId{}) return false;
       block = graph_.predecessors(block).front();
@@ -126,7 +119,7 @@ class Instrumenter {
 
  private:
   bool is_watched(ValueId address) const {
-    const ValueId base = base_of(original_, address);
+    const ValueId base = original_.base_of(address);
     if (original_[base].op != Op::Global) return !unwatched_.contains(base);
     const Global::Space space = program_.globals[original_[base].imm].space;
     return space == Global::Space::Shared || space == Global::Space::DynamicShared;
@@ -195,7 +188,7 @@ void place_failures(Program& program) {
   for (const std::size_t index : callees_first(program)) {
     if (program.functions[index].is_builtin) continue;
     for_each_instruction(program.functions[index], [&](ValueId, Instruction& each) {
-      if (each.op != Op::Fail) return;
+      if (!each.raises()) return;
       rt::FailureSite site = sites[each.imm];
       if (site.line == each.span.line() && site.file == each.span.file->path()) return;
       sites.push_back({std::move(site.exception), std::move(site.message), each.span.file->path(), each.span.line()});

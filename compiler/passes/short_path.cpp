@@ -12,6 +12,7 @@ namespace {
 
 /// A rough count of a GPU's instructions.
 double cost_of(const Function& function, const Instruction& each) {
+  if (each.op == Op::Check) return 1;
   const bool wide = !each.operands.empty() && function[each.operands.back()].type == Repr::I64;
   if (each.op >= Op::FloorDiv && each.op <= Op::URem) return wide ? 40 : 15;
   if (each.op == Op::Library || each.op == Op::FDiv || each.op == Op::Sqrt) return 15;

@@ -71,6 +71,7 @@ class Folder {
   void fold_body(Block& block) {
     std::erase_if(block.body, [this](ValueId id) {
       replacements_.apply_to(function_[id]);
+      if (function_[id].op == Op::Check) return function_.constant(function_[id].operands.front()) == 1U;
       const std::optional<ValueId> folded = fold(function_, Instruction(function_[id]));
       if (folded) replacements_.add(id, *folded);
       return folded.has_value();

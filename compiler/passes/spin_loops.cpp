@@ -1,7 +1,9 @@
 // A loop may be waiting for another thread if it fences or sleeps, or branches on what one of its atomics saw.
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
+#include "compiler/analysis/loops.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
@@ -55,11 +57,80 @@ void yield_on_edge(Function& function, BlockId from, BlockId header) {
   const BlockId onward = jumps ? split_block(function, from, function[from].body.size() - 1) : header;
   b.move_to(jumps ? from : b.new_block());
   std::ranges::replace(function[from].targets, header, b.block());
-  b.emit(Op::Wait, Repr::Void, {b.i32(-1), b.i32(0), b.i32(0)}, static_cast<int>(Wait::Yield));
+  b.wait(Wait::Yield);
   b.jump(onward);
 }
 
+/// What decides which way a loop goes.
+struct Tests {
+  ValueIds loads;
+  bool are_carried = false;  ///< Something from an earlier pass has a say, as a counter does.
+};
+
+Tests find_tests(const Function& function, const FlowGraph& graph, const analysis::Loop& loop) {
+  std::unordered_map<ValueId, ValueIds> inputs;
+  ValueIds pending;
+  for (const BlockId block : loop.blocks) {
+    const ValueIds& parameters = function[block].parameters;
+    for (const BlockId from : graph.predecessors(block)) {
+      for (std::size_t i = 0; i < parameters.size(); ++i)
+        inputs[parameters[i]].push_back(function[function[from].body.back()].operands[i]);
+    }
+    for (const ValueId id : function[block].body) inputs[id] = function[id].operands;
+    const Instruction& end = function[function[block].body.back()];
+    if (end.op == Op::Branch || end.op == Op::Switch) pending.push_back(end.operands.front());
+  }
+  Tests tests;
+  while (!pending.empty()) {
+    const auto found = inputs.extract(pending.back());
+    pending.pop_back();
+    if (!found) continue;
+    const Instruction& each = function[found.key()];
+    if (each.op == Op::Load && function[function.base_of(each.operands.front())].op != Op::Local)
+      tests.loads.push_back(found.key());
+    tests.are_carried = tests.are_carried || std::ranges::count(function[loop.header].parameters, found.key()) > 0;
+    std::ranges::copy(found.mapped(), std::back_inserter(pending));
+  }
+  return tests;
+}
+
+template <class Predicate>
+bool holds_any(const Function& function, const analysis::Loop& loop, Predicate matches) {
+  return std::ranges::any_of(loop.blocks, [&](BlockId block) {
+    return std::ranges::any_of(function[block].body, [&](ValueId id) { return matches(function[id]); });
+  });
+}
+
+void mark_polls_in(Function& function) {
+  const FlowGraph graph(function);
+  const analysis::Loops loops(function, graph);
+  std::vector<const analysis::Loop*> unmarked;
+  for (const analysis::Loop& loop : loops.all()) {
+    const bool yields = holds_any(function, loop, [](const Instruction& each) { return each.waits_for(Wait::Yield); });
+    const bool acts = holds_any(function, loop, [](const Instruction& each) {
+      return info_of(each.op).effect == Effect::Write && each.op != Op::Assigned;
+    });
+    if (acts && !yields) continue;
+    const Tests tests = find_tests(function, graph, loop);
+    // Nothing that such a loop does can bring it nearer to its end.
+    const bool only_waits = !acts && !tests.are_carried && !tests.loads.empty();
+    if (only_waits) unmarked.push_back(&loop);
+    const bool sleeps = holds_any(function, loop, [](const Instruction& each) { return each.op == Op::Sleep; });
+    for (const ValueId load : tests.loads) {
+      if (only_waits || sleeps || (yields && function[load].reads_afresh()))
+        function[load].imm = static_cast<int>(CacheHint::Poll);
+    }
+  }
+  for (const analysis::Loop* const loop : unmarked) {
+    for (const BlockId latch : loop->latches) yield_on_edge(function, latch, loop->header);
+  }
+}
+
 }  // namespace
+
+void mark_polls(Program& program) {
+  for (const std::size_t index : callees_first(program)) mark_polls_in(program.functions[index]);
+}
 
 void mark_spin_loops(Program& program) {
   const Callees callees{functions_reaching(program, pauses), functions_reaching(program, observes)};

@@ -14,51 +14,6 @@ using namespace ir;
 
 namespace {
 
-/// Whether an instruction writes through this pointer operand, or lets it out of sight.
-bool writes_through(const Instruction& instruction, std::size_t operand,
-                    const std::vector<std::vector<bool>>& callees) {
-  switch (instruction.op) {
-    case Op::Call: return operand < callees[instruction.imm].size() && callees[instruction.imm][operand];
-    case Op::Copy: return operand == 0;
-    case Op::Bitcast: return true;
-    case Op::Jump:
-    case Op::Return:
-    case Op::Assigned:
-    case Op::Print: return false;
-    default: return instruction.op == Op::Library || info_of(instruction.op).effect == Effect::Write;
-  }
-}
-
-/// Follows each written pointer back to the parameters that it may come from.
-std::vector<bool> written_in(const Function& function, const std::vector<std::vector<bool>>& callees) {
-  std::vector<ValueIds> given(function.values.size());
-  ValueIds pending;
-  for (const Block& block : function.blocks) {
-    for (const ValueId id : block.body) {
-      const Instruction& instruction = function[id];
-      for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
-        const ValueId operand = instruction.operands[i];
-        if (function[operand].type != Repr::Ptr) continue;
-        if (instruction.op == Op::Jump)
-          given[index_of(function[block.targets.front()].parameters[i])].push_back(operand);
-        if (writes_through(instruction, i, callees)) pending.push_back(operand);
-      }
-    }
-  }
-  std::vector<bool> written(function.values.size());
-  while (!pending.empty()) {
-    const ValueId id = pending.back();
-    pending.pop_back();
-    if (written[index_of(id)] || (function[id].type != Repr::Ptr && function[id].op != Op::Call)) continue;
-    written[index_of(id)] = true;
-    std::ranges::copy(function[id].op == Op::Parameter ? given[index_of(id)] : function[id].operands,
-                      std::back_inserter(pending));
-  }
-  std::vector<bool> parameters;
-  for (const ValueId parameter : function.parameters()) parameters.push_back(written[index_of(parameter)]);
-  return parameters;
-}
-
 void place_globals(const Program& program, Usage& usage) {
   usage.shared_offsets.resize(program.globals.size());
   for (std::size_t i = 0; i < program.globals.size(); ++i) {
@@ -79,16 +34,6 @@ void place_globals(const Program& program, Usage& usage) {
 
 }  // namespace
 
-std::vector<bool> written_parameters(const Program& program) {
-  std::vector<std::vector<bool>> written(program.functions.size());
-  for (const std::size_t function : callees_first(program)) {
-    // A function that calls itself may pass its parameters on in another order.
-    for (std::vector<bool> found; (found = written_in(program.functions[function], written)) != written[function];)
-      written[function] = found;
-  }
-  return written[program.entry];
-}
-
 Usage usage_of(const Program& program) {
   Usage usage{.globals = std::vector<bool>(program.globals.size())};
   for (const std::size_t index : callees_first(program)) {
@@ -98,7 +43,7 @@ Usage usage_of(const Program& program) {
       for (const ValueId operand : instruction.operands) {
         if (function[operand].op == Op::Global) usage.globals[function[operand].imm] = true;
       }
-      usage.fails = usage.fails || instruction.op == Op::Fail;
+      usage.fails = usage.fails || instruction.raises();
       usage.prints = usage.prints || instruction.op == Op::Print;
       usage.synchronises_grid = usage.synchronises_grid || instruction.waits_for(Wait::Grid) ||
                                 (instruction.op == Op::Foreign && program.foreign[instruction.imm]->cooperative);

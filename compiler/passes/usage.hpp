@@ -5,9 +5,6 @@
 
 namespace kukri::passes {
 
-/// For each of the entry's parameters: whether the program can write through it.
-std::vector<bool> written_parameters(const ir::Program& program);
-
 struct Usage {
   std::vector<bool> globals;                 ///< Which of the program's are used.
   std::vector<std::int64_t> shared_offsets;  ///< For each Shared one, its place in the block's shared memory.

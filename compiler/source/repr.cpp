@@ -2,28 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "compiler/source/encoding.hpp"
 
 namespace kukri {
-namespace {
-
-/// fmt's shortest form is Python's, but for the ".0" of a whole number.
-std::string shortest(double value) { return std::isnan(value) ? "nan" : fmt::format("{}", value); }
-
-}  // namespace
-
-std::string float_repr(double value) {
-  const std::string text = shortest(value);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
-}
-
-std::string complex_repr(std::complex<double> value) {
-  std::string imag = shortest(value.imag()) + "j";
-  if (value.real() == 0 && !std::signbit(value.real())) return imag;
-  return "(" + shortest(value.real()) + (imag.starts_with('-') ? "" : "+") + imag + ")";
-}
 
 std::string string_repr(std::string_view text, bool is_bytes) {
   const auto holds = [text](char c) { return text.find(c) != std::string_view::npos; };

@@ -182,6 +182,7 @@ std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map
     function->definition = &statement->as<ast::Function>();
     function->defaults.resize(function->parameter_count());
     function->options.force_inline = statement != tree->body.back();
+    function->options.is_generated = true;
     // Each sees only the functions before it, so that none keeps itself alive.
     function->scope = std::make_shared<GivenNames>(globals);
     globals.values[function->name()] = std::shared_ptr<eval::Object>(function);
@@ -190,6 +191,7 @@ std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map
     const eval::JitOptions& own = recipe.function->options;
     function->options.lineinfo = own.lineinfo;
     function->options.sanitize = own.sanitize;
+    function->options.boundscheck = own.boundscheck;
     function->options.max_registers = own.max_registers;
   }
   return function;

@@ -12,7 +12,7 @@ namespace kukri::rt::cpu {
 
 inline constexpr int kWarpSize = 32;
 
-/// What a thread waits for before a region starts.
+/// What a thread waits for before a region starts. Libraries built ahead of time hold these numbers.
 enum class Wait : std::uint8_t {
   Nothing,  ///< The kernel's entry.
   Yield,    ///< The other threads' turn: it is in a loop that may be waiting for one of them.
@@ -34,7 +34,9 @@ enum class Wait : std::uint8_t {
   Ballot,
   MatchAny,
   MatchAll,
+  Step,  ///< The lanes that wait before an earlier region: one of them may yet touch what it is about to.
 };
+inline bool is_warp_operation(Wait wait) { return wait >= Wait::ActiveMask && wait <= Wait::MatchAll; }
 
 /// A value of `size` bytes that every thread has. Thread t's is at `frame + offset * capacity + t * size`.
 struct Slot {
@@ -58,7 +60,8 @@ struct BlockContext {
   std::byte* dynamic_shared;
   std::byte* frame;
   void* launch;  ///< The scheduler's own.
-  /// Reports an exception. `values` has kFailureValues entries.
+  /// Reports an exception. `values` has kFailureValues entries. After them a kernel that runs tiles gives the x, y and
+  /// z of its thread in the whole grid.
   void (*raise)(const BlockContext* block, std::uint32_t thread, std::uint32_t site, const std::int64_t* values);
 };
 

@@ -1,6 +1,7 @@
 #include "runtime/cpu/block.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <utility>
 
@@ -15,6 +16,8 @@ constexpr std::size_t kAlignment = 256;
 constexpr int kPatience = 256;
 /// Rounds of any kind after which it does.
 constexpr int kLongestTurn = 1 << 14;
+/// Steps of one warp after which the others get a turn.
+constexpr int kMostSteps = 256;
 
 std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
 bool is_barrier(Wait wait) { return wait >= Wait::Barrier && wait <= Wait::BarrierOr; }
@@ -34,7 +37,8 @@ Block::Block(const KernelImage& image, const BlockContext& launch, const std::ui
     : image_(image),
       arguments_(arguments),
       context_{launch},
-      threads_(launch.block_dim[0] * launch.block_dim[1] * launch.block_dim[2]) {
+      threads_(launch.block_dim[0] * launch.block_dim[1] * launch.block_dim[2]),
+      has_steps_(std::ranges::count(image.regions, Wait::Step, &Region::wait) > 0) {
   context_.capacity = round_up(threads_, kWarpSize);
   allocate();
   if (sanitizer != nullptr) watcher_ = std::make_unique<Watcher>(*sanitizer, image, context_);
@@ -84,12 +88,14 @@ Block::State Block::take_turn() {
     const std::int32_t first = next_[0];
     if (std::equal(next_ + 1, next_ + threads_, next_)) {
       if (first == kExited) return State::Finished;
-      if (image_.regions[first].wait == Wait::Barrier) {
-        if (watcher_) watcher_->pass_barrier({next_, threads_});
+      const Wait wait = image_.regions[first].wait;
+      if (wait == Wait::Barrier || wait == Wait::Step) {
+        if (watcher_ && wait == Wait::Barrier) watcher_->pass_barrier({next_, threads_});
         image_.regions[first].run(&context_, arguments_, 0, threads_);
         continue;
       }
     }
+    if (has_steps_ && finish_steps()) continue;
     if (all_live_wait_for(is_barrier)) {
       if (watcher_) watcher_->pass_barrier({next_, threads_});
       compute_barrier_results();
@@ -108,6 +114,31 @@ Block::State Block::take_turn() {
     run_released();
   }
   return State::Spinning;
+}
+
+bool Block::finish_steps() {
+  bool any = false;
+  bool all = true;
+  for (std::uint32_t base = 0; base < threads_; base += kWarpSize) {
+    const std::span<const std::int32_t> next(next_ + base, std::min<std::uint32_t>(kWarpSize, threads_ - base));
+    int steps = 0;
+    for (std::uint32_t lanes = 0; steps < kMostSteps && (lanes = lanes_next_in_step(next, image_.regions, false)) != 0;
+         ++steps)
+      run_lanes(base, lanes);
+    any = any || steps > 0;
+    all = all && steps < kMostSteps;
+  }
+  return any && all;
+}
+
+void Block::run_lanes(std::uint32_t base, std::uint32_t lanes) {
+  const Region& region = image_.regions[next_[base + std::countr_zero(lanes)]];
+  while (lanes != 0) {
+    const int first = std::countr_zero(lanes);
+    const int last = first + std::countr_one(lanes >> first);
+    region.run(&context_, arguments_, base + first, base + last);
+    lanes = last == kWarpSize ? 0 : lanes >> last << last;
+  }
 }
 
 template <class Predicate>
@@ -138,8 +169,9 @@ bool Block::release_warps() {
                     slot<std::uint64_t>(kOperand) + base,
                     slot<std::uint64_t>(kSourceLane) + base,
                     slot<std::uint64_t>(kResult) + base};
-    const std::uint32_t released = complete_warp_operations(warp, image_.regions);
+    std::uint32_t released = complete_warp_operations(warp, image_.regions);
     if (watcher_) watcher_->pass_warp_operations(base, warp, released);
+    if (has_steps_ && released == 0) released = lanes_next_in_step(warp.next, image_.regions, true);
     for (std::uint32_t lane = 0; lane < lanes; ++lane) released_[base + lane] = (released >> lane) & 1U;
     any = any || released != 0;
   }

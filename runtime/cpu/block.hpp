@@ -42,6 +42,10 @@ class Block {
 
   void allocate();
   State take_turn();
+  /// Takes each warp through its Steps. Returns whether there were any, and none is left that could be taken.
+  bool finish_steps();
+  /// Lanes that all wait before one region.
+  void run_lanes(std::uint32_t base, std::uint32_t lanes);
   bool release_warps();
   template <class Predicate>
   bool release_waiting(Predicate waits_for);
@@ -54,6 +58,7 @@ class Block {
   const std::uint64_t* arguments_;
   WatchedContext context_;
   std::uint32_t threads_;
+  bool has_steps_;
   std::shared_ptr<std::byte> memory_;
   std::int32_t* next_ = nullptr;
   std::vector<std::uint8_t> released_;

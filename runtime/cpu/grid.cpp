@@ -106,6 +106,9 @@ class Grid {
       record.block[axis] = block->block_index[axis];
       record.thread[axis] = thread % block->block_dim[axis];
       thread /= block->block_dim[axis];
+      if (grid.image_.row_axis < 0) continue;
+      record.block[axis] = values[kFailureValues + axis] / grid.image_.tiled_block[axis];
+      record.thread[axis] = values[kFailureValues + axis] % grid.image_.tiled_block[axis];
     }
     std::copy_n(values, kFailureValues, record.values);
     grid.report(std::make_exception_ptr(KernelError(grid.image_.failure_sites[site], record)));

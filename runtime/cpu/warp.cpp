@@ -27,7 +27,8 @@ std::uint64_t result_for(const Warp& warp, Wait kind, std::uint32_t group, std::
     case Wait::ShuffleDown:
     case Wait::ShuffleXor: {
       const int source = shuffle_source(kind, lane, warp.source_lane[lane]);
-      return warp.operand[has(group, source) ? source : lane];
+      if (source < 0 || source >= kWarpSize) return warp.operand[lane];
+      return has(group, source) ? warp.operand[source] : 0;
     }
     case Wait::VoteAll: return ballot == group ? 1 : 0;
     case Wait::VoteAny: return ballot != 0 ? 1 : 0;
@@ -57,11 +58,26 @@ int shuffle_source(Wait kind, int lane, std::uint64_t argument) {
   return kind == Wait::ShuffleUp ? lane - amount : lane + amount;
 }
 
+std::uint32_t lanes_next_in_step(std::span<const std::int32_t> next, std::span<const Region> regions, bool is_stuck) {
+  std::int32_t earliest = INT32_MAX;
+  for (const std::int32_t region : next) {
+    if (region == kExited || region >= earliest) continue;
+    const Wait wait = regions[region].wait;
+    if (wait == Wait::Step || (!is_stuck && is_warp_operation(wait))) earliest = region;
+  }
+  if (earliest == INT32_MAX || regions[earliest].wait != Wait::Step) return 0;
+  std::uint32_t lanes = 0;
+  for (std::size_t lane = 0; lane < next.size(); ++lane)
+    lanes |= static_cast<std::uint32_t>(next[lane] == earliest) << lane;
+  return lanes;
+}
+
 std::uint32_t complete_warp_operations(const Warp& warp, std::span<const Region> regions) {
   const auto kind_of = [&](int lane) { return regions[warp.next[lane]].wait; };
   const std::uint32_t present = ~0U >> (kWarpSize - warp.next.size());
   const std::uint32_t live = lanes_where(present, [&](int lane) { return warp.next[lane] != kExited; });
-  std::uint32_t waiting = lanes_where(live, [&](int lane) { return kind_of(lane) > Wait::ActiveMask; });
+  std::uint32_t waiting = lanes_where(
+      live, [&](int lane) { return is_warp_operation(kind_of(lane)) && kind_of(lane) != Wait::ActiveMask; });
   std::uint32_t released = 0;
   while (waiting != 0) {
     const int leader = std::countr_zero(waiting);

@@ -202,8 +202,8 @@ def test_decoration_checks_signatures_and_options():
         cuda.jit((types.int64, types.int64))(store.py_func)
     with pytest.raises(ValueError, match="fast_math"):
         cuda.jit(store.py_func, fast_math=True)
-    with pytest.raises(NotImplementedError, match="boundscheck"):
-        cuda.jit(store.py_func, boundscheck=True)
+    with pytest.raises(NotImplementedError, match="extensions"):
+        cuda.jit(store.py_func, extensions=[object()])
     with pytest.raises(TypeError, match="only a Python function"):
         cuda.jit(len)
 

@@ -76,8 +76,10 @@ std::string launcher_name(jit::Module& module, const SelectionFlags& flags, cons
 
 Products produce_library(jit::Module& module, const CompileFlags& flags) {
   aot::LibraryRequest request{std::filesystem::path(flags.output).filename(), {}, flags.architectures, flags.cubins};
-  for (const jit::Job& job : jobs_for(module, flags.selection))
+  for (jit::Job& job : jobs_for(module, flags.selection)) {
+    job.options.boundscheck = job.options.boundscheck.value_or(true);
     request.kernels.push_back({launcher_name(module, flags.selection, job), job});
+  }
   aot::Library library = aot::compile_library(request);
   report(library.warnings);
   return {{{flags.output + ".o", std::move(library.object)}, {flags.output + ".h", std::move(library.header)}},

@@ -41,7 +41,10 @@ void add_source_flags(CLI::App& app, SourceFlags& flags) {
       ->check(unless_assignment);
   app.add_flag("--fastmath", flags.options.fastmath, "Use approximate float32 division, roots and transcendentals");
   app.add_flag("--lineinfo", flags.options.lineinfo, "Carry source lines into the PTX");
-  app.add_flag("--sanitize", flags.options.sanitize, "Check indices; on the CPU also races, barriers and masks");
+  app.add_flag_function(
+      "--boundscheck,!--no-boundscheck", [&flags](std::int64_t votes) { flags.options.boundscheck = votes > 0; },
+      "Check indices; that is the default, except for bare PTX and cubins");
+  app.add_flag("--sanitize", flags.options.sanitize, "Check every index; on the CPU also races, barriers and masks");
   app.add_option_function<std::string>(
          "--literals", [&flags](const std::string& rule) { flags.options.weak_literals = rule == "weak"; },
          "weak: a Python literal does not widen float32")

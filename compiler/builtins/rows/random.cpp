@@ -1,4 +1,5 @@
 // cuda.random's device functions, which are in prelude/xoroshiro.py. The host's are in the Python package.
+#include "compiler/builtins/array.hpp"
 #include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/eval/library.hpp"
@@ -16,6 +17,7 @@ Emit on_state(const std::string& function) {
     require(states.is(TypeKind::Array) && states.rank() == 1 && states.element().fields() == state_type().fields(),
             "an array from create_xoroshiro128p_states(), and an index");
     a[1] = convert(c, real_operand(c, a[1]), Scalar::Int64);
+    element_address(c, a[0], a[1]);  // Checks the index, on the user's line.
     return call_prelude(c, "xoroshiro." + function, a);
   };
 }

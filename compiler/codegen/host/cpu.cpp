@@ -102,11 +102,13 @@ class Cpu final : public Machine {
     call_external(b, std::string(kLibraryPrefix) + "print", b.getInt32Ty(), {format, arguments});
   }
 
-  void record_failure(Builder& b, std::int64_t site, Operands values) override {
+  void record_failure(Builder& b, Value* site, Operands values, Operands thread) override {
+    std::vector<Value*> all = values;
+    for (Value* const coordinate : thread) all.push_back(b.CreateZExt(coordinate, b.getInt64Ty()));
     auto* const type =
         llvm::FunctionType::get(b.getVoidTy(), {b.getPtrTy(), b.getInt32Ty(), b.getInt32Ty(), b.getPtrTy()}, false);
     b.CreateCall(type, read_context(b, b.getPtrTy(), offsetof(BlockContext, raise)),
-                 {hidden(b, kContext), hidden(b, kThread), b.getInt32(site), spill(b, values)});
+                 {hidden(b, kContext), hidden(b, kThread), site, spill(b, all)});
   }
 
  private:

@@ -62,6 +62,8 @@ Value* lower_inline_ptx(Builder& b, const ir::Program& program, const ir::Instru
 }
 
 Value* lower_cache_hint(Builder& b, const ir::Instruction& access, Operands operands) {
+  // ptxas takes ld.cv and ld.cg out of a loop, but not the volatile load that this becomes.
+  if (access.imm == static_cast<int>(ir::CacheHint::Poll)) return nullptr;
   const bool stores = access.op == ir::Op::Store;
   llvm::Type* const type = stores ? operands.back()->getType() : llvm_type(b.getContext(), access.type);
   // Only global memory has caches. LLVM drops the test wherever it can tell the address space.

@@ -32,7 +32,7 @@ Value* claim_address(Builder& b) {
   return read_channel(b, b.getPtrTy(kGlobalSpace), offsetof(FailureChannel, claimed));
 }
 
-/// `values` starts with the site.
+/// `values` starts with the site and the thread's x.
 void write_record(Builder& b, Operands values) {
   Value* const record = read_channel(b, b.getPtrTy(kGlobalSpace), offsetof(FailureChannel, record));
   const auto write = [&](std::size_t offset, Value* value) { b.CreateStore(value, at(b, record, offset), true); };
@@ -42,18 +42,18 @@ void write_record(Builder& b, Operands values) {
     write(offsetof(FailureRecord, block) + sizeof(std::uint32_t) * axis,
           read_special(b, special_code(ir::Special::Block, axis)));
     write(offsetof(FailureRecord, thread) + sizeof(std::uint32_t) * axis,
-          read_special(b, special_code(ir::Special::Thread, axis)));
+          axis == 0 ? values[1] : read_special(b, special_code(ir::Special::Thread, axis)));
   }
   for (std::size_t i = 0; i < rt::kFailureValues; ++i)
-    write(offsetof(FailureRecord, values) + sizeof(std::int64_t) * i, values[i + 1]);
+    write(offsetof(FailureRecord, values) + sizeof(std::int64_t) * i, values[i + 2]);
   b.CreateIntrinsic(llvm::Intrinsic::nvvm_membar_sys, Operands());
   write(offsetof(FailureRecord, complete), b.getInt32(1));
 }
 
 }  // namespace
 
-void record_gpu_failure(Builder& b, std::int64_t site, Operands values) {
-  std::vector<Value*> arguments = {b.getInt32(site)};
+void record_gpu_failure(Builder& b, Value* site, Value* thread_x, Operands values) {
+  std::vector<Value*> arguments = {site, thread_x};
   arguments.insert(arguments.end(), values.begin(), values.end());
   llvm::CallInst* const call = call_external(b, "kukri_record_failure", b.getVoidTy(), arguments);
   llvm::Function& function = *call->getCalledFunction();

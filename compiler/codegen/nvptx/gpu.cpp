@@ -11,10 +11,21 @@ namespace intrinsic = llvm::Intrinsic;
 
 constexpr std::int64_t kConstantBankBytes = 64 << 10;
 
+/// LLVM cannot flush float32 alone: it would flush float16 too, and write `.ftz` where bfloat16 has none.
+bool flushes_subnormals(const Entry& entry) {
+  const auto is_narrow_float = [](const ir::Instruction& each) {
+    return is_float(each.type) && bit_width(each.type) == 16;
+  };
+  const auto has_narrow_floats = [&](std::size_t index) {
+    return std::ranges::any_of(entry.program.functions[index].values, is_narrow_float);
+  };
+  return entry.options.fastmath && std::ranges::none_of(callees_first(entry.program), has_narrow_floats);
+}
+
 class Gpu final : public Machine {
  public:
   Gpu(llvm::Module& module, const Entry& entry)
-      : module_(module), entry_(entry), globals_(entry.program.globals.size()) {}
+      : module_(module), entry_(entry), flushes_(flushes_subnormals(entry)), globals_(entry.program.globals.size()) {}
 
   std::vector<llvm::Type*> hidden_parameters() override { return {}; }
   bool abandons_waits() const override { return entry_.usage.fails; }
@@ -23,7 +34,7 @@ class Gpu final : public Machine {
   void set_attributes(llvm::Function& function) override {
     function.setConvergent();
     function.setDoesNotThrow();
-    if (entry_.options.fastmath) function.addFnAttr(kSubnormalMode, "preserve-sign,preserve-sign");
+    if (flushes_) function.addFnAttr(kSubnormalMode, "preserve-sign,preserve-sign");
   }
 
   Value* global(Builder& b, std::size_t index) override {
@@ -55,8 +66,10 @@ class Gpu final : public Machine {
     call_external(b, "vprintf", b.getInt32Ty(), {format, arguments});
   }
 
-  void record_failure(Builder& b, std::int64_t site, Operands values) override {
-    if (entry_.is_kernel) record_gpu_failure(b, site, values);
+  void record_failure(Builder& b, Value* site, Operands values, Operands thread) override {
+    if (!entry_.is_kernel) return;
+    record_gpu_failure(b, site, thread.empty() ? read_special(b, special_code(ir::Special::Thread)) : thread.front(),
+                       values);
   }
 
  private:
@@ -90,6 +103,7 @@ class Gpu final : public Machine {
 
   llvm::Module& module_;
   const Entry& entry_;
+  bool flushes_;
   std::vector<llvm::GlobalVariable*> globals_;
 };
 

@@ -31,7 +31,7 @@ llvm::Value* lower_cache_hint(Builder& b, const ir::Instruction& access, Operand
 llvm::Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands, bool abandons);
 
 // failures.cpp
-void record_gpu_failure(Builder& b, std::int64_t site, Operands values);
+void record_gpu_failure(Builder& b, llvm::Value* site, llvm::Value* thread_x, Operands values);
 /// Whether some thread has raised.
 llvm::Value* failure_is_claimed(Builder& b);
 
@@ -64,6 +64,8 @@ void guard_partial_stores(llvm::Module& module);
 // workarounds.cpp
 /// The last step before PTX is emitted. `owner` is the symbol of one of the module's entries.
 void work_round_faults(llvm::Module& module, std::string_view owner);
+/// For a GPU with no fma of bfloat16, where LLVM would go through float32 and round twice.
+void round_fma_once(llvm::Module& module);
 
 // libdevice.cpp
 /// Brings in the libdevice functions that the module calls, with their questions about the target answered.

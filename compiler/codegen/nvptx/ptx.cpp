@@ -71,6 +71,7 @@ std::string generate_ptx(std::span<const Entry> entries, const std::string& arch
           load_early(backend.module());
           type_double_constants(backend.module());
         }
+        if (target.number < 80) round_fma_once(backend.module());
         guard_stack(backend.module());
         work_round_faults(backend.module(), entries.front().symbol);
         return stage == Stage::Llvm ? backend.print() : backend.emit(llvm::CodeGenFileType::AssemblyFile);

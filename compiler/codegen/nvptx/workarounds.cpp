@@ -8,6 +8,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
 
+#include "compiler/codegen/instructions.hpp"
 #include "compiler/codegen/nvptx/gpu.hpp"
 #include "compiler/codegen/nvptx/stack_guard.hpp"
 
@@ -35,6 +36,13 @@ void multiply_for_shift(Instruction& each) {
   Builder b(&each);
   each.replaceAllUsesWith(call_assembly(b, "mul.lo.s64 $0, $1, 2147483648;", "=l,l", {x}));
   each.eraseFromParent();
+}
+
+/// LLVM 22 makes a widening product of such a shift that it knows not to overflow, and gives the factor a sign.
+void forget_exactness(Instruction& each) {
+  using namespace llvm::PatternMatch;
+  if (match(&each, m_Shl(m_Value(), m_SpecificInt(each.getType()->getScalarSizeInBits() - 1))))
+    each.setHasNoSignedWrap(false);
 }
 
 /// The operand, if this is an absolute value that may wrap, in a form of which the back end makes an `abs`.
@@ -98,10 +106,23 @@ void keep_loops_rolled(llvm::Function& function) {
 
 }  // namespace
 
+void round_fma_once(llvm::Module& module) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Function& function : module) {
+    for (Instruction& each : llvm::make_early_inc_range(llvm::instructions(function))) {
+      if (!each.getType()->isBFloatTy() || !match(&each, m_Intrinsic<llvm::Intrinsic::fma>())) continue;
+      Builder b(&each);
+      each.replaceAllUsesWith(narrow_fma(b, {each.getOperand(0), each.getOperand(1), each.getOperand(2)}));
+      each.eraseFromParent();
+    }
+  }
+}
+
 void work_round_faults(llvm::Module& module, std::string_view owner) {
   guard_partial_stores(module);
   for (llvm::Function& function : module) {
     llvm::for_each(llvm::instructions(function), mask_count);
+    llvm::for_each(llvm::instructions(function), forget_exactness);
     llvm::for_each(llvm::make_early_inc_range(llvm::instructions(function)), spell_out_abs);
     llvm::for_each(llvm::make_early_inc_range(llvm::instructions(function)), multiply_for_shift);
     keep_if_recursive(function, owner);

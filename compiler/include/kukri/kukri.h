@@ -25,7 +25,9 @@ enum {
   KUKRI_OPTION_FASTMATH,
   KUKRI_OPTION_LINEINFO,
   KUKRI_OPTION_WEAK_LITERALS,
-  KUKRI_OPTION_MODULE /* `import name` gives the module whose source is `text`. */
+  KUKRI_OPTION_MODULE,      /* `import name` gives the module whose source is `text`. */
+  KUKRI_OPTION_BOUNDSCHECK, /* Checks indices in PTX too, which by default only launches do. */
+  KUKRI_OPTION_NO_BOUNDSCHECK
 };
 
 typedef struct kukri_option {

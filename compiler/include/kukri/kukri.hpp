@@ -232,6 +232,8 @@ struct ModuleOptions {
   bool weak_literals = false;
   /// Modules that `import` finds in memory: their names and their sources.
   std::map<std::string, std::string> modules = {};
+  /// By default a launch checks its indices, and PTX does not.
+  std::optional<bool> boundscheck = {};
 };
 
 class Module {
@@ -277,6 +279,8 @@ class Module {
       all.push_back({KUKRI_OPTION_INCLUDE, nullptr, path.c_str()});
     for (const auto& [name, text] : options.modules) all.push_back({KUKRI_OPTION_MODULE, name.c_str(), text.c_str()});
     if (options.fastmath) all.push_back({KUKRI_OPTION_FASTMATH, nullptr, nullptr});
+    if (options.boundscheck)
+      all.push_back({*options.boundscheck ? KUKRI_OPTION_BOUNDSCHECK : KUKRI_OPTION_NO_BOUNDSCHECK, nullptr, nullptr});
     if (options.lineinfo) all.push_back({KUKRI_OPTION_LINEINFO, nullptr, nullptr});
     if (options.weak_literals) all.push_back({KUKRI_OPTION_WEAK_LITERALS, nullptr, nullptr});
     return all;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/analysis/loops.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
@@ -30,6 +31,14 @@ std::vector<Cut> split_at_waits(Function& function) {
     b.jump(cuts.back().start);
   }
   return cuts;
+}
+
+/// The scheduler tells from the regions' numbers which lanes are behind.
+void sort_cuts(const Function& function, const FlowGraph& graph, std::vector<Cut>& cuts) {
+  const analysis::Loops loops(function, graph);
+  std::vector<std::size_t> places(function.blocks.size());
+  for (std::size_t i = 0; i < loops.nested_order().size(); ++i) places[index_of(loops.nested_order()[i])] = i;
+  std::ranges::sort(cuts, {}, [&](const Cut& cut) { return places[index_of(cut.start)]; });
 }
 
 bool is_cheap(const Instruction& instruction) {
@@ -135,6 +144,7 @@ Cuts make_cuts(Function& function) {
   Cuts result{.cuts = split_at_waits(function)};
   if (result.cuts.empty()) return result;
   const FlowGraph graph(function);
+  sort_cuts(function, graph, result.cuts);
   result.recomputed = find_recomputed(function, graph);
   result.common = find_common(function, graph);
   find_live(function, graph, result);

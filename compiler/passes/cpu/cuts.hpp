@@ -14,7 +14,7 @@ struct Cut {
 };
 
 struct Cuts {
-  std::vector<Cut> cuts;
+  std::vector<Cut> cuts;  ///< In the order in which a converged warp comes to them.
   /// Values that a region works out again from the arguments and the thread's place, and so are in no `live`.
   std::vector<bool> recomputed;
   /// Integers that the threads at one cut will nearly always agree on, such as a loop's counter.

@@ -15,10 +15,10 @@ bool is_special(const Instruction& each, Special first, Special last) {
   return each.op == Op::Special && each.imm >= special_code(first) && each.imm < special_code(last);
 }
 
-/// Whether it meets other threads, or shows the host a thread's block or its turn.
+/// Whether it meets other threads, or shows the host a thread's turn.
 bool needs_blocks(const Instruction& each) {
   const bool writes = each.op == Op::Store || each.op == Op::Copy || each.op == Op::Atomic || each.op == Op::Call;
-  return each.op == Op::Fail || each.reads_afresh() || (info_of(each.op).effect == Effect::Write && !writes) ||
+  return each.reads_afresh() || (info_of(each.op).effect == Effect::Write && !writes) ||
          (each.op == Op::Special && each.imm >= special_code(Special::Lane));
 }
 
@@ -89,6 +89,12 @@ int closest_axis(const Function& function, const FlowGraph& graph) {
         case Op::SMin:
         case Op::SMax: own = operand(0) | operand(1); break;
         case Op::Offset: own = operand(1) != 0 ? operand(1) : operand(0); break;
+        case Op::Element: {
+          const unsigned innermost =
+              each.imm == kStrided ? 0 : steps[index_of(element_axis(each, element_rank(each) - 1).position)];
+          own = innermost != 0 ? innermost : operand(0);
+          break;
+        }
         case Op::WrapIndex:
         case Op::Truncate:
         case Op::SignExtend:
@@ -113,8 +119,9 @@ std::optional<int> forget_blocks(Program& program, const rt::Facts& facts, Assum
   // A recursion may yet be made to raise.
   if (std::ranges::any_of(callees_first(program), [&](std::size_t each) { return calls_itself(program, each); }))
     return std::nullopt;
+  // An exception tells its thread's place too.
   const std::vector<bool> asks_place =
-      functions_reaching(program, [](const Instruction& each) { return each.op == Op::Special; });
+      functions_reaching(program, [](const Instruction& each) { return each.op == Op::Special || each.raises(); });
   Function& kernel = program.functions[program.entry];
   bool callee_asks = false;
   for_each_instruction(kernel, [&](ValueId, const Instruction& each) {

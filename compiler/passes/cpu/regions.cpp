@@ -145,7 +145,7 @@ class RegionBuilder {
     const Instruction& wait = kernel_[id];
     const auto cut = std::ranges::find(cuts_.cuts, id, &Cut::wait);
     store(rt::cpu::kNextRegion, b_.i32(cut - cuts_.cuts.begin() + 1));
-    if (static_cast<Wait>(wait.imm) >= Wait::ActiveMask) store(rt::cpu::kLaneMask, use(wait.operands[0]));
+    if (rt::cpu::is_warp_operation(static_cast<Wait>(wait.imm))) store(rt::cpu::kLaneMask, use(wait.operands[0]));
     if (wait.type != Repr::Void) {
       store(rt::cpu::kOperand, b_.resize(use(wait.operands[1]), Repr::I64, false));
       store(rt::cpu::kSourceLane, b_.resize(use(wait.operands[2]), Repr::I64, false));
@@ -178,7 +178,7 @@ class RegionBuilder {
 void refuse_waits_in_callees(const Program& program) {
   for (const std::size_t index : callees_first(program)) {
     for_each_instruction(program.functions[index], [&](ValueId, const Instruction& instruction) {
-      if (instruction.op != Op::Wait || instruction.waits_for(Wait::Yield)) return;
+      if (instruction.op != Op::Wait || instruction.waits_for(Wait::Yield) || instruction.waits_for(Wait::Step)) return;
       Diagnostic(Code::Target, instruction.span,
                  "the CPU target cannot synchronise threads inside the recursion of '{}'",
                  program.functions[index].name)

@@ -18,6 +18,8 @@ constexpr int kDeepest = 16;
 /// Gives the kernel six more parameters, in place of its specials: the thread's x, y and z, and the grid's extents.
 void take_place_as_parameters(Function& kernel) {
   ValueIds added;
+  const std::size_t first = kernel.parameters().size();
+  kernel.thread_index = {first, first + 1, first + 2};
   for (int i = 0; i < 6; ++i) added.push_back(Builder(kernel).parameter(BlockId{}, Repr::I32));
   Replacements replacements;
   for_each_instruction(kernel, [&](ValueId id, const Instruction& each) {

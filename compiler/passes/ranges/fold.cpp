@@ -1,10 +1,12 @@
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
-#include "compiler/passes/ranges/ranges.hpp"
+#include "compiler/passes/passes.hpp"
 
 namespace kukri::passes {
 
 using namespace ir;
+using analysis::Interval;
+using analysis::Ranges;
 
 namespace {
 
@@ -51,6 +53,9 @@ void fold_by_ranges(Function& function, const Assumptions& assumptions) {
       const Interval result = ranges.of(id);
       if (result.is_single())
         replacements.add(id, b.constant(function[id].type, static_cast<std::uint64_t>(result.low)));
+      if (function[id].op == Op::ULt &&
+          ranges.is_index_below(function[id].operands[0], function[id].operands[1], block))
+        replacements.add(id, b.boolean(true));
       Instruction& instruction = function[id];
       if (instruction.op == Op::Special) instruction.aux = static_cast<std::int32_t>(result.high);  // For LLVM's sake.
       if (result.is_empty() || result.is_single() || instruction.operands.empty() || instruction.type == Repr::I1)

@@ -5,11 +5,13 @@
 
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
-#include "compiler/passes/ranges/ranges.hpp"
+#include "compiler/passes/passes.hpp"
 
 namespace kukri::passes {
 
 using namespace ir;
+using analysis::Interval;
+using analysis::Ranges;
 
 namespace {
 
@@ -135,8 +137,7 @@ class Narrower {
   }
 
   bool addresses_short_array(const Instruction& offset) const {
-    ValueId base = offset.operands.front();
-    while (original_[base].op == Op::Offset) base = original_[base].operands.front();
+    const ValueId base = original_.base_of(offset.operands.front());
     return offset.imm >= short_step_ || original_[base].op == Op::Local || original_[base].op == Op::Global;
   }
 

@@ -26,6 +26,7 @@ def compile(
     output: str = "ptx",
     forceinline: bool = False,
     launch_bounds: int | tuple[int, ...] | None = None,
+    boundscheck: bool = False,
 ) -> tuple[Any, types.Type]:
     """Gives PTX or the bytes of LTO-IR, and the result's type. By default it makes a device function with the C ABI."""
     if abi not in ("numba", "c"):
@@ -38,8 +39,9 @@ def compile(
         _unsupported.refuse("a kernel as LTO-IR", "ask for output='ptx', which links with LTO-IR")
     debug = bool(config.CUDA_DEBUGINFO_DEFAULT) if debug is None else debug
     function = python_function(pyfunc)
-    options = {"debug": debug, "lineinfo": lineinfo, "device": device, "fastmath": fastmath, "opt": opt}
-    dispatcher = CUDADispatcher(function, [], options | {"forceinline": forceinline, "launch_bounds": launch_bounds})
+    options: dict[str, Any] = {"debug": debug, "lineinfo": lineinfo, "device": device, "fastmath": fastmath, "opt": opt}
+    options |= {"forceinline": forceinline, "launch_bounds": launch_bounds, "boundscheck": boundscheck}
+    dispatcher = CUDADispatcher(function, [], options)
     symbol = (abi_info or {}).get("abi_name", function.__name__)
     signature = types.as_signature(sig)
     require_portable(signature.args)
@@ -63,11 +65,11 @@ def compile_ptx(
     abi_info: dict[str, str] | None = None,
     forceinline: bool = False,
     launch_bounds: int | tuple[int, ...] | None = None,
+    boundscheck: bool = False,
 ) -> tuple[str, types.Type]:
     """As compile(), but by default it makes a kernel with Numba's ABI."""
-    return compile(
-        pyfunc, sig, debug, lineinfo, device, fastmath, cc, opt, abi, abi_info, "ptx", forceinline, launch_bounds
-    )
+    first = pyfunc, sig, debug, lineinfo, device, fastmath, cc, opt, abi, abi_info
+    return compile(*first, "ptx", forceinline, launch_bounds, boundscheck)
 
 
 def compile_all(pyfunc: Function, sig: Any, **options: Any) -> tuple[list[Any], types.Type]:

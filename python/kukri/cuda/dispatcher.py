@@ -18,10 +18,7 @@ from kukri.cuda._overloads import Overload
 
 Parameters = tuple[types.Type, ...]
 
-_UNSUPPORTED_OPTIONS = {
-    "boundscheck": "use sanitize=True",
-    "extensions": "convert the arguments before the launch",
-}
+_UNSUPPORTED_OPTIONS = {"extensions": "convert the arguments before the launch"}
 
 # A worker is sent the same kernel with every task, and should compile it once.
 _by_token: weakref.WeakValueDictionary[bytes, "CUDADispatcher"] = weakref.WeakValueDictionary()

@@ -33,7 +33,8 @@ std::optional<BadMask> find_bad_mask(const KernelImage& image, const Warp& warp,
     return warp.next[lane] == kExited ? Wait::Nothing : image.regions[warp.next[lane]].wait;
   };
   for (int lane = 0; lane < lanes; ++lane) {
-    if (kind_of(lane) > Wait::ActiveMask && ((warp.mask[lane] >> lane) & 1U) == 0)
+    const bool has_mask = is_warp_operation(kind_of(lane)) && kind_of(lane) != Wait::ActiveMask;
+    if (has_mask && ((warp.mask[lane] >> lane) & 1U) == 0)
       return BadMask{lane, fmt::format("lane {} is not in its own mask, {:#010x}", lane, warp.mask[lane])};
   }
   for (int lane = 0; lane < lanes; ++lane) {

@@ -1,6 +1,6 @@
 """Slices, new axes and views that come back from functions."""
 
-# rules: arrays.index, arrays.slice, arrays.returned, arrays.view-layout, arrays.unchecked
+# rules: arrays.index, arrays.slice, arrays.returned, arrays.view-layout
 # run: -k cut --grid 1 --block 1 'out=np.zeros((14, 9), int)' 'a=np.arange(12).reshape(3, 4)' step=-2 end=None --print out
 # prints: out = [[2, -1, 7, 5, 0, 0, 0, 0, 0], [2, -1, 11, 3, 0, 0, 0, 0, 0], [2, 2, -1, 3, 1, 11, 9, 0, 0], [0, -1, 0, 0, 0, 0, 0, 0, 0], [1, 4, 1, -1, 4, 5, 6, 7, 0], [3, -1, 2, 6, 10, 0, 0, 0, 0], [2, 2, -1, 6, 7, 10, 11, 0, 0], [4, -1, 0, 1, 2, 3, 0, 0, 0], [3, -1, 1, 2, 3, 0, 0, 0, 0], [1, -1, 7, 0, 0, 0, 0, 0, 0], [2, -1, 6, 4, 0, 0, 0, 0, 0], [1, -1, 0, 0, 0, 0, 0, 0, 0], [2, -1, 4, 8, 0, 0, 0, 0, 0], [3, -1, -1, 0, 1, 0, 0, 0, 0]]
 # run: -k cut --grid 1 --block 1 'out=np.zeros((14, 9), int)' 'a=np.arange(12).reshape(4, 3).T' step=3 end=1 --print out

@@ -1,11 +1,10 @@
 """Where a kernel's types depart from Python's. The expected types are numba-cuda's."""
 
-# rules: infer.merge, infer.loop, infer.isinstance, names.unassigned
+# rules: infer.merge, infer.loop, infer.isinstance
 # run: -k merged --grid 1 --block 1 'x=np.float32(1.5)' n=1
 # prints: True True True True
 # prints: (1.000000, 2) 1.000000 True True
 # prints: False True False True False
-# prints: 0
 import numpy as np
 from numba import cuda, float32, float64, int8, int16, int32, int64, uint8, uint32, uint64
 
@@ -37,6 +36,3 @@ def merged(x, n):
         isinstance(n, (float, int)),
         isinstance(n, np.unsignedinteger),
     )
-    if n > 5:
-        sometimes = n
-    print(sometimes)

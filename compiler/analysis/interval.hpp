@@ -5,7 +5,7 @@
 
 #include "compiler/ir/ir.hpp"
 
-namespace kukri::passes {
+namespace kukri::analysis {
 
 struct Interval {
   /// Wide enough for the product of two bounds.
@@ -29,4 +29,4 @@ struct Interval {
 /// An operation's result if integers did not wrap. `from` is its first operand's type. No operand is empty.
 Interval unwrapped_result(const ir::Instruction& instruction, Repr from, const std::vector<Interval>& operands);
 
-}  // namespace kukri::passes
+}  // namespace kukri::analysis

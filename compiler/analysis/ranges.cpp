@@ -1,6 +1,6 @@
-#include "compiler/passes/ranges/ranges.hpp"
+#include "compiler/analysis/ranges.hpp"
 
-namespace kukri::passes {
+namespace kukri::analysis {
 
 using namespace ir;
 
@@ -126,6 +126,13 @@ bool Ranges::never_wraps(const Instruction& instruction, BlockId block) const {
          unwrapped_result(instruction, function_[instruction.operands.front()].type, operands).fits(instruction.type);
 }
 
+bool Ranges::is_index_below(ValueId index, ValueId extent, BlockId block) const {
+  const auto says_so = [&](const Condition& each) {
+    return each.op == Op::SLt && !each.reversed && each.other == extent && graph_.dominates(each.from, block);
+  };
+  return std::ranges::any_of(conditions_[index_of(index)], says_so) && at(index, block).is_natural();
+}
+
 Interval Ranges::evaluate(const Instruction& instruction, BlockId block) const {
   if (instruction.op == Op::Special) return assumptions_.specials[instruction.imm];
   const Interval whole = Interval::whole(instruction.type);
@@ -173,4 +180,4 @@ bool Ranges::sweep(bool widen) {
   return changed;
 }
 
-}  // namespace kukri::passes
+}  // namespace kukri::analysis

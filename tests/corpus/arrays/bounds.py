@@ -1,5 +1,5 @@
 """Every way to index an array, just inside its bounds and just outside."""
-# rules: sanitize.option, sanitize.bounds
+# rules: arrays.bounds, arrays.unchecked, sanitize.option
 
 import numpy as np
 from numba import cuda, float32, int32
@@ -10,17 +10,17 @@ STATES = np.zeros(2, xoroshiro128p_dtype)
 PAIR = np.dtype([("key", np.int32), ("values", np.float64, 3)])
 
 
-# run: -k shifted --grid 2 --block 3 --sanitize 'a=np.zeros(6, int)' by=0 --print a
+# run: -k shifted --grid 2 --block 3 'a=np.zeros(6, int)' by=0 --print a
 # prints: a = [1, 1, 1, 1, 1, 1]
-# run: -k shifted --grid 2 --block 3 --sanitize 'a=np.zeros(6, int)' by=-6 --print a
+# run: -k shifted --grid 2 --block 3 'a=np.zeros(6, int)' by=-6 --print a
 # prints: a = [1, 1, 1, 1, 1, 1]
-# run: -k shifted --grid 2 --block 3 --sanitize 'a=np.zeros(6, int)' by=1
-# fails: IndexError: index 6 is out of bounds for shape (6,), at tests/corpus/sanitizer/bounds.py:27 in block (1, 0, 0), thread (2, 0, 0)
-# run: -k shifted --grid 2 --block 3 --sanitize 'a=np.zeros(6, int)' by=-7
-# fails: IndexError: index -7 is out of bounds for shape (6,), at tests/corpus/sanitizer/bounds.py:27 in block (0, 0, 0), thread (0, 0, 0)
-# run: -k shifted --grid 1 --block 1 --sanitize 'a=np.zeros(6, int)' by=2**32
+# run: -k shifted --grid 2 --block 3 'a=np.zeros(6, int)' by=1
+# fails: IndexError: index 6 is out of bounds for shape (6,), at tests/corpus/arrays/bounds.py:27 in block (1, 0, 0), thread (2, 0, 0)
+# run: -k shifted --grid 2 --block 3 'a=np.zeros(6, int)' by=-7
+# fails: IndexError: index -7 is out of bounds for shape (6,), at tests/corpus/arrays/bounds.py:27 in block (0, 0, 0), thread (0, 0, 0)
+# run: -k shifted --grid 1 --block 1 'a=np.zeros(6, int)' by=2**32
 # fails: index 4294967296 is out of bounds
-# run: -k shifted --grid 1 --block 1 --sanitize 'a=np.zeros(0, int)' by=0
+# run: -k shifted --grid 1 --block 1 'a=np.zeros(0, int)' by=0
 # fails: index 0 is out of bounds for shape (0,)
 @cuda.jit
 def shifted(a, by):
@@ -29,7 +29,7 @@ def shifted(a, by):
 
 # The address is inside the array, but the index is not inside its axis.
 # run: -k fetch --grid 1 --block 1 'a=np.ones((3, 4))' 'index=(0, 4)'
-# fails: index (0, 4) is out of bounds for shape (3, 4), at tests/corpus/sanitizer/bounds.py:47
+# fails: index (0, 4) is out of bounds for shape (3, 4), at tests/corpus/arrays/bounds.py:47
 # run: -k fetch --grid 1 --block 1 'a=np.arange(12).reshape(3, 4)' 'index=(-3, 3)'
 # prints: 3
 # run: -k fetch --grid 1 --block 1 'a=np.ones((1, 2, 3, 2, 1))' 'index=(0, 1, 3, 0, 0)'
@@ -37,8 +37,8 @@ def shifted(a, by):
 # run: -k fetch --grid 1 --block 1 'a=np.ones((1,) * 8)' 'index=(0,) * 7 + (-2,)'
 # fails: index -2 on axis 7 is out of bounds for an extent of 1
 # run: -k fetch --grid 1 --block 1 'a=np.ones(3)' 'index=np.uint64(2**64 - 1)'
-# fails: index 18446744073709551615 on axis 0 is out of bounds for shape (3,)
-@cuda.jit(sanitize=True)
+# fails: index 18446744073709551615 is out of bounds for shape (3,)
+@cuda.jit
 def fetch(a, index):
     print(item_of(a, index))
 
@@ -48,8 +48,8 @@ def item_of(a, index):
 
 
 # run: -k only_callee --grid 1 --block 1 'a=np.ones(3)'
-# fails: index 3 is out of bounds for shape (3,), at tests/corpus/sanitizer/bounds.py:47
-@cuda.jit
+# fails: index 3 is out of bounds for shape (3,), at tests/corpus/arrays/bounds.py:47
+@cuda.jit(boundscheck=False)
 def only_callee(a):
     a[0] = checked_item_of(a, 3)
 
@@ -60,30 +60,30 @@ checked_item_of = cuda.jit(item_of, device=True, sanitize=True)
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=0 --print a
 # prints: a = [[0, 0, 0, 0], [0, 0, 0, 4], [0, 0, 1, 5]]
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=1
-# fails: index (1, 3) is out of bounds for shape (2, 3), at tests/corpus/sanitizer/bounds.py:91
+# fails: index (1, 3) is out of bounds for shape (2, 3), at tests/corpus/arrays/bounds.py:91
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=2
-# fails: index 4 is out of bounds for shape (4,), at tests/corpus/sanitizer/bounds.py:92
+# fails: index 4 is out of bounds for shape (4,), at tests/corpus/arrays/bounds.py:92
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=3
-# fails: index 7 is out of bounds for shape (7,), at tests/corpus/sanitizer/bounds.py:93
+# fails: index 7 is out of bounds for shape (7,), at tests/corpus/arrays/bounds.py:93
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=4
-# fails: index 5 is out of bounds for shape (5,), at tests/corpus/sanitizer/bounds.py:94
+# fails: index 5 is out of bounds for shape (5,), at tests/corpus/arrays/bounds.py:94
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=5
-# fails: index (3, 3) is out of bounds for shape (3, 4), at tests/corpus/sanitizer/bounds.py:95
+# fails: index (3, 3) is out of bounds for shape (3, 4), at tests/corpus/arrays/bounds.py:95
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=6
-# fails: index 0 is out of bounds for shape (0,), at tests/corpus/sanitizer/bounds.py:96
+# fails: index 0 is out of bounds for shape (0,), at tests/corpus/arrays/bounds.py:96
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=7
-# fails: index 2 is out of bounds for shape (2,), at tests/corpus/sanitizer/bounds.py:97
+# fails: index 2 is out of bounds for shape (2,), at tests/corpus/arrays/bounds.py:97
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=8
-# fails: index 3 is out of bounds for shape (3,), at tests/corpus/sanitizer/bounds.py:97
+# fails: index 3 is out of bounds for shape (3,), at tests/corpus/arrays/bounds.py:97
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=9
-# fails: index (:, 4) is out of bounds for shape (3, 4), at tests/corpus/sanitizer/bounds.py:98
+# fails: index (:, 4) is out of bounds for shape (3, 4), at tests/corpus/arrays/bounds.py:98
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=10
-# fails: index 2 is out of bounds for shape (2,), at tests/corpus/sanitizer/bounds.py:98
+# fails: index 2 is out of bounds for shape (2,), at tests/corpus/arrays/bounds.py:98
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=11
-# fails: index -13 is out of bounds for shape (12,), at tests/corpus/sanitizer/bounds.py:99
+# fails: index -13 is out of bounds for shape (12,), at tests/corpus/arrays/bounds.py:99
 # run: -k each --grid 1 --block 1 --shared 16 'a=np.zeros((3, 4), np.int32)' 'pairs=np.zeros(2, PAIR)' wrong=12
-# fails: index 4 is out of bounds for shape (4,), at tests/corpus/sanitizer/bounds.py:100
-@cuda.jit(sanitize=True)
+# fails: index 4 is out of bounds for shape (4,), at tests/corpus/arrays/bounds.py:100
+@cuda.jit
 def each(a, pairs, wrong):
     def past(which):
         return int(wrong == which)
@@ -102,8 +102,8 @@ def each(a, pairs, wrong):
 
 # A builtin that indexes is blamed on the call that went wrong.
 # run: -k draws --grid 1 --block 1 states=STATES
-# fails: index 2 is out of bounds for shape (2,), at tests/corpus/sanitizer/bounds.py:109
-@cuda.jit(sanitize=True)
+# fails: index 2 is out of bounds for shape (2,), at tests/corpus/arrays/bounds.py:109
+@cuda.jit
 def draws(states):
     xoroshiro128p_next(states, 1)
     xoroshiro128p_next(states, 2)
@@ -112,17 +112,17 @@ def draws(states):
 # The check of a[2] lies between a product and its sum, and they still fuse: (1 + 2**-30) ** 2 - (1 + 2**-29).
 # run: -k fused --grid 1 --block 1 'a=np.array([1 + 2**-30, 1 + 2**-30, 1 + 2**-29])'
 # prints: 1.000000
-@cuda.jit(sanitize=True)
+@cuda.jit
 def fused(a):
     print((a[0] * a[1] - a[2]) * 2.0**60)
 
 
 # The other threads go on through barriers and shuffles without the one that has raised.
 # run: -k ragged --grid 2 --block 64 'a=np.ones(255, np.float32)' 'out=np.zeros(1)'
-# fails: index 255 is out of bounds for shape (255,), at tests/corpus/sanitizer/bounds.py:130 in block (1, 0, 0), thread (63, 0, 0)
+# fails: index 255 is out of bounds for shape (255,), at tests/corpus/arrays/bounds.py:130 in block (1, 0, 0), thread (63, 0, 0)
 # run: -k ragged --grid 2 --block 64 'a=np.ones(256, np.float32)' 'out=np.zeros(1)' --print out
 # prints: out = [512.0]
-@cuda.jit(sanitize=True)
+@cuda.jit
 def ragged(a, out):
     cells = cuda.shared.array(64, float32)
     t = cuda.threadIdx.x

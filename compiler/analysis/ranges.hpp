@@ -3,10 +3,10 @@
 
 #include <array>
 
+#include "compiler/analysis/interval.hpp"
 #include "compiler/ir/graph.hpp"
-#include "compiler/passes/ranges/interval.hpp"
 
-namespace kukri::passes {
+namespace kukri::analysis {
 
 /// What may be taken for granted in a function.
 struct Assumptions {
@@ -31,6 +31,8 @@ class Ranges {
   std::vector<Interval> operands_at(const ir::Instruction& instruction, ir::BlockId block) const;
   /// Whether an instruction's result is what it would be if integers neither wrapped nor saturated.
   bool never_wraps(const ir::Instruction& instruction, ir::BlockId block) const;
+  /// Whether the tests on the way there have shown that `0 <= index < extent`.
+  bool is_index_below(ir::ValueId index, ir::ValueId extent, ir::BlockId block) const;
 
  private:
   /// In `from` and the blocks that it dominates: `value op other`, or with `reversed`, `other op value`.
@@ -53,11 +55,4 @@ class Ranges {
   std::vector<std::vector<Condition>> conditions_;
 };
 
-// The passes that use it.
-
-/// Drops what the ranges decide: comparisons, wrapping of negative indices, saturation, the signs of a division.
-void fold_by_ranges(ir::Function& function, const Assumptions& assumptions);
-/// Does in 32 bits the 64-bit arithmetic that fits them, and the addressing of short arrays.
-void narrow_integers(ir::Function& function, const Assumptions& assumptions);
-
-}  // namespace kukri::passes
+}  // namespace kukri::analysis

@@ -1,8 +1,8 @@
-#include "compiler/passes/ranges/interval.hpp"
+#include "compiler/analysis/interval.hpp"
 
 #include <bit>
 
-namespace kukri::passes {
+namespace kukri::analysis {
 namespace {
 
 using ir::Op;
@@ -128,4 +128,4 @@ Interval unwrapped_result(const ir::Instruction& instruction, Repr from, const s
   }
 }
 
-}  // namespace kukri::passes
+}  // namespace kukri::analysis

@@ -1,0 +1,35 @@
+// A function's loops, and how they nest.
+#pragma once
+
+#include "compiler/ir/graph.hpp"
+
+namespace kukri::analysis {
+
+struct Loop {
+  ir::BlockId header{};
+  std::vector<ir::BlockId> blocks;   ///< Those of its inner loops too.
+  std::vector<ir::BlockId> latches;  ///< The blocks that lead back to the header.
+};
+
+/// A snapshot, like the graph that it is made from.
+class Loops {
+ public:
+  Loops(const ir::Function& function, const ir::FlowGraph& graph);
+
+  /// Each comes before the loops inside it.
+  const std::vector<Loop>& all() const { return loops_; }
+  /// Null outside every loop.
+  const Loop* innermost(ir::BlockId block) const;
+  /// The order in which a converged warp takes the blocks: both sides of a branch before what follows it, and all of a
+  /// loop before any way out of it.
+  const std::vector<ir::BlockId>& nested_order() const { return nested_order_; }
+
+ private:
+  void find_nested_order(const ir::Function& function, const ir::FlowGraph& graph, const std::vector<int>& depths);
+
+  std::vector<Loop> loops_;
+  std::vector<int> innermost_;
+  std::vector<ir::BlockId> nested_order_;
+};
+
+}  // namespace kukri::analysis

@@ -1,0 +1,192 @@
+// A converged warp makes each access before any of its lanes makes the next, and programs rely on it. Wherever lanes
+// may meet in memory, a Wait::Step stands before the later access. A GPU's compilers move no access across it, and on
+// the CPU a lane waits there for the lanes of its warp that are behind it.
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "compiler/analysis/loops.hpp"
+#include "compiler/analysis/meetings.hpp"
+#include "compiler/ir/builder.hpp"
+#include "compiler/passes/passes.hpp"
+
+namespace kukri::passes {
+
+using namespace ir;
+using analysis::Access;
+
+namespace {
+
+/// How far back a stored value is followed to the loads that it is made of.
+constexpr std::size_t kMostIngredients = 256;
+
+/// Whether every lane of the warp stops there until the others have come.
+bool gathers_warp(const Function& function, const Instruction& each) {
+  if (each.waits_for(Wait::Warp)) return function.constant(each.operands.front()) == 0xFFFFFFFFU;
+  return each.op == Op::Wait && each.imm >= static_cast<int>(Wait::Barrier) && each.imm <= static_cast<int>(Wait::Grid);
+}
+
+class Stepper {
+ public:
+  Stepper(Function& function, const analysis::Meetings& meetings, Stepping stepping)
+      : function_(function),
+        meetings_(meetings),
+        graph_(meetings.graph()),
+        accesses_(meetings.accesses()),
+        stepping_(stepping) {
+    for (std::size_t i = 0; i < accesses_.size(); ++i) made_by_[accesses_[i].instruction].push_back(i);
+  }
+
+  /// Returns whether lanes may meet.
+  bool run() {
+    const std::vector<Set> on_entry = find_unordered_on_entry();
+    for (const BlockId block : graph_.order()) choose_steps(block, on_entry[index_of(block)]);
+    if (stepping_ != Stepping::Gpu && !stepped_.empty()) keep_passes_apart();
+    insert_steps();
+    return meets_;
+  }
+
+ private:
+  /// A bit for each access.
+  using Set = std::vector<std::uint64_t>;
+
+  std::span<const std::size_t> made_by(ValueId id) const {
+    const auto found = made_by_.find(id);
+    return found == made_by_.end() ? std::span<const std::size_t>() : found->second;
+  }
+
+  /// The accesses that may have been made since the last barrier. A Step does not clear them, since the lanes that
+  /// went round it have not waited for those that came to it.
+  std::vector<Set> find_unordered_on_entry() const {
+    std::vector<Set> on_entry(function_.blocks.size(), Set((accesses_.size() + 63) / 64));
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (const BlockId block : graph_.order()) {
+        Set made = on_entry[index_of(block)];
+        for (const ValueId id : function_[block].body) {
+          if (gathers_warp(function_, function_[id])) std::ranges::fill(made, 0);
+          for (const std::size_t i : made_by(id)) made[i / 64] |= std::uint64_t{1} << (i % 64);
+        }
+        for (const BlockId next : function_[block].targets) {
+          Set& theirs = on_entry[index_of(next)];
+          for (std::size_t word = 0; word < made.size(); ++word) {
+            grew = grew || ((made[word] & ~theirs[word]) != 0 && graph_.is_back_edge(block, next));
+            theirs[word] |= made[word];
+          }
+        }
+      }
+    }
+    return on_entry;
+  }
+
+  void choose_steps(BlockId block, const Set& on_entry) {
+    const ValueIds& body = function_[block].body;
+    if (std::ranges::all_of(body, [&](ValueId id) { return made_by(id).empty(); })) return;
+    std::vector<std::size_t> unordered;
+    for (std::size_t i = 0; i < accesses_.size(); ++i) {
+      if (((on_entry[i / 64] >> (i % 64)) & 1U) != 0) unordered.push_back(i);
+    }
+    for (const ValueId id : body) {
+      const auto follows_any = [&](std::size_t later) {
+        return std::ranges::any_of(unordered, [&](std::size_t earlier) { return needs_step(earlier, later); });
+      };
+      if (std::ranges::any_of(made_by(id), follows_any)) stepped_.insert(id);
+      if (stepped_.contains(id) || gathers_warp(function_, function_[id])) unordered.clear();
+      std::ranges::copy(made_by(id), std::back_inserter(unordered));
+    }
+  }
+
+  bool needs_step(std::size_t earlier, std::size_t later) {
+    const Access& a = accesses_[earlier];
+    const Access& b = accesses_[later];
+    if (stepping_ == Stepping::Sanitizer && !a.is_atomic && !b.is_atomic) return false;
+    // A GPU's compilers already keep the order of two arrays that may overlap, and of a load and a store of its value.
+    const bool is_kept = stepping_ == Stepping::Gpu && !meetings_.may_share_array(a, b);
+    if ((is_kept && meets_) || !meetings_.may_meet(a, b)) return false;
+    meets_ = true;
+    return stepping_ != Stepping::Gpu ||
+           (!is_kept && (a.block != b.block || !is_made_from(b.instruction, a.instruction)));
+  }
+
+  bool is_made_from(ValueId store, ValueId load) const {
+    if (function_[load].op != Op::Load) return false;
+    std::unordered_set<ValueId> seen;
+    for (ValueIds pending = function_[store].operands; !pending.empty() && seen.size() < kMostIngredients;) {
+      const ValueId id = pending.back();
+      pending.pop_back();
+      if (id == load) return true;
+      // A Select may become a branch, with the load on one side of it.
+      if (function_[id].op != Op::Select && seen.insert(id).second)
+        std::ranges::copy(function_[id].operands, std::back_inserter(pending));
+    }
+    return false;
+  }
+
+  /// The CPU runs first the lanes that are furthest back in the code. So that none overtakes the others by starting a
+  /// loop's next pass, they all wait at its end.
+  void keep_passes_apart() {
+    const analysis::Loops loops(function_, graph_);
+    std::vector<std::size_t> places(function_.blocks.size());
+    for (std::size_t i = 0; i < loops.nested_order().size(); ++i) places[index_of(loops.nested_order()[i])] = i;
+    // Inner loops first, since their Steps count for those around them.
+    for (auto loop = loops.all().rbegin(); loop != loops.all().rend(); ++loop) {
+      std::optional<BlockId> last;
+      for (const BlockId block : loop->blocks) {
+        if (has_step(block) && (!last || places[index_of(block)] > places[index_of(*last)])) last = block;
+      }
+      if (!last) continue;
+      for (const BlockId latch : loop->latches) {
+        const auto holds_lanes = [&](BlockId block) {
+          return graph_.dominates(block, latch) && holds_lanes_back(block);
+        };
+        const bool all_pass_last = loops.innermost(*last) == &*loop && graph_.dominates(*last, latch);
+        if (!all_pass_last && std::ranges::none_of(loop->blocks, holds_lanes))
+          stepped_.insert(function_[latch].body.back());
+      }
+    }
+  }
+
+  bool has_step(BlockId block) const {
+    return std::ranges::any_of(function_[block].body, [&](ValueId id) { return stepped_.contains(id); });
+  }
+
+  /// Lanes go on from these only when none waits at a Step.
+  bool holds_lanes_back(BlockId block) const {
+    return std::ranges::any_of(function_[block].body, [&](ValueId id) {
+      return gathers_warp(function_, function_[id]) || function_[id].waits_for(Wait::Yield);
+    });
+  }
+
+  void insert_steps() {
+    Builder b(function_);
+    for (const BlockId block : graph_.order()) {
+      if (!has_step(block)) continue;
+      b.move_to(block);
+      for (const ValueId id : std::exchange(function_[block].body, {})) {
+        b.span = function_[id].span;
+        if (stepped_.contains(id)) b.wait(Wait::Step);
+        function_[block].body.push_back(id);
+      }
+    }
+  }
+
+  Function& function_;
+  const analysis::Meetings& meetings_;
+  const FlowGraph& graph_;
+  const std::vector<Access>& accesses_;
+  Stepping stepping_;
+  std::unordered_map<ValueId, std::vector<std::size_t>> made_by_;
+  std::unordered_set<ValueId> stepped_;  ///< The instructions that get a Step before them.
+  bool meets_ = false;
+};
+
+}  // namespace
+
+bool keep_warps_in_step(const Program& program, Function& function, const Assumptions& assumptions,
+                        analysis::Threads threads, Stepping stepping) {
+  threads.ignores_twins = stepping == Stepping::Gpu;
+  const analysis::Meetings meetings(program, function, assumptions, threads);
+  return !meetings.accesses().empty() && Stepper(function, meetings, stepping).run();
+}
+
+}  // namespace kukri::passes

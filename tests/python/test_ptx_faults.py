@@ -1,0 +1,44 @@
+"""Faults of LLVM's back end that show in the PTX, so that finding them needs no GPU."""
+
+import re
+
+import numpy as np
+import pytest
+
+from kukri import _native, bfloat16, cuda, types
+
+
+def shift(out, x):
+    value = x[0]
+    if -1 <= value <= 0:
+        out[0] = value << 31
+
+
+def test_a_shift_by_31_keeps_its_sign(target):
+    assert not re.search(r"mul\.wide\.s32.*-2147483648", cuda.compile_ptx(shift, "(i8[::1], i4[::1])")[0])
+    out = np.zeros(1, np.int64)
+    cuda.jit(shift)[1, 1](out, np.array([-1], np.int32))
+    assert out[0] == -1 << 31
+
+
+def compare_and_add(x):
+    if x[1] < x[0]:
+        x[2] = max(x[0] + x[1], abs(-x[2]))
+
+
+@pytest.mark.parametrize("cc", [(7, 5), (8, 0), (9, 0), (12, 0)])
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_fastmath_flushes_no_16_bit_float(dtype, cc):
+    ptx, _ = cuda.compile_ptx(compare_and_add, f"({dtype}[::1],)", cc=cc, fastmath=True)
+    assert ".ftz" not in ptx
+    assert _native.assemble(ptx, 10 * cc[0] + cc[1], False)
+
+
+def fused(x):
+    x[3] = cuda.fma(bfloat16(x[0]), bfloat16(x[1]), bfloat16(x[2]))
+
+
+def test_the_fma_of_bfloat16_is_not_rounded_to_float32_first():
+    ptx, _ = cuda.compile_ptx(fused, types.void(types.CPointer(types.float32)), cc=(7, 5))
+    assert "fma.rn.f32" not in ptx
+    assert "mul.rn.f64" in ptx

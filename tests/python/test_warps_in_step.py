@@ -1,0 +1,191 @@
+"""A converged warp acts in step wherever its lanes meet in memory, and nothing is spent where they cannot."""
+
+import os
+
+import numpy as np
+import pytest
+import warp_programs
+
+from kukri import cuda
+
+# WARP_PROGRAMS=5000 makes a longer run.
+SEEDS = int(os.environ.get("WARP_PROGRAMS", "160"))
+SHARES = 4
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_random_programs_agree_with_lanes_in_step(target, share):
+    for seed in range(share, SEEDS, SHARES):
+        source, block, aliased, expected = warp_programs.make(seed)
+        scope = {"cuda": cuda, "np": np}
+        exec(source, scope)
+        given = warp_programs.fresh_arrays()
+        arrays = [cuda.to_device(each) for each in (np.zeros(192, np.int64), *(given[name] for name in "abmn"))]
+        if aliased:
+            arrays[2] = arrays[1]
+        cuda.jit(scope["kernel"], opt=seed % 5 != 0)[1, block](*arrays)
+        for array, wanted in zip(arrays, expected, strict=True):
+            assert np.array_equal(array.copy_to_host(), wanted), f"seed {seed}, block {block}:\n{source}"
+
+
+def last_warp_sum(out, a):
+    s = cuda.shared.array(64, np.float64)
+    t = cuda.threadIdx.x
+    s[t] = a[cuda.grid(1)]
+    cuda.syncthreads()
+    if t < 32:
+        s[t] += s[t + 32]
+        s[t] += s[t + 16]
+        s[t] += s[t + 8]
+        s[t] += s[t + 4]
+        s[t] += s[t + 2]
+        s[t] += s[t + 1]
+    if t == 0:
+        out[cuda.blockIdx.x] = s[0]
+
+
+def narrowing_sum(out, a):
+    s = cuda.shared.array(64, np.float64)
+    t = cuda.threadIdx.x
+    s[t] = a[cuda.grid(1)]
+    cuda.syncthreads()
+    for width in (32, 16, 8, 4, 2, 1):
+        if t < width:
+            s[t] += s[t + width]
+    if t == 0:
+        out[cuda.blockIdx.x] = s[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"boundscheck": False}, {"debug": True, "opt": False}], ids=str)
+@pytest.mark.parametrize("function", [last_warp_sum, narrowing_sum])
+def test_a_reduction_needs_no_barrier_in_its_last_warp(target, function, options):
+    values = np.arange(64.0 * 50) ** 2
+    kernel, a = cuda.jit(function, **options), cuda.to_device(values)
+    for _ in range(10):  # Until it is hot.
+        out = cuda.to_device(np.zeros(50))
+        kernel[50, 64](out, a)
+        assert out.copy_to_host().tolist() == values.reshape(50, 64).sum(axis=1).tolist()
+        kernel._is_hot(kernel._signature_for((out, a)))
+
+
+def test_the_sanitizer_still_reports_the_race():
+    with pytest.raises(RuntimeError, match="data race"):
+        cuda.jit(last_warp_sum, sanitize=True)[1, 64](np.zeros(1), np.arange(64.0))
+
+
+def test_neighbours_can_swap_in_a_kernel_that_is_large_and_hot(target):
+    @cuda.jit
+    def swap(a):
+        i = cuda.grid(1)
+        if i < a.size:
+            a[i] = a[i ^ 1]
+
+    values = np.arange((1 << 21) - 64, dtype=np.float32)
+    a = cuda.to_device(values)
+    for _ in range(10):
+        swap[1 << 13, 256](a)
+    assert swap._is_hot(swap._signature_for((a,)))
+    swap[1 << 13, 256](a)
+    assert np.array_equal(a.copy_to_host(), values.reshape(-1, 2)[:, ::-1].ravel())
+
+
+def test_lanes_that_differ_only_in_an_unused_axis_update_an_element_once(target):
+    @cuda.jit
+    def increment(a):
+        a[cuda.threadIdx.x] += 1
+
+    a = np.zeros(8)
+    increment[1, (8, 4)](a)
+    assert a.tolist() == [1] * 8
+
+
+def test_a_large_device_function_acts_in_step_at_each_call(target):
+    lines = ["def rotate(a, t):", *["    a[t] = a[(t + 1) % 32] + 1"] * 40]
+    scope = {}
+    exec("\n".join(lines), scope)
+    rotate = scope["rotate"]
+
+    @cuda.jit
+    def twice(a):
+        rotate(a, cuda.threadIdx.x)
+        rotate(a, cuda.threadIdx.x)
+
+    a = np.arange(32)
+    twice[1, 32](a)
+    assert a.tolist() == (np.roll(np.arange(32), -80) + 80).tolist()
+
+
+def by_element(a, m):
+    i = cuda.grid(1)
+    a[i] = 1
+    a[i] += a[i]
+
+
+def by_stride(a, m):
+    for i in range(cuda.grid(1), a.size, cuda.gridsize(1)):
+        a[i] = 2 * a[i]
+
+
+def by_row(a, m):
+    row = m[cuda.grid(1)]
+    for j in range(1, len(row)):
+        row[j] += row[j - 1]
+
+
+def by_quotient(a, m):
+    i = cuda.grid(1)
+    for _ in range(a.size):
+        m[i // m.shape[1], i % m.shape[1]] *= 2
+
+
+def by_one_thread(a, m):
+    if cuda.grid(1) == 0:
+        for j in range(1, a.size):
+            a[j] += a[j - 1]
+
+
+def by_neighbour(a, m):
+    i = cuda.grid(1)
+    a[i] = 1
+    a[i] += a[i + 1]
+
+
+@pytest.mark.parametrize("function", [by_element, by_stride, by_row, by_quotient, by_one_thread, by_neighbour])
+def test_only_lanes_that_may_meet_are_kept_in_step(function):
+    ptx, _ = cuda.compile_ptx(function, "(f8[::1], f8[:, ::1])")
+    assert ("bar.warp.sync" in ptx) == (function is by_neighbour)
+
+
+def test_a_lock_with_few_tries_serves_a_whole_warp(target):
+    @cuda.jit
+    def count(locks, counts, gave_up):
+        cell = cuda.grid(1) % locks.size
+        for _ in range(200_000):
+            if cuda.atomic.cas(locks, cell, 0, 1) == 0:
+                cuda.threadfence()
+                counts[cell] += 1
+                cuda.threadfence()
+                cuda.atomic.exch(locks, cell, 0)
+                return
+        cuda.atomic.add(gave_up, 0, 1)
+
+    locks, counts, gave_up = (np.zeros(n, np.int32) for n in (4, 4, 1))
+    count[2, 64](locks, counts, gave_up)
+    assert gave_up[0] == 0 and counts.tolist() == [32] * 4
+
+
+def test_a_shuffle_from_a_lane_that_has_ended_adds_nothing(target):
+    @cuda.jit
+    def total(out, x):
+        i = cuda.grid(1)
+        if i >= x.size:
+            return
+        value = x[i]
+        for distance in (16, 8, 4, 2, 1):
+            value += cuda.shfl_down_sync(0xFFFFFFFF, value, distance)
+        if cuda.laneid == 0:
+            cuda.atomic.add(out, 0, value)
+
+    out = np.zeros(1)
+    total[2, 64](out, np.arange(100.0))
+    assert out[0] == sum(range(100))
