@@ -73,16 +73,25 @@ class Device {
   virtual void fill(void* to, std::uint8_t value, std::size_t bytes, Stream stream) = 0;
 
   virtual std::shared_ptr<void> create_stream() = 0;
+  /// Calls a function, which must not throw, on another thread once the stream's work so far is done. Later work waits
+  /// for it. It is given 0, or the driver's error, and cannot use a GPU.
+  virtual void add_callback(Stream stream, std::function<void(int)> callback) = 0;
   virtual std::shared_ptr<void> create_event(bool timing) = 0;
   virtual void record(Event event, Stream stream) = 0;
   virtual void wait(Stream stream, Event event) = 0;
   virtual bool is_done(Event event) = 0;
   virtual double elapsed_ms(Event start, Event end) = 0;
 
-  /// These wait, then throw KernelError if a thread has raised since the last report.
+  /// These wait, then throw KernelError if a launch has raised that the caller is to hear of: see origins.cpp.
   virtual void synchronize() = 0;
   virtual void synchronize_stream(Stream stream) = 0;
   virtual void synchronize_event(Event event) = 0;
+  /// The same, for a caller that knows how far the stream has come, and does not wait unless there is an exception.
+  virtual void report_stream(Stream stream) = 0;
+  /// Like synchronize(), but for the launches of every thread. Each call throws one exception.
+  virtual void drain(bool waits) = 0;
+  /// Whether a kernel that may wait is queued or running.
+  virtual bool has_waiting_launch() = 0;
 
   /// On a GPU this waits for the kernels that are running, and so do launches meanwhile.
   virtual std::unique_ptr<LoadedKernel> load(std::shared_ptr<const KernelImage> image) = 0;

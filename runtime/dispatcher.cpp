@@ -89,7 +89,8 @@ void start(Specialization& specialization, const Launch& launch, std::span<std::
   const Variant* const known = specialization.variants.recall(launch, words);
   const Variant& variant = known != nullptr ? *known : choose(specialization, launch, words);
   // Nothing that kukri's own streams are given later can run beside a kernel in the default stream.
-  if (variant.image->may_wait && !is_default(launch.stream)) Variants::prepare_all(*specialization.device);
+  if (variant.image->may_wait && !is_default(launch.stream) && specialization.device->info().target == Target::Cuda)
+    Variants::prepare_all(*specialization.device);
   variant.kernel->launch(regrouped(launch, variant), words);
 }
 

@@ -30,13 +30,37 @@ struct FailureRecord {
   std::int64_t values[kFailureValues] = {};
 };
 
-/// The PTX global through which a kernel finds the record. It stays zero when another program loads the PTX.
+/// How many pairs of a host thread and a stream a device tells apart: see origins.hpp. Nothing ever fails in number 0.
+inline constexpr std::uint32_t kOrigins = 1024, kVersion1Origin = 1, kFirstOrigin = 2;
+
+/// A kernel that kukri launches on a GPU, and that can raise, takes a 32-bit ticket after its own parameters. Its low
+/// half is the number of the launch's origin, and its high half that of the host thread's alarm.
+inline constexpr int kTicketShift = 16;
+
+/// In device memory.
+struct FailureFlags {
+  /// Elects the one thread that writes the origin's record, and releases the origin's threads that wait.
+  std::uint32_t claims[kOrigins] = {};
+  /// 1 once a launch of the host thread has raised, and then the time at which a spin loop first saw that.
+  std::uint64_t alarms[kOrigins] = {};
+};
+
+/// A spin loop may be waiting for a launch in another stream, which has raised. It ends this long after the alarm, with
+/// a record of its own.
+inline constexpr std::int64_t kPatienceNanoseconds = 1'000'000'000;
+inline constexpr std::uint32_t kGaveUpSite = 0xFFFFFFFF;
+inline constexpr const char* kGaveUpMessage =
+    "a kernel gave up waiting in a spin loop, because another launch by the same thread raised an exception";
+
+/// The PTX global through which a kernel finds the rest. It stays zero when another program loads the PTX.
 struct FailureChannel {
-  FailureRecord* record = nullptr;   ///< In mapped host memory.
-  std::uint32_t* claimed = nullptr;  ///< In device memory: elects the one writer, and releases waiting threads.
+  FailureRecord* records = nullptr;  ///< One for each origin, in mapped host memory.
+  std::uint64_t flags = 0;           ///< The address of the FailureFlags.
   std::uint64_t module = 0;
 };
-inline constexpr const char* kFailureChannelSymbol = "kukri_failure_channel_v1";
+inline constexpr const char* kFailureChannelSymbol = "kukri_failure_channel_v2";
+/// A kernel of ABI version 1 takes no ticket. Its channel points at one record and one claim.
+inline constexpr const char* kVersion1ChannelSymbol = "kukri_failure_channel_v1";
 
 class KernelError : public Error {
  public:

@@ -30,7 +30,8 @@ struct KernelImage {
   std::string ptx;
   std::string cubin;         ///< If there is one, it is tried first.
   int shared_carveout = -1;  ///< The preferred percentage of L1 given to shared memory, or -1.
-  bool may_wait = false;     ///< It may run until a later launch, or the host, has done something.
+
+  bool may_wait = false;  ///< It may run until a later launch, or the host, has done something.
 
   // For the CPU.
   std::vector<cpu::Region> regions;

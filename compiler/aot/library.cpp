@@ -21,6 +21,7 @@ class Packer {
     std::ranges::copy(compiled.checked().warnings, std::back_inserter(library_.warnings));
     codegen::Entry entry = compiled.entry();
     entry.symbol = names_.take(kernel.name);
+    entry.takes_ticket = true;
     rt::KernelImage image = compiled.describe();
     image.name = kernel.name;
     image.entry = entry.symbol;

@@ -27,6 +27,7 @@ struct Entry {
   eval::JitOptions options;
   std::span<const passes::PointerFacts> pointers = {};  ///< For Abi::Kukri: none, or one for each parameter.
   bool is_hot = false;                                  ///< It is compiled in the background, so nobody waits for it.
+  bool takes_ticket = false;  ///< A GPU kernel that kukri's runtime launches: see runtime/failure.hpp.
 };
 
 enum class Stage : std::uint8_t {

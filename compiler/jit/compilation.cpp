@@ -58,7 +58,7 @@ rt::KernelImage Prepared::describe(Target target) const {
       .cooperative = usage_.synchronises_grid,
       .prints = usage_.prints,
       .shared_carveout = options_.shared_carveout,
-      .may_wait = target == Target::Cuda && may_wait_,
+      .may_wait = may_wait_,
       .frame_bytes = program.frame_bytes,
       .owners = program.captured};
 }

@@ -10,7 +10,7 @@ import sys
 import threading
 from typing import TYPE_CHECKING, Any
 
-from kukri import _native, _recorded
+from kukri import _exit, _native, _recorded
 from kukri._install import install
 
 if TYPE_CHECKING:
@@ -75,3 +75,4 @@ _find_nvidia_packages()
 _native.allow_interrupts(threading.main_thread().ident or 0)
 os.register_at_fork(before=_native.prepare_fork, after_in_parent=_native.cancel_fork)
 atexit.register(_native.prepare_exit)
+_exit.watch()

@@ -8,6 +8,7 @@
 #include "python/native/binding.hpp"
 #include "runtime/background.hpp"
 #include "runtime/cpu/interrupts.hpp"
+#include "runtime/cuda/device.hpp"
 #include "runtime/cuda/ipc.hpp"
 #include "runtime/cuda/queries.hpp"
 #include "runtime/fail.hpp"
@@ -19,8 +20,6 @@ namespace {
 using Address = std::uintptr_t;
 using Extents = std::vector<std::int64_t>;
 using rt::Device;
-
-thread_local Device* selected = nullptr;
 
 void* at(Address address) { return reinterpret_cast<void*>(address); }
 
@@ -42,24 +41,30 @@ class Resource {
   std::shared_ptr<void> owned_;
 };
 
-Device& open(std::optional<int> ordinal) {
-  std::string note;
-  Device* const device = without_gil([&] {
-    note = rt::fallback_note(Target::Auto);
-    if (!ordinal && rt::resolve_target(Target::Auto) == Target::Cuda) ordinal = rt::cuda::current_ordinal();
-    return &rt::open_device(Target::Auto, ordinal.value_or(0));
-  });
-  static bool said = false;
-  if (!note.empty() && !std::exchange(said, true)) PySys_FormatStderr("kukri: %s\n", note.c_str());
-  return *device;
-}
-
 /// False for a GPU's memory, which would end the process if a CPU kernel touched it.
 bool is_host_memory(Address address) {
   char byte = 0;
   const iovec to{&byte, 1};
   const iovec from{at(address), 1};
   return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
+
+/// Null unless there is a choice of GPUs, and the memory is one's own.
+Device* holder_of(Address address) {
+  if (rt::cuda::device_count() < 2) return nullptr;
+  const std::optional<int> ordinal = rt::cuda::ordinal_of(at(address));
+  return ordinal ? &rt::cuda::open_device(*ordinal) : nullptr;
+}
+
+void add_callback(Device& device, Address stream, nb::handle callback) {
+  const auto call = [held = hold(callback)](int status) {
+    if (Py_IsInitialized() == 0) return;
+    const HeldGil gil;
+    PyObject* const result = PyObject_CallFunction(held.get(), "i", status);
+    if (result == nullptr) PyErr_WriteUnraisable(held.get());
+    Py_XDECREF(result);
+  };
+  without_gil([&] { device.add_callback(stream_at(stream), call); });
 }
 
 void make_array(Array* self, Address data, Type element, Extents shape, std::optional<Extents> strides, bool readonly,
@@ -143,6 +148,12 @@ void bind_sharing(nb::class_<Device>& device) {
     const rt::cuda::Exported exported = rt::cuda::export_memory(self.info().ordinal, at(address));
     return std::pair(nb::bytes(exported.handle.data(), exported.handle.size()), exported.offset);
   });
+  device.def(
+      "has_stream",
+      [](Device& self, Address stream) {
+        return rt::cuda::context_of(at(stream)) == rt::cuda::primary_context(self.info().ordinal);
+      },
+      WithoutGil());
   device.def("import_memory", [](Device& self, const nb::bytes& bytes) {
     rt::cuda::IpcHandle handle;
     if (bytes.size() != handle.size())
@@ -161,29 +172,33 @@ void bind_streams(nb::class_<Device>& device) {
   };
   const auto finish_stream = [](Device& self, Address stream) { self.synchronize_stream(stream_at(stream)); };
   const auto finish_event = [](Device& self, Address event) { self.synchronize_event(at(event)); };
-  device.def("create_stream", [](Device& self) { return Resource(self.create_stream()); })
-      .def("create_event", [](Device& self, bool timing) { return Resource(self.create_event(timing)); })
+  const auto report_stream = [](Device& self, Address stream) { self.report_stream(stream_at(stream)); };
+  // A callback may be waiting for the GIL, and any call of the driver for that callback.
+  device.def(
+            "create_stream", [](Device& self) { return Resource(self.create_stream()); }, WithoutGil())
+      .def(
+          "create_event", [](Device& self, bool timing) { return Resource(self.create_event(timing)); }, WithoutGil())
+      .def("add_callback", add_callback)
       .def("record", record, WithoutGil())
       .def("wait", wait, WithoutGil())
       .def("order", order, WithoutGil())
-      .def("is_done", [](Device& self, Address event) { return self.is_done(at(event)); })
-      .def("elapsed_ms", [](Device& self, Address start, Address end) { return self.elapsed_ms(at(start), at(end)); })
+      .def(
+          "is_done", [](Device& self, Address event) { return self.is_done(at(event)); }, WithoutGil())
+      .def(
+          "elapsed_ms", [](Device& self, Address start, Address end) { return self.elapsed_ms(at(start), at(end)); },
+          WithoutGil())
       .def("synchronize", &Device::synchronize, WithoutGil())
       .def("synchronize_stream", finish_stream, WithoutGil())
-      .def("synchronize_event", finish_event, WithoutGil());
+      .def("synchronize_event", finish_event, WithoutGil())
+      .def("report_stream", report_stream, WithoutGil());
 }
 
 }  // namespace
 
-Device& current_device() {
-  if (selected == nullptr) selected = &open(std::nullopt);
-  return *selected;
-}
-
 void order_streams(Device& device, rt::Stream earlier, rt::Stream later) {
-  if (earlier == later || device.info().target == Target::Cpu) return;
+  if (earlier == later) return;
   // A graph cannot wait for work outside it, which has long finished when the graph is launched.
-  if (rt::cuda::is_capturing(earlier) != rt::cuda::is_capturing(later)) return;
+  if (device.info().target == Target::Cuda && rt::cuda::is_capturing(earlier) != rt::cuda::is_capturing(later)) return;
   const std::shared_ptr<void> event = device.create_event(false);
   device.record(event.get(), earlier);
   device.wait(later, event.get());
@@ -198,11 +213,7 @@ void bind_devices(nb::module_& module) {
   bind_sharing(device);
   bind_streams(device);
   bind_arrays(module);
-  module.def("current_device", current_device, nb::rv_policy::reference);
-  module.def("open_device", [](int ordinal) { return &open(ordinal); }, nb::rv_policy::reference);
-  module.def("selected_device", [] { return selected; }, nb::rv_policy::reference);
-  module.def("select_device", [](Device* chosen) { selected = chosen; }, nb::arg().none());
-  module.def("device_count", [] { return rt::device_count(Target::Auto); }, WithoutGil());
+  module.def("holder_of", holder_of, nb::rv_policy::reference, WithoutGil());
   module.def("is_host_memory", is_host_memory);
   module.def("allow_interrupts", [](pthread_t thread) { rt::cpu::allow_interrupts(thread, run_signal_handlers); });
   module.def("prepare_fork", rt::prepare_fork, WithoutGil());

@@ -8,7 +8,7 @@
 
 namespace kukri::python {
 
-/// This thread's device, which is opened on first use. Needs the GIL.
+/// This thread's device, which is opened on first use, and follows the current context. Needs the GIL.
 rt::Device& current_device();
 
 /// The base of kukri.cuda's Stream.

@@ -101,6 +101,8 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   bind_types(module);
   bind_values(module);
   bind_devices(module);
+  bind_selection(module);
+  bind_exit(module);
   bind_dlpack(module);
   bind_kernels(module);
   bind_ufuncs(module);

@@ -53,6 +53,10 @@ kukri_error* kukri_device_synchronize(kukri_device* device) {
   return guarded([&] { device_of(device).synchronize(); });
 }
 
+kukri_error* kukri_device_drain(kukri_device* device) {
+  return guarded([&] { device_of(device).drain(true); });
+}
+
 kukri_error* kukri_memory_allocate(kukri_device* device, std::size_t bytes, void** address) {
   return guarded([&] {
     void*& made = result(address, "address");

@@ -1,6 +1,7 @@
 // Launches the kernels of a library that was compiled ahead of time. Each is loaded when it is first launched.
 #include "runtime/cpu/library.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
@@ -64,14 +65,14 @@ class LoadedLibrary {
   };
 
   explicit LoadedLibrary(const kukri_library& library) : library_(library) {
-    if (library.abi_version != KUKRI_ABI_VERSION) {
+    if (library.abi_version == 0 || library.abi_version > KUKRI_ABI_VERSION) {
       fail(ErrorKind::Value,
            "the library of kernels was compiled for version {} of kukri's ABI, and this runtime has version {}; "
            "compile it again",
            library.abi_version, KUKRI_ABI_VERSION);
     }
     std::size_t regions = 0;
-    for (PackedKernel& packed : decode({library.description, library.description_size})) {
+    for (PackedKernel& packed : decode({library.description, library.description_size}, library.abi_version)) {
       kernels_.push_back({std::move(packed), regions});
       regions += kernels_.back().packed.cpu.regions.size();
     }
@@ -82,8 +83,11 @@ class LoadedLibrary {
     Kernel& kernel = kernels_[index];
     if (kernel.loaded) return kernel;
     const rt::DeviceInfo& info = device.info();
-    kernel.image = std::make_shared<rt::KernelImage>(
-        info.target == Target::Cpu ? cpu_image(kernel) : choose_gpu_code(kernel.packed.gpu, info.architecture));
+    rt::KernelImage image =
+        info.target == Target::Cpu ? cpu_image(kernel) : choose_gpu_code(kernel.packed.gpu, info.architecture);
+    if (library_.abi_version == 1)
+      image.may_wait = std::ranges::count(kernel.packed.cpu.regions, rt::cpu::Wait::Yield, &rt::cpu::Region::wait) > 0;
+    kernel.image = std::make_shared<rt::KernelImage>(std::move(image));
     kernel.loaded = device.load(kernel.image);
     return kernel;
   }

@@ -29,6 +29,7 @@ struct Writer {
   void expect(std::size_t) const {}
 
   std::string out;
+  std::uint64_t version = KUKRI_ABI_VERSION;
 };
 
 struct Reader {
@@ -43,6 +44,7 @@ struct Reader {
   }
 
   std::string_view rest;
+  std::uint64_t version;
 };
 
 template <class Stream, class T>
@@ -63,6 +65,9 @@ void transfer(Stream& stream, T& value) {
     }
   } else {
     std::apply([&](auto&... field) { (transfer(stream, field), ...); }, fields(value));
+    if constexpr (std::is_same_v<T, rt::KernelImage>) {
+      if (stream.version >= 2) transfer(stream, value.may_wait);
+    }
   }
 }
 
@@ -74,8 +79,8 @@ std::string encode(std::vector<PackedKernel> kernels) {
   return std::move(writer.out);
 }
 
-std::vector<PackedKernel> decode(std::string_view bytes) {
-  Reader reader{bytes};
+std::vector<PackedKernel> decode(std::string_view bytes, std::uint64_t abi_version) {
+  Reader reader{bytes, abi_version};
   std::vector<PackedKernel> kernels;
   transfer(reader, kernels);
   return kernels;

@@ -1,8 +1,11 @@
 // What an object file from `kukri compile --emit library` holds. The compiler writes it and the runtime reads it.
 //
 // KUKRI_ABI_VERSION names this layout together with those in runtime/cpu/abi.hpp and runtime/failure.hpp, and the
-// functions of runtime/cpu/library.hpp. Raise it when any of them changes.
+// functions of runtime/cpu/library.hpp. Raise it when any of them changes. Version 2 added KernelImage::may_wait and
+// a GPU kernel's ticket.
 #pragma once
+
+#include <kukri/runtime.h>
 
 #include <string_view>
 
@@ -47,7 +50,7 @@ struct PackedKernel {
 };
 
 std::string encode(std::vector<PackedKernel> kernels);
-std::vector<PackedKernel> decode(std::string_view bytes);
+std::vector<PackedKernel> decode(std::string_view bytes, std::uint64_t abi_version = KUKRI_ABI_VERSION);
 
 /// The code that suits a GPU best, such as one of architecture 90, without a cubin that the GPU cannot run.
 /// Throws if there is none.

@@ -1,4 +1,4 @@
-// The CPU as a device. Its work is done by the time a call returns, so streams and events order nothing.
+// The CPU as a device. Its work is done by the time a call returns, unless that work has to wait: see streams.hpp.
 #pragma once
 
 #include "runtime/device.hpp"

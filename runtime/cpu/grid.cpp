@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -15,6 +17,11 @@
 
 namespace kukri::rt::cpu {
 namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// How long a launch that may be waiting for the host, or for a later launch, keeps its thread.
+constexpr std::chrono::milliseconds kLongestStall{20};
 
 /// Deals out blocks. Each worker starts in a stretch of its own, whose data its cache may hold from the last launch,
 /// and then helps with the others'.
@@ -49,11 +56,11 @@ class Stretches {
 };
 
 /// What the workers of one launch share.
-class Grid {
+class Grid final : public RunningGrid {
  public:
-  Grid(const KernelImage& image, const Launch& launch, const std::uint64_t* arguments, int cores)
+  Grid(const KernelImage& image, const Launch& launch, std::vector<std::uint64_t> arguments, int cores)
       : image_(image),
-        arguments_(arguments),
+        arguments_(std::move(arguments)),
         blocks_(launch.grid.x * launch.grid.y * launch.grid.z),
         unfinished_(blocks_) {
     const auto set = [](std::uint32_t (&to)[3], const Dim3& from) {
@@ -75,21 +82,30 @@ class Grid {
                        : Stretches(blocks_, workers_, std::clamp<std::uint64_t>(blocks_ / workers_ / 32, 1, 256));
   }
 
-  std::exception_ptr run() {
-    run_in_parallel(workers_, interrupts_, [this] {
+  bool advance() override {
+    Interrupts interrupts;
+    is_suspending_ = false;
+    has_suspended_ = !suspended_.empty();
+    share_ = std::ssize(suspended_) / workers_ + 1;
+    run_in_parallel(workers_, interrupts, [&] {
       try {
         std::list<Parked> parked;
         Parked fresh;
-        const auto share = [&] { work(parked, fresh); };
-        interrupts_.run(std::cref(share));
+        const auto share = [&] { work(parked, fresh, interrupts); };
+        interrupts.run(std::cref(share));
+        if (parked.empty()) return;
+        const std::lock_guard lock(mutex_);
+        suspended_.splice(suspended_.end(), parked);
       } catch (...) {
         report(std::current_exception());
       }
     });
     if (image_.prints) std::fflush(stdout);
-    interrupts_.throw_if_stopped();
-    return failure_;
+    interrupts.throw_if_stopped();
+    return !is_suspending_;
   }
+
+  std::exception_ptr failure() const override { return failure_; }
 
  private:
   struct Parked {
@@ -116,32 +132,50 @@ class Grid {
   }
 
   /// An interrupt may jump out of any block, so what needs freeing is the caller's.
-  void work(std::list<Parked>& parked, Parked& fresh) {
+  void work(std::list<Parked>& parked, Parked& fresh, Interrupts& interrupts) {
     bool more = true;
     std::size_t emptied = 0;
-    while ((more || !parked.empty()) && !interrupts_.should_stop()) {
+    std::optional<Clock::time_point> stalled_since;
+    while ((more || !parked.empty() || has_suspended_) && !is_suspending_ && !interrupts.should_stop()) {
+      if (has_suspended_) resume_some(parked);
       const bool room = parked.size() < kMaxResidentBlocks;
       if (more && room) {
         const auto [first, end] = stretches_.take(emptied);
         more = first < end;
         for (std::uint64_t number = first; number < end; ++number) {
-          if (!fresh.block) fresh = {std::make_unique<Block>(image_, context_, arguments_, sanitizer_.get())};
+          if (!fresh.block) fresh = {std::make_unique<Block>(image_, context_, arguments_.data(), sanitizer_.get())};
           fresh.block->start(number);
-          if (advance(fresh)) parked.push_back(std::exchange(fresh, {}));
+          if (take_turn(fresh)) {
+            parked.push_back(std::exchange(fresh, {}));
+          } else {
+            stalled_since.reset();
+          }
         }
       } else {
         std::this_thread::yield();
       }
-      for (auto each = parked.begin(); each != parked.end() && !interrupts_.should_stop();) {
+      for (auto each = parked.begin(); each != parked.end() && !interrupts.should_stop();) {
         // After an exception, what a parked block waits for may never come.
-        const bool ends = (failed_ && each->waits) || (each->awaited_round <= rounds_ && !advance(*each));
+        const bool ends = (failed_ && each->waits) || (each->awaited_round <= rounds_ && !take_turn(*each));
+        if (ends) stalled_since.reset();
         each = ends ? parked.erase(each) : std::next(each);
       }
+      if (!image_.may_wait || parked.empty() || has_suspended_) continue;
+      if (!stalled_since) stalled_since = Clock::now();
+      if (Clock::now() - *stalled_since > kLongestStall) is_suspending_ = true;
     }
   }
 
+  /// Takes a worker's share of the blocks that the last call of advance() left.
+  void resume_some(std::list<Parked>& parked) {
+    const std::lock_guard lock(mutex_);
+    const auto count = std::min(std::ssize(suspended_), share_);
+    parked.splice(parked.end(), suspended_, suspended_.begin(), std::next(suspended_.begin(), count));
+    has_suspended_ = !suspended_.empty();
+  }
+
   /// Runs a block as far as it goes. Returns whether it has more to do.
-  bool advance(Parked& parked) {
+  bool take_turn(Parked& parked) {
     const Block::State state = parked.block->run();
     parked.waits = state != Block::State::Running;
     if (state == Block::State::Running || state == Block::State::Spinning) return true;
@@ -166,7 +200,7 @@ class Grid {
   }
 
   const KernelImage& image_;
-  const std::uint64_t* arguments_;
+  std::vector<std::uint64_t> arguments_;
   BlockContext context_{};
   std::uint64_t blocks_;
   int workers_ = 1;
@@ -177,15 +211,19 @@ class Grid {
   std::uint64_t unfinished_, arrived_ = 0;
   std::atomic<std::uint64_t> rounds_ = 0;
 
+  std::list<Parked> suspended_;
+  std::ptrdiff_t share_ = 0;
+  std::atomic<bool> is_suspending_ = false, has_suspended_ = false;
+
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
-  Interrupts interrupts_;
 };
 
 }  // namespace
 
-std::exception_ptr run_grid(const KernelImage& image, const Launch& launch, const std::uint64_t* arguments, int cores) {
-  return Grid(image, launch, arguments, cores).run();
+std::unique_ptr<RunningGrid> make_grid(const KernelImage& image, const Launch& launch,
+                                       std::vector<std::uint64_t> arguments, int cores) {
+  return std::make_unique<Grid>(image, launch, std::move(arguments), cores);
 }
 
 }  // namespace kukri::rt::cpu

@@ -11,8 +11,19 @@ namespace kukri::rt::cpu {
 /// How many blocks may have started without finishing; the most that can synchronise as a grid.
 inline constexpr int kMaxResidentBlocks = 4096;
 
-/// Returns when every block has ended. The result is the first exception that a thread raised, or null.
-/// An interrupt is thrown at once.
-std::exception_ptr run_grid(const KernelImage& image, const Launch& launch, const std::uint64_t* arguments, int cores);
+class RunningGrid {
+ public:
+  virtual ~RunningGrid() = default;
+
+  /// Runs until every block has ended, and then gives true. A kernel that may wait also returns if no block has ended
+  /// for a while, and any thread can then go on with it. An interrupt is thrown at once.
+  virtual bool advance() = 0;
+  /// The first exception that a thread raised, or null.
+  virtual std::exception_ptr failure() const = 0;
+};
+
+/// It runs nothing yet. The image must outlive it.
+std::unique_ptr<RunningGrid> make_grid(const KernelImage& image, const Launch& launch,
+                                       std::vector<std::uint64_t> arguments, int cores);
 
 }  // namespace kukri::rt::cpu

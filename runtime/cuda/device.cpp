@@ -3,7 +3,11 @@
 #include <array>
 #include <list>
 
+#include "runtime/allocations.hpp"
+#include "runtime/background.hpp"
+#include "runtime/cuda/callbacks.hpp"
 #include "runtime/cuda/kernel.hpp"
+#include "runtime/cuda/late_frees.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::rt::cuda {
@@ -44,6 +48,7 @@ class CudaDevice final : public Device {
 
   MemoryInfo memory_info() override {
     const CurrentContext current(context());
+    late_frees_.free_if_safe();
     MemoryInfo memory;
     KUKRI_CUDA(cuMemGetInfo_v2, &memory.free, &memory.total);
     return memory;
@@ -52,23 +57,16 @@ class CudaDevice final : public Device {
   std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind kind) override {
     if (bytes == 0) return nullptr;
     const CurrentContext current(context());
-    if (kind == MemoryKind::Pinned) {
-      void* host = nullptr;
-      const Result pinned = driver().cuMemHostAlloc(&host, bytes, kHostAllocPortable | kHostAllocMapped);
-      if (pinned == kOutOfMemory)
-        fail(ErrorKind::Device, "out of memory on the host: {} bytes cannot be pinned", bytes);
-      check(pinned, "cuMemHostAlloc");
-      return own(static_cast<std::byte*>(host), [host](const Driver& api) { api.cuMemFreeHost(host); });
-    }
-    Address address = 0;
-    const Result result = kind == MemoryKind::Managed ? driver().cuMemAllocManaged(&address, bytes, kAttachGlobal)
-                                                      : driver().cuMemAlloc_v2(&address, bytes);
-    if (result == kOutOfMemory) {
+    std::shared_ptr<std::byte> memory = try_allocate(bytes, kind);
+    if (!memory && late_frees_.free_now()) memory = try_allocate(bytes, kind);
+    if (!memory && kind == MemoryKind::Pinned)
+      fail(ErrorKind::Device, "out of memory on the host: {} bytes cannot be pinned", bytes);
+    if (!memory) {
       fail(ErrorKind::Device, "out of memory on {}: {} bytes were asked for and {} are free", info_.name, bytes,
            memory_info().free);
     }
-    check(result, kind == MemoryKind::Managed ? "cuMemAllocManaged" : "cuMemAlloc_v2");
-    return own(reinterpret_cast<std::byte*>(address), [address](const Driver& api) { api.cuMemFree_v2(address); });
+    if (kind == MemoryKind::Device) memory = allocations_.track(std::move(memory), bytes);
+    return late_frees_.guard(std::move(memory), bytes);
   }
 
   std::shared_ptr<std::byte> pin(void* host, std::size_t bytes) override {
@@ -97,7 +95,15 @@ class CudaDevice final : public Device {
     const CurrentContext current(context());
     StreamHandle stream = nullptr;
     KUKRI_CUDA(cuStreamCreate, &stream, 0);
-    return own(stream, [stream](const Driver& api) { api.cuStreamDestroy_v2(stream); });
+    return own(stream, [this, stream](const Driver& api) {
+      failures_.forget_stream(stream);
+      api.cuStreamDestroy_v2(stream);
+    });
+  }
+
+  void add_callback(Stream stream, std::function<void(int)> callback) override {
+    const CurrentContext current(context());
+    cuda::add_callback(static_cast<StreamHandle>(stream), std::move(callback));
   }
 
   std::shared_ptr<void> create_event(bool timing) override {
@@ -115,6 +121,7 @@ class CudaDevice final : public Device {
   void wait(Stream stream, Event event) override {
     const CurrentContext current(context());
     KUKRI_CUDA(cuStreamWaitEvent, static_cast<StreamHandle>(stream), static_cast<EventHandle>(event), 0);
+    failures_.follow_others(stream);
   }
 
   bool is_done(Event event) override {
@@ -135,19 +142,33 @@ class CudaDevice final : public Device {
   void synchronize() override {
     const CurrentContext current(context());
     KUKRI_CUDA(cuCtxSynchronize);
-    failures_.poll_after_wait();
+    after_wait({Awaited::Device});
   }
 
   void synchronize_stream(Stream stream) override {
     const CurrentContext current(context());
     KUKRI_CUDA(cuStreamSynchronize, static_cast<StreamHandle>(stream));
-    failures_.poll_after_wait();
+    after_wait({Awaited::OneStream, stream});
   }
 
   void synchronize_event(Event event) override {
     const CurrentContext current(context());
     KUKRI_CUDA(cuEventSynchronize, static_cast<EventHandle>(event));
-    failures_.poll_after_wait();
+    after_wait({Awaited::Event});
+  }
+
+  void report_stream(Stream stream) override {
+    const CurrentContext current(context());
+    failures_.report_after_wait({Awaited::OneStream, stream});
+  }
+
+  bool has_waiting_launch() override { return gate_.has_waiting_launch(); }
+
+  void drain(bool waits) override {
+    if (context_ == nullptr) return;
+    const CurrentContext current(context());
+    if (waits) KUKRI_CUDA(cuCtxSynchronize);
+    after_wait({Awaited::DeviceForAllThreads});
   }
 
   std::unique_ptr<LoadedKernel> load(std::shared_ptr<const KernelImage> image) override {
@@ -177,7 +198,31 @@ class CudaDevice final : public Device {
     return context_;
   }
 
+  bool owns(const void* address) { return allocations_.contain(address, 1); }
+
  private:
+  /// Null if there is no room.
+  std::shared_ptr<std::byte> try_allocate(std::size_t bytes, MemoryKind kind) {
+    if (kind == MemoryKind::Pinned) {
+      void* host = nullptr;
+      const Result pinned = driver().cuMemHostAlloc(&host, bytes, kHostAllocPortable | kHostAllocMapped);
+      if (pinned == kOutOfMemory) return nullptr;
+      check(pinned, "cuMemHostAlloc");
+      return own(static_cast<std::byte*>(host), [host](const Driver& api) { api.cuMemFreeHost(host); });
+    }
+    Address address = 0;
+    const Result result = kind == MemoryKind::Managed ? driver().cuMemAllocManaged(&address, bytes, kAttachGlobal)
+                                                      : driver().cuMemAlloc_v2(&address, bytes);
+    if (result == kOutOfMemory) return nullptr;
+    check(result, kind == MemoryKind::Managed ? "cuMemAllocManaged" : "cuMemAlloc_v2");
+    return own(reinterpret_cast<std::byte*>(address), [address](const Driver& api) { api.cuMemFree_v2(address); });
+  }
+
+  void after_wait(Awaited awaited) {
+    late_frees_.free_if_safe();
+    failures_.report_after_wait(awaited);
+  }
+
   template <class T, class Free>
   std::shared_ptr<T> own(T* resource, Free free) {
     return {resource, [era = Era(context()), free](T*) { release(era, free); }};
@@ -188,7 +233,19 @@ class CudaDevice final : public Device {
   std::atomic<ContextHandle> context_ = nullptr;
   Failures failures_;
   LoadGate gate_;
+  LateFrees late_frees_{gate_};
+  Allocations allocations_;  // Those of the kind Device.
 };
+
+struct OpenDevices {
+  ShortMutex mutex;
+  std::map<int, CudaDevice> by_ordinal;
+};
+
+OpenDevices& opened() {
+  static auto* const instance = new OpenDevices;
+  return *instance;
+}
 
 }  // namespace
 
@@ -199,13 +256,19 @@ int device_count() {
 }
 
 Device& open_device(int ordinal) {
-  static ShortMutex& mutex = *new ShortMutex;
-  static auto* const devices = new std::map<int, CudaDevice>;
-  const std::lock_guard lock(mutex);
-  if (!devices->contains(ordinal) && (ordinal < 0 || ordinal >= device_count())) {
+  std::map<int, CudaDevice>& devices = opened().by_ordinal;
+  const std::lock_guard lock(opened().mutex);
+  if (!devices.contains(ordinal) && (ordinal < 0 || ordinal >= device_count())) {
     fail(ErrorKind::Value, "there is no GPU {}: the driver finds {}, numbered from 0", ordinal, device_count());
   }
-  return devices->try_emplace(ordinal, ordinal).first->second;
+  return devices.try_emplace(ordinal, ordinal).first->second;
+}
+
+std::vector<Device*> open_devices() {
+  std::vector<Device*> all;
+  const std::lock_guard lock(opened().mutex);
+  for (auto& [ordinal, device] : opened().by_ordinal) all.push_back(&device);
+  return all;
 }
 
 Device& adopt_context(ContextHandle context) {
@@ -224,9 +287,38 @@ Device& adopt_context(ContextHandle context) {
   fail(ErrorKind::Device, "the context belongs to none of the driver's devices");
 }
 
+ContextHandle primary_context(int ordinal) { return static_cast<CudaDevice&>(open_device(ordinal)).context(); }
+
+std::optional<int> ordinal_of(const void* address) {
+  for (Device* const device : open_devices()) {
+    if (static_cast<CudaDevice*>(device)->owns(address)) return device->info().ordinal;
+  }
+  int type = 0;
+  int is_managed = 0;
+  int ordinal = 0;
+  std::array names = {kPointerMemoryType, kPointerIsManaged, kPointerOrdinal};
+  std::array<void*, 3> values = {&type, &is_managed, &ordinal};
+  KUKRI_CUDA(cuPointerGetAttributes, names.size(), names.data(), values.data(), address_of(address));
+  if (type != kDeviceMemory || is_managed != 0) return std::nullopt;
+  return ordinal;
+}
+
 std::string assemble(int ordinal, const std::string& ptx) {
-  const CurrentContext current(static_cast<CudaDevice&>(open_device(ordinal)).context());
+  const CurrentContext current(primary_context(ordinal));
   return assemble_in_current_context(ptx);
+}
+
+void release(const Era& era, const std::function<void(const Driver&)>& call) noexcept {
+  static const char owner = 0;
+  try {
+    if (is_in_callback()) return run_in_background(&owner, [era, call] { release(era, call); });
+    if (era.is_over()) return;  // The handle or the address may be something else's by now.
+    const CurrentContext current(era.context());
+    const RelaxedCapture relaxed;
+    call(driver());
+  } catch (const Error&) {
+    return;
+  }
 }
 
 }  // namespace kukri::rt::cuda

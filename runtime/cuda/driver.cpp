@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "runtime/cuda/callbacks.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/fork.hpp"
 
@@ -17,6 +18,8 @@ constexpr const char* kLibrary = "libcuda.so.1";
 /// unmapped, so nothing may call it.
 std::atomic<const Driver*> usable = nullptr;
 std::atomic<bool> is_forked = false;
+std::atomic<bool> is_fault_reported = false;
+std::atomic<bool> keeps_current_gpu = false;
 [[maybe_unused]] const int registered = pthread_atfork(nullptr, nullptr, [] {
   if (usable.exchange(nullptr) != nullptr) is_forked = true;
 });
@@ -92,11 +95,14 @@ const Library& library() {
   return loaded;
 }
 
+bool is_sticky(Result result) {
+  return result == kIllegalAddress || result == kLaunchTimeout || result == kAssert ||
+         (result >= kStackError && result <= kLaunchFailed);
+}
+
 std::string_view advice_on(Result result) {
   if (result == kUnsupportedPtx) return "; the driver is too old for this code, so update it";
-  const bool is_sticky = result == kIllegalAddress || result == kLaunchTimeout || result == kAssert ||
-                         (result >= kStackError && result <= kLaunchFailed);
-  return is_sticky ? "; an earlier kernel has faulted, and this process cannot use the GPU again" : "";
+  return is_sticky(result) ? "; an earlier kernel has faulted, and this process cannot use the GPU again" : "";
 }
 
 }  // namespace
@@ -112,7 +118,10 @@ const Driver& driver() {
   return loaded.api;
 }
 
+bool has_reported_fault() { return is_fault_reported; }
+
 void refuse(Result result, const char* call) {
+  if (is_sticky(result)) is_fault_reported = true;
   fail(ErrorKind::Device, "{} failed: {}{}", call, describe(driver(), result), advice_on(result));
 }
 
@@ -127,18 +136,24 @@ bool Era::is_over() const {
   return api->cuCtxGetId != nullptr && (api->cuCtxGetId(context_, &id) != kSuccess || id != id_);
 }
 
+void keep_current_gpu() { keeps_current_gpu = true; }
+
 CurrentContext::CurrentContext(ContextHandle context) {
+  if (is_in_callback()) fail(ErrorKind::Device, "a stream's callback cannot use the GPU, which is waiting for it");
   ContextHandle current = nullptr;
   KUKRI_CUDA(cuCtxGetCurrent, &current);
   if (current == context) return;
   KUKRI_CUDA(cuCtxSetCurrent, context);
   displaced_ = current;
+  int device = 0;
+  if (current == nullptr && keeps_current_gpu) KUKRI_CUDA(cuCtxGetDevice, &device);
+  restores_ = current != nullptr || device != 0;
 }
 
 // These two undo a call that succeeded, and a destructor has no one to tell if the driver has died since.
 // NOLINTBEGIN(bugprone-exception-escape): driver() has succeeded once, so it cannot throw.
 CurrentContext::~CurrentContext() {
-  if (displaced_ != nullptr) driver().cuCtxSetCurrent(displaced_);
+  if (restores_) driver().cuCtxSetCurrent(displaced_);
 }
 
 RelaxedCapture::~RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }

@@ -13,6 +13,9 @@ std::string why_absent();
 /// Throws if there is no usable GPU.
 const Driver& driver();
 
+/// Whether an Error has told of a kernel's fault, after which the process cannot use the GPU.
+bool has_reported_fault();
+
 [[noreturn]] void refuse(Result result, const char* call);
 inline void check(Result result, const char* call) {
   if (result != kSuccess) refuse(result, call);
@@ -46,7 +49,12 @@ class CurrentContext {
 
  private:
   ContextHandle displaced_ = nullptr;
+  bool restores_ = false;
 };
+
+/// For a host to which the current context says which GPU is current, and no context means GPU 0. From now on a thread
+/// that had none keeps only that GPU's.
+void keep_current_gpu();
 
 /// Lets this thread load, allocate and free while a stream is being captured into a graph.
 class RelaxedCapture {

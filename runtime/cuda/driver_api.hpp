@@ -26,6 +26,7 @@ using FunctionHandle = CUfunc_st*;
 using StreamHandle = CUstream_st*;
 using EventHandle = CUevent_st*;
 using LinkHandle = CUlinkState_st*;
+using StreamCallback = void (*)(StreamHandle, Result, void*);
 
 // X(our name, cuda.h's name, value)
 #define KUKRI_CUDA_CONSTANTS(X)                                                     \
@@ -71,6 +72,10 @@ using LinkHandle = CUlinkState_st*;
   X(kHostRegisterMapped, CU_MEMHOSTREGISTER_DEVICEMAP, 2)                           \
   X(kIpcEnablePeer, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)                          \
   X(kAttachGlobal, CU_MEM_ATTACH_GLOBAL, 1)                                         \
+  X(kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                        \
+  X(kPointerIsManaged, CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                          \
+  X(kPointerOrdinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                        \
+  X(kDeviceMemory, CU_MEMORYTYPE_DEVICE, 2)                                         \
   X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1)                                  \
   X(kEventNoTiming, CU_EVENT_DISABLE_TIMING, 2)                                     \
   X(kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)
@@ -103,6 +108,7 @@ using LinkHandle = CUlinkState_st*;
   X(cuMemHostUnregister, void*)                                                                                      \
   X(cuMemHostGetDevicePointer_v2, Address*, void*, unsigned)                                                         \
   X(cuMemGetAddressRange_v2, Address*, std::size_t*, Address)                                                        \
+  X(cuPointerGetAttributes, unsigned, int*, void**, Address)                                                         \
   X(cuIpcGetMemHandle, CUipcMemHandle_st*, Address)                                                                  \
   X(cuIpcOpenMemHandle_v2, Address*, CUipcMemHandle_st, unsigned)                                                    \
   X(cuIpcCloseMemHandle, Address)                                                                                    \
@@ -111,6 +117,8 @@ using LinkHandle = CUlinkState_st*;
   X(cuStreamCreate, StreamHandle*, unsigned)                                                                         \
   X(cuStreamDestroy_v2, StreamHandle)                                                                                \
   X(cuStreamSynchronize, StreamHandle)                                                                               \
+  X(cuStreamAddCallback, StreamHandle, StreamCallback, void*, unsigned)                                              \
+  X(cuStreamGetCtx, StreamHandle, ContextHandle*)                                                                    \
   X(cuStreamWaitEvent, StreamHandle, EventHandle, unsigned)                                                          \
   X(cuThreadExchangeStreamCaptureMode, int*)                                                                         \
   X(cuEventCreate, EventHandle*, unsigned)                                                                           \

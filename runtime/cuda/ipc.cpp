@@ -7,18 +7,6 @@ struct CUipcMemHandle_st {
 };
 
 namespace kukri::rt::cuda {
-namespace {
-
-/// The device holds it too, for as long as the process lives.
-ContextHandle primary_context(int ordinal) {
-  int device = 0;
-  ContextHandle context = nullptr;
-  KUKRI_CUDA(cuDeviceGet, &device, ordinal);
-  KUKRI_CUDA(cuDevicePrimaryCtxRetain, &context, device);
-  return context;
-}
-
-}  // namespace
 
 Exported export_memory(int ordinal, const void* address) {
   const CurrentContext current(primary_context(ordinal));

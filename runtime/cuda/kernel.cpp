@@ -35,7 +35,7 @@ std::shared_ptr<CUmod_st> load_as_library(const std::string& ptx, ContextHandle 
           kSuccess)
     return nullptr;
   const std::shared_ptr<CUlib_st> owner(library, [era](LibraryHandle loaded) {
-    release(era, [&](const Driver& live) { live.cuLibraryUnload(loaded); });
+    release(era, [loaded](const Driver& live) { live.cuLibraryUnload(loaded); });
   });
   ModuleHandle module = nullptr;
   if (api.cuLibraryGetModule(&module, library) != kSuccess) return nullptr;
@@ -60,7 +60,7 @@ std::shared_ptr<CUmod_st> load_module(const KernelImage& image, LoadAs form, Con
       continue;
     }
     return {module, [era = Era(context)](ModuleHandle loaded) {
-              release(era, [&](const Driver& api) { api.cuModuleUnload(loaded); });
+              release(era, [loaded](const Driver& api) { api.cuModuleUnload(loaded); });
             }};
   }
   fail(ErrorKind::Device, "the driver cannot load '{}'{}", image.name, refusals);
@@ -106,21 +106,24 @@ class CudaKernel final : public LoadedKernel {
 
   void launch(const Launch& launch, std::span<std::uint64_t> words) override {
     const CurrentContext current(context_);
-    failures_.poll();
-    if (!image_->may_wait) return enqueue(launch, words);
+    Origin& origin = failures_.for_launch(launch.stream);
+    const std::uint32_t ticket = origin.number | origin.alarm << kTicketShift;
+    if (!image_->may_wait) return enqueue(launch, words, ticket);
+    origin.may_be_waiting = true;
     auto* const stream = static_cast<StreamHandle>(launch.stream);
     const LoadGate::Pass pass = gate_.pass_for(stream, context_);
     if (!pass) std::call_once(is_held_, [this] { hold_ = gate_.hold(); });
-    enqueue(launch, words);
+    enqueue(launch, words, ticket);
     if (pass) KUKRI_CUDA(cuEventRecord, pass.get(), stream);
   }
 
  private:
-  void enqueue(const Launch& launch, std::span<std::uint64_t> words) const {
+  void enqueue(const Launch& launch, std::span<std::uint64_t> words, std::uint32_t ticket) const {
     std::array<void*, 64> few;
-    const auto many = words.size() > few.size() ? std::make_unique<void*[]>(words.size()) : nullptr;
+    const auto many = words.size() >= few.size() ? std::make_unique<void*[]>(words.size() + 1) : nullptr;
     void** const parameters = many ? many.get() : few.data();
     for (std::size_t i = 0; i < words.size(); ++i) parameters[i] = &words[i];  // Narrow values are in the low bytes.
+    parameters[words.size()] = &ticket;  // The driver reads only as many as the kernel takes.
     const auto& [grid, block, shared_bytes, stream] = launch;
     if (find_stack_floor_ != nullptr) find_stack_floor(static_cast<StreamHandle>(stream));
     if (image_->cooperative) {

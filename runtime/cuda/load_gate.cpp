@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/cuda/callbacks.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/queries.hpp"
 
@@ -31,8 +32,9 @@ LoadGate::Pass LoadGate::pass_for(StreamHandle stream, ContextHandle context) {
   EventHandle event = nullptr;
   KUKRI_CUDA(cuEventCreate, &event, kEventNoTiming);
   const Pass pass(event, [era = *era_](EventHandle made) {
-    release(era, [&](const Driver& api) { api.cuEventDestroy_v2(made); });
+    release(era, [made](const Driver& api) { api.cuEventDestroy_v2(made); });
   });
+  has_given_pass_ = true;
   return passes_[id] = pass;
 }
 
@@ -58,6 +60,17 @@ void LoadGate::cancel(const void* owner) {
   loads_.remove_if([owner](const Load& each) { return each.owner == owner; });
 }
 
+bool LoadGate::has_waiting_launch() noexcept {
+  if (!has_given_pass_) return false;
+  const std::lock_guard lock(mutex_);
+  try {
+    forget_ended_launches();
+  } catch (const Error&) {
+    return false;  // A device that is lost runs nothing.
+  }
+  return has_given_pass_ = !passes_.empty();
+}
+
 void LoadGate::forget_ended_launches() {
   if (passes_.empty() || era_->is_over()) return passes_.clear();
   const CurrentContext current(era_->context());
@@ -68,7 +81,7 @@ void LoadGate::forget_ended_launches() {
 }
 
 void LoadGate::load_if_open() {
-  if (loads_.empty() || !hold_.expired()) return;
+  if (loads_.empty() || !hold_.expired() || has_callbacks()) return;
   forget_ended_launches();
   if (!passes_.empty()) return;
   for (const Load& load : std::exchange(loads_, {})) load.run();

@@ -1,8 +1,9 @@
 // The driver loads code only once the running kernels have ended, and later launches wait with it. If one of those
 // kernels is waiting for such a launch, nothing ever ends. So code that a launch can do without is held back here for
-// as long as a kernel that may wait could be running.
+// as long as a kernel that may wait, or a callback, could be running.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <list>
 #include <map>
@@ -26,6 +27,8 @@ class LoadGate {
   /// instead. The context must be current.
   Pass pass_for(StreamHandle stream, ContextHandle context);
   Hold hold();
+  /// Whether a launch that has a pass is queued or running.
+  bool has_waiting_launch() noexcept;
 
   /// Runs `load`, which must not throw, now or in a later call of retry() or pass_for().
   void submit(const void* owner, std::function<void()> load);
@@ -46,6 +49,7 @@ class LoadGate {
   ShortMutex mutex_;                           // Never held during a launch, which may wait for room in its stream.
   std::optional<Era> era_;                     // That of the passes.
   std::map<unsigned long long, Pass> passes_;  // By the id of their stream.
+  std::atomic<bool> has_given_pass_ = false;
   std::weak_ptr<void> hold_;
   std::list<Load> loads_;
 };

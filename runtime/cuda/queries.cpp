@@ -25,13 +25,25 @@ std::array<std::uint8_t, 16> device_uuid(int ordinal) {
   return bytes;
 }
 
-std::optional<int> current_ordinal() {
+ContextHandle current_context() {
   ContextHandle context = nullptr;
   KUKRI_CUDA(cuCtxGetCurrent, &context);
-  if (context == nullptr) return std::nullopt;
+  return context;
+}
+
+void set_current_context(ContextHandle context) { KUKRI_CUDA(cuCtxSetCurrent, context); }
+
+std::optional<int> current_ordinal() {
+  if (current_context() == nullptr) return std::nullopt;
   int device = 0;
   KUKRI_CUDA(cuCtxGetDevice, &device);
   return device;
+}
+
+ContextHandle context_of(void* stream) {
+  ContextHandle context = nullptr;
+  KUKRI_CUDA(cuStreamGetCtx, static_cast<StreamHandle>(stream), &context);
+  return context;
 }
 
 bool is_capturing(void* stream) {

@@ -260,12 +260,12 @@ def test_a_refused_load_may_be_tried_again(mock, python):
     refusal.value = 222
     with pytest.raises(errors.CudaDriverError, match="(?s)cannot load 'add_one'.*too old for this code"):
         kernel[1, 1](values)
-    refusal.value, free.value = 0, 20  # Room for a part of the channel.
+    refusal.value, free.value = 0, 20_000  # Room for a part of the channel.
     for _ in range(5):
         with pytest.raises(errors.CudaDriverError, match="cuMemHostAlloc"):
             kernel[1, 1](values)
-    assert (modules.value, free.value) == (0, 16)
-    free.value = 1000
+    assert (modules.value, free.value) == (0, 20_000 - 12 * 1024)
+    free.value = 200_000
     kernel[1, 1](values)
     del kernel
     gc.collect()

@@ -145,10 +145,25 @@ TEST_P(Concurrency, ExceptionsAreReportedAndLaunchesGoOn) {
       }));
     }
   });
-  // A device keeps one exception until some thread hears of it, so those that come together count once.
-  EXPECT_GE(reports, 1);
-  EXPECT_LE(reports, 20 * kThreads / 2);
+  EXPECT_EQ(reports, 20 * kThreads / 2);
   expect_shifted<int>(module.kernel("shifted"), device(), 0);
+}
+
+TEST_P(Concurrency, AnExceptionIsLeftToItsThreadUnlessTheDeviceIsDrained) {
+  const Module module = load();
+  const Kernel refuse = module.kernel("refuse");
+  const Buffer bad(device(), std::vector{0});
+  const Buffer good(device(), std::vector{1});
+  refuse.launch(device(), {}, {bad});
+  std::jthread([&] {
+    EXPECT_NO_THROW(device().synchronize());
+    EXPECT_NO_THROW(refuse.launch(device(), {}, {good}));
+    EXPECT_NO_THROW(good.to_host());
+    EXPECT_TRUE(fails_with(ErrorKind::Kernel, "not positive", [&] { device().drain(); }));
+    refuse.launch(device(), {}, {bad});
+  }).join();
+  EXPECT_TRUE(fails_with(ErrorKind::Kernel, "not positive", [&] { device().synchronize(); }));
+  device().drain();
 }
 
 TEST_P(Concurrency, OneUfuncIsAppliedAndReduced) {

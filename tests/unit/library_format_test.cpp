@@ -36,7 +36,7 @@ TEST(LibraryFormat, RefusesAnotherVersionOfTheAbi) {
   const kukri_library future = {.abi_version = KUKRI_ABI_VERSION + 1};
   const kukri_launch launch = detail::to_c({});
   std::uint64_t word = 0;
-  EXPECT_TRUE(fails_with(ErrorKind::Value, "version 2 of kukri's ABI", [&] {
+  EXPECT_TRUE(fails_with(ErrorKind::Value, "version 3 of kukri's ABI", [&] {
     detail::throw_if(kukri_library_launch(Device(Target::Cpu).handle(), &future, 0, &launch, &word));
   }));
 }

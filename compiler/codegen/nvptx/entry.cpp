@@ -69,6 +69,7 @@ void emit_entry(const Entry& entry, llvm::Function& body, Machine& machine, Line
                                                 llvm::GlobalValue::ExternalLinkage, entry.symbol, body.getParent());
   machine.set_attributes(*function);
   if (entry.is_kernel) mark_as_kernel(*function, entry.options);
+  if (entry.takes_ticket) mark_as_taking_ticket(*function);
   if (entry.abi == Abi::Kukri) describe_pointers(*function, entry.pointers);
 
   Builder b(llvm::BasicBlock::Create(context, "", function));
@@ -101,6 +102,9 @@ std::int64_t parameter_bytes(const Entry& entry) {
     }
     sizes += (sizes.empty() ? "" : ", ") + std::to_string(total - before);
   }
+  constexpr std::int64_t kTicketBytes = sizeof(std::uint32_t);
+  if (entry.takes_ticket && entry.usage.fails)
+    total = (total + kTicketBytes - 1) / kTicketBytes * kTicketBytes + kTicketBytes;
   if (total > limits::kParameterBytes) {
     Diagnostic(Code::Limit, entry.program.functions[entry.program.entry].span,
                "the arguments take {} bytes, past a launch's limit of {}", total, limits::kParameterBytes)

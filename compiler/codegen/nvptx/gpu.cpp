@@ -17,7 +17,7 @@ class Gpu final : public Machine {
       : module_(module), entry_(entry), globals_(entry.program.globals.size()) {}
 
   std::vector<llvm::Type*> hidden_parameters() override { return {}; }
-  bool abandons_waits() const override { return entry_.usage.fails; }
+  bool abandons_waits() const override { return entry_.is_kernel && entry_.usage.fails; }
   llvm::SyncScope::ID atomic_scope() override { return module_.getContext().getOrInsertSyncScopeID("device"); }
 
   void set_attributes(llvm::Function& function) override {

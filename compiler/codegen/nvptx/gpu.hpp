@@ -32,8 +32,19 @@ llvm::Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands op
 
 // failures.cpp
 void record_gpu_failure(Builder& b, std::int64_t site, Operands values);
-/// Whether some thread has raised.
+/// Whether some thread of this launch, or of an earlier one of its origin, has raised.
 llvm::Value* failure_is_claimed(Builder& b);
+/// Whether a thread in a spin loop is to end. It may be waiting for another stream's launch, which has raised.
+llvm::Value* gives_up_spinning(Builder& b);
+
+// tickets.cpp
+/// The launch's ticket, in any function; 0 under an entry that takes none. See runtime/failure.hpp.
+llvm::Value* read_ticket(Builder& b);
+void mark_as_taking_ticket(llvm::Function& entry);
+/// After LLVM's passes. It hands the ticket from each entry to the functions that still read it.
+void pass_tickets(llvm::Module& module);
+/// Replaces a function by one with a last, 32-bit parameter, for which `argument` emits each caller's value.
+llvm::Function& append_parameter(llvm::Function& old, llvm::function_ref<llvm::Value*(Builder&)> argument);
 
 // entry.cpp
 /// Defines the entry's symbol, which takes its arguments by its ABI and calls `body`.

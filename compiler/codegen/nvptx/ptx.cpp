@@ -72,6 +72,7 @@ std::string generate_ptx(std::span<const Entry> entries, const std::string& arch
           type_double_constants(backend.module());
         }
         guard_stack(backend.module());
+        pass_tickets(backend.module());
         work_round_faults(backend.module(), entries.front().symbol);
         return stage == Stage::Llvm ? backend.print() : backend.emit(llvm::CodeGenFileType::AssemblyFile);
       });

@@ -17,31 +17,6 @@ llvm::Value* stack_pointer(Builder& b) {
   return call_assembly(b, "{ .reg .b64 top; stacksave.u64 top; cvt.u32.u64 $0, top; }", "=r,~{memory}", {});
 }
 
-/// Replaces the function by one that is also given its caller's stack pointer.
-llvm::Function& take_callers_stack(llvm::Function& old) {
-  std::vector<llvm::Type*> parameters(old.getFunctionType()->param_begin(), old.getFunctionType()->param_end());
-  parameters.push_back(llvm::Type::getInt32Ty(old.getContext()));
-  llvm::Function* const function = llvm::Function::Create(
-      llvm::FunctionType::get(old.getReturnType(), parameters, false), old.getLinkage(), "", old.getParent());
-  function->copyAttributesFrom(&old);
-  function->copyMetadata(&old, 0);
-  function->takeName(&old);
-  function->splice(function->begin(), &old);
-  for (llvm::Argument& argument : old.args()) argument.replaceAllUsesWith(function->getArg(argument.getArgNo()));
-  for (llvm::User* const user : llvm::make_early_inc_range(old.users())) {
-    auto* const call = llvm::cast<llvm::CallInst>(user);
-    Builder b(call);
-    std::vector<llvm::Value*> arguments(call->arg_begin(), call->arg_end());
-    arguments.push_back(stack_pointer(b));
-    llvm::CallInst* const replacement = b.CreateCall(function, arguments);
-    replacement->setCallingConv(call->getCallingConv());
-    call->replaceAllUsesWith(replacement);
-    call->eraseFromParent();
-  }
-  old.eraseFromParent();
-  return *function;
-}
-
 /// It never returns and calls nothing, so it needs no stack. In its caller, its registers would enlarge every frame.
 llvm::Function* define_overflow(llvm::Module& module, std::int64_t site) {
   Builder b(module.getContext());
@@ -117,7 +92,8 @@ void guard_stack(llvm::Module& module) {
   if (recursive.empty()) return;
   // LLVM may have changed the parameters of the recorder that is there, so the checks get one of their own.
   if (llvm::Function* const recorder = module.getFunction(kFailureRecorder)) recorder->setName("kukri_record_raise");
-  for (llvm::Function* const function : recursive) check_room(take_callers_stack(*function));
+  // Each is also given its caller's stack pointer.
+  for (llvm::Function* const function : recursive) check_room(append_parameter(*function, stack_pointer));
   module.getFunction(kFailureRecorder)->eraseFromParent();
   // The floor stays 0, and so checks nothing, when another program launches the PTX.
   module.appendModuleInlineAsm(fmt::format(R"(.weak .global .align 4 .u32 kukri_stack_floor;

@@ -76,7 +76,7 @@ Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands
   const auto among_lanes = [&](intrinsic::ID id) { return b.CreateIntrinsic(id, operands.take_front(2)); };
   switch (static_cast<Wait>(wait.imm)) {
     case Wait::Nothing:
-    case Wait::Yield: return abandons ? failure_is_claimed(b) : nullptr;
+    case Wait::Yield: return abandons ? gives_up_spinning(b) : nullptr;
     case Wait::Barrier: return barrier(b);
     case Wait::BarrierCount: return counting_barrier(b, intrinsic::nvvm_barrier_cta_red_popc_aligned_all, value);
     case Wait::BarrierAnd:

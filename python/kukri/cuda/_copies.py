@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kukri import _native, types
-from kukri.cuda import _pointers
+from kukri.cuda import _pointers, _streams
 
 if TYPE_CHECKING:
     from kukri.cuda.dispatcher import CUDADispatcher
@@ -89,7 +89,7 @@ def _run_kernel(device: _native.Device, to: _native.Array, source: _native.Array
 
 
 def _scratch(like: _native.Array, device: _native.Device) -> tuple[_native.Array, object]:
-    """A packed array on the device, and its memory. Freeing that waits for the work that uses it."""
+    """A packed array on the device, and its memory. That is not freed before the work that uses it is done."""
     shape, item_size = tuple(like._shape), like._element.item_size
     memory = _pointers.allocate(math.prod(shape) * item_size, device=device)
     strides = packed_strides(shape, tuple(like._strides), item_size)
@@ -106,26 +106,54 @@ def _host_twin(array: _native.Array, dtype: np.dtype[Any]) -> HostArray:
     return np.ndarray(shape, dtype, strides=packed_strides(shape, tuple(array._strides), dtype.itemsize))
 
 
+def _between_gpus(
+    to: _native.Array, receiver: _native.Device, source: _native.Array, sender: _native.Device, stream: int
+) -> None:
+    """The stream may be either GPU's. Each has default streams of its own, which do not wait for the other's."""
+    is_one_copy = _are_alike(to, source) and not _overlap(to, source)
+    if is_one_copy and stream > _streams.PER_THREAD:
+        near, far = (sender, receiver) if sender.has_stream(stream) else (receiver, sender)
+        far.order(0, stream)
+        near.copy(to._address, source._address, to._footprint()[1], stream)
+        copied = near.create_event(False)
+        near.record(copied.address, stream)
+        far.wait(0, copied.address)
+        return
+    sender.synchronize()
+    receiver.synchronize()
+    if is_one_copy:
+        receiver.copy(to._address, source._address, to._footprint()[1], 0)
+        receiver.synchronize_stream(0)
+        return
+    sent, sent_memory = _scratch(source, sender)
+    between_devices(sent, source, 0)
+    sender.synchronize_stream(0)
+    received, received_memory = _scratch(sent, receiver)
+    receiver.copy(received._address, sent._address, sent._footprint()[1], 0)
+    between_devices(to, received, 0)
+    receiver.synchronize_stream(0)
+    del sent_memory, received_memory
+
+
 def between_devices(to: _native.Array, source: _native.Array, stream: int) -> None:
     """For arrays of one shape and element size. Either may be a host array if that is packed."""
     device = to._device or source._device
     assert device is not None
     if 0 in to._shape or to._element.item_size == 0:
         return
-    if _are_alike(to, source) and not _overlap(to, source):
+    if source._device is not None and source._device is not device:
+        _between_gpus(to, device, source, source._device, stream)
+    elif _are_alike(to, source) and not _overlap(to, source):
         device.copy(to._address, source._address, to._footprint()[1], stream)
     elif to._device is source._device and not _overlap(to, source):
         _run_kernel(device, to, source, stream)
     else:
         # Through packed memory on whichever side needs the kernel.
         is_source_first = source._device is not None and (_dense_axes(source) is None or to._device is None)
-        side = (source._device if is_source_first else to._device) or device
-        scratch, memory = _scratch(to if is_source_first else source, side)
+        scratch, memory = _scratch(to if is_source_first else source, device)
         between_devices(scratch, source, stream)
-        if side is not device:
-            side.synchronize_stream(stream)
         between_devices(to, scratch, stream)
-        side.synchronize_stream(stream)
+        device.synchronize_stream(stream)
         del memory
 
 

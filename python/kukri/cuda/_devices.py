@@ -65,7 +65,7 @@ class _Displaced(threading.local):
     """The devices that this thread's `with` statements will return to."""
 
     def __init__(self) -> None:
-        self.devices: list[_native.Device | None] = []
+        self.devices: list[_native.Displaced] = []
 
 
 _displaced = _Displaced()
@@ -98,17 +98,21 @@ class Device:
         return on_cpu
 
     @property
+    def _device(self) -> "Device":
+        """Numba's `gpus` holds wrappers, and programs reach through them."""
+        return self
+
+    @property
     def uuid(self) -> str:
         import uuid
 
         return f"GPU-{uuid.UUID(bytes=self._native.uuid() if self._native.is_gpu else bytes(16))}"
 
     def __enter__(self) -> None:
-        _displaced.devices.append(_native.selected_device())
-        _native.select_device(self._native)
+        _displaced.devices.append(_native.enter_device(self._native))
 
     def __exit__(self, *exception: object) -> None:
-        _native.select_device(_displaced.devices.pop())
+        _displaced.devices.pop().restore()
 
     def get_primary_context(self) -> "Context":
         return self.primary_context
@@ -185,7 +189,7 @@ def get_current_device() -> Device:
 
 
 def select_device(device_id: int) -> Device:
-    """Makes a device current in this thread."""
+    """Makes a device, and its context, current in this thread."""
     device = _device(_native.open_device(device_id))
     _native.select_device(device._native)
     return device
@@ -208,7 +212,7 @@ def require_context(function: Callable[_P, _R]) -> Callable[_P, _R]:
 
 
 def synchronize() -> None:
-    """Waits for the current device, and raises what a thread of an earlier launch has raised."""
+    """Waits for the current device, and raises the exception of a kernel that this thread launched."""
     current_context().synchronize()
 
 

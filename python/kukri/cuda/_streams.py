@@ -1,9 +1,7 @@
-"""Streams and events. On the CPU target every launch has finished when it returns, so they never wait."""
+"""Streams and events."""
 
 import contextlib
 import operator
-import threading
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +12,6 @@ if TYPE_CHECKING:
     import asyncio
 
 LEGACY, PER_THREAD = 1, 2
-_POLL_SECONDS = 0.0002
 
 
 def stream_address(stream: Any) -> int:
@@ -34,13 +31,14 @@ def stream_address(stream: Any) -> int:
 
 
 class Stream(_native.Stream):
-    def __init__(self, address: int, owner: object = None, external: bool = False) -> None:
+    def __init__(
+        self, address: int, owner: object = None, external: bool = False, device: _native.Device | None = None
+    ) -> None:
         super().__init__(address)
         self.handle = address
         self.external = external
         self._owner = owner
-        self._device = _native.current_device()
-        self._last_callback: threading.Thread | None = None
+        self._device = device or _native.current_device()
 
     def __int__(self) -> int:
         return self._address
@@ -58,10 +56,8 @@ class Stream(_native.Stream):
         return f"<{names.get(self._address, own)}>"
 
     def synchronize(self) -> None:
-        """Waits for the stream's work and for its callbacks."""
+        """Waits for the stream's work and for its callbacks, and raises the exception of a kernel in it."""
         self._device.synchronize_stream(self._address)
-        if self._last_callback is not None and not isinstance(threading.current_thread(), _Callback):
-            self._last_callback.join()
 
     @contextlib.contextmanager
     def auto_synchronize(self) -> Iterator[Self]:
@@ -71,53 +67,40 @@ class Stream(_native.Stream):
     def add_callback(self, callback: Callable[[Self, int, Any], object], arg: Any = None) -> None:
         """Calls `callback(stream, status, arg)` on another thread once the work so far is done; status 0 is success.
 
-        Callbacks run in order. Later work in the stream does not wait for them.
+        Later work in the stream waits for it, so on a GPU it cannot use the GPU.
         """
-        reached = Event(self._device, timing=False)
-        reached.record(self)
-        thread = _Callback(reached, self._last_callback, lambda status: callback(self, status, arg))
-        thread.start()
-        self._last_callback = thread
+
+        def call(status: int) -> None:
+            try:
+                callback(self, status, arg)
+            except Exception as error:
+                warnings.warn(f"Exception in stream callback: {error}", stacklevel=1)
+
+        self._device.add_callback(self._address, call)
 
     def async_done(self) -> "asyncio.Future[Self]":
-        """A future that gives the stream once the work so far is done."""
+        """A future that gives the stream once the work so far is done, or the exception of a kernel in it."""
         import asyncio
 
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Self] = loop.create_future()
 
         def resolve(status: int) -> None:
-            if not future.done():
-                future.set_result(self) if status == 0 else future.set_exception(RuntimeError("the stream has failed"))
+            if future.done():
+                return  # It was cancelled, so an exception is left for the next wait.
+            try:
+                if status != 0:
+                    self.synchronize()  # The device has failed, and this says how.
+                self._device.report_stream(self._address)
+            except StopIteration as error:
+                future.set_exception(RuntimeError(f"a kernel raised {error!r}"))  # A future refuses that class.
+            except BaseException as error:
+                future.set_exception(error)
+            else:
+                future.set_result(self)
 
         self.add_callback(lambda stream, status, arg: loop.call_soon_threadsafe(resolve, status))
         return future
-
-
-class _Callback(threading.Thread):
-    def __init__(self, reached: "Event", earlier: threading.Thread | None, call: Callable[[int], object]) -> None:
-        super().__init__(name="kukri stream callback")
-        self._reached, self._earlier, self._call = reached, earlier, call
-
-    def _wait(self) -> int:
-        from kukri.errors import CudaDriverError
-
-        try:
-            # Synchronising here would take a kernel's exception away from the thread that launched it.
-            while not self._reached.query():
-                time.sleep(_POLL_SECONDS)
-        except CudaDriverError:
-            return 1
-        return 0
-
-    def run(self) -> None:
-        if self._earlier is not None:
-            self._earlier.join()
-            self._earlier = None
-        try:
-            self._call(self._wait())
-        except Exception as error:
-            warnings.warn(f"Exception in stream callback: {error}", stacklevel=1)
 
 
 class Event:
@@ -125,9 +108,11 @@ class Event:
         self._device = device
         self._resource = device.create_event(timing)
         self.handle = self._resource.address
+        self._stream: Stream | None = None
 
     def record(self, stream: Any = 0) -> None:
         self._device.record(self.handle, stream_address(stream))
+        self._stream = stream if isinstance(stream, Stream) and not stream.external else None
 
     def query(self) -> bool:
         """Whether the work before the last record() is done."""
@@ -135,10 +120,13 @@ class Event:
 
     def synchronize(self) -> None:
         self._device.synchronize_event(self.handle)
+        if self._stream is not None:
+            self._device.report_stream(self._stream._address)  # Another thread may have launched there.
 
     def wait(self, stream: Any = 0) -> None:
         """Makes the stream's later work wait for this event."""
-        _native.current_device().wait(stream_address(stream), self.handle)
+        device = stream._device if isinstance(stream, Stream) else _native.current_device()
+        device.wait(stream_address(stream), self.handle)
 
     def elapsed_time(self, evtend: "Event") -> float:
         """Milliseconds from this event to a later one."""
@@ -162,11 +150,11 @@ def per_thread_default_stream() -> Stream:
     return Stream(PER_THREAD)
 
 
-def external_stream(ptr: int) -> Stream:
+def external_stream(ptr: int, _device: _native.Device | None = None) -> Stream:
     """Wraps a CUstream that something else owns."""
     if not isinstance(ptr, int):
         raise TypeError("ptr for external stream must be an int")
-    return Stream(ptr, external=True)
+    return Stream(ptr, external=True, device=_device)
 
 
 def event(timing: bool = True) -> Event:

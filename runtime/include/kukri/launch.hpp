@@ -18,7 +18,7 @@ struct Launch {
   Dim3 grid = {};
   Dim3 block = {};
   std::int64_t shared_bytes = 0;  ///< Dynamic shared memory for each block.
-  void* stream = nullptr;         ///< A CUstream; null is the default stream. The CPU target ignores it.
+  void* stream = nullptr;         ///< A CUstream; null is the default stream. On the CPU, any address is one.
 };
 
 }  // namespace kukri

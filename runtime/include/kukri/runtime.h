@@ -12,8 +12,8 @@
 extern "C" {
 #endif
 
-/* The runtime refuses a library that was compiled ahead of time for another version. */
-#define KUKRI_ABI_VERSION 1
+/* The runtime refuses a library that was compiled ahead of time for a later version. */
+#define KUKRI_ABI_VERSION 2
 
 #define KUKRI_CHECKED __attribute__((warn_unused_result))
 
@@ -66,13 +66,16 @@ void kukri_device_free(kukri_device* device);
 /* KUKRI_TARGET_CUDA or KUKRI_TARGET_CPU. */
 kukri_target kukri_device_target(const kukri_device* device);
 const char* kukri_device_name(const kukri_device* device);
-/* Waits for every launch, then reports an exception that one of their threads has raised. */
+/* Waits for every launch, then reports an exception from one that this thread made, or a thread that has ended. */
 KUKRI_CHECKED kukri_error* kukri_device_synchronize(kukri_device* device);
+/* The same, for the launches of every thread. Each call reports one exception, so call it until it gives NULL. */
+KUKRI_CHECKED kukri_error* kukri_device_drain(kukri_device* device);
 
 /* Zero bytes give NULL. */
 KUKRI_CHECKED kukri_error* kukri_memory_allocate(kukri_device* device, size_t bytes, void** address);
 void kukri_memory_free(kukri_device* device, void* address);
-/* Between any two of host and device, after the stream's earlier work. It waits, so it reports exceptions too. */
+/* Between any two of host and device, after the stream's earlier work. It waits, so it reports the stream's exceptions
+ * too. */
 KUKRI_CHECKED kukri_error* kukri_memory_copy(kukri_device* device, void* to, const void* from, size_t bytes,
                                              void* stream);
 
@@ -80,7 +83,7 @@ typedef struct kukri_launch {
   int64_t grid[3];      /* Each at least 1. */
   int64_t block[3];     /* Likewise. */
   int64_t shared_bytes; /* Dynamic shared memory for each block. */
-  void* stream;         /* A CUstream; NULL is the default stream. The CPU target ignores it. */
+  void* stream;         /* A CUstream; NULL is the default stream. On the CPU target, any address names a stream. */
 } kukri_launch;
 
 /* For the launchers that `kukri compile --emit library` writes; call those instead. */

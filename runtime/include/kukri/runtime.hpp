@@ -78,8 +78,10 @@ class Device {
   /// Cuda or Cpu.
   Target target() const { return static_cast<Target>(kukri_device_target(handle())); }
   std::string name() const { return kukri_device_name(handle()); }
-  /// Waits for every launch, then throws if one of their threads has raised an exception.
+  /// Waits for every launch, then throws an exception from one that this thread made, or a thread that has ended.
   void synchronize() const { detail::throw_if(kukri_device_synchronize(handle())); }
+  /// The same, for the launches of every thread. Each call throws one exception.
+  void drain() const { detail::throw_if(kukri_device_drain(handle())); }
   kukri_device* handle() const { return handle_.get(); }
 
  private:

@@ -2,20 +2,31 @@
  * functions that only have to succeed. It aborts where a real driver may crash, hang or free someone else's memory. */
 #define _GNU_SOURCE
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { kOutOfMemory = 2, kInvalidContext = 201, kNotReady = 600, kMostBlocks = 256 };
+enum { kOutOfMemory = 2, kInvalidContext = 201, kInvalidHandle = 400, kNotReady = 600, kMostBlocks = 256 };
+/* A context is this plus its device. A stream or a function has its context in its low bits. */
+enum { kFirstContext = 0x100, kContextBits = 0xFFF };
 
 /* The tests set and read these. */
 int mock_sticky_error, mock_load_error, mock_modules, mock_libraries, mock_events, mock_is_capturing, mock_is_busy;
 size_t mock_free_bytes = 1 << 20;
+/* If it is not -1, the next launch raises at its first site. It is the number of the parameter that holds the ticket.
+ */
+int mock_raises = -1;
+/* What cuPointerGetAttributes says of every address, if it is not -1. */
+int mock_holder = -1;
+/* Each wait, copy and launch, with its GPU. */
+char mock_log[1 << 12];
 
 static pid_t process;
 static unsigned long long context_id = 1;
-static _Thread_local void* current;
+static _Thread_local uintptr_t current;
+static uint64_t channel[3];
 static struct {
   void* address;
   size_t bytes;
@@ -26,6 +37,14 @@ static int setting(const char* name, int otherwise) { return getenv(name) ? atoi
 static int status(void) {
   if (process != getpid()) abort();
   return mock_sticky_error;
+}
+
+static uintptr_t context_of(uintptr_t stream) { return stream <= 2 ? current : stream & kContextBits; }
+
+static int note(const char* what, uintptr_t context) {
+  const size_t used = strlen(mock_log);
+  snprintf(mock_log + used, sizeof mock_log - used, "%s%d ", what, (int)(context - kFirstContext));
+  return status();
 }
 
 int cuInit(unsigned flags) {
@@ -45,22 +64,33 @@ int cuDeviceGetAttribute(int* value, int which, int device) {
   return *value = which == 75 ? architecture / 10 : which == 76 ? architecture % 10 : 1024, 0;
 }
 
-int cuDevicePrimaryCtxRetain(void** context, int device) { return *context = &context_id, status(); }
-int cuCtxGetCurrent(void** context) { return status(), *context = current, 0; }
-int cuCtxSetCurrent(void* context) { return current = context, 0; }
+int cuDevicePrimaryCtxRetain(uintptr_t* context, int device) { return *context = kFirstContext + device, status(); }
+int cuCtxGetCurrent(uintptr_t* context) { return status(), *context = current, 0; }
+int cuCtxSetCurrent(uintptr_t context) { return current = context, 0; }
+int cuCtxGetDevice(int* device) { return current != 0 ? (*device = current - kFirstContext, 0) : kInvalidContext; }
+int cuCtxSynchronize(void) { return note("device", current); }
 int cuCtxGetId(void* context, unsigned long long* id) { return status(), *id = context_id, 0; }
 int cuMemGetInfo_v2(size_t* free, size_t* total) { return *free = mock_free_bytes, *total = 1 << 20, status(); }
 
 int cuStreamIsCapturing(void* stream, int* capturing) {
-  return *capturing = mock_is_capturing, stream == (void*)2 && current == NULL ? kInvalidContext : status();
+  return *capturing = mock_is_capturing, stream == (void*)2 && current == 0 ? kInvalidContext : status();
 }
 
 int cuStreamCreate(uintptr_t* stream, unsigned flags) {
-  static uintptr_t last = 2;
-  return *stream = __atomic_add_fetch(&last, 1, __ATOMIC_SEQ_CST), status();
+  static uintptr_t last = 0;
+  return *stream = __atomic_add_fetch(&last, 1, __ATOMIC_SEQ_CST) << 20 | current, status();
 }
 
 int cuStreamGetId(uintptr_t stream, unsigned long long* id) { return *id = stream, status(); }
+
+int cuStreamGetCtx(uintptr_t stream, uintptr_t* context) { return *context = context_of(stream), status(); }
+int cuStreamSynchronize(uintptr_t stream) { return note("stream", context_of(stream)); }
+int cuStreamWaitEvent(uintptr_t stream) { return note("follow", context_of(stream)); }
+int cuEventRecord(void* event, uintptr_t stream) { return context_of(stream) == current ? status() : kInvalidHandle; }
+
+int cuStreamAddCallback(void* stream, void (*callback)(void*, int, void*), void* data) {
+  return callback(stream, mock_sticky_error, data), 0;
+}
 
 int cuEventCreate(unsigned long long* event, unsigned flags) {
   __atomic_add_fetch(&mock_events, 1, __ATOMIC_SEQ_CST);
@@ -101,7 +131,15 @@ int cuMemFree_v2(void* address) {
 int cuMemAllocManaged(void** address, size_t bytes, unsigned flags) { return cuMemAlloc_v2(address, bytes); }
 int cuMemHostAlloc(void** address, size_t bytes, unsigned flags) { return cuMemAlloc_v2(address, bytes); }
 int cuMemFreeHost(void* address) { return cuMemFree_v2(address); }
-int cuMemcpyAsync(void* to, const void* from, size_t bytes, void* stream) { return memmove(to, from, bytes), status(); }
+int cuMemcpyAsync(void* to, const void* from, size_t bytes, uintptr_t stream) {
+  return memmove(to, from, bytes), note("copy", context_of(stream));
+}
+
+int cuPointerGetAttributes(unsigned count, const int* names, int** values) {
+  for (unsigned i = 0; i < count && mock_holder >= 0; ++i)
+    *values[i] = names[i] == 2 ? 2 : names[i] == 9 ? mock_holder : 0;
+  return status();
+}
 
 int cuDevicePrimaryCtxReset_v2(int device) {
   for (int i = 0; i < kMostBlocks; ++i) {
@@ -128,8 +166,29 @@ int cuLibraryUnload(void) { return __atomic_sub_fetch(&mock_libraries, 1, __ATOM
 int cuLibraryGetModule(unsigned long long* module, void* library) { return *module = context_id, status(); }
 
 int cuModuleGetGlobal_v2(void** address, size_t* bytes, void* module, const char* name) {
-  static uint64_t global[8];
-  return *address = global, status();
+  return *address = channel, status();
+}
+
+int cuModuleGetFunction(uintptr_t* function) { return *function = current, status(); }
+
+/* What compiler/codegen/nvptx/failures.cpp has a thread do. */
+static void raise_in(uint32_t ticket) {
+  enum { kRecordWords = 26, kOrigins = 1024 };
+  uint32_t* const record = (uint32_t*)channel[0] + (ticket & 0xFFFF) * kRecordWords;
+  uint32_t* const claims = (uint32_t*)channel[1];
+  ((uint64_t*)(claims + kOrigins))[ticket >> 16] = 1;
+  if (claims[ticket & 0xFFFF]++ != 0) return;
+  record[1] = 0;
+  memcpy(record + 2, &channel[2], sizeof channel[2]);
+  record[0] = 1;
+}
+
+int cuLaunchKernel(uintptr_t function, int gx, int gy, int gz, int bx, int by, int bz, int shared, uintptr_t stream,
+                   uint32_t** parameters) {
+  if (function != context_of(stream)) return kInvalidHandle;
+  if (mock_raises >= 0) raise_in(*parameters[mock_raises]);
+  mock_raises = -1;
+  return note("launch", function);
 }
 
 int cuFuncGetAttribute(int* value, int which, void* function) { return *value = which == 0 ? 1024 : 0, status(); }
