@@ -68,8 +68,10 @@ def _read_interface(desc: Mapping[str, Any], owner: object) -> DeviceNDArray:
         raise TypeError(_GPU_MEMORY_ON_CPU)
     if not address and 0 not in shape:
         raise ValueError("the __cuda_array_interface__ of an array that is not empty has a null pointer")
-    stream = 0 if desc.get("stream") is None else _streams.external_stream(desc["stream"])
-    # The interface does not say which device holds the memory.
+    if device.is_gpu and address:
+        device = _native.holder_of(address) or device
+    stream = 0 if desc.get("stream") is None else _streams.external_stream(desc["stream"], device)
+    # Its library may have let other GPUs reach it.
     memory = MemoryPointer(device, address or 0, 0, owner, is_portable=True)
     array = DeviceNDArray(shape, desc.get("strides"), dtype, stream, memory, bool(readonly))
     memory.size = array.alloc_size

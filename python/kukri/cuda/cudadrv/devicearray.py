@@ -292,7 +292,9 @@ class DeviceNDArrayBase(_native.Array):
                 self.shape, None, self.dtype, gpu_data=_pointers.allocate(self.nbytes, device=self._device)
             )
             array._write(self, own)
-        if stream != -1:
+        if place[0] == DLPACK_CPU:
+            self.gpu_data._device.synchronize_stream(own)  # The consumer knows of no streams.
+        elif stream != -1:
             self.gpu_data._device.order(own, stream_address(stream))
         return _native.export_capsule(array, array, *place, max_version, bool(copy))
 
