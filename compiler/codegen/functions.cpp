@@ -132,8 +132,9 @@ class Emitter {
       while (values.size() < failure.values.size()) values.push_back(b_.CreatePHI(b_.getInt64Ty(), failures_.size()));
     }
     for (const Failure& failure : failures_) {
-      Builder(failure.block).CreateBr(exit);
-      site->addIncoming(b_.getInt32(failure.site), failure.block);
+      Builder cold(failure.block);
+      site->addIncoming(machine_.failure_site(cold, failure.site), failure.block);
+      cold.CreateBr(exit);
       for (std::size_t i = 0; i < values.size(); ++i) {
         Value* const given = i < failure.values.size() ? failure.values[i] : llvm::UndefValue::get(b_.getInt64Ty());
         llvm::cast<llvm::PHINode>(values[i])->addIncoming(given, failure.block);

@@ -31,6 +31,8 @@ class Machine {
   /// ThreadSlot. A wait that can be abandoned gives whether it was. Null asks for the plain FDiv, Sqrt, Load or Store.
   virtual llvm::Value* lower(Builder& b, const ir::Instruction& instruction, Operands operands) = 0;
   virtual void print(Builder& b, llvm::Value* format, llvm::Value* arguments) = 0;
+  /// A site's number, in the block that leads from a failed test to the function's one cold exit.
+  virtual llvm::Value* failure_site(Builder& b, std::int64_t site) { return b.getInt32(site); }
   /// `values` holds rt::kFailureValues integers. `thread` is what Function::thread_index names.
   virtual void record_failure(Builder& b, llvm::Value* site, Operands values, Operands thread) = 0;
 };

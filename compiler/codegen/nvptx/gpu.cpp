@@ -28,7 +28,7 @@ class Gpu final : public Machine {
       : module_(module), entry_(entry), flushes_(flushes_subnormals(entry)), globals_(entry.program.globals.size()) {}
 
   std::vector<llvm::Type*> hidden_parameters() override { return {}; }
-  bool abandons_waits() const override { return entry_.usage.fails; }
+  bool abandons_waits() const override { return entry_.is_kernel && entry_.usage.fails; }
   llvm::SyncScope::ID atomic_scope() override { return module_.getContext().getOrInsertSyncScopeID("device"); }
 
   void set_attributes(llvm::Function& function) override {
@@ -64,6 +64,13 @@ class Gpu final : public Machine {
 
   void print(Builder& b, Value* format, Value* arguments) override {
     call_external(b, "vprintf", b.getInt32Ty(), {format, arguments});
+  }
+
+  // LLVM would drop an empty block, and make the copies for the exit's values ahead of the test, where all threads run.
+  Value* failure_site(Builder& b, std::int64_t site) override {
+    llvm::CallInst* const number = call_assembly(b, "mov.b32 $0, $1;", "=r,r,~{memory}", {b.getInt32(site)});
+    number->addFnAttr(llvm::Attribute::NoMerge);
+    return number;
   }
 
   void record_failure(Builder& b, Value* site, Operands values, Operands thread) override {

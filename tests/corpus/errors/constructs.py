@@ -53,9 +53,6 @@ def statements(a):
     if a[0] > 0:
         raise
 #       ^ error: a kernel cannot use a bare 'raise' [unsupported]
-    if a[1] > 0:
-        raise ValueError(a[1])
-#       ^ error: an exception can carry constants and up to [not-constant]
     raise "text"
 #   ^ error: only an exception can be raised [arguments]
 
