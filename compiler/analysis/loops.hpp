@@ -7,7 +7,7 @@ namespace kukri::analysis {
 
 struct Loop {
   ir::BlockId header{};
-  std::vector<ir::BlockId> blocks;   ///< Those of its inner loops too.
+  std::vector<ir::BlockId> blocks;   ///< Sorted. Those of its inner loops too.
   std::vector<ir::BlockId> latches;  ///< The blocks that lead back to the header.
 };
 

@@ -186,7 +186,10 @@ bool keep_warps_in_step(const Program& program, Function& function, const Assump
                         analysis::Threads threads, Stepping stepping) {
   threads.ignores_twins = stepping == Stepping::Gpu;
   const analysis::Meetings meetings(program, function, assumptions, threads);
-  return !meetings.accesses().empty() && Stepper(function, meetings, stepping).run();
+  if (meetings.accesses().empty() || !Stepper(function, meetings, stepping).run()) return false;
+  // Lanes that return from a device function have not ended, so they could not be waited for.
+  if (stepping == Stepping::Gpu && threads.is_kernel) reconverge_before_steps(function);
+  return true;
 }
 
 }  // namespace kukri::passes

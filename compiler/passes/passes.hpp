@@ -60,6 +60,9 @@ void narrow_integers(ir::Function& function, const Assumptions& assumptions);
 bool keep_warps_in_step(const ir::Program& program, ir::Function& function, const Assumptions& assumptions,
                         analysis::Threads threads, Stepping stepping);
 
+/// For a GPU: makes the lanes that part at a branch or a loop meet again before the next Step.
+void reconverge_before_steps(ir::Function& function);
+
 /// Replaces each Element by arithmetic and an Offset.
 void flatten_elements(ir::Function& function);
 
