@@ -35,6 +35,8 @@ void Launches::start(const std::shared_ptr<const KernelImage>& image, std::size_
     const auto run = [&] { has_ended = grid->advance(); };
     stack_bytes == 0 || stack_left() >= stack_bytes ? run() : run_on_stack(kWorkerStackBytes, run);
   }
+  // A callback cannot wait for its launch later.
+  while (!has_ended && is_stream_thread()) has_ended = grid->advance();
   if (has_ended) return offer(origin, Outcome::Raised, grid->failure());
   put_off(std::make_shared<Late>(origin, image, std::move(grid)), stream);
 }

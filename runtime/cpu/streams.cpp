@@ -13,10 +13,11 @@ namespace {
 
 constexpr std::chrono::milliseconds kBetweenPolls{20};
 
-/// Such a thread must not wait for a stream, since that may be waiting for it.
 thread_local bool serves_a_stream = false;
 
 }  // namespace
+
+bool is_stream_thread() { return serves_a_stream; }
 
 bool Streams::is_clear(Stream stream) {
   if (is_idle_ || serves_a_stream) return true;

@@ -13,6 +13,9 @@
 
 namespace kukri::rt::cpu {
 
+/// Whether this thread does a stream's work. It never waits for a stream, since that may be waiting for it.
+bool is_stream_thread();
+
 /// As on a GPU, the default stream waits for all the others, and they wait for it. It must never be destroyed.
 class Streams {
  public:

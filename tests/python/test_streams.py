@@ -160,6 +160,20 @@ def test_a_consumer_waits_for_a_copy(target):
     assert out[0] == 1
 
 
+def test_a_callbacks_own_launch_has_ended_when_it_returns():
+    stream, flag, out, seen = cuda.stream(), np.zeros(1, np.int32), np.zeros(1, np.int32), []
+
+    def launch(stream, status, argument):
+        consume[1, 1](np.ones(1, np.int32), out)  # So that it is compiled.
+        threading.Timer(0.2, flag.fill, [1]).start()
+        consume[1, 1](flag, out)
+        seen.append(out[0])
+
+    stream.add_callback(launch)
+    stream.synchronize()
+    assert seen == [2]
+
+
 def test_work_that_is_put_off_keeps_what_it_needs():
     stream, release, out = cuda.stream(), threading.Event(), cuda.device_array(1 << 16)
     stream.add_callback(lambda stream, status, argument: release.wait(GIVE_UP_SECONDS))
