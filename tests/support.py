@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -29,3 +30,19 @@ def kukri(*words, status=0, env=None, cwd=None):
 @functools.cache
 def has_gpu():
     return "\ncuda 0:" in kukri("info").stdout
+
+
+def build_mock(folder, without=()):
+    """Builds the mock driver, and gives the environment in which a program finds it."""
+    source = (ROOT / "tests" / "python" / "mock_driver" / "libcuda.c").read_text()
+    for name in re.findall(r"X\((cu\w+),", (ROOT / "runtime" / "cuda" / "driver_api.hpp").read_text()):
+        if f"int {name}(" not in source:
+            source += f"int {name}(void) {{ return status(); }}\n"
+    flags = ["-shared", "-fPIC", *(f"-D{name}=no_{name}" for name in without)]
+    subprocess.run(["cc", *flags, "-xc", "-", "-o", folder / "libcuda.so.1"], input=source, text=True, check=True)
+    return seen_first(folder)
+
+
+def seen_first(folder):
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")]))
+    return {"LD_LIBRARY_PATH": path, "KUKRI_TARGET": "auto"}

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import BUILD, GIVE_UP_SECONDS, ROOT, kukri
+from support import BUILD, GIVE_UP_SECONDS, ROOT, build_mock, kukri
 
 HERE = Path(__file__).parent
 STORED = HERE / "version_1"
@@ -87,6 +87,14 @@ def test_the_stored_library_runs(program, target):
 
 def test_its_baseline_code_runs(program):
     check_results(program, KUKRI_TARGET="cpu", KUKRI_CPU_BASELINE="1")
+
+
+def test_its_gpu_code_still_has_a_channel_for_exceptions(program, tmp_path):
+    """On the mock driver, where every launch of `pick` raises."""
+    env = os.environ | build_mock(tmp_path) | {"MOCK_VERSION_1": "1"}
+    done = subprocess.run([program], env=env, capture_output=True, text=True, timeout=GIVE_UP_SECONDS)
+    for name in ("raised", "outside"):
+        assert f"{name}: 4 ValueError: far too low, at kernels.py:84" in done.stdout
 
 
 def is_within(old, new):

@@ -1,14 +1,10 @@
 """Drivers that are absent, old or broken, and devices that fail. A mock driver stands in where there is no GPU."""
 
 import ctypes.util
-import os
-import re
-import subprocess
 import textwrap
-from pathlib import Path
 
 import pytest
-from support import ROOT, has_gpu, kukri
+from support import ROOT, build_mock, has_gpu, kukri, seen_first
 
 pytestmark = pytest.mark.xdist_group("mock driver")
 
@@ -32,21 +28,6 @@ PRELUDE = """
     driver = ctypes.CDLL("libcuda.so.1")
     is_mock = hasattr(driver, "mock_modules")
 """
-
-
-def build_mock(folder, without=()):
-    source = (Path(__file__).parent / "mock_driver" / "libcuda.c").read_text()
-    for name in re.findall(r"X\((cu\w+),", (ROOT / "runtime" / "cuda" / "driver_api.hpp").read_text()):
-        if f"int {name}(" not in source:
-            source += f"int {name}(void) {{ return status(); }}\n"
-    flags = ["-shared", "-fPIC", *(f"-D{name}=no_{name}" for name in without)]
-    subprocess.run(["cc", *flags, "-xc", "-", "-o", folder / "libcuda.so.1"], input=source, text=True, check=True)
-    return seen_first(folder)
-
-
-def seen_first(folder):
-    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")]))
-    return {"LD_LIBRARY_PATH": path, "KUKRI_TARGET": "auto"}
 
 
 @pytest.fixture(scope="module")

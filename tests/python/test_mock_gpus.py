@@ -3,7 +3,8 @@
 import textwrap
 
 import pytest
-from test_driver_faults import PRELUDE, build_mock
+from support import build_mock
+from test_driver_faults import PRELUDE
 
 pytestmark = pytest.mark.xdist_group("mock driver")
 

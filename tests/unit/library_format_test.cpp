@@ -32,6 +32,11 @@ TEST(LibraryFormat, RefusesADescriptionThatIsCutShort) {
     ASSERT_TRUE(fails_with(ErrorKind::Value, "damaged", [&] { api::decode(bytes.substr(0, size)); })) << size;
 }
 
+TEST(LibraryFormat, KeepsWhetherAKernelMayWait) {
+  EXPECT_TRUE(api::decode(api::encode({{.cpu = {.may_wait = true}}})).at(0).cpu.may_wait);
+  EXPECT_FALSE(api::decode(api::encode({api::PackedKernel()})).at(0).cpu.may_wait);
+}
+
 TEST(LibraryFormat, RefusesAnotherVersionOfTheAbi) {
   const kukri_library future = {.abi_version = KUKRI_ABI_VERSION + 1};
   const kukri_launch launch = detail::to_c({});

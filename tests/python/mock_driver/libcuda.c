@@ -8,7 +8,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { kOutOfMemory = 2, kInvalidContext = 201, kInvalidHandle = 400, kNotReady = 600, kMostBlocks = 256 };
+enum {
+  kOutOfMemory = 2,
+  kInvalidContext = 201,
+  kInvalidHandle = 400,
+  kNotFound = 500,
+  kNotReady = 600,
+  kMostBlocks = 256
+};
 /* A context is this plus its device. A stream or a function has its context in its low bits. */
 enum { kFirstContext = 0x100, kContextBits = 0xFFF };
 
@@ -166,21 +173,25 @@ int cuLibraryUnload(void) { return __atomic_sub_fetch(&mock_libraries, 1, __ATOM
 int cuLibraryGetModule(unsigned long long* module, void* library) { return *module = context_id, status(); }
 
 int cuModuleGetGlobal_v2(void** address, size_t* bytes, void* module, const char* name) {
+  if (setting("MOCK_VERSION_1", 0) && strcmp(name, "kukri_failure_channel_v1") != 0) return kNotFound;
   return *address = channel, status();
 }
 
 int cuModuleGetFunction(uintptr_t* function) { return *function = current, status(); }
 
 /* What compiler/codegen/nvptx/failures.cpp has a thread do. */
-static void raise_in(uint32_t ticket) {
-  enum { kRecordWords = 26, kOrigins = 1024 };
-  uint32_t* const record = (uint32_t*)channel[0] + (ticket & 0xFFFF) * kRecordWords;
-  uint32_t* const claims = (uint32_t*)channel[1];
-  ((uint64_t*)(claims + kOrigins))[ticket >> 16] = 1;
-  if (claims[ticket & 0xFFFF]++ != 0) return;
+static void write_record(uint32_t* record, uint32_t* claim) {
+  if ((*claim)++ != 0) return;
   record[1] = 0;
   memcpy(record + 2, &channel[2], sizeof channel[2]);
   record[0] = 1;
+}
+
+static void raise_in(uint32_t ticket) {
+  enum { kRecordWords = 26, kOrigins = 1024 };
+  uint32_t* const claims = (uint32_t*)channel[1];
+  write_record((uint32_t*)channel[0] + (ticket & 0xFFFF) * kRecordWords, claims + (ticket & 0xFFFF));
+  ((uint64_t*)(claims + kOrigins))[ticket >> 16] = 1;
 }
 
 int cuLaunchKernel(uintptr_t function, int gx, int gy, int gz, int bx, int by, int bz, int shared, uintptr_t stream,
@@ -188,7 +199,10 @@ int cuLaunchKernel(uintptr_t function, int gx, int gy, int gz, int bx, int by, i
   if (function != context_of(stream)) return kInvalidHandle;
   if (mock_raises >= 0) raise_in(*parameters[mock_raises]);
   mock_raises = -1;
+  /* Such a kernel takes no ticket. Each raises, once one has a channel. */
+  if (setting("MOCK_VERSION_1", 0) && channel[0] != 0) write_record((uint32_t*)channel[0], (uint32_t*)channel[1]);
   return note("launch", function);
 }
 
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return *blocks = 1, status(); }
 int cuFuncGetAttribute(int* value, int which, void* function) { return *value = which == 0 ? 1024 : 0, status(); }
