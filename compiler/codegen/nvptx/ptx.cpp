@@ -4,8 +4,8 @@
 #include "compiler/codegen/functions.hpp"
 #include "compiler/codegen/nvptx/architecture.hpp"
 #include "compiler/codegen/nvptx/gpu.hpp"
+#include "compiler/codegen/nvptx/inline_version.hpp"
 #include "compiler/codegen/nvptx/stack_guard.hpp"
-#include "compiler/ir/graph.hpp"
 
 namespace kukri::codegen {
 namespace {
@@ -23,9 +23,7 @@ int ptx_version(std::span<const Entry> entries, const Architecture& architecture
   // DWARF needs differences of labels.
   int version = std::max(architecture.ptx_version, lines_for(entries) == Lines::Kind::Dwarf ? 75 : 0);
   for (const Entry& entry : entries) {
-    // Inline PTX may use any instruction up to CUDA 12.0's.
-    const auto is_assembly = [](const ir::Instruction& instruction) { return instruction.op == ir::Op::Assembly; };
-    if (functions_reaching(entry.program, is_assembly)[entry.program.entry]) version = std::max(version, 80);
+    version = std::max(version, inline_ptx_version(entry.program));
     if (needs_stack_guard(entry)) version = std::max(version, kStackGuardPtxVersion);
     if (entry.is_kernel && parameter_bytes(entry) > kSmallParameters) version = std::max(version, 81);
     if (entry.options.launch_bounds.size() < 3 || architecture.number >= 90) continue;
