@@ -1,14 +1,11 @@
-#include <dlfcn.h>
-
+// Chooses among the installed toolkits. One version's NVRTC cannot read another's headers, nor an older linker its PTX.
 #include <algorithm>
 #include <filesystem>
-#include <mutex>
-#include <sstream>
 
 #include "compiler/source/file.hpp"
+#include "compiler/toolkit/places.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/fail.hpp"
-#include "runtime/fork.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri::toolkit {
@@ -36,53 +33,70 @@ const Description& describe(Part part) {
         {"ptxas", "nvidia-cuda-nvcc", {"bin"}, {"ptxas"}},
         {"NVRTC", "nvidia-cuda-nvrtc", libraries, {"libnvrtc.so.13", "libnvrtc.so.12"}},
         {"nvJitLink", "nvidia-nvjitlink", libraries, {"libnvJitLink.so.13", "libnvJitLink.so.12"}},
-        {"libNVVM", "nvidia-nvvm", {"nvvm/lib64", "lib", "lib/x86_64-linux-gnu"}, {"libnvvm.so.4"}},
+        {"libNVVM", "nvidia-nvvm", {"nvvm/lib64", "lib", "lib/x86_64-linux-gnu"}, {"libnvvm.so.4", "libnvvm.so"}},
         {"CUDA headers", "nvidia-cuda-runtime", headers, {"cuda_fp16.h"}},
         {"CCCL headers", "nvidia-cuda-cccl", cccl, {"cuda/std/cstdint"}}};
   }();
   return (*all)[static_cast<int>(part)];
 }
 
-struct PackageRoots {
-  rt::ShortMutex mutex;
-  std::vector<fs::path> folders;
+/// Empty if it is not there.
+std::string locate(Part part, const std::vector<fs::path>& roots) {
+  for (const fs::path& root : roots) {
+    for (const std::string_view folder : describe(part).folders) {
+      for (const std::string_view file : describe(part).files) {
+        std::error_code unreadable;
+        if (!fs::is_regular_file(root / folder / file, unreadable)) continue;
+        return part >= Part::Headers ? root / folder : root / folder / file;
+      }
+    }
+  }
+  return {};
+}
+
+/// CUDA's major version, which the names of its libraries and packages tell; 0 if they do not.
+int version_of(const std::vector<fs::path>& roots) {
+  static constexpr std::pair<std::string_view, int> kMarks[] = {
+      {"libnvrtc.so.13", 13},  {"libnvrtc.so.12", 12},  {"libnvJitLink.so.13", 13}, {"libnvJitLink.so.12", 12},
+      {"libcudart.so.13", 13}, {"libcudart.so.12", 12}, {"libnvrtc.so.11.2", 11},   {"libcudart.so.11.0", 11}};
+  for (const auto& [file, version] : kMarks) {
+    for (const fs::path& root : roots) {
+      for (const std::string_view folder : describe(Part::Nvrtc).folders) {
+        std::error_code unreadable;
+        if (fs::exists(root / folder / file, unreadable)) return version;
+      }
+    }
+  }
+  if (roots.front().filename() == "cu13") return 13;
+  return roots.front().parent_path().filename() == "nvidia" ? 12 : 0;
+}
+
+/// An installation that has at least one part.
+struct Toolkit {
+  std::vector<std::string> paths;  ///< For each part; empty where it lacks that.
+  int parts = 0;
+  int version = 0;
+  bool is_named = false;
 };
 
-PackageRoots& package_roots() {
-  static auto* const roots = new PackageRoots;
-  return *roots;
-}
-
-std::string setting(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-/// `tools/dev` puts NVIDIA's packages beside the folder of this library.
-fs::path packages_beside_library() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&packages_beside_library), &library);
-  std::error_code unresolved;
-  return fs::weakly_canonical(library.dli_fname, unresolved).parent_path().parent_path() / "toolkit" / "nvidia";
-}
-
-std::vector<fs::path> roots() {
-  if (const std::string only = setting("KUKRI_CUDA_HOME"); !only.empty()) return {only};
-  std::vector<fs::path> all = {setting("CUDA_HOME"), setting("CUDA_PATH")};
-  const std::lock_guard lock(package_roots().mutex);
-  std::vector<fs::path> packages = package_roots().folders;
-  packages.push_back(packages_beside_library());
-  for (const fs::path& folder : packages) {
-    for (const char* package : {"cu13", "cuda_nvcc", "cuda_nvrtc", "nvjitlink", "cuda_runtime", "cuda_cccl"})
-      all.push_back(folder / package);
-  }
-  all.insert(all.end(), {setting("CONDA_PREFIX"), "/usr/local/cuda", "/opt/cuda", "/usr"});
-  std::istringstream programs(setting("PATH"));
-  for (std::string folder; std::getline(programs, folder, ':');) {
+/// Those that the user named come first, and then those with the most parts.
+std::vector<Toolkit> toolkits_among(const std::vector<Installation>& places) {
+  std::vector<Toolkit> toolkits;
+  for (Installation place : places) {
     std::error_code absent;
-    all.push_back(fs::canonical(fs::path(folder) / "ptxas", absent).parent_path().parent_path());
+    std::erase_if(place.roots, [&](const fs::path& root) { return !fs::is_directory(root, absent); });
+    Toolkit toolkit{.is_named = place.is_named};
+    for (const Part part : kParts) {
+      toolkit.paths.push_back(locate(part, place.roots));
+      if (!toolkit.paths.back().empty()) ++toolkit.parts;
+    }
+    if (toolkit.parts == 0) continue;
+    toolkit.version = version_of(place.roots);
+    const auto is_poorer = [&](const Toolkit& earlier) { return !earlier.is_named && earlier.parts < toolkit.parts; };
+    const auto position = std::ranges::find_if(toolkits, is_poorer);
+    toolkits.insert(position, std::move(toolkit));
   }
-  return all;
+  return toolkits;
 }
 
 }  // namespace
@@ -90,24 +104,33 @@ std::vector<fs::path> roots() {
 std::string_view name_of(Part part) { return describe(part).name; }
 
 Search find(Part part) {
+  const std::vector<Installation> places = installations();
   Search search;
-  for (const fs::path& root : roots()) {
-    if (root.empty() || std::ranges::count(search.tried, root.string()) > 0) continue;
-    search.tried.push_back(root);
-    for (const std::string_view folder : describe(part).folders) {
-      for (const std::string_view file : describe(part).files) {
-        std::error_code unreadable;
-        if (!fs::is_regular_file(root / folder / file, unreadable)) continue;
-        search.found = part >= Part::Headers ? root / folder : root / folder / file;
-        return search;
-      }
+  for (const Installation& place : places)
+    search.tried.insert(search.tried.end(), place.roots.begin(), place.roots.end());
+  for (const Toolkit& toolkit : toolkits_among(places)) {
+    if (search.version == 0) search.version = toolkit.version;
+    const std::string& path = toolkit.paths[static_cast<int>(part)];
+    if (path.empty()) continue;
+    if (toolkit.version == 0 || toolkit.version == search.version) {
+      search.found = path;
+      return search;
     }
+    if (search.passed_over.empty()) search.passed_over = path;
   }
+  // No other part reads libdevice, so any version of it is better than none.
+  if (part == Part::Libdevice) search.found = search.passed_over;
   return search;
 }
 
 std::string describe_absence(Part part, const Search& search) {
   const Description& wanted = describe(part);
+  if (!search.passed_over.empty()) {
+    return fmt::format(
+        "the toolkit's other parts are from CUDA {0}, and {1} is not\n"
+        "Install the Python package {2} for CUDA {0}, or set CUDA_HOME to a whole toolkit.",
+        search.version, search.passed_over, wanted.package);
+  }
   return fmt::format(
       "{}/{} is in none of: {}\nInstall the CUDA toolkit and set CUDA_HOME, or install the Python package {}.",
       wanted.folders.front(), wanted.files.front(), join(search.tried, ", "), wanted.package);
@@ -118,11 +141,6 @@ std::string require(Part part) {
   if (search.found.empty())
     fail(ErrorKind::File, "{} is needed, but {}", name_of(part), describe_absence(part, search));
   return search.found;
-}
-
-void add_package_root(const std::string& folder) {
-  const std::lock_guard lock(package_roots().mutex);
-  package_roots().folders.emplace_back(folder);
 }
 
 const std::string& libdevice_bitcode() {

@@ -15,6 +15,8 @@ std::string_view name_of(Part part);
 struct Search {
   std::string found;               ///< Empty if it is in none of the places. For headers, their folder.
   std::vector<std::string> tried;  ///< The toolkits' roots, in order.
+  int version = 0;                 ///< The major version of CUDA that all parts come from, if it is known.
+  std::string passed_over;         ///< The part in a toolkit of another version.
 };
 
 Search find(Part part);

@@ -21,8 +21,10 @@ int info() {
   text += fmt::format("auto: {}\n", rt::resolve_target(Target::Auto) == Target::Cuda ? "cuda" : "cpu");
   for (const toolkit::Part part : toolkit::kParts) {
     const toolkit::Search search = toolkit::find(part);
-    text += fmt::format("{}: {}\n", name_of(part),
-                        search.found.empty() ? "not found in " + join(search.tried, ", ") : search.found);
+    std::string absence = "not found in " + join(search.tried, ", ");
+    if (!search.passed_over.empty())
+      absence += fmt::format("; {} is not CUDA {}'s", search.passed_over, search.version);
+    text += fmt::format("{}: {}\n", name_of(part), search.found.empty() ? absence : search.found);
   }
   const jit::CacheSettings cache;
   text += !cache.is_on(true) ? "cache: off\n"
