@@ -2,9 +2,9 @@
 
 #include "compiler/codegen/digest.hpp"
 #include "compiler/codegen/native.hpp"
+#include "compiler/codegen/nvptx/architecture.hpp"
 #include "compiler/jit/compilation.hpp"
 #include "compiler/jit/fingerprint.hpp"
-#include "compiler/jit/linking.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/cuda/device.hpp"
@@ -60,28 +60,23 @@ std::string cubin_of(const std::string& ptx, const rt::DeviceInfo& device) {
 }
 
 void add_gpu_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device,
-                  const CacheSettings& cache, CacheCounts& counts) {
+                  const Linking* linking, const CacheSettings& cache, CacheCounts& counts) {
   const std::string architecture = codegen::architecture_for(device.architecture);
-  std::optional<Linking> linking;
-  if (needs_linking(entry)) {
-    toolkit::require_linker_suits_driver(device.driver_version);
-    linking.emplace(std::span(&entry, 1), architecture);
-  }
   image.entry = entry.symbol;
   if (!is_kept(cache, entry)) {
     image.ptx = to_ptx({entry}, architecture);
-    if (linking) image.cubin = linking->cubin(image.ptx);
+    if (linking != nullptr) image.cubin = linking->cubin(image.ptx);
     return;
   }
   CacheKey key;
   key.add("cuda", device.architecture, device.driver_version);
   add_fingerprint(key, entry);
   add_libdevice(key, entry.program);
-  if (linking) linking->add_to(key);
+  if (linking != nullptr) linking->add_to(key);
   // The driver takes longer over the PTX than kukri does, so an entry holds the cubin too.
   const std::string both = counted(counts, cache, key, [&] {
     const std::string ptx = to_ptx({entry}, architecture);
-    return ptx + '\0' + (linking ? linking->cubin(ptx) : cubin_of(ptx, device));
+    return ptx + '\0' + (linking != nullptr ? linking->cubin(ptx) : cubin_of(ptx, device));
   });
   image.ptx = both.substr(0, both.find('\0'));
   image.cubin = both.substr(image.ptx.size() + 1);
@@ -89,10 +84,17 @@ void add_gpu_code(rt::KernelImage& image, const codegen::Entry& entry, const rt:
 
 }  // namespace
 
-void add_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device, CacheCounts& counts) {
+std::shared_ptr<const Linking> linking_for(const codegen::Entry& entry, const rt::DeviceInfo& device) {
+  if (device.target == Target::Cpu || !needs_linking(entry)) return nullptr;
+  toolkit::require_linker_suits_driver(device.driver_version);
+  return std::make_shared<Linking>(std::span(&entry, 1), codegen::specific_architecture_for(device.architecture));
+}
+
+void add_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device, const Linking* linking,
+              CacheCounts& counts) {
   const CacheSettings cache;
   device.target == Target::Cpu ? add_cpu_code(image, entry, cache, counts)
-                               : add_gpu_code(image, entry, device, cache, counts);
+                               : add_gpu_code(image, entry, device, linking, cache, counts);
 }
 
 }  // namespace kukri::jit

@@ -3,11 +3,16 @@
 
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/jit/cache.hpp"
+#include "compiler/jit/linking.hpp"
 #include "runtime/device.hpp"
 
 namespace kukri::jit {
 
+/// The linked code of an entry that a device will load; null if it has none.
+std::shared_ptr<const Linking> linking_for(const codegen::Entry& entry, const rt::DeviceInfo& device);
+
 /// `entry` has been through the passes for the device's target.
-void add_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device, CacheCounts& counts);
+void add_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device, const Linking* linking,
+              CacheCounts& counts);
 
 }  // namespace kukri::jit

@@ -64,8 +64,11 @@ rt::KernelImage Prepared::describe(Target target) const {
 }
 
 std::shared_ptr<const rt::KernelImage> Prepared::outline(const rt::DeviceInfo& device) const {
-  auto variant = [function = *this, device](const rt::Facts& facts) {
-    return Compilation(function, device.target, facts).image(device);
+  // Every variant links the files as they are now.
+  const codegen::Entry whole{checked_.program,    usage_,  codegen::ptx_symbol(name_), signature_, is_kernel_,
+                             codegen::Abi::Kukri, options_};
+  auto variant = [function = *this, device, linking = linking_for(whole, device)](const rt::Facts& facts) {
+    return Compilation(function, device.target, facts).image(device, linking.get());
   };
   // How many blocks of a cooperative kernel fit depends on its registers, so that must not vary between launches.
   if (!options_.optimize || usage_.synchronises_grid) return variant({});
@@ -108,8 +111,12 @@ rt::KernelImage Compilation::describe() const {
 }
 
 std::shared_ptr<const rt::KernelImage> Compilation::image(const rt::DeviceInfo& device) const {
+  return image(device, linking_for(entry(), device).get());
+}
+
+std::shared_ptr<const rt::KernelImage> Compilation::image(const rt::DeviceInfo& device, const Linking* linking) const {
   auto image = std::make_shared<rt::KernelImage>(describe());
-  add_code(*image, entry(), device, *function_.cache_counts_);
+  add_code(*image, entry(), device, linking, *function_.cache_counts_);
   return image;
 }
 

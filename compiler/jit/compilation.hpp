@@ -9,9 +9,12 @@
 namespace kukri::jit {
 
 struct CacheCounts;
+class Linking;
 
 /// Options for a whole compilation, on top of each function's own.
 struct Options {
+  bool operator==(const Options&) const = default;
+
   bool fastmath = false;
   bool lineinfo = false;
   bool weak_literals = false;
@@ -79,6 +82,8 @@ class Compilation {
   rt::KernelImage describe() const;
   /// What a device of the target loads.
   std::shared_ptr<const rt::KernelImage> image(const rt::DeviceInfo& device) const;
+  /// The same, with linked code that has been read already.
+  std::shared_ptr<const rt::KernelImage> image(const rt::DeviceInfo& device, const Linking* linking) const;
 
  private:
   Prepared function_;  ///< Its program is this variant's.

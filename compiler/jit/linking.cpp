@@ -71,7 +71,12 @@ std::string to_ptx(const toolkit::CudaSource& source, const toolkit::Includes& i
           source.include_directories);
   for (const auto& [path, text] : includes.headers) key.add(path, text);
   const CacheSettings cache;
-  return remembered(key, [&] { return cache.is_on(cache_asked) ? cached(cache, key, compile) : compile(); });
+  return remembered(key, [&] {
+    if (!cache.is_on(cache_asked)) return compile();
+    CacheKey lasting = key;
+    if (source.text.find("include") != std::string::npos) lasting.add(toolkit::headers_identity());
+    return cached(cache, lasting, compile);
+  });
 }
 
 }  // namespace

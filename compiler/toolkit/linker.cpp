@@ -31,10 +31,7 @@ std::string read(Handle link, const std::string& getter) {
   return bytes;
 }
 
-}  // namespace
-
-std::string link(std::span<const LinkInput> inputs, const LinkOptions& options) {
-  require_prototypes_match(inputs);
+std::string link_in_order(std::span<const LinkInput> inputs, const LinkOptions& options) {
   std::vector<std::string> flags = {"-arch=" + options.architecture};
   if (options.max_registers > 0) flags.push_back(fmt::format("-maxrregcount={}", options.max_registers));
   if (options.line_info) flags.emplace_back("-lineinfo");
@@ -59,6 +56,19 @@ std::string link(std::span<const LinkInput> inputs, const LinkOptions& options) 
   }
   check(function<int(Handle)>("Complete")(handle), "link " + inputs.front().name);
   return read(handle, "GetLinkedCubin");
+}
+
+}  // namespace
+
+std::string link(std::span<const LinkInput> inputs, const LinkOptions& options) {
+  require_prototypes_match(inputs);
+  std::string cubin = link_in_order(inputs, options);
+  const auto is_text = [](const LinkInput& input) { return input.kind == LinkInput::Kind::Ptx; };
+  if (std::ranges::all_of(inputs, is_text)) return cubin;
+  std::vector<LinkInput> kernel_last(inputs.begin() + 1, inputs.end());
+  kernel_last.push_back(inputs.front());
+  require_links_agree(inputs.front().bytes, cubin, link_in_order(kernel_last, options));
+  return cubin;
 }
 
 void require_linker_suits_driver(int driver_version) {

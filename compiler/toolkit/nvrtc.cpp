@@ -1,6 +1,7 @@
 #include "compiler/toolkit/nvrtc.hpp"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -55,6 +56,21 @@ void dump_if_asked(const CudaSource& source) {
   std::fputs(dump.c_str(), stderr);
 }
 
+/// Each file's path, size and time of modification.
+std::string stamps_under(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::string stamps;
+  std::error_code unreadable;
+  for (fs::recursive_directory_iterator next(folder, fs::directory_options::skip_permission_denied, unreadable);
+       next != fs::recursive_directory_iterator(); next.increment(unreadable)) {
+    struct stat status{};
+    if (stat(next->path().c_str(), &status) != 0) continue;
+    stamps += fmt::format("{} {} {}.{}\n", next->path().string(), status.st_size, status.st_mtim.tv_sec,
+                          status.st_mtim.tv_nsec);
+  }
+  return stamps;
+}
+
 }  // namespace
 
 std::string compile_cuda(const CudaSource& source, const std::string& architecture, bool line_info) {
@@ -93,6 +109,13 @@ std::string nvrtc_identity() {
   std::string identity = nvrtc().library.identity();
   for (const Part part : kHeaders) identity += "\n" + find(part).found;
   return identity;
+}
+
+std::string headers_identity() {
+  const std::string headers = find(Part::Headers).found;
+  const std::string cccl = find(Part::CcclHeaders).found;
+  const bool is_within = cccl == headers || cccl.starts_with(headers + "/");
+  return stamps_under(headers) + (is_within && !headers.empty() ? "" : stamps_under(cccl));
 }
 
 }  // namespace kukri::toolkit

@@ -17,5 +17,7 @@ std::string compile_cuda(const CudaSource& source, const std::string& architectu
 
 /// Text that changes when NVRTC, or the place of the toolkit's headers, does.
 std::string nvrtc_identity();
+/// Text that changes when one of those headers does. It takes a look at each file.
+std::string headers_identity();
 
 }  // namespace kukri::toolkit

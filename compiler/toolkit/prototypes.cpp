@@ -1,5 +1,7 @@
 #include "compiler/toolkit/prototypes.hpp"
 
+#include <elf.h>
+
 #include <charconv>
 #include <map>
 #include <vector>
@@ -11,6 +13,9 @@ namespace kukri::toolkit {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
+constexpr std::string_view kAdvice =
+    "Check the signature, and the ABI: Numba's takes a pointer to the result first and returns an int, and abi=\"c\" "
+    "does neither.";
 
 void skip_space(std::string_view& text) { text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace))); }
 
@@ -58,7 +63,52 @@ std::map<std::string_view, std::string> prototypes(std::string_view ptx, std::st
   return all;
 }
 
+template <class T>
+T read_at(std::string_view bytes, std::size_t offset) {
+  T value{};
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value, std::min(offset, bytes.size()));
+  return value;
+}
+
+/// By name, the linker's own text for the prototype of each function in a cubin.
+std::map<std::string_view, std::string_view> recorded_prototypes(std::string_view cubin) {
+  struct Record {
+    std::uint32_t symbol, text;
+  };
+  const auto header = read_at<Elf64_Ehdr>(cubin, 0);
+  const auto section = [&](std::size_t index) {
+    return read_at<Elf64_Shdr>(cubin, header.e_shoff + index * header.e_shentsize);
+  };
+  const auto text_in = [&](std::size_t table, std::size_t offset) {
+    const std::string_view rest = cubin.substr(std::min(section(table).sh_offset + offset, cubin.size()));
+    return rest.substr(0, rest.find('\0'));
+  };
+  std::map<std::string_view, std::string_view> all;
+  for (std::size_t index = 0; index < header.e_shnum; ++index) {
+    const Elf64_Shdr records = section(index);
+    if (text_in(header.e_shstrndx, records.sh_name) != ".nv.prototype") continue;
+    const Elf64_Shdr symbols = section(records.sh_link);
+    for (std::size_t at = 0; at < records.sh_size; at += sizeof(Record)) {
+      const auto record = read_at<Record>(cubin, records.sh_offset + at);
+      const auto symbol = read_at<Elf64_Sym>(cubin, symbols.sh_offset + record.symbol * sizeof(Elf64_Sym));
+      all[text_in(symbols.sh_link, symbol.st_name)] = text_in(symbols.sh_link, record.text);
+    }
+  }
+  return all;
+}
+
 }  // namespace
+
+void require_links_agree(std::string_view ptx, std::string_view kernel_first, std::string_view kernel_last) {
+  const auto own = prototypes(ptx, ".extern");
+  const auto defined = recorded_prototypes(kernel_last);
+  for (const auto& [name, declared] : recorded_prototypes(kernel_first)) {
+    if (!own.contains(name) || !defined.contains(name) || defined.at(name) == declared) continue;
+    fail(ErrorKind::Compile,
+         "the declaration of '{}' does not match its definition\nIn bytes, the declaration is {}. {}", name,
+         own.at(name), kAdvice);
+  }
+}
 
 void require_prototypes_match(std::span<const LinkInput> inputs) {
   const auto declared = prototypes(inputs.front().bytes, ".extern");
@@ -69,9 +119,8 @@ void require_prototypes_match(std::span<const LinkInput> inputs) {
       if (found == declared.end() || found->second == defined) continue;
       fail(ErrorKind::Compile,
            "the declaration of '{}' does not match its definition in {}\n"
-           "In bytes, the declaration is {} and the definition is {}. Check the signature, and the ABI: Numba's "
-           "takes a pointer to the result first and returns an int, and abi=\"c\" does neither.",
-           name, input.name, found->second, defined);
+           "In bytes, the declaration is {} and the definition is {}. {}",
+           name, input.name, found->second, defined, kAdvice);
     }
   }
 }

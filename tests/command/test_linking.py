@@ -138,3 +138,32 @@ def test_a_library_takes_linked_code_without_cpu_code(source):
     done = kukri("compile", source, "--emit", "library", "-o", source.parent / "linked")
     assert "the library's 'kernel' runs only on a GPU" in done.stderr
     assert "linked_kernel(" in (source.parent / "linked.h").read_text()
+
+
+def test_a_declaration_has_to_match_a_binary(tmp_path):
+    (tmp_path / "twice.py").write_text(
+        "from kukri import cuda\n@cuda.jit('i8(i8)', device=True)\ndef f(x): return 2 * x"
+    )
+    kukri(
+        "compile",
+        tmp_path / "twice.py",
+        "--device",
+        "-k",
+        "f",
+        "--abi",
+        "c",
+        "--emit",
+        "cubin",
+        "-o",
+        tmp_path / "f.cubin",
+    )
+    source = tmp_path / "kernel.py"
+    text = """from kukri import cuda
+f = cuda.declare_device("f", "i8(i8)", link="f.cubin", abi="c")
+@cuda.jit("void(i8[::1])")
+def kernel(out): out[0] = f(out[1])
+"""
+    source.write_text(text)
+    assert link(source).stderr == ""
+    source.write_text(text.replace("i8(i8)", "i8(i4)"))
+    assert "the declaration of 'f' does not match its definition" in link(source, status=1).stderr

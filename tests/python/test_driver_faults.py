@@ -355,3 +355,40 @@ def test_a_new_thread_may_start_on_its_own_default_stream(on_gpu):
     ThreadPoolExecutor().submit(kernel[1, 1], Theirs()).result()
     assert is_mock or values[0] == 1
     """)
+
+
+def test_linked_code_may_be_for_sm_90a(mock, python):
+    script = """
+        import numpy as np
+        from kukri import cuda
+
+        PTX = '''.version 8.0
+        .target {}
+        .address_size 64
+        .visible .func (.param .b32 r) f() {{ st.param.b32 [r], 0; ret; }}
+        '''
+        CPP = 'extern "C" __device__ int f() { asm volatile("wgmma.fence.sync.aligned;"); return 1; }'
+        lto_ir = cuda.compile(lambda: np.int32(1), (), cc=(9, 0), abi_info={"abi_name": "f"}, output="ltoir")[0]
+        sources = [cuda.PTXSource(PTX.format(name)) for name in ("sm_80", "sm_90a")]
+        for link in (*sources, cuda.CUSource(CPP), cuda.LTOIR(lto_ir)):
+            f = cuda.declare_device("f", "int32()", link=link, abi="c")
+            cuda.jit(lambda out: out.fill(f()))[1, 128](cuda.device_array(1, np.int32))
+    """
+    assert (
+        python("main.py", script=script, env=mock | {"MOCK_ARCHITECTURE": "90", "MOCK_VERSION": "13000"}).stderr == ""
+    )
+
+
+def test_a_linked_file_is_read_once_for_all_variants(on_gpu):
+    on_gpu(
+        """
+        open("f.cu", "w").write('extern "C" __device__ int f() { return 7; }')
+        f = cuda.declare_device("f", "int32()", link="f.cu", abi="c")
+        kernel, out = cuda.jit(lambda out: out.fill(f())), cuda.device_array(4, np.int32)
+        kernel[1, 1](out)
+        os.remove("f.cu")
+        kernel[1, 2](out[1:])
+        assert is_mock or out.copy_to_host().tolist() == [7] * 4
+    """,
+        MOCK_VERSION="13000",
+    )

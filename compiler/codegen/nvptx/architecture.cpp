@@ -40,6 +40,11 @@ std::string architecture_for(int device) {
   return std::string(best->name);
 }
 
+std::string specific_architecture_for(int device) {
+  const std::string specific = fmt::format("sm_{}a", device);
+  return std::ranges::count(kArchitectures, specific, &Architecture::name) > 0 ? specific : architecture_for(device);
+}
+
 std::string ptx_symbol(std::string_view name) {
   // ptxas defines A7 itself.
   const bool reserved = name == "_" || name == "WARP_SZ" || name == "vprintf" || name == "function_name" ||

@@ -13,5 +13,7 @@ struct Architecture {
 
 /// Throws an Error that lists the architectures if there is none of this name.
 const Architecture& architecture_named(const std::string& name);
+/// The architecture with all that a device of this number has, in code that runs on no other: sm_90a for 90.
+std::string specific_architecture_for(int device);
 
 }  // namespace kukri::codegen

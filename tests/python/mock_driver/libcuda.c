@@ -35,9 +35,10 @@ int cuInit(unsigned flags) {
 
 int cuGetErrorName(int error, const char** name) { return *name = "MOCK_ERROR", 0; }
 int cuGetErrorString(int error, const char** text) { return *text = "the mock refuses", 0; }
-int cuDriverGetVersion(int* version) { return *version = 12000, 0; }
+int cuDriverGetVersion(int* version) { return *version = setting("MOCK_VERSION", 12000), 0; }
 int cuDeviceGetCount(int* count) { return *count = setting("MOCK_DEVICES", 1), 0; }
 int cuDeviceGet(int* device, int ordinal) { return *device = ordinal, 0; }
+int cuGetExportTable(const void** table, const void* id) { return 1; } /* NVRTC and nvJitLink call it unchecked. */
 int cuDeviceGetName(char* name, int size, int device) { return strcpy(name, "Mock GPU"), 0; }
 
 int cuDeviceGetAttribute(int* value, int which, int device) {
