@@ -1,4 +1,5 @@
 #include "compiler/builtins/instance_tests.hpp"
+#include "compiler/builtins/null_tests.hpp"
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
@@ -231,6 +232,7 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
 }  // namespace
 
 ValueId compare(Context& c, CompareOp op, const Val& left, const Val& right) {
+  if (const std::optional<ValueId> test = compare_for_null(c, op, left, right)) return *test;
   if (op != CompareOp::Is && op != CompareOp::IsNot && any_may_be_null({left, right}))
     return truth(c, comparison_value(c, op, left, right));
   std::optional<ValueId> result;

@@ -15,6 +15,7 @@ struct Unit {
   std::map<std::shared_ptr<eval::Array>, std::size_t> frozen_arrays;  ///< To indices in program.globals.
   std::vector<Diagnostic> warnings;
   bool asks_for_float64 = false;  ///< The user's code calls float64() or complex128().
+  bool reads_rows = false;        ///< The user's code is a row function.
 };
 
 class Context {

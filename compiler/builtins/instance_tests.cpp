@@ -81,7 +81,13 @@ ir::ValueId is_instance(Context& c, const Val& value, const eval::Value& classes
     return c.b.select(value.id(), is_instance(c, payload_of(value), classes), is_instance(c, Val(), classes));
   const auto test = [&](const Val& each) { return bool_val(c.b.boolean(belongs_to_any(c, each.type, classes))); };
   const ir::ValueId belongs = for_each_choice(c, value_if_valid(value), test).id();
-  return c.b.op(ir::Op::And, {belongs, is_valid(c, value)});
+  if (!c.unit.reads_rows || !value.type.is(Form::Nullable)) return c.b.op(ir::Op::And, {belongs, is_valid(c, value)});
+  const bool takes_none = belongs_to_any(c, Type(), classes);
+  if (!takes_none && belongs_to_any(c, Scalar::Float64, classes)) {
+    c.raise_if(c.b.negation(is_valid(c, value)), "TypeError",
+               "a null is a float in pandas, and not elsewhere: test `is NA` before isinstance()");
+  }
+  return c.b.select(is_valid(c, value), belongs, c.b.boolean(takes_none));
 }
 
 bool has_class(const Context& c, Type type, const eval::Value& python_class) {

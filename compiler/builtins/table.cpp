@@ -1,6 +1,7 @@
 #include "compiler/builtins/table.hpp"
 
 #include "compiler/builtins/classes.hpp"
+#include "compiler/builtins/null_tests.hpp"
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/text.hpp"
 #include "compiler/builtins/weak.hpp"
@@ -144,6 +145,7 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
   for (const auto& keyword : keywords) given.push_back(keyword.second.type);
   try {
     const Vals bound = bind_values(c, *row, std::move(arguments), keywords);
+    if (const std::optional<Val> test = classify_null(c, path, bound)) return *test;
     if (any_may_be_null(bound) && propagates_nulls(path)) return propagate_nulls(c, bound, row->emit);
     const Val result = row->emit(c, bound);
     return gives_weak_result(path, given) ? weak(result) : result;

@@ -4,6 +4,7 @@
 #include "compiler/check/float64_warning.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/source/limits.hpp"
+#include "runtime/row_types.hpp"
 
 namespace kukri::check {
 namespace {
@@ -44,6 +45,8 @@ Checked check(Request request) {
   eval::check_signature(function, request.signature, request.as_kernel);
   builtins::Unit unit;
   unit.constants = std::move(request.constants);
+  const auto is_from_table = [](Type type) { return is_row(type) || type.is(Form::Nullable); };
+  unit.reads_rows = std::ranges::any_of(request.signature.parameters, is_from_table);
   Instances instances(unit, request);
   const std::optional<Type> declared = request.as_kernel ? std::nullopt : request.signature.result;
   Instance& entry = [&]() -> Instance& {

@@ -10,6 +10,22 @@ using ast::Node;
 
 namespace {
 
+/// Whether it is NA, named outright. A variable may hold NA in one round of a loop, and a value in the next.
+bool names_null(const Checker& c, const Node& node, const Val& value) {
+  const bool is_global = node.kind == Kind::Name && !c.frame().find(node.as<ast::Identifier>().name);
+  return value.type == null_type() && (is_global || node.kind == Kind::Attribute);
+}
+
+/// `x == NA` looks like a test for a null, and is never true.
+void refuse_equality_with_null(const Checker& c, const ast::Compare& node, const Val& left, const Val& right) {
+  const bool is_equality = node.ops.front() == ast::CompareOp::Eq || node.ops.front() == ast::CompareOp::NotEq;
+  if (!c.unit.reads_rows || !is_equality || node.ops.size() > 1) return;
+  if (!names_null(c, *node.left, left) && !names_null(c, *node.comparators.front(), right)) return;
+  Diagnostic(Code::Operands, node.span, "a comparison with NA is null, and so false, whatever the other side is")
+      .help("test for a null with `is NA` or `is not NA`")
+      .raise();
+}
+
 Val right_side(Checker& c, const ast::Compare& node, std::size_t i) {
   const bool searches = node.ops[i] == ast::CompareOp::In || node.ops[i] == ast::CompareOp::NotIn;
   return searches && i + 1 == node.ops.size() ? check_collection(c, *node.comparators[i], false)
@@ -20,6 +36,7 @@ Branches comparison_chain(Checker& c, const ast::Compare& node) {
   Val left = check_expression(c, *node.left);
   return short_circuit(c, node.ops.size(), true, [&](std::size_t i) {
     const Val right = right_side(c, node, i);
+    refuse_equality_with_null(c, node, left, right);
     return c.flow.split(builtins::compare(c, node.ops[i], std::exchange(left, right), right));
   });
 }
@@ -59,7 +76,11 @@ class Outcome {
 /// The first comparison that is false or null, and otherwise the last.
 Val comparison_chain_value(Checker& c, const ast::Compare& node) {
   Val left = check_expression(c, *node.left);
-  if (node.ops.size() == 1) return builtins::comparison_value(c, node.ops.front(), left, right_side(c, node, 0));
+  if (node.ops.size() == 1) {
+    const Val right = right_side(c, node, 0);
+    refuse_equality_with_null(c, node, left, right);
+    return builtins::comparison_value(c, node.ops.front(), left, right);
+  }
   Outcome outcome(c);
   for (std::size_t i = 0; i < node.ops.size() && c.flow.reachable(); ++i) {
     const Val right = right_side(c, node, i);

@@ -125,6 +125,7 @@ Val make_text(Context& c, const Vals& a) {
 
 /// The columns that are not read are nulls.
 Val make_row(Context& c, const Plan& plan, const Vals& values) {
+  c.unit.reads_rows = true;  // A row is made before the user's function is called on it.
   if (!is_row(plan.parameter)) return values.front();
   Vals columns = builtins::members_of(builtins::zero_of(c, plan.parameter.element()));
   for (std::size_t i = 0; i < values.size(); ++i) columns[plan.reads[i]] = values[i];

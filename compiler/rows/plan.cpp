@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "runtime/fail.hpp"
+
 namespace kukri::rows {
 namespace {
 
@@ -70,8 +72,14 @@ ColumnType result_type(const Plan& plan, const Schema& schema) {
   for (const std::size_t i : plan.reads) {
     if (schema.columns[i].value.is(TypeKind::Datetime)) zones.insert(schema.columns[i].zone);
   }
-  return {"", plan.result, plan.result.is(Scalar::Bool) ? Encoding::Bits : Encoding::Fixed,
-          zones.size() == 1 ? *zones.begin() : ""};
+  ColumnType type{"", plan.result, plan.result.is(Scalar::Bool) ? Encoding::Bits : Encoding::Fixed};
+  if (!plan.result.is(TypeKind::Datetime) || zones.empty()) return type;
+  if (zones.size() > 1 && zones.contains("")) {
+    fail(ErrorKind::Type,
+         "the function reads timestamps with and without a time zone, so its result's is unknown; give them all one");
+  }
+  type.zone = zones.size() == 1 ? *zones.begin() : "UTC";
+  return type;
 }
 
 }  // namespace kukri::rows
