@@ -6,6 +6,7 @@
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/library.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/snapshots.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri::eval {
@@ -18,7 +19,7 @@ class Snapshot final : public Scope {
     for (const ast::Names::Use& read : function.definition->names.reads) {
       // The function's own name is about to be rebound to it.
       if (read.name == function.definition->name || values_.contains(read.name)) continue;
-      if (const std::optional<Value> value = live_->peek(read.name)) values_.emplace(read.name, *value);
+      if (const std::optional<Value> value = live_->peek(read.name)) values_.emplace(read.name, detached(*value));
     }
   }
 
@@ -28,6 +29,7 @@ class Snapshot final : public Scope {
   }
 
   std::vector<std::string> names() override { return live_->names(); }
+  const std::shared_ptr<Scope>& live() const { return live_; }
 
  private:
   std::shared_ptr<Scope> live_;
@@ -129,6 +131,11 @@ Value jit(const CallArguments& arguments, bool for_cuda) {
 }
 
 }  // namespace
+
+std::shared_ptr<Scope> live_scope_of(const Function& function) {
+  const auto* const snapshot = dynamic_cast<const Snapshot*>(function.scope.get());
+  return snapshot != nullptr ? snapshot->live() : function.scope;
+}
 
 Signature signature_of(const Value& value) {
   require_known(value);

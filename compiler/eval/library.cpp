@@ -9,6 +9,7 @@
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/snapshots.hpp"
 #include "compiler/eval/ufunc.hpp"
 
 namespace kukri::eval {
@@ -196,6 +197,7 @@ std::optional<Value> attribute(const Value& value, Name name) {
     if (name != "py_func" || function->role == Role::Plain) return std::nullopt;
     Function plain = *function;
     plain.role = Role::Plain;
+    plain.scope = live_scope_of(*function);
     plain.options = {};
     plain.signatures.clear();
     return make<Function>(std::move(plain));
