@@ -69,6 +69,19 @@ void set_layout(Ufunc& ufunc, const std::string& layout) {
   }
 }
 
+/// Each of `given` is a parameter's position or its name.
+void set_writable_inputs(Ufunc& ufunc, const Value& given) {
+  const std::vector<ast::Parameter>& parameters = ufunc.function->definition->parameters;
+  for (const Value& each : given.is<String>() ? Values{given} : items_of(given)) {
+    require_known(each);
+    const auto is_named = [&](const ast::Parameter& parameter) { return to_text(each) == parameter.name.str(); };
+    const Int position = each.integer().value_or(std::ranges::find_if(parameters, is_named) - parameters.begin());
+    if (position < 0 || position >= std::ssize(parameters))
+      give_up("writable_args holds {}, which is no parameter of '{}'", each.describe(), ufunc.function->name());
+    if (position < ufunc.inputs) ufunc.writable_inputs.push_back(static_cast<std::size_t>(position));
+  }
+}
+
 void check_loop(const Ufunc& ufunc, const Signature& signature) {
   const Function& function = *ufunc.function;
   if (ufunc.kind == Ufunc::Kind::Elementwise) {
@@ -125,6 +138,7 @@ Value decorate(const Value& target, const Value& signatures, const std::optional
   if (layout) {
     ufunc.kind = Ufunc::Kind::Generalized;
     set_layout(ufunc, *layout);
+    if (const std::optional<Value> writable = a.find(SIZE_MAX, "writable_args")) set_writable_inputs(ufunc, *writable);
   }
   for (const Signature& signature : ufunc.function->signatures) {
     check_loop(ufunc, signature);

@@ -30,6 +30,7 @@ struct Ufunc final : Object {
   std::vector<std::shared_ptr<Function>> loops;
   std::size_t inputs = 0, outputs = 1;
   std::vector<std::vector<CoreDimension>> core;  ///< For each operand of a generalized one.
+  std::vector<std::size_t> writable_inputs;      ///< Those that `writable_args` names.
   Value identity;                                ///< What reducing no elements gives; None if there is nothing.
   bool reorderable = false;                      ///< A reduction may combine elements in any order.
   bool from_cuda_reduce = false;                 ///< It keeps the array's dtype, and starts from 0 unless told.

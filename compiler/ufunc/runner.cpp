@@ -1,5 +1,7 @@
 #include "compiler/ufunc/runner.hpp"
 
+#include <numeric>
+
 #include "compiler/eval/arrays.hpp"
 #include "compiler/eval/broadcast.hpp"
 #include "compiler/eval/data.hpp"
@@ -35,6 +37,19 @@ std::vector<Type> dtypes_of(const Operands& operands, bool weaken_numpy_scalars)
 }
 
 bool any_on_device(const Operands& operands) { return std::ranges::any_of(operands, &Operand::on_device); }
+
+bool is_writable(const eval::Ufunc& ufunc, std::size_t input) {
+  return std::ranges::count(ufunc.writable_inputs, input) > 0;
+}
+
+/// An input that `writable_args` names has to take the function's changes as an output would.
+void require_writable(const Operand& operand, Type element, const Shape& shape) {
+  output_operand(operand.value, element);
+  if (operand.view.size() != std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies())) {
+    fail(ErrorKind::Value, "a writable input of the shape {} cannot be broadcast to {}",
+         eval::shape_text(operand.view.shape), eval::shape_text(shape));
+  }
+}
 
 /// The extents of a generalized ufunc's named dimensions, as its operands give them.
 class CoreExtents {
@@ -218,13 +233,17 @@ void Runner::call_generalized(const Site& site, const Loop& loop, Operands opera
     Operand& operand = passed[i];
     const Type element = eval::element_of(loop.parameters[i]);
     const bool wraps = loop.parameters[i].is(TypeKind::Array) && ufunc_->core[i].empty();
+    const bool is_changed = is_writable(*ufunc_, i);
+    if (is_changed) require_writable(operand, element, core.after(outer, i));
     if (!operand.is_array) {
       operand.value = converted_scalar(operand.value, element);
       if (!wraps) continue;
       operand = Operand(insisting(ErrorKind::Type, [&] { return eval::as_array(operand.value); }));
     }
     const auto is_overwritten = [&](const Operand& output) { return i < inputs && overlap(operand, output); };
-    if (operand.view.element != element || std::ranges::any_of(std::span(operands).subspan(inputs), is_overwritten)) {
+    const bool meets_output = std::ranges::any_of(std::span(operands).subspan(inputs), is_overwritten);
+    if (is_changed && meets_output) fail(ErrorKind::Value, "a writable input cannot overlap an output");
+    if (operand.view.element != element || meets_output) {
       operand = staged(site, operand, element);
       copies.emplace_back(i, operand);
     }
@@ -238,7 +257,7 @@ void Runner::call_generalized(const Site& site, const Loop& loop, Operands opera
   launcher_.spread(site, passed, outer.size(),
                    [&](int rank) { return Recipe{strided_source(is_array, rank, false), loop.function}; });
   for (const auto& [i, copy] : copies) {
-    if (i >= inputs) launcher_.copy(site, operands[i], copy);
+    if (i >= inputs || is_writable(*ufunc_, i)) launcher_.copy(site, operands[i], copy);
   }
   if (!copies.empty()) site.device.synchronize_stream(site.stream);
 }
@@ -252,6 +271,11 @@ eval::Values Runner::call(const Site& site, const eval::Values& inputs, eval::Va
   outputs.resize(ufunc.outputs);
   Operands operands;
   std::ranges::transform(inputs, std::back_inserter(operands), input_operand);
+  for (const std::size_t i : ufunc.writable_inputs) {
+    if (!inputs[i].is<eval::Array>())
+      fail(ErrorKind::Type, "a writable input must be an array, not {}", inputs[i].describe());
+    operands[i] = Operand(inputs[i]);
+  }
   const Loop loop = loop_for(operands, outputs);
   if (ufunc.kind == eval::Ufunc::Kind::Generalized) {
     call_generalized(site, loop, std::move(operands), outputs);
