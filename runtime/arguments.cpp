@@ -69,6 +69,7 @@ void Arguments::clear() {
   types.clear();
   words.clear();
   host_arrays.clear();
+  watched.clear();
 }
 
 void Arguments::add(Number number) {
@@ -100,6 +101,7 @@ void Arguments::convert_to(std::span<const Type> signature) {
   Repacker repacker(words);
   for (std::size_t i = 0; i < types.size(); ++i) repacker.convert(types[i], signature[i]);
   for (HostArray& array : host_arrays) array.word = repacker.moved_to(array.word);
+  for (std::size_t& word : watched) word = repacker.moved_to(word);
   words = repacker.take();
   types.assign(signature.begin(), signature.end());
 }

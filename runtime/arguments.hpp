@@ -21,6 +21,8 @@ struct Arguments {
   std::vector<Type> types;
   std::vector<std::uint64_t> words;
   std::vector<HostArray> host_arrays;
+  /// The words that hold the addresses of some arrays, for a caller that has to know whether those are written.
+  std::vector<std::size_t> watched = {};
 
   /// Keeps the capacity.
   void clear();
