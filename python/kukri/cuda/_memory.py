@@ -47,6 +47,7 @@ def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> A
     if to is None:
         if _interop.is_cuda_array(obj):
             return obj if devicearray.is_cuda_ndarray(obj) else _interop.as_cuda_array(obj)
+        devicearray.refuse_masked_elements(obj)
         host = np.asarray(obj)
         to = DeviceRecord(host.dtype, stream) if isinstance(obj, np.void) else device_array_like(host, stream)
         obj = host
@@ -130,6 +131,7 @@ def pinned(*arylist: HostArray) -> Iterator[None]:
 @contextlib.contextmanager
 def mapped(*arylist: HostArray, stream: Any = 0) -> Iterator[Any]:
     """Gives device arrays over the host arrays' own memory, for use inside the block; one alone if there is one."""
+    devicearray.refuse_masked_elements(arylist)
     pins = [_pin(array) for array in arylist]
     # The views own no pin, so that the block's end unpins the memory even if they live on.
     views = [

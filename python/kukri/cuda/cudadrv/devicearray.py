@@ -38,6 +38,20 @@ def contiguous_strides(shape: Shape, item_size: int, order: str) -> Shape:
     return _copies.packed_strides(shape, ranks if order == "F" else ranks[::-1], item_size)
 
 
+def has_mask(thing: object) -> bool:
+    """Whether it is one of NumPy's masked arrays, or Astropy's."""
+    return isinstance(thing, np.ndarray) and hasattr(type(thing), "mask")
+
+
+def refuse_masked_elements(thing: Any) -> None:
+    """A device array has no mask, so a copy would show what lies under it."""
+    if isinstance(thing, list | tuple) and thing and not np.isscalar(thing[0]):
+        for item in thing:
+            refuse_masked_elements(item)
+    elif has_mask(thing) and np.count_nonzero(thing.mask) > 0:
+        raise TypeError("a device array cannot hold masked elements; copy filled(), or the data and the mask apart")
+
+
 class _Outline:
     """Lets NumPy work out the strides of views. It has a made-up address, so its elements must never be read."""
 
@@ -155,6 +169,7 @@ class DeviceNDArrayBase(_native.Array):
 
     def setitem(self, key: Any, value: Any, stream: Any = 0) -> None:
         """Assigns a scalar, a host array or a device array, broadcasting as NumPy does."""
+        refuse_masked_elements(value)
         target = self._select(key, stream)
         address = stream_address(target.stream)
         source = value if isinstance(value, DeviceNDArrayBase) else None
@@ -216,6 +231,7 @@ class DeviceNDArrayBase(_native.Array):
         """Copies a host or device array in. With a stream, the copy is only queued."""
         from kukri.cuda._interop import as_cuda_array, is_cuda_array
 
+        refuse_masked_elements(ary)
         source = as_cuda_array(ary) if is_cuda_array(ary) and not isinstance(ary, np.ndarray) else np.asarray(ary)
         self._check_compatible(source)
         address = stream_address(self._stream_or_own(stream))
@@ -234,6 +250,7 @@ class DeviceNDArrayBase(_native.Array):
             return self._fetch(address)
         if not isinstance(ary, np.ndarray | np.generic):
             raise TypeError(f"copy_to_host() fills a NumPy array, not an object of the class '{type(ary).__name__}'")
+        refuse_masked_elements(ary)
         self._check_compatible(ary)
         if not ary.flags.writeable:
             raise ValueError("the host array is read-only")
