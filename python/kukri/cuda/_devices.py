@@ -234,6 +234,11 @@ def is_available() -> bool:
     return cuda_error() is None
 
 
+def is_supported_version() -> bool:
+    """Whether the CUDA runtime's version is supported. kukri uses none, so any will do."""
+    return True
+
+
 def detect() -> bool:
     """Prints the devices, and says whether there is one."""
     print(f"Found {len(gpus)} CUDA devices")
@@ -257,6 +262,8 @@ def is_fp8_supported() -> bool:
 
 
 class _Runtime:
+    is_supported_version = staticmethod(is_supported_version)
+
     def __getattr__(self, name: str) -> NoReturn:
         _unsupported.refuse_attribute("runtime", name)
 
