@@ -1,14 +1,12 @@
 """`python -m kukri` runs a program with `numba.cuda` resolving to kukri."""
 
 import builtins
-import multiprocessing.spawn
 import os
 import runpy
 import sys
 from types import ModuleType, TracebackType
-from typing import Any
 
-import kukri
+from kukri import _children
 
 USAGE = """usage: python -m kukri (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]
 
@@ -19,21 +17,6 @@ def _set_search_folder(folder: str) -> None:
     """`python -m` has put the working folder where the program expects its own."""
     if not sys.flags.safe_path:
         sys.path[0] = folder
-
-
-class _Install:
-    def __reduce__(self) -> tuple[Any, ...]:
-        return kukri.install, ()
-
-
-def _reach_spawned_children() -> None:
-    """A spawned process imports the program again, just after unpickling what multiprocessing sends it."""
-    original = multiprocessing.spawn.get_preparation_data
-
-    def with_install(name: str) -> dict[str, Any]:
-        return original(name) | {"kukri": _Install()}
-
-    multiprocessing.spawn.get_preparation_data = with_install
 
 
 def _run_as_main(source: str | bytes, filename: str, **names: object) -> None:
@@ -80,8 +63,7 @@ def main(words: list[str]) -> int:
     if not words[0].startswith("-") and not os.path.exists(words[0]):
         print(f"kukri: there is no file {words[0]!r}", file=sys.stderr)
         return 2
-    kukri.install()
-    _reach_spawned_children()
+    _children.install_here_and_below()
     try:
         _run(words)
     except Exception as error:
