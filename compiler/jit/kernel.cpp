@@ -30,13 +30,28 @@ Job Kernel::job(std::vector<Type> parameters) {
   return {function_, {std::move(parameters), {}}, true, options_, constants_};
 }
 
+std::shared_ptr<const Prepared> Kernel::prepare(const std::vector<Type>& parameters) {
+  const Job wanted = for_launching(job(parameters));
+  const auto earlier = [&]() -> std::shared_ptr<const Prepared> {
+    for (const Checked& each : checked_) {
+      if (each.parameters == parameters && each.options == wanted.options) return each.prepared;
+    }
+    return nullptr;
+  };
+  if (const std::lock_guard lock(mutex_); auto prepared = earlier()) return prepared;
+  auto prepared = std::make_shared<const Prepared>(wanted);
+  const std::lock_guard lock(mutex_);
+  if (auto from_another_thread = earlier()) return from_another_thread;
+  checked_.push_back({parameters, wanted.options, prepared});
+  return prepared;
+}
+
 std::shared_ptr<const rt::KernelImage> Kernel::compile(const std::vector<Type>& parameters,
                                                        const rt::DeviceInfo& device) {
-  const Prepared prepared(for_launching(job(parameters)));
-  std::shared_ptr<const rt::KernelImage> image = prepared.outline(device);
+  const std::shared_ptr<const Prepared> prepared = prepare(parameters);
+  std::shared_ptr<const rt::KernelImage> image = prepared->outline(device);
   const std::lock_guard lock(mutex_);
-  std::ranges::copy(prepared.checked().warnings, std::back_inserter(warnings_));
-  cache_counts_.emplace_back(parameters, prepared.cache_counts());
+  std::ranges::copy(prepared->checked().warnings, std::back_inserter(warnings_));
   return image;
 }
 
@@ -90,7 +105,9 @@ std::vector<Diagnostic> Kernel::take_warnings() {
 
 Kernel::Counts Kernel::cache_counts() {
   const std::lock_guard lock(mutex_);
-  return cache_counts_;
+  Counts counts;
+  for (const Checked& each : checked_) counts.emplace_back(each.parameters, each.prepared->cache_counts());
+  return counts;
 }
 
 }  // namespace kukri::jit

@@ -14,6 +14,8 @@ class Kernel {
   const std::shared_ptr<eval::Function>& function() const { return function_; }
   rt::Dispatcher& dispatcher() { return dispatcher_; }
   Job job(std::vector<Type> parameters);
+  /// Checks a signature, unless that has been done. Every device then runs it with the globals as they are now.
+  std::shared_ptr<const Prepared> prepare(const std::vector<Type>& parameters);
 
   /// Appends a compile-time value: a number, None, an array, a function or the like, or a tuple of them.
   void add_argument(rt::Arguments& arguments, const eval::Value& value);
@@ -21,7 +23,7 @@ class Kernel {
   void complete(rt::Arguments& arguments);
   /// Those found since the last call.
   std::vector<Diagnostic> take_warnings();
-  /// For each signature, once for each device that it was compiled for.
+  /// For each signature that has been checked.
   using Counts = std::vector<std::pair<std::vector<Type>, std::shared_ptr<CacheCounts>>>;
   Counts cache_counts();
 
@@ -33,7 +35,12 @@ class Kernel {
   rt::ShortMutex mutex_;
   builtins::ConstantTable constants_;
   std::vector<Diagnostic> warnings_;
-  Counts cache_counts_;
+  struct Checked {
+    std::vector<Type> parameters;
+    Options options;
+    std::shared_ptr<const Prepared> prepared;
+  };
+  std::vector<Checked> checked_;
   rt::Dispatcher dispatcher_;
 };
 

@@ -32,18 +32,32 @@ def classify(kind: type) -> tuple[int, _native.Type | None, object]:
         labels = list(getattr(kind, "_fields", ()))
         outline = _native.Type.tuple(kind.__name__, labels, []) if hasattr(kind, "_fields") else None
         return int(_Kind.TUPLE), outline, None
-    cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
+    cupy = sys.modules.get("cupy")
     if cupy is not None and issubclass(kind, cupy.ndarray):
         return int(_Kind.CUPY), None, cupy.cuda.get_current_stream
-    if torch is not None and issubclass(kind, torch.Tensor):
-        return int(_Kind.TORCH), None, _torch_stream_reader(torch)
+    if is_tensor(kind):
+        return int(_Kind.TORCH), None, _torch_stream_reader(sys.modules["torch"])
     return int(_Kind.OTHER), None, None
+
+
+def is_tensor(kind: type) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and issubclass(kind, torch.Tensor)
 
 
 def _torch_stream_reader(torch: Any) -> object:
     # The public function builds a Stream object, which takes as long as a launch.
     raw = getattr(torch._C, "_cuda_getCurrentRawStream", None)
     return raw or (lambda device: torch.cuda.current_stream(device).cuda_stream)
+
+
+def autograd_is_recording() -> bool:
+    return bool(sys.modules["torch"].is_grad_enabled())
+
+
+def mark_changed(tensor: object) -> None:
+    """As PyTorch's own operations in place do, so that backward() refuses a saved tensor that has been overwritten."""
+    sys.modules["torch"].autograd.graph.increment_version(tensor)
 
 
 def element_for(dtype: object) -> _native.Type:

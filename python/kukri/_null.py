@@ -1,5 +1,6 @@
 """NA, which behaves in plain Python as it does in a compiled row function."""
 
+import sys
 from typing import Any
 
 from kukri import _values
@@ -39,3 +40,20 @@ for _name in (*_BINARY, *(f"r{name}" for name in _BINARY), *_OTHERS):
     setattr(NAType, f"__{_name}__", NAType._propagate)
 
 NA: Any = NAType()
+
+
+def isna(value: Any) -> bool:
+    return bool(value is None or value is NA or value != value)
+
+
+def notna(value: Any) -> bool:
+    return not isna(value)
+
+
+_FOR_PANDAS = {"NA": NA, "NaT": NA, "isna": isna, "isnull": isna, "notna": notna, "notnull": notna}
+
+
+def in_place_of(thing: object) -> object:
+    """What compiled code has for one of pandas' nulls or tests for them; None for anything else."""
+    names = getattr(sys.modules.get("pandas"), "__dict__", {})
+    return next((own for name, own in _FOR_PANDAS.items() if name in names and names[name] is thing), None)

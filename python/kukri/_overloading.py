@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 import sys
 from collections.abc import Callable
 from types import FunctionType
@@ -52,11 +53,23 @@ def _pass_for_numbas_types() -> None:
         getattr(sys.modules["numba.core.types"], name).register(getattr(types, name))
 
 
+@functools.lru_cache(maxsize=1)
+def _by_function(registry: Any, size: int) -> dict[FunctionType, list[Any]]:
+    """Numba's registry only grows, and a launch that passes a function cannot afford to search it."""
+    kinds: dict[FunctionType, list[Any]] = {}
+    for value, kind in registry.globals[:size]:
+        if isinstance(value, FunctionType):
+            kinds.setdefault(value, []).append(kind)
+    return kinds
+
+
 def _pickers_in_numba(function: FunctionType) -> list[tuple[str, Picker]]:
     templates = sys.modules.get("numba.core.typing.templates")
-    registered = [] if templates is None else templates.builtin_registry.globals
+    if templates is None:
+        return []
+    kinds = _by_function(templates.builtin_registry, len(templates.builtin_registry.globals)).get(function, [])
     pickers = []
-    for template in (each for value, kind in registered if value is function for each in kind.templates):
+    for template in (each for kind in kinds for each in kind.templates):
         picker = getattr(template, "_overload_func", None)
         # register_jitable's picker gives the function itself, which kernels can call as it is.
         if picker is not None and picker.__code__.co_name != "ov_wrap":
@@ -103,12 +116,15 @@ class _Chooser:
         questions += [(each, given) for given in (plain, literal) for each in pickers]
         reasons = []
         for picker, given in questions:
-            key = (picker, *given, *keywords)
+            key = (picker, getattr(inspect.unwrap(picker), "__code__", None), *given, *keywords)
             answer = self._answers.get(key) or self._answers.setdefault(key, _ask(picker, given, keywords))
             if not isinstance(answer, str):
                 return answer.value
             reasons.append(answer)
         return "; ".join(dict.fromkeys(reasons))
+
+    def picked(self) -> list[_values.Known]:
+        return [answer for answer in list(self._answers.values()) if not isinstance(answer, str)]
 
 
 def _ask(picker: Picker, given: tuple[types.Type, ...], keywords: list[str]) -> _values.Known | str:
@@ -122,9 +138,14 @@ def _ask(picker: Picker, given: tuple[types.Type, ...], keywords: list[str]) -> 
         return f"its overload '{picker.__name__}' raises {type(error).__name__}: {error}"
 
 
+def has_overloads(function: FunctionType) -> bool:
+    found = vars(function).get(_ATTRIBUTE, []) + _pickers_in_numba(function)
+    return bool(found and _in_order(found))
+
+
 def convert(function: FunctionType) -> _values.Known | None:
     """The value of a function that has overloads."""
-    if not _pickers_of(function):
+    if not has_overloads(function):
         return None
     chooser = _Chooser(lambda: _pickers_of(function), lambda: vars(function).get(_PREFERRING, []))
     return _values.Known(_native.Value.overloaded(function.__name__, chooser), chooser)

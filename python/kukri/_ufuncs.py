@@ -3,15 +3,15 @@
 import functools
 from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from kukri import _install, _native, _numba_errors, _values, config, types
+from kukri import _arguments, _changes, _containers, _install, _native, _numba_errors, _values, _warnings, config, types
 from kukri._native import Value
 from kukri.cuda import _interop, _launches, _memory, _streams
 from kukri.cuda._decorators import python_function
-from kukri.cuda.dispatcher import warn
+from kukri.cuda.cudadrv import devicearray
 
 _T = TypeVar("_T")
 _NONE = Value.none()
@@ -27,6 +27,7 @@ class _Call:
         self.stays_on_device = False
         self.producers: set[int] = set()
         self.made: list[Any] = []
+        self.tensors: list[object] = []  # PyTorch's, among the outputs.
 
     def operand(self, thing: Any) -> Value:
         if thing is None:
@@ -35,6 +36,7 @@ class _Call:
             return number
         array = None if self.on_host and not isinstance(thing, np.ndarray) else _interop.as_argument(thing)
         if array is None or array._is_record or (self.on_host and array._device is not None):
+            devicearray.refuse_masked_elements(thing)
             array = _interop.as_argument(np.asarray(thing))
             assert array is not None
         if array._device is not None:
@@ -45,11 +47,13 @@ class _Call:
             self.producers.add(array._producer)
         return Value.array(array, array)
 
-    def output(self, thing: Any) -> Value:
+    def output(self, thing: Any, role: str = "an output") -> Value:
         # Anything else would be copied, and the result would be lost with the copy.
         is_array = isinstance(thing, np.ndarray) or (not self.on_host and _interop.as_argument(thing) is not None)
         if thing is not None and not is_array:
-            raise TypeError(f"an output must be {'a NumPy' if self.on_host else 'an'} array, not {thing!r}")
+            raise TypeError(f"{role} must be {'a NumPy' if self.on_host else 'an'} array, not {thing!r}")
+        if _arguments.is_tensor(type(thing)):
+            self.tensors.append(thing)
         return self.operand(thing)
 
     def allocate(self, element: _native.Type, shape: list[int], is_fortran: bool) -> Value:
@@ -78,8 +82,9 @@ class _Call:
         answer = work(*operands, self.address, self.allocate)
         for producer in self.producers:
             _native.current_device().order(self.address, producer)
-        if messages := runner.take_warnings():
-            warn(messages)
+        for tensor in self.tensors:
+            _arguments.mark_changed(tensor)
+        _warnings.from_compiler(runner.take_warnings())
         return answer
 
 
@@ -91,7 +96,8 @@ class _Generated(_values.Convertible):
     def __init__(self, function: object, path: str, arguments: Sequence[object], options: dict[str, Any]) -> None:
         self.py_func = python_function(function)
         functools.update_wrapper(self, self.py_func, updated=())  # type: ignore[arg-type]
-        scope = _values.scope_of(self.py_func)
+        has_signatures = bool(arguments and arguments[0])
+        scope = _changes.snapshot_of(self.py_func) if has_signatures else _values.scope_of(self.py_func)
         plain = _values.convert_function(self.py_func, scope)
         decorator = Value.library(path)
         assert decorator is not None
@@ -101,6 +107,7 @@ class _Generated(_values.Convertible):
         self._known = _values.Known(decorator.call([plain.value], []), plain)
         self._runner = _native.Ufunc(self._known.value)
         self._recipe = dict(scope.read), path, arguments, options
+        self._writable_inputs = self._runner.writable_inputs
         self._on_host = bool(arguments) and options.get("target") != "cuda"
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -136,7 +143,22 @@ class Ufunc(_Generated):
     def nout(self) -> int:
         return self._runner.outputs
 
-    def __call__(self, *arguments: Any, out: Any = None, stream: Any = 0) -> Any:
+    @property
+    def nargs(self) -> int:
+        return self.nin + self.nout
+
+    @property
+    def signature(self) -> str | None:
+        """The layout of a generalized ufunc."""
+        layout = self._recipe[2][1:]
+        return "".join(str(layout[0]).split()) if layout else None
+
+    @property
+    def types(self) -> list[str]:
+        """Each declared signature in NumPy's notation, such as "dd->d"."""
+        return [_containers.type_codes(each, self.nin) for each in cast(list[Any], self._recipe[2][0])]
+
+    def __call__(self, *arguments: Any, out: Any = None, dtype: Any = None, stream: Any = 0) -> Any:
         """Outputs follow the inputs or are in `out`. New ones are device arrays if any operand is on the device."""
         inputs, outputs = arguments[: self.nin], arguments[self.nin :]
         if out is not None and outputs:
@@ -145,8 +167,18 @@ class Ufunc(_Generated):
             )
         if out is not None:
             outputs = out if isinstance(out, tuple) else (out,)
+        containers = _containers.among(inputs + outputs)
+        if containers and not _containers.has_no_say(containers, inputs + outputs, self.signature):
+            given = outputs + (None,) * (self.nout - len(outputs))
+            return _containers.hand_over(containers, self, "__call__", inputs, given, stream, dtype=dtype)
+        if dtype is not None:
+            _containers.require_outputs_of(dtype, outputs)
         call = _Call(self._on_host, stream)
-        operands = [call.operand(each) for each in inputs], [call.output(each) for each in outputs]
+        taken = [
+            call.output(each, "a writable input") if position in self._writable_inputs else call.operand(each)
+            for position, each in enumerate(inputs)
+        ]
+        operands = taken, [call.output(each) for each in outputs]
         blocks = call.run(self._runner, self._runner.call, operands)
         if config._warns_of_grids() and not self._on_host:
             _launches.advise_on_grid(blocks, f"give '{self.__name__}' more elements or rows at once")
@@ -155,6 +187,11 @@ class Ufunc(_Generated):
 
     def reduce(self, array: Any, axis: int | None = 0, *, out: Any = None, initial: Any = None, stream: Any = 0) -> Any:
         """Combines the elements along an axis, or all of them if it is None."""
+        if isinstance(out, tuple):
+            (out,) = out
+        if containers := _containers.among((array, out)):
+            keywords = {"axis": axis, "initial": initial}
+            return _containers.hand_over(containers, self, "reduce", (array,), (out,), stream, **keywords)
         return self._reduce(array, axis, initial, out, stream)
 
 
@@ -189,7 +226,7 @@ def vectorize(ftylist_or_function: Any = (), **options: Any) -> Any:
     if callable(ftylist_or_function) and not _is_type(ftylist_or_function):
         return vectorize(**options)(ftylist_or_function)
     if "nopython" in options and options.get("target") == "cuda" and _install.is_installed():
-        warn(["nopython kwarg for cuda target is redundant"], RuntimeWarning)
+        _warnings.warn(["nopython kwarg for cuda target is redundant"], RuntimeWarning)
     signatures = _signatures(ftylist_or_function)
     return lambda function: Ufunc(function, "kukri.vectorize", [signatures], options)
 

@@ -15,7 +15,6 @@ _GROUPS = [
     ("kukri", "cfunc stencil objmode typed experimental set_num_threads get_num_threads", _CPU_ONLY),
     ("kukri.cuda", "set_memory_manager BaseCUDAMemoryManager HostOnlyCUDAMemoryManager GetIpcHandleMixin", _ALLOCATORS),
     ("kukri.cuda", "MappedMemory PinnedMemory", "use mapped_array() or pinned_array()"),
-    ("kukri.cuda", "is_supported_version", "kukri uses no CUDA runtime; ask is_available()"),
     ("kukri.cuda", "profile_start profile_stop profiling", "call the profiler through CuPy or PyTorch"),
     ("kukri.extending", "overload_classmethod", "write a function; it can have overloads"),
     (
@@ -43,8 +42,9 @@ _GROUPS = [
     ("context", "get_per_thread_default_stream", "use cuda.per_thread_default_stream()"),
     ("context", "push pop handle", "it is the device's primary context; `with cuda.gpus[n]:` makes one current"),
     ("dispatcher", "get_metadata", "use inspect_types(), inspect_llvm() or inspect_asm()"),
-    ("overload", "library entry_name fndesc type_annotation", "use inspect_asm() or inspect_types()"),
-    ("runtime", "is_supported_version supported_versions", "kukri uses no CUDA runtime; ask cuda.is_available()"),
+    ("overload", "fndesc type_annotation", "use inspect_asm() or inspect_types()"),
+    ("code library", "get_cubin get_cufunc get_ltoir get_sass", "load get_asm_str() with CuPy or cuda-bindings"),
+    ("runtime", "supported_versions", "kukri uses no CUDA runtime; ask is_supported_version()"),
 ]
 
 

@@ -26,6 +26,8 @@ class Known:
     The compiler refers to scopes weakly, so Python's collector sees every reference and can free a kernel.
     """
 
+    state: object = None  # See state_of().
+
     def __init__(self, value: Value, *kept: object) -> None:
         self.value = value
         self.kept = kept
@@ -51,7 +53,7 @@ def _convert_part(thing: object, seen: dict[int, Known] | None = None) -> Known:
     try:
         return convert(thing, seen)
     except (TypeError, ValueError, errors.NumbaError) as error:
-        return Known(_unknown(error), thing)
+        return _converted.setdefault((id(thing), 0), Known(_unknown(error), thing))
 
 
 class Scope:
@@ -232,6 +234,11 @@ def _is_from_buffer(method: MethodType | BuiltinMethodType) -> bool:
 
 
 def _convert_single(thing: Any) -> Known:
+    if "pandas" in sys.modules:
+        from kukri import _null
+
+        if (own := _null.in_place_of(thing)) is not None:
+            return convert(own)
     if isinstance(thing, Unsupported):
         thing.refuse()
     if isinstance(thing, FunctionType) and REPLACED in vars(thing):
@@ -280,6 +287,36 @@ def _container(thing: object, values: list[Value]) -> Value:
 _converted: weakref.WeakValueDictionary[tuple[int, ...], Known] = weakref.WeakValueDictionary()
 
 
+def state_of(thing: object) -> object:
+    """What an object's value is made from, as far as that can change while the object stays the same one."""
+    if isinstance(thing, int | float | str | enum.Enum | ModuleType):
+        return None
+    if isinstance(function := undecorated(thing), FunctionType):
+        from kukri import _overloading
+
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        return function.__code__, [_convert_part(each) for each in defaults], _overloading.has_overloads(function)
+    from kukri.cuda import _interop
+
+    array = _interop.as_captured(thing)
+    if array is None:
+        return None
+    return array._address, types.wrap(array._element), array._shape, array._strides, array._readonly
+
+
+def _convert_as_it_is_now(thing: object) -> Known:
+    key, state = (id(thing),), state_of(thing)
+    known = _converted.get(key)
+    if known is None or known.state != state:
+        single = _convert_single(thing)
+        fresh = Known(single.value, single, (thing,))  # So that no other object takes its id.
+        fresh.state = state
+        if known is not None:
+            _converted.pop(key, None)
+        known = _converted.setdefault(key, fresh)
+    return known
+
+
 def convert(thing: object, seen: dict[int, Known] | None = None) -> Known:
     """`seen` has the containers met so far in an outer one, which may hold each of them many times over."""
     if isinstance(thing, Convertible):
@@ -290,7 +327,7 @@ def convert(thing: object, seen: dict[int, Known] | None = None) -> Known:
         return seen[id(thing)]
     items = _parts(thing)
     if items is None:
-        return _converted.get((id(thing),)) or _converted.setdefault((id(thing),), _convert_single(thing))
+        return _convert_as_it_is_now(thing)
     parts = [_convert_part(item, seen) for item in items]
     key = (id(thing), *map(id, parts))
     known = _converted.get(key) or Known(_container(thing, [part.value for part in parts]), thing, parts)

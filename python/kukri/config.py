@@ -37,7 +37,7 @@ CUDA_NVRTC_EXTRA_SEARCH_PATHS = ""
 #: Whether to warn of a grid that is too small to fill a GPU, and of a host array in a launch.
 CUDA_LOW_OCCUPANCY_WARNINGS = _from_environment("CUDA_LOW_OCCUPANCY_WARNINGS")
 CUDA_WARN_ON_IMPLICIT_COPY = _from_environment("CUDA_WARN_ON_IMPLICIT_COPY")
-#: It overrides those two.
+#: It turns off all advice on performance, those two included.
 DISABLE_PERFORMANCE_WARNINGS = _from_environment("DISABLE_PERFORMANCE_WARNINGS")
 
 #: A kernel that needs the allocator is refused when it is compiled. Many that need it in Numba do not here.

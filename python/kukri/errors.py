@@ -63,7 +63,7 @@ class NumbaWarning(Warning):
 
 
 class NumbaPerformanceWarning(NumbaWarning):
-    """A small grid, or a host array in a launch. `config` turns them on."""
+    """Advice on speed. `config.DISABLE_PERFORMANCE_WARNINGS` turns it off."""
 
 
 class NumbaDeprecationWarning(NumbaWarning, DeprecationWarning):

@@ -1,10 +1,12 @@
 """Row functions: plain Python over the rows of a table, compiled. Data moves by Arrow's PyCapsule interface."""
 
 import functools
-from collections.abc import Callable, Iterator
-from typing import Any
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn, Self
 
-from kukri import _native, _values, config
+from kukri import _changes, _native, _null, _values, config
 from kukri._null import NA
 from kukri.cuda._overloads import capability_number
 
@@ -22,10 +24,10 @@ _EXPORTS = {
 
 
 class Column:
-    """What apply() gives. Pass it to pyarrow.array(), polars.Series() or apply()."""
+    """What apply() gives. Pass it to pyarrow.array(), polars.Series() or apply(), or call to_pandas()."""
 
-    def __init__(self, native: _native.Column) -> None:
-        self._native = native
+    def __init__(self, native: _native.Column, index: Any = None) -> None:
+        self._native, self._index = native, index
 
     def __len__(self) -> int:
         return self._native.length
@@ -33,9 +35,22 @@ class Column:
     def __repr__(self) -> str:
         return f"<kukri column of {len(self)} {self._native.type!r}>"
 
-    def to_host(self) -> "Column":
+    def to_host(self) -> Self:
         """The column in host memory, copied there if it is on a GPU."""
-        return Column(self._native.on_host())
+        return type(self)(self._native.on_host(), self._index)
+
+    def to_pandas(self, **options: Any) -> Any:
+        """A Series, with the index of the data that it was computed from. The options are pyarrow's."""
+        pandas, pyarrow = importlib.import_module("pandas"), importlib.import_module("pyarrow")
+        array = pyarrow.array(self.to_host())
+        if pyarrow.types.is_integer(array.type) and array.null_count > 0:
+            options.setdefault("types_mapper", pandas.ArrowDtype)  # Otherwise they would be rounded to float64.
+        series = array.to_pandas(**options)
+        return series if self._index is None else series.set_axis(self._index)
+
+    def __iter__(self) -> NoReturn:
+        """Without it, `frame["name"] = column` would put the whole column into each row."""
+        raise TypeError("a column cannot be looped over; call to_pandas(), or pass it to pyarrow.array()")
 
     def __arrow_c_schema__(self) -> object:
         return self._native.type.__arrow_c_schema__()
@@ -49,59 +64,50 @@ class Column:
         return self.__arrow_c_schema__(), self._native.device_array_capsule()
 
 
-def _scopes(held: object, seen: set[int]) -> Iterator[_values.Scope]:
-    """Those that the compiler has reached from a value."""
-    if id(held) in seen:
-        return
-    seen.add(id(held))
-    if isinstance(held, _values.Scope):
-        yield held
-        parts: list[object] = list(held._kept)
-    elif isinstance(held, _values.Known):
-        parts = [part for each in held.kept for part in (each if type(each) is list else [each])]
-    else:
-        return
-    for part in parts:
-        yield from _scopes(part, seen)
+class _LabelledColumn(Column):
+    """One for rows that pandas does not number from 0."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> NoReturn:
+        """pandas.Series.from_arrow() asks for this first. Its result would be aligned with the wrong rows."""
+        raise ValueError("this column's rows have a pandas index, which Arrow would drop; call to_pandas()")
 
 
-def _bound(scope: _values.Scope, name: str) -> object:
-    try:
-        return scope._find(name)
-    except (NameError, AttributeError):
-        return scope
+def _index_of(data: Any) -> Any:
+    """pandas' index, or None."""
+    if isinstance(data, Column):
+        return data._index
+    pandas: Any = sys.modules.get("pandas")
+    if pandas is None or not isinstance(data, pandas.DataFrame | pandas.Series):
+        return None
+    return data.index
+
+
+def _column_for(data: object, native: _native.Column) -> Column:
+    index = _index_of(data)
+    is_labelled = index is not None and not index.equals(sys.modules["pandas"].RangeIndex(len(index)))
+    return _LabelledColumn(native, index) if is_labelled else Column(native, index)
 
 
 class _Compiled:
-    """A function's code. It is dropped when a global or a closure variable that it has read is rebound."""
+    """A function's code. It is dropped when anything that the compiler has read changes."""
 
     def __init__(self, function: Function) -> None:
-        self._known = _values.convert(function)
-        self._start_afresh()
+        self._function = function
+        self._start_afresh(_changes.Reading(function))
 
-    def _start_afresh(self) -> None:
-        self._native = _native.RowFunction(self._known.value)
-        self._note_bindings()
-
-    def _note_bindings(self) -> None:
-        self._scopes = list(_scopes(self._known, set()))
-        self._noted = self._lookups()
-        self._bindings = [(scope, name, _bound(scope, name)) for scope in self._scopes for name in list(scope.read)]
-
-    def _lookups(self) -> list[int]:
-        """This changes when the compiler meets a new name or value."""
-        return [len(scope.read) + len(scope._kept) for scope in self._scopes]
+    def _start_afresh(self, reading: _changes.Reading) -> None:
+        self._current = reading, _native.RowFunction(reading.root.value)
 
     def run(self, method: str, *arguments: object) -> Any:
-        for scope, name, value in self._bindings:
-            if _bound(scope, name) is not value:
-                self._start_afresh()
-                break
+        now = _changes.Reading(self._function)
+        if now.parts != self._current[0].parts:
+            self._start_afresh(now)
+        reading, native = self._current
         try:
-            return getattr(self._native, method)(*arguments)
+            return getattr(native, method)(*arguments)
         finally:
-            if self._lookups() != self._noted:
-                self._note_bindings()
+            if reading.is_partial():
+                self._current = _changes.Reading(self._function), native
 
 
 _compiled = functools.lru_cache(maxsize=32)(_Compiled)
@@ -109,7 +115,8 @@ _compiled = functools.lru_cache(maxsize=32)(_Compiled)
 
 def _extras(args: tuple[object, ...]) -> list[_native.Value]:
     def value_of(argument: object) -> _native.Value:
-        value = NA._known.value if argument is NA else _values._plain(argument)
+        is_null = argument is NA or _null.in_place_of(argument) is NA
+        value = NA._known.value if is_null else _values._plain(argument)
         if value is None:
             raise TypeError(
                 f"an extra argument is a number, a time, a string, None or NA, not {type(argument).__name__}"
@@ -131,7 +138,7 @@ def apply(function: Function, data: object, *args: object) -> Column:
     for name, is_device in _EXPORTS.items():
         # Asked of the class, since a data frame answers for any name that a column has.
         if hasattr(type(data), name):
-            return Column(_compiled(function).run("apply", getattr(data, name)(), is_device, extras))
+            return _column_for(data, _compiled(function).run("apply", getattr(data, name)(), is_device, extras))
     raise TypeError(f"{type(data).__name__} has no Arrow PyCapsule interface; pass a pyarrow, pandas or Polars object")
 
 

@@ -47,9 +47,12 @@ nb::tuple describe(const Tensor& tensor, rt::Device* device, bool readonly) {
 }
 
 nb::tuple import_capsule(nb::handle capsule, rt::Device* device) {
-  if (const Versioned* const header = versioned_in(capsule); header != nullptr && header->major != 1)
+  const Versioned* const header = versioned_in(capsule);
+  if (header != nullptr && header->major != 1)
     throw nb::buffer_error("__dlpack__() gave a tensor of another major version than DLPack 1");
-  if (nb::ndarray<> writable; nb::try_cast(capsule, writable, false)) return describe(writable, device, false);
+  // What is written to a copy never reaches the producer's array.
+  const bool is_copy = header != nullptr && (header->flags & Versioned::kIsCopied) != 0;
+  if (nb::ndarray<> writable; nb::try_cast(capsule, writable, false)) return describe(writable, device, is_copy);
   if (nb::ndarray<nb::ro> constant; nb::try_cast(capsule, constant, false)) return describe(constant, device, true);
   throw nb::buffer_error("__dlpack__() gave something other than an unused DLPack capsule");
 }
@@ -71,8 +74,10 @@ nb::object export_capsule(const Array& array, nb::handle owner, int device_type,
   };
   const nb::object exporter = view.readonly ? wrap.operator()<nb::ro>() : wrap.operator()<>();
   nb::object capsule = exporter.attr("__dlpack__")(nb::arg("max_version") = max_version);
-  if (Versioned* const header = versioned_in(capsule); header != nullptr && is_copy)
-    header->flags |= Versioned::kIsCopied;
+  Versioned* const header = versioned_in(capsule);
+  if (header == nullptr && view.readonly)
+    throw nb::buffer_error("a read-only array needs DLPack 1.0 to say so; pass max_version=(1, 0), or copy=True");
+  if (header != nullptr && is_copy) header->flags |= Versioned::kIsCopied;
   return capsule;
 }
 

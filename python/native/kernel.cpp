@@ -1,6 +1,7 @@
 #include "python/native/kernel.hpp"
 
 #include "compiler/jit/cache.hpp"
+#include "compiler/source/limits.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "python/native/packer.hpp"
 #include "runtime/fail.hpp"
@@ -9,14 +10,6 @@ namespace kukri::python {
 namespace {
 
 using Types = std::vector<Type>;
-using Texts = std::vector<std::string>;
-
-Texts render_each(const std::vector<Diagnostic>& diagnostics) {
-  Texts texts;
-  texts.reserve(diagnostics.size());
-  for (const Diagnostic& each : diagnostics) texts.push_back(render_text({&each, 1}));
-  return texts;
-}
 
 std::unique_ptr<jit::Kernel> make_kernel(const eval::Value& function) {
   if (!function.is<eval::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
@@ -79,15 +72,19 @@ std::pair<Type, std::string> check_types(Kernel& kernel, const Types& parameters
                                          bool as_kernel) {
   const jit::Job job = job_for(kernel, parameters, result, as_kernel);
   return without_gil([&] {
-    const check::Checked checked = jit::check(job);
-    return std::pair(checked.result, check::print_types(checked.typings));
+    const auto typed = [](const check::Checked& checked) {
+      return std::pair(checked.result, check::print_types(checked.typings));
+    };
+    if (!as_kernel) return typed(jit::check(job));
+    eval::check_signature(*job.function, job.signature, true);
+    return typed(kernel.compiled().prepare(parameters)->checked());
   });
 }
 
 /// The code, the result's type, and the warnings. `suffix` is the "a" of sm_90a. For Stage::Nvvm it gives LTO-IR.
-std::tuple<nb::bytes, Type, Texts> emit(Kernel& kernel, const Types& parameters, std::optional<Type> result,
-                                        bool as_kernel, int abi, const std::string& symbol, int capability,
-                                        const std::string& suffix, int stage) {
+std::tuple<nb::bytes, Type, Warnings> emit(Kernel& kernel, const Types& parameters, std::optional<Type> result,
+                                           bool as_kernel, int abi, const std::string& symbol, int capability,
+                                           const std::string& suffix, int stage) {
   const jit::Job job = job_for(kernel, parameters, result, as_kernel);
   const auto until = static_cast<codegen::Stage>(stage);
   const auto [code, type, warnings] = without_gil([&] {
@@ -96,7 +93,7 @@ std::tuple<nb::bytes, Type, Texts> emit(Kernel& kernel, const Types& parameters,
         suffix.empty() ? codegen::architecture_for(capability) : fmt::format("sm_{}{}", capability, suffix);
     std::string text = jit::to_ptx({compilation.entry(static_cast<codegen::Abi>(abi), symbol)}, architecture, until);
     if (until == codegen::Stage::Nvvm) text = toolkit::to_lto_ir(text, architecture);
-    return std::tuple(std::move(text), compilation.checked().result, render_each(compilation.checked().warnings));
+    return std::tuple(std::move(text), compilation.checked().result, render_warnings(compilation.checked().warnings));
   });
   return {nb::bytes(code.data(), code.size()), type, warnings};
 }
@@ -116,6 +113,12 @@ nb::bytes assemble(const std::string& ptx, int capability, bool relocatable) {
 }
 
 }  // namespace
+
+Warnings render_warnings(const std::vector<Diagnostic>& diagnostics) {
+  Warnings warnings;
+  for (const Diagnostic& each : diagnostics) warnings.emplace_back(render_text({&each, 1}), each.code == Code::Float64);
+  return warnings;
+}
 
 Kernel::Kernel(const eval::Value& function) : compiled_(make_kernel(function)) {}
 
@@ -138,7 +141,7 @@ void Kernel::replace(const eval::Value& function) {
 void Kernel::announce(nb::handle self, const rt::Specialization& specialization) {
   if (std::ranges::find(announced_, &specialization) != announced_.end()) return;
   announced_.push_back(&specialization);
-  self.attr("_specialized")(Types(specialization.signature), render_each(compiled_->take_warnings()));
+  self.attr("_specialized")(Types(specialization.signature), render_warnings(compiled_->take_warnings()));
 }
 
 void bind_kernels(nb::module_& module) {
@@ -168,6 +171,7 @@ void bind_kernels(nb::module_& module) {
   module.def("ptxas_path", [] { return toolkit::find(toolkit::Part::Ptxas).found; });
   module.def("cache_folder", [] { return jit::CacheSettings().folder; });
   module.def("assemble", assemble);
+  module.attr("most_frozen_bytes") = limits::kFrozenBytes;
   bind_launcher(module);
 }
 

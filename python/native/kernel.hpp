@@ -28,6 +28,10 @@ class Kernel {
   std::vector<const rt::Specialization*> announced_;
 };
 
+/// Each one's text, and whether it is only advice on performance.
+using Warnings = std::vector<std::pair<std::string, bool>>;
+Warnings render_warnings(const std::vector<Diagnostic>& diagnostics);
+
 /// Adds the class of what `kernel[grid, block]` gives.
 void bind_launcher(nb::module_& module);
 /// The slot for `kernel[grid, block, stream, shared]`.

@@ -111,6 +111,7 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
     try {
       const ReleasedGil released;
       specialization = &compiled.dispatcher().select(packer.arguments.types, device);
+      packer.check_writes(*specialization);
       if (has_callbacks) run_callbacks(self, *specialization, std::span(objects, PyVectorcall_NARGS(count)));
       launch_in_order(*specialization, shape_for(launcher, *specialization), packer);
       // As in Numba, so that the launch itself raises what a thread has.
@@ -118,6 +119,7 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
     } catch (const Error&) {
       failure = std::current_exception();
     }
+    packer.report_writes();
     if (specialization != nullptr) kernel.announce(launcher.dispatcher, *specialization);
     if (specialization == nullptr && !compiled.function()->signatures.empty() &&
         launch_aligned(self, objects, PyVectorcall_NARGS(count), keywords))

@@ -29,6 +29,10 @@ struct Converter {
 namespace {
 
 constexpr int kDeepestTuple = 64;
+constexpr const char* kIsReadOnly =
+    "that is read-only, as JAX's arrays and the copies that DLPack makes are; write to an array of your own";
+constexpr const char* kIsTracked =
+    "whose tensor requires grad, and autograd cannot follow a kernel; pass its detach(), or launch under no_grad()";
 
 /// The start of NumPy's array object, the same in versions 1 and 2. Declared here so that building needs no NumPy.
 struct NumpyArray {
@@ -90,6 +94,21 @@ struct Names {
   PyObject *shape = intern("shape"), *strides = intern("strides"), *stride = intern("stride");
   PyObject *data_ptr = intern("data_ptr"), *get_device = intern("get_device"), *is_conj = intern("is_conj");
   PyObject *is_neg = intern("is_neg"), *c_contiguous = intern("_c_contiguous");
+  PyObject* requires_grad = intern("requires_grad");
+};
+
+struct Autograd {
+  /// No lock guards it, since importing may release the GIL. Two threads would store the same functions.
+  static const Autograd& get() {
+    static Autograd functions;
+    if (!functions.mark_changed) {
+      functions = {helper("kukri._arguments", "autograd_is_recording").release(),
+                   helper("kukri._arguments", "mark_changed").release()};
+    }
+    return functions;
+  }
+
+  nb::handle is_recording, mark_changed;
 };
 
 nb::object call_method(nb::handle object, PyObject* name) {
@@ -119,7 +138,15 @@ struct Spare {
 
   rt::Arguments arguments;
   std::vector<rt::Stream> producers;
+  std::vector<Watched> watched;
 };
+
+/// The position of the argument that a word is part of.
+std::size_t argument_at(std::span<const Type> types, std::size_t word) {
+  std::size_t position = 0;
+  while (word >= types[position].parts().size()) word -= types[position++].parts().size();
+  return position;
+}
 
 [[noreturn]] void refuse_device(int ordinal, const rt::Device& device) {
   fail(ErrorKind::Value, "an array is on GPU {0}, but the launch is on GPU {1}; launch inside `with cuda.gpus[{0}]:`",
@@ -133,12 +160,14 @@ Packer::Packer(nb::handle dispatcher, jit::Kernel& kernel, rt::Device* device)
       producers(std::move(Spare::get().producers)),
       dispatcher_(dispatcher),
       kernel_(kernel),
-      device_(device) {}
+      device_(device),
+      watched_(std::move(Spare::get().watched)) {}
 
 Packer::~Packer() {
   arguments.clear();
   producers.clear();
-  Spare::get() = {std::move(arguments), std::move(producers)};
+  watched_.clear();
+  Spare::get() = {std::move(arguments), std::move(producers), std::move(watched_)};
 }
 
 void Packer::add(nb::handle object) {
@@ -221,6 +250,7 @@ void Packer::add_numpy_array(nb::handle object) {
 }
 
 void Packer::add_array(const Array& array) {
+  const std::size_t first = arguments.words.size();
   if (array.device == nullptr) {
     arguments.add_host_array(array.view);
     arguments.host_arrays.back().copy_in = array.copy_in;
@@ -232,7 +262,13 @@ void Packer::add_array(const Array& array) {
   }
   if (array.producer) add_producer(*array.producer);
   Type& type = arguments.types.back();
-  if (array.is_record) type = type.element().placed(type.readonly(), type.aligned());
+  if (array.is_record) {
+    type = type.element().placed(type.readonly(), type.aligned());
+  } else if (type.readonly()) {
+    // As in Numba, its type suits a signature such as `float32[:]`. Only a kernel that writes it is refused.
+    type = Type::array(type.element(), type.rank(), type.layout(), false, type.aligned());
+    watch(first, {kIsReadOnly});
+  }
 }
 
 // Both libraries offer __cuda_array_interface__ and __dlpack__, but building either takes longer than a launch.
@@ -276,6 +312,9 @@ void Packer::add_tensor(nb::handle object, const Converter& converter) {
   // parts.
   const Type type = arguments.types.back();
   if (!type.is(TypeKind::Array)) return;
+  const bool is_tracked = nb::getattr(object, Names::get().requires_grad, nb::none()).is(Py_True) &&
+                          Autograd::get().is_recording().is(Py_True);
+  watch(first, {is_tracked ? kIsTracked : nullptr, object});
   const auto extents = std::span(arguments.words).subspan(first + 1, type.rank());
   const bool may_skip = type.layout() == Layout::Any || std::ranges::count(extents, 1) == type.rank();
   if (may_skip && call_method(object, Names::get().is_neg).is(Py_True))
@@ -313,6 +352,29 @@ void Packer::add_adapted(nb::handle object) {
   const nb::object replacement = dispatcher_.attr("_adapt")(object);
   adapted_.push_back(replacement);
   add(replacement);
+}
+
+void Packer::watch(std::size_t word, const Watched& array) {
+  arguments.watched.push_back(word);
+  watched_.push_back(array);
+}
+
+void Packer::check_writes(const rt::Specialization& specialization) {
+  if (watched_.empty()) return;
+  if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);
+  for (std::size_t i = 0; i < watched_.size(); ++i) {
+    const std::size_t word = arguments.watched[i];
+    watched_[i].is_written = specialization.outline->written[word];
+    if (!watched_[i].is_written || watched_[i].refusal == nullptr) continue;
+    fail(ErrorKind::Type, "'{}' can write to its argument {}, an array {}", specialization.outline->name,
+         argument_at(arguments.types, word) + 1, watched_[i].refusal);
+  }
+}
+
+void Packer::report_writes() const {
+  for (const Watched& array : watched_) {
+    if (array.is_written && array.refusal == nullptr) Autograd::get().mark_changed(array.tensor);
+  }
 }
 
 void Packer::add_producer(std::uintptr_t stream) {

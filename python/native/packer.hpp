@@ -9,6 +9,13 @@ namespace kukri::python {
 
 struct Converter;
 
+/// An array of another library's, which must not be written or must be told of a write.
+struct Watched {
+  const char* refusal = nullptr;  ///< Why it must not be written, if so.
+  nb::handle tensor = {};
+  bool is_written = false;
+};
+
 /// Needs the GIL, and has to outlive the launch.
 class Packer {
  public:
@@ -22,6 +29,10 @@ class Packer {
   void add(nb::handle object);
   /// Binds a vectorcall's arguments to the kernel's parameters, defaults included.
   void add_call(PyObject* const* objects, std::size_t positional, PyObject* keywords);
+  /// Throws if the kernel can write an array that forbids it. It needs no GIL.
+  void check_writes(const rt::Specialization& specialization);
+  /// Tells PyTorch which tensors the kernel can write, so that autograd does not go on to use what they held.
+  void report_writes() const;
 
   rt::Arguments arguments;
   /// The streams on which other libraries work with the arguments' memory.
@@ -40,12 +51,14 @@ class Packer {
   void add_foreign_array(const rt::ArrayRef& array, int ordinal, std::string_view library);
   void add_adapted(nb::handle object);
   void add_producer(std::uintptr_t stream);
+  void watch(std::size_t word, const Watched& array);
 
   nb::handle dispatcher_;
   jit::Kernel& kernel_;
   rt::Device* device_;
   const Converter* asked_ = nullptr;  // The last library whose current stream was noted.
   std::vector<nb::object> adapted_;
+  std::vector<Watched> watched_;  // For each of arguments.watched.
   int depth_ = 0;
 };
 

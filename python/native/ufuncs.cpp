@@ -2,6 +2,7 @@
 #include "compiler/ufunc/runner.hpp"
 #include "python/native/binding.hpp"
 #include "python/native/devices.hpp"
+#include "python/native/kernel.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::python {
@@ -43,11 +44,7 @@ void reduce(Runner& self, const Value& array, const Value& axis, const Value& in
   self.reduce(site, array, axis, initial, out);
 }
 
-std::vector<std::string> take_warnings(Runner& self) {
-  std::vector<std::string> texts;
-  for (const Diagnostic& warning : self.take_warnings()) texts.push_back(render_text({&warning, 1}));
-  return texts;
-}
+Warnings take_warnings(Runner& self) { return render_warnings(self.take_warnings()); }
 
 }  // namespace
 
@@ -56,6 +53,7 @@ void bind_ufuncs(nb::module_& module) {
       .def("__init__", initialize)
       .def_prop_ro("inputs", [](const Runner& self) { return self.ufunc().inputs; })
       .def_prop_ro("outputs", [](const Runner& self) { return self.ufunc().outputs; })
+      .def_prop_ro("writable_inputs", [](const Runner& self) { return self.ufunc().writable_inputs; })
       .def("call", call)
       .def("reduce", reduce)
       .def("take_warnings", take_warnings, WithoutGil());

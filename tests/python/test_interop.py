@@ -3,6 +3,7 @@
 import gc
 import math
 import os
+import re
 import sys
 import types
 
@@ -248,3 +249,30 @@ def test_capture_with_torch_needs_no_stream(torch):
     graph.replay()
     graph.replay()
     assert values[-1].item() == 2**24
+
+
+def overload_of_shift(*arguments):
+    def shift(values, amount):
+        values[cuda.grid(2)] += amount
+
+    (overload,) = cuda.jit(shift).specialize(*arguments).overloads.values()
+    return overload
+
+
+def test_an_overloads_ptx_has_numbas_parameters():
+    overload = overload_of_shift(np.zeros((2, 3)), 1.0)
+    ptx = overload._codelibrary.get_asm_str()
+    parameters = re.search(rf"\.entry {overload.entry_name}\((.*?)\)", ptx, re.S)[1]
+    # Two null pointers, the size, the item size, the address, two extents and two strides; then the number.
+    assert parameters.count(".param") == 10
+    assert f".entry {overload.entry_name}(" not in overload.inspect_asm()
+
+
+def test_cupy_launches_an_overloads_ptx(cupy):
+    values = cupy.arange(12.0).reshape(3, 4)[:, ::2]
+    expected = values.get() + 0.5
+    overload, module = overload_of_shift(values, 0.5), cupy.cuda.function.Module()
+    module.load(overload._codelibrary.get_asm_str().encode())
+    arguments = (0, 0, values.size, values.itemsize, values, *values.shape, *values.strides, 0.5)
+    module.get_function(overload.entry_name)((1,), values.shape, arguments)
+    assert_array_equal(values.get(), expected)

@@ -170,3 +170,56 @@ def test_the_program_is_the_main_module_as_under_python(python, is_file):
     words = ["main.py", "x"] if is_file else ["-c", script, "x"]
     expected = python(*words, script=script).stdout
     assert expected.endswith("Point\n") and python("-m", "kukri", *words).stdout == expected
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+@pytest.mark.parametrize("preload", [[], ["__main__", "library"]])
+def test_children_and_their_children_are_covered(python, tmp_path, method, preload):
+    (tmp_path / "library.py").write_text("from numba import cuda\nprint(cuda.__name__, flush=True)")
+    script = f"""
+        import multiprocessing
+        from library import cuda
+
+        def descend(depth):
+            assert cuda.__name__ == "kukri.cuda"
+            if depth > 0:
+                child = multiprocessing.get_context({method!r}).Process(target=descend, args=(depth - 1,))
+                child.start()
+                child.join()
+                assert child.exitcode == 0
+
+        if __name__ == "__main__":
+            if {preload}:
+                multiprocessing.set_forkserver_preload({preload})
+            descend(2)
+    """
+    done = python("-m", "kukri", "main.py", script=script, env={"PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"})
+    assert set(done.stdout.split()) == {"kukri.cuda"} and done.stderr == ""
+
+
+def test_advice_is_numbas_performance_warning_and_can_be_turned_off(python):
+    script = """
+        import warnings
+        import numba, numpy as np
+        from numba import cuda
+        from numba.core.errors import NumbaPerformanceWarning
+
+        def damp(a):
+            a[0] = a[0] * 0.1 + a[0] / 3.0
+
+        def advice():
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                cuda.jit(damp)[1, 1](np.ones(1, np.float32))
+                cuda.compile_ptx(damp, "void(f4[:])")
+            return [issubclass(each.category, NumbaPerformanceWarning) for each in caught]
+
+        assert advice() == [True, True]
+        for settings in (cuda.config, numba.config):
+            settings.DISABLE_PERFORMANCE_WARNINGS = 1
+            assert advice() == []
+            settings.DISABLE_PERFORMANCE_WARNINGS = 0
+        assert cuda.is_supported_version() is True
+    """
+    for executable in {sys.executable, WITH_NUMBA or sys.executable}:
+        python("-m", "kukri", "main.py", script=script, executable=executable)

@@ -6,7 +6,8 @@ from types import FunctionType, ModuleType
 from typing import Any, overload
 
 from kukri import _install, _values, config, errors, types
-from kukri.cuda.dispatcher import CUDADispatcher, warn
+from kukri._warnings import warn
+from kukri.cuda.dispatcher import CUDADispatcher
 
 Signatures = str | types.Signature | tuple[Any, ...] | list[Any]
 

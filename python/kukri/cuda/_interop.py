@@ -14,6 +14,8 @@ from kukri.cuda.cudadrv.devicearray import DeviceNDArray
 _DLPACK_ON_HOST = (1, 3)  # Ordinary and pinned memory.
 _DLPACK_MANAGED = 13
 _DLPACK_ON_GPU = (2, _DLPACK_MANAGED)
+# Their arrays never change, and their DLPack capsules have no flag to say so.
+_IMMUTABLE_LIBRARIES = ("jax", "jaxlib", "pyarrow", "tensorflow")
 _GPU_MEMORY_ON_CPU = "the CPU target cannot take an array that is on a GPU; copy it to the host"
 
 
@@ -43,8 +45,9 @@ class InOut(_Hint):
 class _Borrowed(_native.Array):
     """Memory that `owner` keeps alive."""
 
-    def __init__(self, like: _native.Array, owner: object) -> None:
-        super().__init__(like._address, like._element, like._shape, like._strides, like._readonly, like._device)
+    def __init__(self, like: _native.Array, owner: object, readonly: bool = False) -> None:
+        readonly = readonly or like._readonly
+        super().__init__(like._address, like._element, like._shape, like._strides, readonly, like._device)
         self.owner = owner
 
 
@@ -84,8 +87,28 @@ def from_cuda_array_interface(desc: Mapping[str, Any], owner: object = None, syn
     return array
 
 
-def _read_dlpack(thing: Any) -> _Borrowed:
-    """For a GPU's memory, the producer makes the default stream wait for its work."""
+def _capsule_of(thing: Any, options: dict[str, Any]) -> tuple[object, bool]:
+    """A DLPack capsule, and whether its producer has said that it has to copy."""
+    try:
+        return thing.__dlpack__(max_version=(1, 0), copy=False, **options), False
+    except BufferError:
+        return thing.__dlpack__(max_version=(1, 0), **options), True
+    except TypeError:
+        pass
+    # Producers took up DLPack 1.0's keywords one at a time.
+    try:
+        return thing.__dlpack__(max_version=(1, 0), **options), False
+    except TypeError:
+        return thing.__dlpack__(**options), False
+
+
+def _is_immutable(thing: object, desc: Mapping[str, Any] | None) -> bool:
+    library = type(thing).__module__.partition(".")[0]
+    return library in _IMMUTABLE_LIBRARIES or (desc is not None and bool(desc["data"][1]))
+
+
+def _read_dlpack(thing: Any, desc: Mapping[str, Any] | None) -> _Borrowed:
+    """For a GPU's memory, the producer makes the default stream wait for its work. `desc` is its interface."""
     kind, ordinal = thing.__dlpack_device__()
     if kind not in (*_DLPACK_ON_HOST, *_DLPACK_ON_GPU):
         raise TypeError(f"kernels cannot use the memory of DLPack's device type {kind}")
@@ -96,12 +119,10 @@ def _read_dlpack(thing: Any) -> _Borrowed:
         # Managed memory is every GPU's, and its ordinal is always 0.
         device = _native.current_device() if kind == _DLPACK_MANAGED else _native.open_device(ordinal)
         options = {"stream": _streams.LEGACY}
-    try:
-        capsule = thing.__dlpack__(max_version=(1, 0), **options)
-    except TypeError:
-        capsule = thing.__dlpack__(**options)  # From before DLPack 1.0.
+    capsule, is_copy = _capsule_of(thing, options)
     array, owner = _native.import_capsule(capsule, device)
-    return _Borrowed(array, owner if device is None else _pointers.Loan(device, owner))
+    lender = owner if device is None else _pointers.Loan(device, owner)
+    return _Borrowed(array, lender, is_copy or _is_immutable(thing, desc))
 
 
 def _refuse_lazy_tensor(thing: Any) -> None:
@@ -113,9 +134,12 @@ def _refuse_lazy_tensor(thing: Any) -> None:
 
 
 def _interface_of(thing: object) -> Mapping[str, Any] | None:
-    """None where DLPack serves better: before version 3, the interface says nothing of streams."""
-    desc: Mapping[str, Any] | None = getattr(thing, "__cuda_array_interface__", None)
-    return None if desc is not None and desc.get("version", 0) < 3 and _has_dlpack(thing) else desc
+    return getattr(thing, "__cuda_array_interface__", None)
+
+
+def _prefers_dlpack(thing: object, desc: Mapping[str, Any]) -> bool:
+    """Before version 3, the interface says nothing of streams. DLPack says nothing of a mask."""
+    return desc.get("version", 0) < 3 and _has_dlpack(thing) and desc.get("mask") is None
 
 
 def _has_dlpack(thing: object) -> bool:
@@ -127,9 +151,9 @@ def as_cuda_array(obj: Any, sync: bool = True) -> DeviceNDArray:
     if isinstance(obj, DeviceNDArray):
         return obj.bind(obj.stream)
     _refuse_lazy_tensor(obj)
-    if (desc := _interface_of(obj)) is not None:
+    if (desc := _interface_of(obj)) is not None and not _prefers_dlpack(obj, desc):
         return from_cuda_array_interface(desc, obj, sync)
-    borrowed = _read_dlpack(obj) if _has_dlpack(obj) and not isinstance(obj, np.ndarray) else None
+    borrowed = _read_dlpack(obj, desc) if _has_dlpack(obj) and not isinstance(obj, np.ndarray) else None
     device = _native.current_device()
     if borrowed is None or (borrowed._device is None and device.is_gpu):
         raise TypeError("*obj* doesn't implement the cuda array interface, nor is it DLPack memory on the device.")
@@ -164,7 +188,7 @@ def as_argument(thing: Any) -> _native.Array | None:
     if isinstance(thing, devicearray._SharedArray) and thing._memory is not None:
         return thing._on_device()
     if isinstance(thing, np.ndarray | np.void):
-        if type(thing).__name__ == "MaskedArray":
+        if devicearray.has_mask(thing):
             raise TypeError("a kernel cannot take a masked array; pass its data and its mask")
         array = _host_array(np.asarray(thing))
         array._is_record = isinstance(thing, np.void)
@@ -172,13 +196,13 @@ def as_argument(thing: Any) -> _native.Array | None:
     if isinstance(thing, type | np.generic):
         return None
     _refuse_lazy_tensor(thing)
-    if (desc := _interface_of(thing)) is not None:
+    if (desc := _interface_of(thing)) is not None and not _prefers_dlpack(thing, desc):
         foreign: _native.Array = _read_interface(desc, thing)
         foreign._producer = desc.get("stream") if config.CUDA_ARRAY_INTERFACE_SYNC else None
         return foreign
     if not _has_dlpack(thing):
         return None
-    foreign = _read_dlpack(thing)
+    foreign = _read_dlpack(thing, desc)
     foreign._producer = None if foreign._device is None else 0
     return foreign
 

@@ -3,9 +3,10 @@
 import math
 import operator
 import os
+import re
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
-from kukri import _native, _unsupported, config, types
+from kukri import _native, _unsupported, config, errors, types
 from kukri.cuda import _devices
 
 if TYPE_CHECKING:
@@ -42,6 +43,27 @@ def _disassemble(cubin: bytes, flag: str) -> str:
         return subprocess.run([program, flag, file.name], check=True, capture_output=True, text=True).stdout
 
 
+class CodeLibrary:
+    """An overload's code, for a program that loads and launches it itself."""
+
+    def __init__(self, overload: "Overload") -> None:
+        self._overload = overload
+
+    def __getattr__(self, name: str) -> NoReturn:
+        _unsupported.refuse_attribute("code library", name)
+
+    def _text(self, output: str, cc: Capability | None) -> str:
+        cc = cc or _devices.get_current_device().compute_capability
+        return self._overload.emit("numba", self._overload.entry_name, cc, output)[0].decode()
+
+    def get_asm_str(self, cc: Capability | None = None) -> str:
+        """PTX with Numba's parameters, as cuda.compile_ptx() gives."""
+        return self._text("ptx", cc)
+
+    def get_llvm_str(self) -> str:
+        return self._text("llvm", None)
+
+
 class Overload:
     def __init__(self, dispatcher: "CUDADispatcher", declared: types.Signature, as_kernel: bool = True) -> None:
         self._dispatcher = dispatcher
@@ -61,13 +83,38 @@ class Overload:
             self._checked = self._dispatcher._check(self._parameters, self._result, self._as_kernel)
         return self._checked
 
+    def check_if_bound(self) -> None:
+        """A name that is not bound yet is read when the kernel is first launched."""
+        try:
+            self.check()
+        except errors.TypingError as error:
+            if all(each["code"] != "undefined-name" for each in error.diagnostics):
+                raise error.with_traceback(None) from None
+
+    def renewed(self) -> "Overload":
+        """The same signature, not checked yet."""
+        return Overload(self._dispatcher, self.declared, self._as_kernel)
+
+    @property
+    def entry_name(self) -> str:
+        """The symbol in `library`. That of inspect_asm() is another, since its parameters are not Numba's."""
+        return "numba_" + re.sub(r"\W", "_", self._dispatcher.py_func.__code__.co_name, flags=re.ASCII)
+
+    @property
+    def library(self) -> CodeLibrary:
+        return CodeLibrary(self)
+
+    _codelibrary = library
+
     def load(self) -> dict[str, Any]:
         """Compiles it for the current device, unless that has been done, and says what it takes there."""
         if not self._as_kernel:
             raise TypeError(f"'{self._dispatcher.__name__}' is a device function, which is only part of kernels")
         return self._dispatcher._describe(self._parameters)
 
-    def emit(self, abi: str, symbol: str, cc: Capability, output: str) -> tuple[bytes, _native.Type, list[str]]:
+    def emit(
+        self, abi: str, symbol: str, cc: Capability, output: str
+    ) -> tuple[bytes, _native.Type, list[tuple[str, bool]]]:
         target = capability_number(cc), "".join(cc[2:])
         return self._dispatcher._emit(
             self._parameters, self._result, self._as_kernel, ABIS[abi], symbol, *target, _OUTPUTS[output]

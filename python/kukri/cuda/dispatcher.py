@@ -4,15 +4,13 @@ import copyreg
 import functools
 import operator
 import os
-import sys
-import warnings
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from types import FunctionType
 from typing import IO, Any, NamedTuple, NoReturn, Self
 
-from kukri import _arguments, _native, _numba_errors, _unsupported, _values, errors, types
+from kukri import _arguments, _changes, _native, _numba_errors, _unsupported, _values, _warnings, types
 from kukri.cuda._linking import items_to_link
 from kukri.cuda._overloads import Overload
 
@@ -26,15 +24,6 @@ _UNSUPPORTED_OPTIONS = {
 # A worker is sent the same kernel with every task, and should compile it once.
 _by_token: weakref.WeakValueDictionary[bytes, "CUDADispatcher"] = weakref.WeakValueDictionary()
 _lately_received: deque["CUDADispatcher"] = deque(maxlen=128)
-
-
-def warn(messages: Iterable[str], category: type[Warning] = errors.NumbaWarning) -> None:
-    """Gives the compiler's warnings, as coming from the user's line."""
-    level, frame = 1, sys._getframe()
-    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("kukri."):
-        level, frame = level + 1, frame.f_back
-    for message in messages:
-        warnings.warn(_numba_errors.translate_warning(message.rstrip("\n")), category, stacklevel=level)
 
 
 def _is_portable(parameters: Parameters) -> bool:
@@ -89,16 +78,25 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
     def _decorate(self) -> _native.Value:
         for signature in self._declared:
             require_portable(signature.args)
-        scope = _values.scope_of(self.py_func)
+        scope = _changes.snapshot_of(self.py_func) if self._declared else _values.scope_of(self.py_func)
         plain = _values.convert_function(self.py_func, scope)
         signatures = _values.convert(self._declared)
         options = {name: _values.convert(value) for name, value in self.targetoptions.items()}
         jit = _native.Value.library("kukri.cuda.jit")
         assert jit is not None
         decorator = jit.call([signatures.value], [(name, known.value) for name, known in options.items()])
-        self._known = _values.Known(decorator.call([plain.value], []), plain, options)
+        self._decorated = _values.Known(decorator.call([plain.value], []), plain, options)
+        self._decorated.state = _values.state_of(self.py_func)
         self._frozen = dict(scope.read)
-        return self._known.value
+        return self._decorated.value
+
+    @property
+    def _known(self) -> _values.Known:  # type: ignore[override]
+        """What a kernel that is compiled now calls. A reload may have replaced the function's code."""
+        if self._decorated.state != _values.state_of(self.py_func):
+            self._kept.add(self._decorated)
+            self._decorate()
+        return self._decorated
 
     def _check_declared(self) -> None:
         """Finds a declared signature's errors now, as Numba would. Code is made at the first launch."""
@@ -108,13 +106,8 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
             if any(each._type.awaits_function for each in signature.args):
                 continue  # It can be checked only with the functions that a call passes.
             overload = self.overloads[signature.args] = Overload(self, signature)
-            try:
-                if not is_recursive:
-                    overload.check()
-            except errors.TypingError as error:
-                # A name that is not bound yet is read when the kernel is first launched.
-                if all(each["code"] != "undefined-name" for each in error.diagnostics):
-                    raise error.with_traceback(None) from None
+            if not is_recursive:
+                overload.check_if_bound()
 
     def _adapt(self, argument: object) -> object:
         return _arguments.adapt(argument, self._kept)
@@ -123,10 +116,10 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         signature = types.Signature(None, tuple(map(types.wrap, parameters)))
         return self.overloads.setdefault(signature.args, Overload(self, signature))
 
-    def _specialized(self, parameters: list[_native.Type], messages: list[str]) -> None:
+    def _specialized(self, parameters: list[_native.Type], messages: list[tuple[str, bool]]) -> None:
         """The launcher calls it once for each signature and device that it has compiled for."""
         self._overload_for(parameters).dump()
-        warn(messages)
+        _warnings.from_compiler(messages)
 
     @property
     def _is_kernel(self) -> bool:
@@ -217,14 +210,14 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
             self.recompile()
 
     def recompile(self) -> None:
-        """Forgets the compiled code, so that globals and cells are read again."""
-        self._kept.add(self._known)
+        """Forgets the compiled code, and reads globals and cells again."""
+        self._kept.add(self._decorated)
         self._replace(self._decorate())
         self._token = os.urandom(16)
         self.specializations.clear()
-        self.overloads = {
-            key: Overload(self, each.declared) for key, each in self.overloads.items() if _is_portable(key)
-        }
+        self.overloads = {key: each.renewed() for key, each in self.overloads.items() if _is_portable(key)}
+        for overload in self.overloads.values():
+            overload.check_if_bound()
 
     def enable_caching(self) -> None:
         """The same as `cache=True`."""

@@ -26,6 +26,7 @@ class CUDAGUFuncVectorize(CUDAVectorize):
     def __init__(self, func: Any, sig: str, writable_args: Any = (), **options: Any) -> None:
         super().__init__(func, **options)
         self._options.pop("is_dynamic", None)
+        self._options.setdefault("writable_args", writable_args)
         self._layout = sig
 
     def build_ufunc(self) -> _ufuncs.Ufunc:
