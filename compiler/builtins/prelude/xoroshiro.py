@@ -7,11 +7,10 @@ from kukri import float32, float64, uint64
 JUMP = (0xBEAC0467EBA5FACB, 0xD86B048B86AA9922)
 
 
-def start(states, index, seed):
+def start(state, seed):
     mixed = uint64(seed) + 0x9E3779B97F4A7C15
     mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9
     mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB
-    state = states[index]
     state["s0"] = state["s1"] = mixed ^ mixed >> 31
 
 
@@ -24,15 +23,13 @@ def stepped(s0, s1):
     return rotated(s0, 55) ^ mixed ^ mixed << 14, rotated(mixed, 36)
 
 
-def next(states, index):
-    state = states[index]
+def next(state):
     s0, s1 = state["s0"], state["s1"]
     state["s0"], state["s1"] = stepped(s0, s1)
     return s0 + s1
 
 
-def jump(states, index):
-    state = states[index]
+def jump(state):
     s0, s1 = state["s0"], state["s1"]
     sum0 = sum1 = uint64(0)
     for word in JUMP:
@@ -48,28 +45,32 @@ def unit_float64(word):
     return float64(uint64(word) >> 11) * 2.0**-53
 
 
-def unit_float32(word):
+def nearest_float32(word):
     # The same bits as narrowing unit_float64's, with no float64 on the way.
     return float32(uint64(word) >> 11) * float32(2.0**-53)
 
 
-def uniform_float32(states, index):
-    return unit_float32(next(states, index))
+def unit_float32(word):
+    return min(nearest_float32(word), float32(1 - 2.0**-24))
 
 
-def uniform_float64(states, index):
-    return unit_float64(next(states, index))
+def uniform_float32(state):
+    return unit_float32(next(state))
 
 
-def box_muller(states, index, real):
-    # Numba draws float32 for both widths, and takes the logarithm before it widens.
-    radius = math.sqrt(real(-2) * math.log(uniform_float32(states, index)))
-    return radius * math.cos(real(math.tau) * uniform_float32(states, index))
+def uniform_float64(state):
+    return unit_float64(next(state))
 
 
-def normal_float32(states, index):
-    return box_muller(states, index, float32)
+def box_muller(state, real):
+    # Numba draws float32 for both widths, and takes the logarithm before it widens. Its draws can be 1.
+    radius = math.sqrt(real(-2) * math.log(nearest_float32(next(state))))
+    return radius * math.cos(real(math.tau) * nearest_float32(next(state)))
 
 
-def normal_float64(states, index):
-    return box_muller(states, index, float64)
+def normal_float32(state):
+    return box_muller(state, float32)
+
+
+def normal_float64(state):
+    return box_muller(state, float64)

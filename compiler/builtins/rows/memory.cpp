@@ -64,10 +64,8 @@ Val local_array(Context& c, const Vals& a) {
   return array.val();
 }
 
-Val constant_array(Context& c, const Vals& a) {
-  const bool frozen =
-      a[0].type.is(TypeKind::Array) && a[0].type.readonly() && c.b.function()[a[0].id()].op == ir::Op::Global;
-  require(frozen, "a NumPy array that is a global or a closure variable");
+Val constant_array(Context& /*c*/, const Vals& a) {
+  require(a[0].type.is(TypeKind::Array), "an array");
   return a[0];
 }
 
@@ -80,7 +78,8 @@ void add_memory_rows(Table& table) {
             shared_array);
   table.add("cuda.local.array", "(shape, dtype, alignment=None)",
             "An uninitialised array of the thread's own, one for each call in the source.", local_array);
-  table.add("cuda.const.array_like", "(ary)", "A global array, frozen into the kernel and read-only.", constant_array);
+  table.add("cuda.const.array_like", "(ary)",
+            "The array itself. A global one is frozen into the kernel, and is read-only.", constant_array);
 }
 
 }  // namespace kukri::builtins

@@ -1,5 +1,6 @@
 // cuda.random's device functions, which are in prelude/xoroshiro.py. The host's are in the Python package.
 #include "compiler/builtins/numeric.hpp"
+#include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/eval/library.hpp"
 
@@ -12,10 +13,14 @@ Type state_type() {
 
 Emit on_state(const std::string& function) {
   return [function](Context& c, Vals a) {
-    const Type states = a[0].type;
-    require(states.is(TypeKind::Array) && states.rank() == 1 && states.element().fields() == state_type().fields(),
-            "an array from create_xoroshiro128p_states(), and an index");
-    a[1] = convert(c, real_operand(c, a[1]), Scalar::Int64);
+    constexpr std::string_view kNeeds =
+        "an array from create_xoroshiro128p_states() or a tuple of its states, and an index";
+    const Val states = operand_of(c, a[0]);
+    require(states.type.is(TypeKind::Array) || states.type.is(TypeKind::Tuple) || states.type.is(TypeKind::Pointer),
+            kNeeds);
+    a[1] = get_item(c, states, convert(c, real_operand(c, a[1]), Scalar::Int64));
+    require(a[1].type.fields() == state_type().fields(), kNeeds);
+    a.erase(a.begin());
     return call_prelude(c, "xoroshiro." + function, a);
   };
 }
@@ -26,7 +31,7 @@ void add_random_rows(Table& table) {
   static constexpr std::pair<const char*, const char*> kFunctions[] = {
       {"next", "The stream's next uint64."},
       {"jump", "Moves the stream on by 2 to the 64 steps."},
-      {"uniform_float32", "A float32 from 0 to 1, which rounding can reach."},
+      {"uniform_float32", "A float32 from 0 up to 1."},
       {"uniform_float64", "A float64 from 0 up to 1."},
       {"normal_float32", "A float32 from the standard normal distribution. It takes two steps."},
       {"normal_float64", "A float64 from the standard normal distribution. It takes two steps."}};
@@ -35,7 +40,7 @@ void add_random_rows(Table& table) {
   table.add("cuda.random.init_xoroshiro128p_state", "(states, index, seed)", "Seeds one stream by SplitMix64.",
             on_state("start"));
   for (const std::string width : {"float32", "float64"}) {
-    table.add("cuda.random.uint64_to_unit_" + width, "(x)", "The top 53 bits, as a fraction.",
+    table.add("cuda.random.uint64_to_unit_" + width, "(x)", "The top 53 bits, as a fraction that is below 1.",
               in_prelude("xoroshiro.unit_" + width));
   }
   for (const char* const name : {"cuda.random.xoroshiro128p_dtype", "cuda.random.xoroshiro128p_type"}) {
