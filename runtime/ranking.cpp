@@ -130,7 +130,7 @@ Type bind_functions(Type declared, Type given) {
   if (declared.is(Form::Function)) return Type::composite(Form::Declared, {given, declared});
   std::vector<Type> members = declared.members();
   for (std::size_t i = 0; i < members.size(); ++i) members[i] = bind_functions(members[i], given.members()[i]);
-  return Type::named_tuple(declared.name(), declared.labels(), std::move(members));
+  return declared.with_members(std::move(members));
 }
 
 std::optional<Match> best_match(std::span<const std::vector<Type>> candidates, std::span<const Type> arguments) {

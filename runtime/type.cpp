@@ -20,11 +20,13 @@ struct TypeInfo {
   Scalar scalar = Scalar::Bool;
   Layout layout = Layout::C;
   Form form = Form::Range;
-  bool weak = false, readonly = false, aligned = true, aligned_struct = false, int_enum = false;
-  std::int64_t count = 0;  // A rank, a slot, lanes, characters, or a record's alignment.
+  EnumBase enum_base = EnumBase::Enum;
+  bool weak = false, readonly = false, aligned = true, aligned_struct = false;
+  std::int64_t count = 0;  // A rank, a slot, lanes, characters, a flag's bits, or a record's alignment.
   std::int64_t size = 0;
   std::vector<Type> members = {};
   std::vector<std::string> labels = {};
+  std::vector<std::string> own_methods = {};
   std::vector<Field> fields = {};
   std::string name = {};
   std::vector<Repr> parts = {};
@@ -125,6 +127,12 @@ Type Type::weak(Scalar scalar) {
   return intern(std::move(info));
 }
 
+Type Type::int65() {
+  static const Type type =
+      intern({.kind = TypeKind::Scalar, .scalar = Scalar::Int64, .size = 8, .parts = {Repr::I64, Repr::I1}});
+  return type;
+}
+
 Type Type::datetime(std::string unit) {
   return intern({.kind = TypeKind::Datetime, .size = 8, .name = std::move(unit), .parts = {Repr::I64}});
 }
@@ -155,6 +163,21 @@ Type Type::placed(bool readonly, bool aligned) const {
   TypeInfo info = *info_;
   info.readonly = readonly;
   info.aligned = aligned || info.count == 1;
+  return intern(std::move(info));
+}
+
+Type Type::with_members(std::vector<Type> members) const {
+  TypeInfo info = *info_;
+  info.parts = parts_of(members);
+  info.members = std::move(members);
+  info.depth = 0;
+  return intern(std::move(info));
+}
+
+Type Type::overriding(std::vector<std::string> methods) const {
+  if (methods == own_methods()) return *this;
+  TypeInfo info = *info_;
+  info.own_methods = std::move(methods);
   return intern(std::move(info));
 }
 
@@ -196,9 +219,11 @@ Type Type::named_tuple(std::string name, std::vector<std::string> labels, std::v
                  .parts = std::move(parts)});
 }
 
-Type Type::enumeration(std::string name, Type value, bool is_int_enum, std::vector<std::string> labels) {
+Type Type::enumeration(std::string name, Type value, EnumBase base, std::vector<std::string> labels,
+                       std::int64_t flag_bits) {
   return intern({.kind = TypeKind::Enum,
-                 .int_enum = is_int_enum,
+                 .enum_base = base,
+                 .count = flag_bits,
                  .members = {value},
                  .labels = std::move(labels),
                  .name = std::move(name),
@@ -242,6 +267,7 @@ Type Type::choice(std::vector<Type> constants) {
 TypeKind Type::kind() const { return info_->kind; }
 Scalar Type::scalar() const { return info_->scalar; }
 bool Type::is_weak() const { return info_->weak; }
+bool Type::is_int65() const { return *this == int65(); }
 const std::vector<Type>& Type::members() const { return info_->members; }
 const std::vector<std::string>& Type::labels() const { return info_->labels; }
 const std::vector<Field>& Type::fields() const { return info_->fields; }
@@ -251,7 +277,9 @@ Layout Type::layout() const { return info_->layout; }
 bool Type::readonly() const { return info_->readonly; }
 bool Type::aligned() const { return info_->aligned; }
 bool Type::is_aligned_struct() const { return info_->aligned_struct; }
-bool Type::is_int_enum() const { return info_->int_enum; }
+bool Type::is_int_enum() const { return enum_base() == EnumBase::IntEnum || enum_base() == EnumBase::IntFlag; }
+EnumBase Type::enum_base() const { return info_->enum_base; }
+const std::vector<std::string>& Type::own_methods() const { return info_->own_methods; }
 Form Type::form() const { return info_->form; }
 int Type::slot() const { return static_cast<int>(info_->count); }
 std::int64_t Type::count() const { return info_->count; }
@@ -272,7 +300,7 @@ std::string Type::str() const {
   if (is(Form::Declared)) return members().front().str() + " as " + members().back().str();
   switch (kind()) {
     case TypeKind::None: return "none";
-    case TypeKind::Scalar: return std::string(name_of(scalar()));
+    case TypeKind::Scalar: return is_int65() ? "int65" : std::string(name_of(scalar()));
     case TypeKind::Datetime: return name().empty() ? "datetime64" : "datetime64[" + name() + "]";
     case TypeKind::Timedelta: return name().empty() ? "timedelta64" : "timedelta64[" + name() + "]";
     case TypeKind::Chars: return fmt::format("{}{}", element().is(Scalar::UInt8) ? "S" : "U", count());

@@ -53,6 +53,15 @@ enum class Form : std::uint8_t {
   Row,
 };
 
+/// What an enum derives from, which decides what its members do.
+enum class EnumBase : std::uint8_t {
+  Enum,     ///< A member is true, and equals only itself.
+  Flag,     ///< The same, but a member is as true as its value.
+  IntEnum,  ///< A member acts as its integer.
+  IntFlag,  ///< The same, but the bit operators stay in the class.
+  Mixed,    ///< A member acts as its value, as in a StrEnum or an enum that also derives from float.
+};
+
 struct TypeInfo;
 struct Field;
 
@@ -67,6 +76,9 @@ class Type {
 
   /// A Python literal under `literals="weak"`: it takes on the width of a float that it meets.
   static Type weak(Scalar scalar);
+  /// Where a uint64 meets a signed integer: 64 bits, then a flag that is true below 0. Its scalar() is int64, and
+  /// memory never holds one.
+  static Type int65();
   static Type datetime(std::string unit);
   static Type timedelta(std::string unit);
   /// NumPy's `S` strings have one byte a character, and its `U` strings four.
@@ -78,7 +90,8 @@ class Type {
   static Type tuple(std::vector<Type> members);
   static Type named_tuple(std::string name, std::vector<std::string> labels, std::vector<Type> members);
   /// The labels, such as "RED=1", tell apart two classes of one name.
-  static Type enumeration(std::string name, Type value, bool is_int_enum, std::vector<std::string> labels = {});
+  static Type enumeration(std::string name, Type value, EnumBase base, std::vector<std::string> labels,
+                          std::int64_t flag_bits);
   static Type optional(Type value);
   static Type vector(Scalar lane, int count);
   static Type composite(Form form, std::vector<Type> members);
@@ -88,6 +101,10 @@ class Type {
 
   /// This record as it is found in memory that cannot be written, or at an address below its alignment.
   Type placed(bool readonly, bool aligned) const;
+  /// This tuple, of the same class, or this composite, with other members.
+  Type with_members(std::vector<Type> members) const;
+  /// This tuple or enum, of a class that replaces these of its base's methods.
+  Type overriding(std::vector<std::string> methods) const;
 
   TypeKind kind() const;
   bool is(TypeKind wanted) const { return kind() == wanted; }
@@ -102,6 +119,7 @@ class Type {
 
   Scalar scalar() const;
   bool is_weak() const;
+  bool is_int65() const;
   /// What an array, pointer, enum, optional or vector holds.
   Type element() const { return members().front(); }
   const std::vector<Type>& members() const;
@@ -116,9 +134,12 @@ class Type {
   bool aligned() const;
   bool is_aligned_struct() const;
   bool is_int_enum() const;
+  EnumBase enum_base() const;
+  /// What overriding() has been given.
+  const std::vector<std::string>& own_methods() const;
   Form form() const;
   int slot() const;
-  /// A vector's lanes, or the characters of a fixed-width string.
+  /// A vector's lanes, the characters of a fixed-width string, or the mask of a flag's bits.
   std::int64_t count() const;
 
   const std::vector<Repr>& parts() const;

@@ -52,12 +52,14 @@ void append(std::vector<Piece>& pieces, const std::string& name, Type type, bool
 
 std::vector<Piece> pieces_of(const jit::Job& job) {
   const std::vector<ast::Parameter>& declared = job.function->definition->parameters;
-  const auto star = static_cast<std::size_t>(
-      std::ranges::find(declared, ast::Parameter::Kind::Star, &ast::Parameter::kind) - declared.begin());
+  const std::size_t star = eval::star_position(*job.function->definition).value_or(declared.size());
+  const std::size_t count = job.signature.parameters.size();
   std::vector<Piece> pieces;
-  for (std::size_t i = 0; i < job.signature.parameters.size(); ++i) {
-    const std::string name =
-        i < star ? declared[i].name.str() : fmt::format("{}_{}", declared[star].name.str(), i - star);
+  for (std::size_t i = 0; i < count; ++i) {
+    // Keyword-only parameters follow the members of `*args`.
+    const bool follows_star = i >= star && count - i < declared.size() - star;
+    std::string name = declared[follows_star ? declared.size() - (count - i) : std::min(i, star)].name.str();
+    if (i >= star && !follows_star) name += fmt::format("_{}", i - star);
     append(pieces, name, job.signature.parameters[i], false);
   }
   return pieces;

@@ -1,11 +1,14 @@
 #include <utility>
 
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/times.hpp"
 #include "compiler/builtins/weak.hpp"
+#include "compiler/eval/special_methods.hpp"
 #include "compiler/source/limits.hpp"
 #include "runtime/ranking.hpp"
 
@@ -109,7 +112,7 @@ Val whole_power(Context& c, const Val& left, const Val& exponent) {
   Scalar type = keeps_width ? std::max(from, Scalar::Float32) : arithmetic_type(from, exponent.type.scalar());
   // Numba's ranking happens to pick its (float32, int32) case here.
   if (from == Scalar::Bool && exponent.type.is(Scalar::Int32)) type = Scalar::Float32;
-  const Val base = convert(c, left, type);
+  const Val base = convert(c, left, needs_int65(BinaryOp::Pow, left.type, exponent.type) ? Type::int65() : type);
   const Val count = convert(c, exponent, is_unsigned(exponent.type.scalar()) ? Scalar::UInt64 : Scalar::Int64);
   const std::int64_t known = c.b.known(count.id()).value_or(INT64_MAX);
   if (known >= 0 && known <= kLargestUnrolledExponent) return power_by_squaring(c, base, known);
@@ -127,6 +130,7 @@ std::optional<Val> number_operation(Context& c, BinaryOp op, const Vals& given) 
   const Val& right = operands[1];
   const Scalar a = left.type.scalar();
   const Scalar b = right.type.scalar();
+  if (op != BinaryOp::Div && needs_int65(op, left.type, right.type)) return int65_operation(c, op, left, right);
   Scalar type = arithmetic_type(a, b);
   const bool logical = op == BinaryOp::BitAnd || op == BinaryOp::BitOr || op == BinaryOp::BitXor;
   if (logical && a == Scalar::Bool && b == Scalar::Bool) type = Scalar::Bool;
@@ -139,6 +143,19 @@ std::optional<Val> number_operation(Context& c, BinaryOp op, const Vals& given) 
   if (is_float(type)) return real_operation(c, op, x, y);
   const std::optional<Op> which = integer_op(op, is_signed(type));
   return which ? std::optional(Val{type, {c.b.op(*which, {x.id(), y.id()})}}) : std::nullopt;
+}
+
+/// The bit operators keep a flag in its class, and so does an IntFlag's with a Python integer.
+std::optional<Val> flag_operation(Context& c, BinaryOp op, const Val& left, const Val& right) {
+  if (op != BinaryOp::BitAnd && op != BinaryOp::BitOr && op != BinaryOp::BitXor) return std::nullopt;
+  const Type flag = left.type.is(TypeKind::Enum) ? left.type : right.type;
+  const auto suits = [&](const Val& side) {
+    const bool is_mask = side.type.is(Scalar::Int64) && c.b.known(side.id()).value_or(-1) >= 0;
+    return side.type == flag || (is_mask && flag.is_int_enum());
+  };
+  const bool is_flag = flag.enum_base() == EnumBase::Flag || flag.enum_base() == EnumBase::IntFlag;
+  if (!is_flag || flag.element().item_size() != 8 || !suits(left) || !suits(right)) return std::nullopt;
+  return Val{flag, {binary(c, op, int64_val(left.id()), int64_val(right.id())).id()}};
 }
 
 std::optional<Val> tuple_operation(Context& c, BinaryOp op, const Val& left, const Val& right) {
@@ -159,6 +176,16 @@ std::optional<Val> tuple_operation(Context& c, BinaryOp op, const Val& left, con
   }
   for (; times > 0; --times) members.insert(members.end(), added.begin(), added.end());
   return tuple_of(members);
+}
+
+/// Python inverts only the bits up to the class's highest.
+Val invert_flag(Context& c, const Val& flag) {
+  const std::int64_t all = flag.type.count();
+  if (all < 0)
+    c.error(Code::Operands, "a kernel has no '~' for {}, which has a negative member", flag.type.str()).raise();
+  c.raise_if(c.b.op(Op::ULt, {c.b.i64(all), flag.id()}), "ValueError",
+             fmt::format("a kernel cannot invert a {} that has bits above those of its members", flag.type.str()));
+  return {flag.type, {c.b.op(Op::Xor, {flag.id(), c.b.i64(all)})}};
 }
 
 }  // namespace
@@ -184,6 +211,11 @@ void refuse_operands(const Context& c, std::string_view symbol, Type left, Type 
 Val binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
   if (may_be_null(left.type) || may_be_null(right.type))
     return propagate_nulls(c, {left, right}, [&](Context&, const Vals& a) { return binary(c, op, a[0], a[1]); });
+  if (!left.type.is_number() || !right.type.is_number()) {
+    refuse_own_methods(c, left.type, eval::left_methods(op));
+    refuse_own_methods(c, right.type, eval::right_methods(op));
+    if (const std::optional<Val> flags = flag_operation(c, op, left, right)) return *flags;
+  }
   const Val x = operand_of(c, left);
   const Val y = operand_of(c, right);
   std::optional<Val> result;
@@ -200,7 +232,9 @@ Val unary(Context& c, ast::UnaryOp op, const Val& operand) {
   if (op == ast::UnaryOp::Not) return bool_val(b.negation(truth(c, operand)));
   if (may_be_null(operand.type))
     return propagate_nulls(c, {operand}, [&](Context&, const Vals& a) { return unary(c, op, a[0]); });
+  if (op == ast::UnaryOp::Invert && operand.type.enum_base() == EnumBase::IntFlag) return invert_flag(c, operand);
   Val x = operand_of(c, operand);
+  if (x.type.is_int65()) return int65_unary(c, op, x);
   if (x.type.is(TypeKind::Timedelta) && op != ast::UnaryOp::Invert)
     return op == ast::UnaryOp::USub ? negate_time(c, x) : x;
   if (!x.type.is_number() || (op == ast::UnaryOp::Invert && !is_whole(x.type.scalar()))) {

@@ -1,6 +1,7 @@
 // `object.name`, read and written.
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/records.hpp"
 #include "compiler/builtins/table.hpp"
 #include "compiler/eval/data.hpp"
@@ -88,6 +89,7 @@ const Field* visible_field(Type type, Name name) {
 Val get_attribute(Context& c, const Val& object, Name name) {
   const Val self = present(c, object);
   const Type type = self.type;
+  refuse_own_methods(c, type, {name.str(), "__getattribute__"});
   if (type.is(TypeKind::Constant) || type.is(TypeKind::Choice)) {
     return for_each_choice(c, self, [&](const Val& each) {
       return constant_attribute(c, eval::Value(c.unit.constants[each.type]), name);
@@ -104,7 +106,7 @@ Val get_attribute(Context& c, const Val& object, Name name) {
   if (may_be_null(type))
     return propagate_nulls(c, {self}, [&](Context&, const Vals& a) { return get_attribute(c, a[0], name); });
   if (row != nullptr) return row->emit(c, {self});
-  if (type.is(TypeKind::Tuple) && !type.name().empty() && name == "_replace") return method("tuple._replace");
+  if (type.is(TypeKind::Tuple) && !type.labels().empty() && name == "_replace") return method("tuple._replace");
   if (type.is(TypeKind::Record) && name == "dtype") return lift(c, eval::TypeValue{type.placed(false, true), true});
   refuse_attribute(c, type, name);
 }

@@ -1,6 +1,7 @@
 #include "compiler/builtins/classes.hpp"
 
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/eval/data_operations.hpp"
 #include "runtime/text.hpp"
 
@@ -28,11 +29,12 @@ Val make_named_tuple(Context& c, const eval::NamedTupleClass& owner, Vals given,
   Vals members;
   for (const std::size_t source : std::get<0>(bound))
     members.push_back(source < given.size() ? given[source] : default_for(source - given.size()));
-  return assemble(Type::named_tuple(owner.name, owner.labels, types_of(members)), members);
+  return assemble(owner.type(types_of(members)), members);
 }
 
 Val call_named_tuple_class(Context& c, const eval::NamedTupleClass& owner, const Vals& given,
                            const Keywords& keywords) {
+  refuse_own_methods(c, owner.type({}), {"__new__", "__init__"});
   return make_named_tuple(c, owner, given, keywords,
                           [&](std::size_t i) { return lift(c, owner.defaults[i], "a field's default"); });
 }
@@ -41,7 +43,8 @@ Val call_named_tuple_class(Context& c, const eval::NamedTupleClass& owner, const
 Val replace_fields(Context& c, const Vals& arguments, const Keywords& keywords) {
   if (arguments.size() != 1) c.error(Code::Arguments, "_replace() takes only keywords").raise();
   const Type type = arguments.front().type;
-  const eval::NamedTupleClass owner(type.name(), type.labels(), eval::Values(type.labels().size()));
+  refuse_own_methods(c, type, {"_make", "__iter__"});
+  const eval::NamedTupleClass owner(type.name(), type.labels(), eval::Values(type.labels().size()), type.own_methods());
   return make_named_tuple(c, owner, {}, keywords, [&](std::size_t i) { return members_of(arguments.front())[i]; });
 }
 
@@ -50,6 +53,7 @@ Val find_member(Context& c, const eval::Value& owner, const Val& wanted) {
   for (const eval::Value& member : eval::enum_members(owner)) {
     const Val found = lift(c, member);
     if (found.type == wanted.type) return wanted;
+    refuse_own_methods(c, found.type, {"_missing_"});
     cases.push_back({compare(c, ast::CompareOp::Eq, wanted, lift(c, member.as<eval::EnumMember>()->value)), found});
   }
   return look_up(c, cases, "ValueError", "this is not a valid " + owner.as<eval::EnumClass>()->name);
@@ -82,7 +86,7 @@ std::optional<Val> call_class(Context& c, const eval::Value& callee, const Vals&
   if (callee.is_builtin("tuple._replace")) return replace_fields(c, arguments, keywords);
   const Type type = callee.is<eval::TypeValue>() ? callee.as<eval::TypeValue>()->type : Type();
   if (type.is(TypeKind::Tuple) && !type.name().empty())
-    return call_named_tuple_class(c, {type.name(), type.labels()}, arguments, keywords);
+    return call_named_tuple_class(c, {type.name(), type.labels(), {}, type.own_methods()}, arguments, keywords);
   if (!keywords.empty()) return std::nullopt;
   if (type.is(TypeKind::Vector)) return make_vector(c, type, arguments);
   if (arguments.size() != 1) return std::nullopt;

@@ -1,6 +1,8 @@
 #include "compiler/builtins/instance_tests.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/strings.hpp"
 #include "compiler/builtins/text.hpp"
@@ -8,6 +10,7 @@
 #include "compiler/builtins/weak.hpp"
 #include "compiler/eval/data.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/special_methods.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::builtins {
@@ -20,18 +23,12 @@ namespace {
 
 /// `op` is Eq, Lt or LtE here and in the next two.
 ValueId compare_integers(Context& c, CompareOp op, const Val& x, const Val& y) {
-  ir::Builder& b = c.b;
-  const Scalar merged = promote(x.type.scalar(), y.type.scalar());
-  const Scalar type = is_float(merged) ? Scalar::UInt64 : merged;
+  if (mixes_signs(x.type, y.type)) return compare_int65(c, op, x, y);
+  const Scalar type = promote(x.type.scalar(), y.type.scalar());
   const Op which = op == CompareOp::Eq   ? Op::Eq
                    : op == CompareOp::Lt ? (is_signed(type) ? Op::SLt : Op::ULt)
                                          : (is_signed(type) ? Op::SLe : Op::ULe);
-  const ValueId result = b.op(which, {convert_id(c, x, type), convert_id(c, y, type)});
-  if (!is_float(merged)) return result;
-  // A signed integer against a uint64: a negative one is below them all.
-  const bool left_signed = is_signed(x.type.scalar());
-  const ValueId negative = b.op(Op::SLt, {convert_id(c, left_signed ? x : y, Scalar::Int64), b.i64(0)});
-  return b.select(negative, b.boolean(op != CompareOp::Eq && left_signed), result);
+  return c.b.op(which, {convert_id(c, x, type), convert_id(c, y, type)});
 }
 
 std::optional<ValueId> compare_numbers(Context& c, CompareOp op, const Val& left, const Val& right) {
@@ -155,6 +152,45 @@ bool is_enum_member(const Context& c, Type type) {
   return type.is(TypeKind::Enum) || (type.is(TypeKind::Constant) && c.unit.constants[type].is<eval::EnumMember>());
 }
 
+/// Whether a value of this type may be a compile-time value that passes the test.
+bool may_be(const Context& c, Type type, bool (*test)(const eval::Value&)) {
+  if (type.is(TypeKind::Constant)) return test(c.unit.constants[type]);
+  return type.is(TypeKind::Choice) &&
+         std::ranges::any_of(type.members(), [&](Type member) { return test(c.unit.constants[member]); });
+}
+
+bool is_object(const eval::Value& value) { return value.is<eval::Namespace>(); }
+
+/// Such as a member of a StrEnum.
+bool acts_as_value(const eval::Value& value) {
+  return value.is<eval::EnumMember>() && value.as<eval::EnumMember>()->owner.base == EnumBase::Mixed;
+}
+
+Val acting_value(Context& c, const Val& operand) {
+  if (!may_be(c, operand.type, acts_as_value)) return operand;
+  return for_each_choice(c, operand, [&](const Val& each) {
+    const eval::Value known = c.unit.constants[each.type];
+    return acts_as_value(known) ? lift(c, known.as<eval::EnumMember>()->value) : each;
+  });
+}
+
+/// An instance, or any other object of the host's, says itself what it equals. `op` is Eq or NotEq.
+std::optional<ValueId> compare_objects(Context& c, CompareOp op, const Val& left, const Val& right) {
+  const auto is_known = [](const Val& side) { return is_constant_like(side.type) || side.is_none(); };
+  if (!is_known(left) || !is_known(right)) return std::nullopt;
+  if (!may_be(c, left.type, is_object) && !may_be(c, right.type, is_object)) return std::nullopt;
+  const auto with_each_right = [&](const Val& x) {
+    return for_each_choice(c, right, [&](const Val& y) {
+      const eval::Value answer =
+          eval::compare_values(op, require_constant(c, x, "this"), require_constant(c, y, "this"));
+      if (!answer.is<bool>())
+        c.error(Code::Operands, "this comparison gives {}, not a bool", answer.describe()).raise();
+      return bool_val(c.b.boolean(*answer.as<bool>()));
+    });
+  };
+  return for_each_choice(c, left, with_each_right).id();
+}
+
 ValueId identical(Context& c, const Val& left, const Val& right) {
   if (may_be_none(left) || may_be_none(right)) return compare_optionals(c, CompareOp::Is, left, right);
   if (any_may_be_null({left, right})) {
@@ -166,6 +202,8 @@ ValueId identical(Context& c, const Val& left, const Val& right) {
                       alike);
   }
   if (is_constant_like(left.type) && is_constant_like(right.type)) return same_constant(c, CompareOp::Is, left, right);
+  if (mixes_signs(left.type, right.type) && strong(left.type) == strong(right.type))
+    return compare_int65(c, CompareOp::Eq, left, right);
   if (left.type != right.type) {
     // A variable that may hold several arrays has a type that suits them all.
     const bool are_arrays = left.type.is(TypeKind::Array) && right.type.is(TypeKind::Array);
@@ -181,6 +219,8 @@ ValueId identical(Context& c, const Val& left, const Val& right) {
 }
 
 ValueId contains(Context& c, const Val& container, const Val& item) {
+  refuse_own_methods(c, container.type, {"__contains__"});
+  refuse_own_methods(c, item.type, eval::comparing_methods(CompareOp::Eq));
   if (is_text(container.type) || (is_text(item.type) && is_string(c, container.type)))
     return call_on_text(c, "contains", {container, item}).id();
   if (container.type.is(TypeKind::Array)) return call_prelude(c, "containers.array_contains", {container, item}).id();
@@ -201,6 +241,8 @@ ValueId contains(Context& c, const Val& container, const Val& item) {
   return found;
 }
 
+bool is_number_and_string(const Context& c, Type x, Type y) { return x.is_number() && is_string(c, y); }
+
 std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const Val& right) {
   if (op == CompareOp::Eq && (may_be_none(left) || may_be_none(right))) return compare_optionals(c, op, left, right);
   if (op == CompareOp::Eq && is_constant_like(left.type) && is_constant_like(right.type))
@@ -214,6 +256,8 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
   if (x.type.is(TypeKind::Tuple) && y.type.is(TypeKind::Tuple))
     return compare_tuples(c, op, members_of(x), members_of(y));
   if (x.type.is_time() || y.type.is_time()) return compare_times(c, op, x, y);
+  if (op == CompareOp::Eq && (is_number_and_string(c, x.type, y.type) || is_number_and_string(c, y.type, x.type)))
+    return c.b.boolean(false);
   if (is_text(x.type) || is_text(y.type))
     return call_on_text(c, op == CompareOp::Eq ? "equal" : op == CompareOp::Lt ? "less" : "at_most", {x, y}).id();
   if (is_string(c, x.type) && is_string(c, y.type)) return compare_strings(c, op, x, y);
@@ -233,6 +277,14 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
 ValueId compare(Context& c, CompareOp op, const Val& left, const Val& right) {
   if (op != CompareOp::Is && op != CompareOp::IsNot && any_may_be_null({left, right}))
     return truth(c, comparison_value(c, op, left, right));
+  if (op < CompareOp::Is && (!left.type.is_number() || !right.type.is_number())) {
+    for (const Type side : {left.type, right.type}) refuse_own_methods(c, side, eval::comparing_methods(op));
+    if (may_be(c, left.type, acts_as_value) || may_be(c, right.type, acts_as_value))
+      return compare(c, op, acting_value(c, left), acting_value(c, right));
+    const bool is_equality = op == CompareOp::Eq || op == CompareOp::NotEq;
+    if (const std::optional<ValueId> answer = is_equality ? compare_objects(c, op, left, right) : std::nullopt)
+      return *answer;
+  }
   std::optional<ValueId> result;
   switch (op) {
     case CompareOp::Is:

@@ -94,7 +94,7 @@ Val lift(Context& c, const eval::Value& value, std::string_view what) {
     return {payload->type, lift(c, payload->bits).parts};
   if (const auto* tuple = value.as<eval::NamedTuple>()) {
     const Vals members = lift_all(c, tuple->items, what);
-    return assemble(Type::named_tuple(tuple->name, tuple->labels, types_of(members)), members);
+    return assemble(tuple->type(types_of(members)), members);
   }
   if (const auto* record = value.as<eval::Record>()) {
     const Array cell(lift(c, record->cell, what));
@@ -110,6 +110,12 @@ Val lift(Context& c, const eval::Value& value, std::string_view what) {
 std::optional<eval::Value> lower(const Context& c, const Val& value) {
   if (value.is_none()) return eval::Value();
   if (value.type.is(TypeKind::Constant)) return c.unit.constants[value.type];
+  if (value.type.is_int65()) {
+    const std::optional<std::uint64_t> bits = c.b.function().constant(value.parts[0]);
+    const std::optional<bool> negative = c.b.known_truth(value.parts[1]);
+    if (!bits || !negative) return std::nullopt;
+    return eval::Int{*bits} - (*negative ? eval::Int{1} << 64 : 0);
+  }
   if (value.type.is_number()) {
     Number number{value.type.scalar()};
     for (std::size_t i = 0; i < value.parts.size(); ++i) {
@@ -129,7 +135,8 @@ std::optional<eval::Value> lower(const Context& c, const Val& value) {
     items.push_back(std::move(*item));
   }
   if (!value.type.name().empty())
-    return eval::make<eval::NamedTuple>(value.type.name(), value.type.labels(), std::move(items));
+    return eval::make<eval::NamedTuple>(value.type.name(), value.type.labels(), std::move(items),
+                                        value.type.own_methods());
   return value.type.is(Form::Slice) ? eval::make<eval::Slice>(items[0], items[1], items[2])
                                     : eval::make<eval::Tuple>(std::move(items));
 }

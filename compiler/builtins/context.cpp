@@ -34,6 +34,18 @@ ValueId Context::library(std::string_view name, Repr result, ir::ValueIds argume
   return b.emit(Op::Library, result, std::move(arguments), unit.program.intern(name));
 }
 
+void Context::either(ValueId condition, const std::function<void()>& yes, const std::function<void()>& no) {
+  if (const std::optional<bool> known = b.known_truth(condition)) return *known ? yes() : no();
+  const auto [taken, other] = b.branch(condition);
+  const ir::BlockId after = b.new_block();
+  for (const ir::BlockId block : {taken, other}) {
+    b.move_to(block);
+    block == taken ? yes() : no();
+    b.jump(after);
+  }
+  b.move_to(after);
+}
+
 void Context::repeat(ValueId count, const std::function<void(ValueId)>& body) {
   const ir::BlockId header = b.new_block();
   const ValueId index = b.parameter(header, Repr::I64);

@@ -1,6 +1,8 @@
 // What the code that types an operation and emits its IR works with.
 #pragma once
 
+#include <set>
+
 #include "compiler/builtins/constant_table.hpp"
 #include "compiler/builtins/val.hpp"
 #include "compiler/eval/function.hpp"
@@ -13,6 +15,7 @@ struct Unit {
   ir::Program program;
   ConstantTable constants;
   std::map<std::shared_ptr<eval::Array>, std::size_t> frozen_arrays;  ///< To indices in program.globals.
+  std::set<std::size_t> giving_local_arrays;  ///< The functions that may return a local array of their own.
   std::vector<Diagnostic> warnings;
   bool asks_for_float64 = false;  ///< The user's code calls float64() or complex128().
 };
@@ -40,6 +43,8 @@ class Context {
   /// The address of a C string.
   ir::ValueId text(std::string_view text);
   ir::ValueId library(std::string_view name, Repr result, ir::ValueIds arguments);
+  /// Emits a branch whose sides meet again, or only the one side that a constant condition takes.
+  void either(ir::ValueId condition, const std::function<void()>& yes, const std::function<void()>& no);
   /// Emits `body` inside a loop over the i64 values from 0 up to `count`.
   void repeat(ir::ValueId count, const std::function<void(ir::ValueId)>& body);
 

@@ -1,7 +1,9 @@
 #include "compiler/builtins/convert.hpp"
 
 #include "compiler/builtins/array.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/nulls.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/strings.hpp"
 #include "compiler/builtins/text.hpp"
 #include "compiler/builtins/times.hpp"
@@ -33,9 +35,15 @@ ValueId convert_real(ir::Builder& b, ValueId value, Scalar from, Scalar to) {
 
 Val convert_number(Context& c, const Val& value, Type to) {
   if (to.is(Scalar::Bool)) return bool_val(truth(c, value));
+  if (to.is_int65()) return to_int65(c, value);
   Val result{to, {}};
-  for (const ValueId part : value.parts)
-    result.parts.push_back(convert_real(c.b, part, real_part(value.type.scalar()), real_part(to.scalar())));
+  const Scalar real = real_part(to.scalar());
+  if (value.type.is_int65()) {
+    result.parts = {is_float(real) ? int65_to_float(c, value, real) : c.b.resize(value.id(), repr_of(real), true)};
+  } else {
+    for (const ValueId part : value.parts)
+      result.parts.push_back(convert_real(c.b, part, real_part(value.type.scalar()), real));
+  }
   if (result.parts.size() < to.parts().size()) result.parts.push_back(c.b.constant(to.parts().back(), 0));
   return result;
 }
@@ -90,6 +98,7 @@ Val convert(Context& c, const Val& value, Type to) {
   const Type from = value.type;
   if (from == to) return value;
   if (to.is(TypeKind::Chars) && is_string(c, from)) return convert_string(c, value, to);
+  if (from.enum_base() == EnumBase::Mixed && to.is_number()) return convert(c, operand_of(c, value), to);
   if (conversion(from, to) == Conversion::Impossible) refuse_conversion(c, from, to);
   to = bind_functions(to, from);
   if (from == to || (to.is(Form::Declared) && from == to.element())) return {to, value.parts};
@@ -125,7 +134,7 @@ Val payload_of(const Val& optional) {
 }
 
 Val operand_of(Context& c, const Val& value) {
-  if (value.type.is_int_enum()) return {value.type.element(), value.parts};
+  if (value.type.is_int_enum() || value.type.enum_base() == EnumBase::Mixed) return {value.type.element(), value.parts};
   if (may_be_null(value.type) && value.type != null_type()) {
     c.raise_if(c.b.negation(is_valid(c, value)), "TypeError",
                fmt::format("expected {}, got NA", value.type.element().str()));
@@ -140,7 +149,9 @@ ValueId truth(Context& c, const Val& value) {
   ir::Builder& b = c.b;
   const Type type = value.type;
   if (type.is(Scalar::Bool)) return value.id();
-  if (type.is_number() || type.is_int_enum() || type.is(TypeKind::Timedelta)) {
+  if (type.is_int65()) return b.op(Op::Ne, {value.id(), b.i64(0)});
+  refuse_own_methods(c, type, {"__bool__", "__len__"});
+  if (type.is_number() || type.enum_base() != EnumBase::Enum || type.is(TypeKind::Timedelta)) {
     ValueId any = b.boolean(false);
     for (const ValueId part : value.parts) {
       any = b.op(Op::Or,

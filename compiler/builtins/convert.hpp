@@ -15,7 +15,8 @@ Val cast(Context& c, const Val& value, Type to);
 
 /// An Optional's value, which is zeros where it is None.
 Val payload_of(const Val& optional);
-/// What an operator sees: an Optional's value (raising TypeError for None), and an IntEnum's integer.
+/// What an operator sees: an Optional's value (raising TypeError for None), and the number that a member of an IntEnum,
+/// or of an enum of floats, acts as.
 Val operand_of(Context& c, const Val& value);
 ir::ValueId truth(Context& c, const Val& value);
 /// A value whose parts are all zero bits.

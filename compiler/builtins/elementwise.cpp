@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/builtins/array.hpp"
+#include "compiler/builtins/overlap.hpp"
+#include "compiler/builtins/prelude.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -30,6 +32,35 @@ Val element_at(Context& c, const Array& input, const ir::ValueIds& positions) {
   return load_element(c, input.element(), input.address(c.b, own), input.alignment());
 }
 
+/// The input in the shape of `out`.
+Array broadcast(ir::Builder& b, const Array& input, const Array& out) {
+  const ir::ValueIds own = input.byte_strides(b);
+  ir::ValueIds strides(out.shape.size() - own.size(), b.i64(0));
+  for (std::size_t axis = 0; axis < own.size(); ++axis)
+    strides.push_back(b.select(b.op(Op::Eq, {input.shape[axis], b.i64(1)}), b.i64(0), own[axis]));
+  return input.recast(input.element(), Layout::Any, out.shape, strides);
+}
+
+/// Whether `out` must be filled from its end, so that no input's element is overwritten before it is read. Raises if
+/// neither order will do.
+ir::ValueId needs_reverse_order(Context& c, const Vals& inputs, const Array& out) {
+  ir::Builder& b = c.b;
+  ir::ValueId spoils_forward = b.boolean(false);
+  ir::ValueId spoils_backward = b.boolean(false);
+  for (const Val& each : inputs) {
+    if (!is_array(each) || out.shape.empty()) continue;
+    const Array input(each);
+    if (each.parts == out.val().parts || known_apart(c, out.data, input.data)) continue;
+    const Val spoils = call_prelude(c, "overlap.orders_that_spoil",
+                                    {out.val(), broadcast(b, input, out).val(), bool_val(may_overlap(b, out, input))});
+    spoils_forward = b.op(Op::Or, {spoils_forward, spoils.parts[0]});
+    spoils_backward = b.op(Op::Or, {spoils_backward, spoils.parts[1]});
+  }
+  c.raise_if(b.op(Op::And, {spoils_forward, spoils_backward}), "ValueError",
+             "'out' overlaps an argument in a way that needs a copy; copy the argument to a local array first");
+  return spoils_forward;
+}
+
 }  // namespace
 
 Emit elementwise(Emit of_elements) {
@@ -48,13 +79,21 @@ Emit elementwise(Emit of_elements) {
     for (const Val& input : inputs) {
       if (is_array(input)) require_broadcast(c, Array(input), out);
     }
-    for_each_position(c, out.shape, [&](const ir::ValueIds& positions) {
+    const auto compute = [&](const ir::ValueIds& positions) {
       Vals elements;
       for (const Val& input : inputs)
         elements.push_back(is_array(input) ? element_at(c, Array(input), positions) : input);
       const Val result = of_elements(c, elements);
       store_element(c, out.element(), out.address(c.b, positions), out.alignment(), result);
-    });
+    };
+    const auto compute_mirrored = [&](ir::ValueIds positions) {
+      for (std::size_t axis = 0; axis < positions.size(); ++axis)
+        positions[axis] = c.b.exact(Op::Sub, c.b.exact(Op::Sub, out.shape[axis], c.b.i64(1)), positions[axis]);
+      compute(positions);
+    };
+    const auto backward = [&] { for_each_position(c, out.shape, compute_mirrored); };
+    const auto forward = [&] { for_each_position(c, out.shape, compute); };
+    c.either(needs_reverse_order(c, inputs, out), backward, forward);
     return target;
   };
 }

@@ -66,9 +66,25 @@ std::optional<bool> belongs_to(const Context& c, Type type, const eval::Value& w
   return dtype->is_number() ? type.is(dtype->scalar()) : type == *dtype;
 }
 
+/// Whether the class of a named tuple or an enum derives from `base`.
+bool inherits_from(const Context& c, Type type, const eval::Value& base) {
+  if (const auto* const named = base.as<eval::NamedTupleClass>()) {
+    return type.is(TypeKind::Tuple) && type.labels() == named->labels &&
+           std::ranges::count(named->subclasses, type.name()) > 0;
+  }
+  if (type.is_int_enum()) return base.is_builtin("int");
+  if (type.enum_base() == EnumBase::Mixed) return belongs_to(c, type.element(), base) == true;
+  const auto* const member = type.is(TypeKind::Constant) ? c.unit.constants[type].as<eval::EnumMember>() : nullptr;
+  if (member == nullptr || member->owner.base != EnumBase::Mixed) return false;
+  if (member->value.is<eval::String>()) return base.is_builtin("str");
+  if (member->value.is<eval::Bytes>()) return base.is_builtin("bytes");
+  return member->value.is<eval::Tuple>() && base.is_builtin("tuple");
+}
+
 bool belongs_to_any(const Context& c, Type type, const eval::Value& classes) {
   if (const auto* several = classes.as<eval::Tuple>())
     return std::ranges::any_of(several->items, [&](const eval::Value& each) { return belongs_to_any(c, type, each); });
+  if (inherits_from(c, type, classes)) return true;
   const std::optional<bool> belongs = belongs_to(c, type, classes);
   require(belongs.has_value(), "a value, and a type or a tuple of types");
   return belongs == true;

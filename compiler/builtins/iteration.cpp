@@ -3,6 +3,7 @@
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/checks.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/strings.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -50,6 +51,7 @@ std::span<const Type> inner_iterables(Type type) {
 }  // namespace
 
 void require_iterable(const Context& c, Type type) {
+  refuse_own_methods(c, type, {"__iter__"});
   const bool is_composite = type.is(TypeKind::Composite) && type.form() <= Form::NdIndex && !type.is(Form::Slice);
   if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
   if (is_string(c, type)) return;
@@ -118,6 +120,7 @@ Val item_at(Context& c, const Val& iterable, ValueId position) {
 }
 
 std::optional<Vals> known_items(Context& c, const Val& iterable) {
+  require_iterable(c, iterable.type);
   if (iterable.type.is(TypeKind::Tuple)) return members_of(iterable);
   const std::optional<std::int64_t> length = c.b.known(length_of(c, iterable));
   if (!length || *length < 0 || *length > limits::kTupleMembers) return std::nullopt;

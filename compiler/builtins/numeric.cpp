@@ -43,6 +43,7 @@ Val reinterpret(Context& c, const Val& value, Scalar to) {
 }
 
 Val part_of(Context& c, const Val& value, std::size_t part) {
+  if (value.type.is_int65()) return part == 0 ? value : zero_of(c, Scalar::Int64);
   const Scalar type = real_part(value.type.scalar());
   return part < value.parts.size() ? Val{type, {value.parts[part]}} : zero_of(c, type);
 }

@@ -2,6 +2,7 @@
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/emitter.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/overlap.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "runtime/text.hpp"
 
@@ -12,18 +13,6 @@ using ir::ValueId;
 using ir::ValueIds;
 
 namespace {
-
-void emit_either(Context& c, ValueId condition, const std::function<void()>& yes, const std::function<void()>& no) {
-  if (const std::optional<bool> known = c.b.known_truth(condition)) return *known ? yes() : no();
-  const auto [taken, other] = c.b.branch(condition);
-  const ir::BlockId after = c.b.new_block();
-  for (const ir::BlockId block : {taken, other}) {
-    c.b.move_to(block);
-    block == taken ? yes() : no();
-    c.b.jump(after);
-  }
-  c.b.move_to(after);
-}
 
 ValueId equal(ir::Builder& b, ValueId x, ValueId y) {
   return b.function().same_value(x, y) ? b.boolean(true) : b.op(Op::Eq, {x, y});
@@ -88,52 +77,22 @@ void assign_tuple(Context& c, const Array& view, const Val& tuple, std::size_t d
   });
 }
 
-/// Whether x, which is written, and y are known to lie in different allocations.
-bool known_apart(const Context& c, ValueId x, ValueId y) {
-  const ir::Function& function = c.b.function();
-  while (function[x].op == Op::Offset) x = function[x].operands.front();
-  while (function[y].op == Op::Offset) y = function[y].operands.front();
-  const auto is_outside = [&](ValueId root) {
-    return function[root].op == Op::Global || std::ranges::count(function.parameters(), root) > 0;
-  };
-  const auto lies_in = [&](ValueId root, ir::Global::Space space) {
-    return function[root].op == Op::Global && c.unit.program.globals[function[root].imm].space == space;
-  };
-  if (lies_in(y, ir::Global::Space::Constant)) return true;
-  if (function[x].op == Op::Global && function[y].op == Op::Global) {
-    // Every dynamic shared array starts at one address.
-    return function[x].imm != function[y].imm &&
-           !(lies_in(x, ir::Global::Space::DynamicShared) && lies_in(y, ir::Global::Space::DynamicShared));
-  }
-  if (function[x].op == Op::Local) return x != y && (function[y].op == Op::Local || is_outside(y));
-  return function[y].op == Op::Local && is_outside(x);
-}
-
-/// The address of the lowest byte, and the one after the highest.
-std::pair<ValueId, ValueId> footprint(ir::Builder& b, const Array& array) {
-  ValueId low = b.i64(0);
-  ValueId high = b.i64(array.element().item_size());
-  const ValueIds strides = array.byte_strides(b);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-    const ValueId span =
-        b.op(Op::Mul, {strides[axis], b.op(Op::SMax, {b.op(Op::Sub, {array.shape[axis], b.i64(1)}), b.i64(0)})});
-    low = b.op(Op::Add, {low, b.op(Op::SMin, {span, b.i64(0)})});
-    high = b.op(Op::Add, {high, b.op(Op::SMax, {span, b.i64(0)})});
-  }
-  return {b.offset(array.data, low), b.offset(array.data, high)};
-}
-
-ValueId may_overlap(ir::Builder& b, const Array& x, const Array& y) {
-  const auto [x_low, x_high] = footprint(b, x);
-  const auto [y_low, y_high] = footprint(b, y);
-  return b.op(Op::And, {b.op(Op::ULt, {x_low, y_high}), b.op(Op::ULt, {y_low, x_high})});
-}
-
 /// A view that is written. Its elements are replaced or, with an operator, combined with the values.
 struct Target : Array {
   void put(Context& c, const ValueIds& at, const Val& value) const {
     const ValueId place = address(c.b, at);
-    store_element(c, element(), place, alignment(), op ? binary(c, *op, load(c, place), value) : value);
+    store_element(c, element(), place, alignment(), op ? combined(c, load(c, place), value) : value);
+  }
+
+  Val combined(Context& c, const Val& old, const Val& value) const {
+    Val result = binary(c, op.value_or(ast::BinaryOp::Add), old, value);
+    if (result.type.is_float() && (element().is_integer() || element().is(Scalar::Bool))) {
+      c.error(Code::Conversion, "this gives {}, which NumPy does not store in place in an array of {}",
+              result.type.str(), element().str())
+          .help("loop over the elements, and convert each result with int()")
+          .raise();
+    }
+    return result;
   }
 
   /// The operator as a function for the prelude, or None.
@@ -162,7 +121,7 @@ void shift(Context& c, const Target& target, const Array& source) {
       copy_one(c, target, {position}, source, {position});
     });
   };
-  emit_either(c, from_last, [&] { loop(true); }, [&] { loop(false); });
+  c.either(from_last, [&] { loop(true); }, [&] { loop(false); });
 }
 
 /// Between two views of one shape.
@@ -173,12 +132,12 @@ void copy_all(Context& c, const Target& target, const Array& source) {
   };
   const auto at_any_strides = [&] {
     const auto move = [&] { call_prelude(c, "overlap.move", {target.val(), source.val(), target.combiner(c)}); };
-    emit_either(c, may_overlap(b, target, source), move, in_order);
+    c.either(may_overlap(b, target, source), move, in_order);
   };
   const ValueId parallel = target.shape.size() > 1
                                ? b.boolean(false)
                                : equal(b, target.byte_strides(b).front(), source.byte_strides(b).front());
-  emit_either(c, parallel, [&] { shift(c, target, source); }, at_any_strides);
+  c.either(parallel, [&] { shift(c, target, source); }, at_any_strides);
 }
 
 /// Where nothing is shared. It loops over constant extents where either side has them, so that a small local array can
@@ -221,11 +180,11 @@ void copy_sharing(Context& c, const Target& target, const Array& source) {
                  "an array that is broadcast in an augmented assignment must lie outside the target; copy it first");
       copy_apart(c, target, source);
     };
-    return emit_either(c, fills, [&] { copy_all(c, target, corner_of(source)); }, broadcast);
+    return c.either(fills, [&] { copy_all(c, target, corner_of(source)); }, broadcast);
   }
   copy_all(c, {corner_of(target), {}}, corner_of(source));
-  emit_either(
-      c, fills, [] {},
+  c.either(
+      fills, [] {},
       [&] {
         for_each_position(c, target.shape, [&](const ValueIds& to) {
           ValueIds from;

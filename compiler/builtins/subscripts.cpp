@@ -3,6 +3,7 @@
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/records.hpp"
 #include "compiler/builtins/strings.hpp"
 #include "compiler/builtins/text.hpp"
@@ -135,6 +136,7 @@ std::optional<Val> constant_item(Context& c, const eval::Value& container, const
   if (!container.is<eval::Dict>() && !container.is<eval::List>() && !container.is<eval::TypeValue>() &&
       !container.is<eval::EnumClass>())
     return std::nullopt;
+  if (container.is<eval::Dict>()) refuse_own_methods(c, index.type, {"__eq__"});
   return lift(c, eval::subscript(container, require_constant(c, index, "this key")), c.b.span.text());
 }
 
@@ -159,7 +161,8 @@ std::optional<Type> common_by_position(const std::vector<Type>& rows) {
   for (const Type row : rows) {
     const bool is_alike = row.is(TypeKind::Tuple) == first.is(TypeKind::Tuple) &&
                           row.is(Form::Declared) == first.is(Form::Declared) && row.name() == first.name() &&
-                          row.labels() == first.labels() && row.members().size() == columns.size();
+                          row.labels() == first.labels() && row.own_methods() == first.own_methods() &&
+                          row.members().size() == columns.size();
     if (!is_alike) return std::nullopt;
     for (std::size_t i = 0; i < columns.size(); ++i) columns[i].push_back(row.members()[i]);
   }
@@ -169,8 +172,7 @@ std::optional<Type> common_by_position(const std::vector<Type>& rows) {
     if (!member) return std::nullopt;
     members.push_back(*member);
   }
-  return first.is(Form::Declared) ? Type::composite(Form::Declared, std::move(members))
-                                  : Type::named_tuple(first.name(), first.labels(), std::move(members));
+  return first.with_members(std::move(members));
 }
 
 }  // namespace
@@ -180,7 +182,8 @@ std::optional<Type> common_member_type(Type tuple) {
   if (members.empty()) return std::nullopt;
   if (std::ranges::count(members, members.front()) == std::ssize(members)) return members.front();
   const auto differs_in_weakness_alone = [&](Type member) { return strong(member) == strong(members.front()); };
-  if (std::ranges::all_of(members, differs_in_weakness_alone)) return strong(members.front());
+  if (std::ranges::all_of(members, differs_in_weakness_alone))
+    return std::ranges::any_of(members, &Type::is_int65) ? Type::int65() : strong(members.front());
   if (members.front().is(TypeKind::Tuple) || members.front().is(Form::Declared)) return common_by_position(members);
   std::vector<Type> constants;
   for (const Type member : members) {
@@ -218,6 +221,7 @@ Val get_item(Context& c, const Val& container, const Val& index) {
   }
   const Val object = operand_of(c, container);
   const Type type = object.type;
+  if (type.is(TypeKind::Tuple)) refuse_own_methods(c, type, {"__getitem__"});
   if (is_text(type)) return text_item(c, object, index);
   if (const Field* const field = indexed_field(c, type, index)) return get_field(c, object, *field);
   if (type.is(TypeKind::Array)) {

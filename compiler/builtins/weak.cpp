@@ -7,6 +7,7 @@ namespace kukri::builtins {
 
 Val weak(Val value) {
   const Type type = value.type;
+  if (type.is_int65()) return value;
   if (type.is(Scalar::Int64) || type.is(Scalar::UInt64) || type.is(Scalar::Float64) || type.is(Scalar::Complex128))
     value.type = Type::weak(type.scalar());
   return value;

@@ -5,8 +5,9 @@
 
 namespace kukri::builtins {
 
-inline Type strong(Type type) { return type.is_weak() ? Type(type.scalar()) : type; }
-inline Val strong(const Val& value) { return {strong(value.type), value.parts}; }
+/// A number's type as a program can name it, which is neither weak nor an int65.
+inline Type strong(Type type) { return type.is_number() ? Type(type.scalar()) : type; }
+inline Val strong(const Val& value) { return value.type.is_weak() ? Val{strong(value.type), value.parts} : value; }
 /// Makes a value weak if it has one of Python's own types: int64, uint64, float64 or complex128.
 Val weak(Val value);
 /// The operands of one operation, all strong, with each weak one converted for the widest float among the rest.

@@ -1,5 +1,6 @@
 #include "compiler/check/check.hpp"
 
+#include "compiler/builtins/int65.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/check/float64_warning.hpp"
 #include "compiler/ir/graph.hpp"
@@ -36,6 +37,22 @@ std::vector<Typing> typings_in_use(const ir::Program& program, std::vector<std::
   return typings;
 }
 
+bool holds_uint64(Type type) { return type.is(Scalar::UInt64) || std::ranges::any_of(type.members(), holds_uint64); }
+
+/// The result as a caller outside the language gets it. An int65 is a uint64 if it comes from one and is known not to
+/// be negative, as in NumPy, and otherwise an int64, as in Numba.
+Type outward_result(const ir::Function& function, const Instance& instance) {
+  const auto replacement = [&](std::size_t flag) {
+    bool is_unsigned = std::ranges::any_of(instance.parameters, holds_uint64);
+    ir::for_each_instruction(function, [&](ir::ValueId, const ir::Instruction& each) {
+      if (each.op == ir::Op::Return)
+        is_unsigned = is_unsigned && builtins::is_never_negative(function, each.operands[flag]);
+    });
+    return is_unsigned ? Scalar::UInt64 : Scalar::Int64;
+  };
+  return builtins::without_int65(instance.result.value_or(Type()), replacement);
+}
+
 }  // namespace
 
 Checked check(Request request) {
@@ -46,10 +63,13 @@ Checked check(Request request) {
   unit.constants = std::move(request.constants);
   Instances instances(unit, request);
   const std::optional<Type> declared = request.as_kernel ? std::nullopt : request.signature.result;
+  const std::vector<Type> parameters = group_parameters(*function.definition, request.signature.parameters);
   Instance& entry = [&]() -> Instance& {
     try {
-      return instances.get(request.function, group_parameters(*function.definition, request.signature.parameters),
-                           declared, request.as_kernel, where);
+      Instance& inferred = instances.get(request.function, parameters, declared, request.as_kernel, where);
+      if (!inferred.errors.empty()) return inferred;
+      const Type result = outward_result(unit.program.functions[inferred.index], inferred);
+      return result == inferred.result ? inferred : instances.get(request.function, parameters, result, false, where);
     } catch (const Exhausted& exhausted) {
       exhausted.diagnostic.raise();
     }

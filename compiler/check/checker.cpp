@@ -1,5 +1,6 @@
 #include "compiler/check/checker.hpp"
 
+#include "compiler/builtins/int65.hpp"
 #include "compiler/eval/unknown.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/syntax/uses.hpp"
@@ -83,14 +84,17 @@ void Checker::bind(Name name, Span where, Val value) {
         .help("globals and closure variables are frozen when the kernel is compiled; write to an array instead")
         .raise();
   }
+  value = used_up_by_reading(*this, name, where, as_declared_local(*this, name, *slot, std::move(value)));
   inferred_[{where.begin, where.file}] = {name.str(), value.type, where};
   // An inlined call has no frame of its own for a debugger to show.
   if (instances.keeps_variables() && active.front()->find(name) == slot) keep_variable(name.str(), where, value);
   flow.assign(*slot, std::move(value), where);
 }
 
-void Checker::keep_variable(const std::string& name, Span where, const Val& value) {
-  if (!instances.keeps_variables() || b.function().is_builtin || value.parts.empty()) return;
+void Checker::keep_variable(const std::string& name, Span where, const Val& given) {
+  if (!instances.keeps_variables() || b.function().is_builtin || given.parts.empty()) return;
+  const Val value =
+      convert(*this, given, builtins::without_int65(given.type, [](std::size_t) { return Scalar::Int64; }));
   std::vector<ir::Variable>& variables = b.function().variables;
   const auto [entry, is_new] = kept_.try_emplace({name, value.type}, std::ssize(variables));
   if (is_new) {

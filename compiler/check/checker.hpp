@@ -72,7 +72,7 @@ class Checker final : public builtins::Context {
   void bind(const ast::Identifier& target, Val value) { bind(target.name, target.span, std::move(value)); }
   void bind(Name name, Span where, Val value);
   /// Tells a debugger, if the code is for one, what a variable of the outermost frame now holds.
-  void keep_variable(const std::string& name, Span where, const Val& value);
+  void keep_variable(const std::string& name, Span where, const Val& given);
   /// The variables of the current function that this text assigns.
   std::vector<Slot> assigned_in(Span extent) const;
   /// Runs `step`, noting its errors instead of passing them on. Returns whether it finished.
@@ -91,6 +91,7 @@ class Checker final : public builtins::Context {
   std::vector<Read> reads;          ///< Those of the statement that is being checked.
   /// The reads of variables that no path has assigned, which have been refused.
   std::set<const ast::Identifier*> unassigned_reads;
+  std::map<ir::ValueId, Span> inlined_arrays;  ///< The local arrays that inlined calls may return, with those calls.
   LibraryNames library_names;
   /// The global tuples of constants that have been read, since generated code may index a long one many times.
   /// The key's last member is whether literals are weak.
@@ -166,6 +167,24 @@ void check_assert(Checker& c, const ast::Assert& node);
 // calls.cpp
 Val check_call(Checker& c, const ast::Call& node);
 Val call_value(Checker& c, const Val& callee, const Vals& arguments, const builtins::Keywords& keywords);
+
+// declarations.cpp
+/// Converts the arguments of an `njit` function to its best signature, if one suits them, and gives its result type.
+std::optional<Type> apply_cpu_signature(Checker& c, const eval::Function& function, Vals& arguments);
+/// A value converted as an `njit` function's declaration of it says.
+Val as_declared(Checker& c, const Val& value, Type declared);
+/// A value for the variable in this slot, converted to the type that the function's `locals` gives it, if any.
+Val as_declared_local(Checker& c, Name name, Slot slot, Val value);
+
+// adapters.cpp
+/// A value for a variable of the current frame. A `zip` or the like becomes an iterator if it may be read twice.
+Val used_up_by_reading(Checker& c, Name name, Span where, Val value);
+
+// returned_arrays.cpp
+/// Notes the local arrays that an inlined call, whose values start at this index, may have returned.
+void note_inlined_result(Checker& c, const Val& result, std::size_t first_value, Span call);
+/// Refuses a call that returns a local array while the array that it returned before is still in use.
+void check_returned_arrays(Checker& c, const Val& result);
 
 // functions.cpp
 Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& arguments,

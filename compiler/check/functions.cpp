@@ -120,12 +120,14 @@ Val inline_call(Checker& c, Frame& frame, eval::JitOptions options, const Vals& 
   c.count_expansion();
   const Span call = c.b.span;
   const std::size_t earlier = c.errors.size();
+  const std::size_t first_value = c.b.function().values.size();
   const OptionsInForce own(c, std::move(options));
   const std::optional<Val> result = run_frame(c, frame, arguments);
   c.b.span = call;
   if (frame.always_raises) c.raising_calls.push_back(call);
   add_call_notes(std::span(c.errors).subspan(earlier), call, definition, builtins::types_of(arguments));
   if (!result) throw Abandoned();
+  note_inlined_result(c, *result, first_value, call);
   return *result;
 }
 
@@ -185,11 +187,12 @@ bool holds_inner_function(const Checker& c, Type type, std::size_t first_serial)
 }
 
 std::vector<Type> group_parameters(const ast::Function& definition, std::vector<Type> types) {
-  if (definition.parameters.empty() || definition.parameters.back().kind != ParameterKind::Star) return types;
-  const auto rest = types.begin() + std::ssize(definition.parameters) - 1;
-  const Type tuple = Type::tuple({rest, types.end()});
-  types.erase(rest, types.end());
-  types.push_back(tuple);
+  const std::optional<std::size_t> star = eval::star_position(definition);
+  if (!star) return types;
+  const auto first = types.begin() + static_cast<std::ptrdiff_t>(*star);
+  const auto last = first + (std::ssize(types) + 1 - std::ssize(definition.parameters));
+  const Type tuple = Type::tuple({first, last});
+  types.insert(types.erase(first, last), tuple);
   return types;
 }
 
@@ -199,16 +202,21 @@ Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, c
   Vals arguments = bind_values(c, definition, given, keywords, [&](std::size_t i) {
     return builtins::lift(c, function->defaults[i].value_or(eval::Value()), definition.parameters[i].name.str());
   });
+  const std::optional<Type> cpu_result = apply_cpu_signature(c, *function, arguments);
+  // An array keeps its own layout, so a result that holds one is converted only once its type is known.
+  const bool is_converted_late =
+      cpu_result && (cpu_result->is(TypeKind::None) || std::ranges::count(cpu_result->parts(), Repr::Ptr) > 0);
+  std::optional<Type> declared = is_converted_late ? std::nullopt : cpu_result;
   // An inner function sees its frame's variables, so whatever receives one has to be inlined too.
   if (std::ranges::any_of(arguments, [&](const Val& argument) { return holds_inner_function(c, argument.type); })) {
     c.unit.program.sources.push_back(function->tree);
     Frame& frame = c.new_frame(definition, function->scope, nullptr);
+    frame.declared_result = declared;
     // Only a FunctionType can declare an inner function, so signatures without one are not held against the call.
     if (best_signature(*function, arguments)) frame.declared_result = apply_signature(c, *function, arguments);
     return inline_call(c, frame, c.instances.options_for(*function), arguments);
   }
-  const std::optional<Type> declared =
-      function->signatures.empty() ? std::nullopt : apply_signature(c, *function, arguments);
+  if (!function->signatures.empty()) declared = apply_signature(c, *function, arguments);
   const std::vector<Type> types = builtins::types_of(arguments);
   const std::size_t sites = c.unit.program.failure_sites.size();
   const Instance* instance = &c.instances.get(function, types, declared, false, c.b.span);
@@ -230,7 +238,7 @@ Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, c
   Val result{*instance->result, {}};
   for (const Repr part : result.type.parts())
     result.parts.push_back(c.b.emit(ir::Op::Result, part, {call}, std::ssize(result.parts)));
-  return result;
+  return is_converted_late ? as_declared(c, result, *cpu_result) : result;
 }
 
 Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& given, const Keywords& keywords) {
@@ -298,7 +306,9 @@ std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
                               : std::optional(builtins::zero_of(c, frame.declared_result.value_or(Type())));
   }
   if (c.flow[frame.result].state == Binding::State::Failed) return std::nullopt;
-  return c.close_frame(frame, "the result of '" + definition.name.str() + "'");
+  Val result = c.close_frame(frame, "the result of '" + definition.name.str() + "'");
+  if (c.active.empty() && c.errors.empty()) check_returned_arrays(c, result);
+  return result;
 }
 
 }  // namespace kukri::check

@@ -1,5 +1,6 @@
 // The match statement. A pattern that the subject's type cannot match is decided at compile time.
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/check/checker.hpp"
 
 namespace kukri::check {
@@ -17,18 +18,29 @@ Branches match_pattern(Checker& c, const Node& node, const Val& subject, Capture
 
 Branches no_match(Checker& c) { return {{}, c.flow.leave()}; }
 
-bool is_compile_time(Type type) { return type.is(TypeKind::Constant) || type.is(TypeKind::Choice); }
+/// Whether it is known at compile time, and is no object that may equal a number.
+bool is_plain_constant(const Checker& c, Type type) {
+  if (type.is(TypeKind::Choice))
+    return std::ranges::all_of(type.members(), [&](Type member) { return is_plain_constant(c, member); });
+  if (!type.is(TypeKind::Constant)) return false;
+  return !c.unit.constants[type].is<eval::Namespace>();
+}
 
 Branches match_value(Checker& c, const Pattern& pattern, const Val& subject) {
   const Val value = check_expression(c, *pattern.value);
+  for (const Type side : {subject.type, value.type}) builtins::refuse_own_methods(c, side, {"__eq__"});
   const bool unlike = subject.type.is(TypeKind::Tuple) != value.type.is(TypeKind::Tuple) ||
-                      (subject.type.is_number() && is_compile_time(value.type)) ||
-                      (value.type.is_number() && is_compile_time(subject.type));
+                      (subject.type.is_number() && is_plain_constant(c, value.type)) ||
+                      (value.type.is_number() && is_plain_constant(c, subject.type));
   return unlike ? no_match(c) : c.flow.split(builtins::compare(c, ast::CompareOp::Eq, subject, value));
 }
 
-Branches match_sequence(Checker& c, const Pattern& pattern, const Val& subject, Captures& captures) {
+Branches match_sequence(Checker& c, const Pattern& pattern, const Val& given, Captures& captures) {
+  const Val subject = list_as_tuple(c, given, "the subject");
+  if (subject.type.is(Form::Range))
+    c.error(Code::Unsupported, "a kernel cannot match a range against a sequence").raise();
   if (!subject.type.is(TypeKind::Tuple)) return no_match(c);
+  builtins::refuse_own_methods(c, subject.type, {"__len__", "__iter__", "__getitem__"});
   const ast::Nodes& parts = pattern.patterns;
   const std::optional<Vals> items = fit_to_targets(c, builtins::members_of(subject), parts, Kind::MatchStar);
   if (!items) return no_match(c);

@@ -230,6 +230,7 @@ Value binary(BinaryOp op, const Value& left, const Value& right) {
 Value unary(ast::UnaryOp op, const Value& operand) {
   require_known(operand);
   if (op == ast::UnaryOp::Not) return !truth(operand);
+  if (std::optional<Value> result = data_unary(op, operand)) return *result;
   if (is_numpys(operand)) return numpy_unary(op, operand);
   const bool negate = op == ast::UnaryOp::USub;
   if (const std::optional<Int> integer = operand.integer())

@@ -102,6 +102,8 @@ std::partial_ordering order(const Value& a, const Value& b) {
 bool contains(const Value& container, const Value& item) {
   if (container.is<String>() && item.is<String>())
     return find_text(container.as<String>()->text, item.as<String>()->text) != std::string::npos;
+  if (container.is<String>() && &plain(item) != &item) return contains(container, plain(item));
+  if (item.is<EnumMember>() && &item.as<EnumMember>()->owner == container.as<EnumClass>()) return true;
   const auto is_item = [&](const Value& each) { return equal(each, item); };
   return container.is<EnumClass>() ? std::ranges::any_of(enum_members(container), is_item)
                                    : any_item(container, is_item);

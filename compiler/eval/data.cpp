@@ -1,6 +1,7 @@
 #include "compiler/eval/data.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/repr.hpp"
@@ -9,6 +10,14 @@
 
 namespace kukri::eval {
 namespace {
+
+/// Every bit up to a flag's highest, or -1 if a member is negative.
+std::int64_t flag_bits(const EnumClass& owner) {
+  Int all = 0;
+  for (const EnumMember& member : owner.members) all |= member.value.integer().value_or(0);
+  if (all < 0 || all > INT64_MAX) return -1;
+  return static_cast<std::int64_t>((std::uint64_t{1} << std::bit_width(static_cast<std::uint64_t>(all))) - 1);
+}
 
 std::optional<Type> enum_type(const EnumClass& owner) {
   std::optional<Scalar> common;
@@ -20,8 +29,9 @@ std::optional<Type> enum_type(const EnumClass& owner) {
     labels.push_back(fmt::format("{}={}", member.name, python_number(member.value).describe()));
   }
   // Integers on both sides of int64's range have no type that holds them exactly.
-  if (!common || (owner.is_int && !is_integer(*common))) return std::nullopt;
-  return Type::enumeration(owner.name, *common, owner.is_int, std::move(labels));
+  if (!common || ((owner.is_int || owner.is_flag) && !is_integer(*common))) return std::nullopt;
+  return Type::enumeration(owner.name, *common, owner.base, std::move(labels), owner.is_flag ? flag_bits(owner) : 0)
+      .overriding(owner.own_methods);
 }
 
 }  // namespace
@@ -52,10 +62,17 @@ std::variant<std::vector<std::size_t>, std::string> NamedTupleClass::bind(std::s
   return sources;
 }
 
-std::string EnumMember::describe() const { return owner.name + "." + name; }
+std::string EnumMember::describe() const {
+  return name.empty() ? fmt::format("{}({})", owner.name, value.integer().value_or(0)) : owner.name + "." + name;
+}
 
-EnumClass::EnumClass(std::string name, const std::vector<std::pair<std::string, Value>>& entries, bool is_int)
-    : name(std::move(name)), is_int(is_int) {
+EnumClass::EnumClass(std::string name, const std::vector<std::pair<std::string, Value>>& entries, EnumBase base,
+                     OwnMethods own_methods)
+    : name(std::move(name)),
+      base(base),
+      is_int(base == EnumBase::IntEnum || base == EnumBase::IntFlag),
+      is_flag(base == EnumBase::Flag || base == EnumBase::IntFlag),
+      own_methods(std::move(own_methods)) {
   for (const auto& entry : entries) {
     const auto same = std::ranges::find_if(members, [&](const EnumMember& member) {
       return !member.value.poison() && !entry.second.poison() && !member.value.is<Array>() &&
@@ -73,6 +90,16 @@ std::optional<Value> enum_member(const Value& enum_class, std::string_view name)
     if (label == name) return std::shared_ptr<Object>(owner, member);
   }
   return std::nullopt;
+}
+
+Value flag_member(const Value& enum_class, Int bits) {
+  const std::shared_ptr<EnumClass> owner = enum_class.share<EnumClass>();
+  for (std::deque<EnumMember>* const known : {&owner->members, &owner->combinations}) {
+    for (EnumMember& member : *known) {
+      if (member.value.integer() == bits) return std::shared_ptr<Object>(owner, &member);
+    }
+  }
+  return std::shared_ptr<Object>(owner, &owner->combinations.emplace_back(*owner, "", bits));
 }
 
 std::string Bytes::describe() const { return "the bytes " + string_repr(text, true); }

@@ -8,9 +8,18 @@
 
 namespace kukri::eval {
 
+/// The methods and fields of its base that a class replaces, in alphabetical order. kukri runs none of them.
+using OwnMethods = std::vector<std::string>;
+
 struct NamedTupleClass final : Object {
-  NamedTupleClass(std::string name, std::vector<std::string> labels, Values defaults = {})
-      : name(std::move(name)), labels(std::move(labels)), defaults(std::move(defaults)) {}
+  NamedTupleClass(std::string name, std::vector<std::string> labels, Values defaults, OwnMethods own_methods)
+      : name(std::move(name)),
+        labels(std::move(labels)),
+        defaults(std::move(defaults)),
+        own_methods(std::move(own_methods)) {}
+  Type type(std::vector<Type> members) const {
+    return Type::named_tuple(name, labels, std::move(members)).overriding(own_methods);
+  }
   std::string describe() const override { return "the named tuple class '" + name + "'"; }
 
   /// Where each field's value is among the positional arguments, the keywords and the defaults, counted in that
@@ -21,41 +30,53 @@ struct NamedTupleClass final : Object {
   std::string name;
   std::vector<std::string> labels;
   Values defaults;  ///< Of the last fields.
+  OwnMethods own_methods;
+  std::vector<std::string> subclasses;  ///< Their names, at any depth.
 };
 
+/// With no labels, an instance of any other subclass of `tuple` that has methods of its own.
 struct NamedTuple final : Sequence {
-  NamedTuple(std::string name, std::vector<std::string> labels, Values items)
-      : Sequence(std::move(items)), name(std::move(name)), labels(std::move(labels)) {}
+  NamedTuple(std::string name, std::vector<std::string> labels, Values items, OwnMethods own_methods)
+      : Sequence(std::move(items)),
+        name(std::move(name)),
+        labels(std::move(labels)),
+        own_methods(std::move(own_methods)) {}
+  Type type(std::vector<Type> members) const {
+    return Type::named_tuple(name, labels, std::move(members)).overriding(own_methods);
+  }
   std::string describe() const override { return "a named tuple '" + name + "'"; }
 
   std::string name;
   std::vector<std::string> labels;
+  OwnMethods own_methods;
 };
 
 struct EnumClass;
 
 struct EnumMember final : Object {
-  EnumMember(const EnumClass& owner, std::string name, Value value)
+  EnumMember(EnumClass& owner, std::string name, Value value)
       : owner(owner), name(std::move(name)), value(std::move(value)) {}
   std::string describe() const override;
 
-  const EnumClass& owner;  ///< A value of the member keeps it alive.
-  std::string name;
+  EnumClass& owner;  ///< A value of the member keeps it alive.
+  std::string name;  ///< Empty for a combination of flags.
   Value value;
 };
 
 struct EnumClass final : Object {
   /// The entries are Python's `__members__`, each with its `.value`: one that repeats a value is an alias.
-  /// `is_int` is for IntEnum and IntFlag.
-  EnumClass(std::string name, const std::vector<std::pair<std::string, Value>>& entries, bool is_int);
+  EnumClass(std::string name, const std::vector<std::pair<std::string, Value>>& entries, EnumBase base,
+            OwnMethods own_methods);
   EnumClass(const EnumClass&) = delete;
   EnumClass& operator=(const EnumClass&) = delete;
   std::string describe() const override { return "the enum '" + name + "'"; }
 
   std::string name;
-  bool is_int;
-  bool is_flag = false;
+  EnumBase base;
+  bool is_int, is_flag;
+  OwnMethods own_methods;
   std::deque<EnumMember> members;
+  std::deque<EnumMember> combinations;  ///< Those of a flag's members that have been asked for.
   std::vector<std::pair<std::string, EnumMember*>> by_name;
   /// Absent unless every value is a number. The members of any other enum take no storage, as functions do.
   std::optional<Type> type;
@@ -63,6 +84,17 @@ struct EnumClass final : Object {
 
 /// The member of an EnumClass with this name.
 std::optional<Value> enum_member(const Value& enum_class, std::string_view name);
+
+/// The member of a flag that has these bits, whether or not it has a name.
+Value flag_member(const Value& enum_class, Int bits);
+
+/// The members of a Namespace that stands for a live object, which also answers for its truth and its equality.
+class HostObject : public Scope {
+ public:
+  /// Each gives a bool, or a Poison.
+  virtual Value truth() = 0;
+  virtual Value equals(const Value& other) = 0;
+};
 
 /// A datetime64 or a timedelta64.
 struct Time final : Object {

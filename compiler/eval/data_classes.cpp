@@ -4,6 +4,7 @@
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/data_operations.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/special_methods.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri::eval {
@@ -12,7 +13,16 @@ namespace {
 using Args = const CallArguments&;
 using Entries = std::vector<std::pair<std::string, Value>>;
 
-constexpr std::string_view kEnumBases[] = {"enum.Enum", "enum.IntEnum", "enum.IntFlag"};
+struct KnownEnum {
+  std::string_view path;
+  EnumBase base;
+};
+
+constexpr KnownEnum kEnums[] = {{"enum.Enum", EnumBase::Enum},
+                                {"enum.Flag", EnumBase::Flag},
+                                {"enum.IntEnum", EnumBase::IntEnum},
+                                {"enum.IntFlag", EnumBase::IntFlag},
+                                {"enum.StrEnum", EnumBase::Mixed}};
 
 /// What `enum.auto()` gives. Its class numbers it once, so a second name for it is an alias.
 struct Automatic final : Object {
@@ -48,7 +58,16 @@ Entries entries_of(const Value& listing) {
   return entries;
 }
 
-Value make_named_tuple_class(const std::string& name, const Entries& entries, Values defaults) {
+OwnMethods own_methods_in(const Environment& body) {
+  OwnMethods own;
+  for (const Name name : body.order) {
+    if (name == "_missing_" || std::ranges::count(special_methods(), name.str()) > 0) own.push_back(name.str());
+  }
+  std::ranges::sort(own);
+  return own;
+}
+
+Value make_named_tuple_class(const std::string& name, const Entries& entries, Values defaults, OwnMethods own = {}) {
   std::vector<std::string> labels;
   for (const auto& entry : entries) {
     spend(std::ssize(labels) / 64);
@@ -56,45 +75,56 @@ Value make_named_tuple_class(const std::string& name, const Entries& entries, Va
     labels.push_back(entry.first);
   }
   if (defaults.size() > labels.size()) give_up("'{}' has more defaults than fields", name);
-  return make<NamedTupleClass>(name, std::move(labels), std::move(defaults));
+  return make<NamedTupleClass>(name, std::move(labels), std::move(defaults), std::move(own));
 }
 
-Value make_enum(const std::string& name, Entries entries, std::string_view base, Int start) {
+/// A StrEnum's member is a string, which `auto()` takes from its name.
+Value string_member(const std::string& label, const Value& value) {
+  if (!value.is<Automatic>()) return make<String>(require_text(value));
+  return call(attribute(make<String>(label), Name("lower")).value_or(Value()), {});
+}
+
+Value make_enum(const std::string& name, Entries entries, EnumBase base, Int start, OwnMethods own = {}) {
+  const bool is_flag = base == EnumBase::Flag || base == EnumBase::IntFlag;
+  // These members pass for their values in too many places to refuse each operation.
+  if (base != EnumBase::Enum && base != EnumBase::Flag) refuse_own_methods(name, own, special_methods());
   std::optional<Int> highest;
   for (auto& [label, value] : entries) {
     value = plain(value);
     require_known(value);
+    if (base == EnumBase::Mixed) value = string_member(label, value);
     if (const std::shared_ptr<Automatic> automatic = value.share<Automatic>()) {
       Int next = highest ? *highest + 1 : start;
       // A flag takes the next bit.
-      while (base == "enum.IntFlag" && highest && (next & (next - 1)) != 0) next += next & -next;
+      while (is_flag && highest && (next & (next - 1)) != 0) next += next & -next;
       automatic->number = next = automatic->number.value_or(next);
       value = next;
     }
     const std::optional<Int> integer = value.integer();
     if (integer) highest = std::max<Int>(highest.value_or(*integer), *integer);
-    if (base == "enum.Enum") continue;
-    if (!integer) give_up("the member '{}' of the IntEnum '{}' is {}", label, name, value.describe());
+    if (base == EnumBase::Enum || base == EnumBase::Mixed) continue;
+    if (!integer) give_up("the member '{}' of '{}' is {}, not an integer", label, name, value.describe());
     value = *integer;
   }
-  Value made = make<EnumClass>(name, entries, base != "enum.Enum");
-  made.as<EnumClass>()->is_flag = base == "enum.IntFlag";
-  return made;
+  return make<EnumClass>(name, entries, base, std::move(own));
 }
 
-Value enum_from_body(const ast::Class& node, Environment& body, std::string_view base) {
+Value enum_from_body(const ast::Class& node, Environment& body, EnumBase base) {
+  if (node.bases.size() > 1 || !node.keywords.empty())
+    give_up("the evaluator does not make an enum with other bases or with keywords");
   Entries entries;
   for (const Name name : body.order) {
     const Value value = body.read(name).value_or(Value());
     const bool defined = std::ranges::any_of(node.body, [name](const ast::Node* statement) {
       return statement->kind == ast::Kind::FunctionDef && statement->as<ast::Function>().name == name;
     });
-    if (name == "__new__" || name == "_generate_next_value_" || name == "_ignore_")
+    if (name == "__new__" || name == "_generate_next_value_" || name == "_ignore_" ||
+        (defined && (name == "value" || name == "name")))
       give_up("the evaluator does not run an enum's '{}'", name.str());
     const bool reserved = name.str().starts_with("__") || (name.str().starts_with('_') && name.str().ends_with('_'));
     if (!defined && !reserved && !value.is<Function>()) entries.emplace_back(name.str(), value);
   }
-  return make_enum(node.name.str(), std::move(entries), base, 1);
+  return make_enum(node.name.str(), std::move(entries), base, 1, own_methods_in(body));
 }
 
 Value named_tuple_from_body(const ast::Class& node, Environment& body) {
@@ -110,10 +140,14 @@ Value named_tuple_from_body(const ast::Class& node, Environment& body) {
     if (field.value == nullptr && !defaults.empty())
       give_up("the field '{}' has no default, but follows one that has", name.str());
   }
-  return make_named_tuple_class(node.name.str(), entries, std::move(defaults));
+  return make_named_tuple_class(node.name.str(), entries, std::move(defaults), own_methods_in(body));
 }
 
 Value make_named_tuple(const NamedTupleClass& owner, Args arguments) {
+  // Arithmetic, `==` and truth look for a class's own methods. What takes any sequence does not.
+  refuse_own_methods(owner.name, owner.own_methods,
+                     {"__len__", "__iter__", "__reversed__", "__getitem__", "__contains__", "__getattribute__",
+                      "__lt__", "__le__", "__gt__", "__ge__"});
   Values given = arguments.positional;
   std::vector<Name> keywords;
   for (const auto& [name, value] : arguments.keywords) {
@@ -125,10 +159,15 @@ Value make_named_tuple(const NamedTupleClass& owner, Args arguments) {
   given.insert(given.end(), owner.defaults.begin(), owner.defaults.end());
   Values items;
   for (const std::size_t source : std::get<0>(bound)) items.push_back(given[source]);
-  return make<NamedTuple>(owner.name, owner.labels, std::move(items));
+  return make<NamedTuple>(owner.name, owner.labels, std::move(items), owner.own_methods);
 }
 
 }  // namespace
+
+void refuse_own_methods(const std::string& owner, const OwnMethods& own, const std::vector<std::string>& methods) {
+  if (const auto found = std::ranges::find_first_of(own, methods); found != own.end())
+    give_up("the class '{}' has its own '{}', which kukri does not run", owner, *found);
+}
 
 void add_class_makers(NativeTable& table) {
   table["collections.namedtuple"] = table["typing.NamedTuple"] = [](Args a) {
@@ -137,8 +176,8 @@ void add_class_makers(NativeTable& table) {
     return make_named_tuple_class(require_text(a.require(0, "typename")), entries_of(a.require(1, "field_names")),
                                   defaults.is<None>() ? Values() : items_of(defaults));
   };
-  for (const std::string_view base : kEnumBases) {
-    table[std::string(base)] = [base](Args a) {
+  for (const KnownEnum& known : kEnums) {
+    table[std::string(known.path)] = [base = known.base](Args a) {
       a.allow(2, {"names", "start", "module", "qualname"});
       return make_enum(require_text(a.require(0)), entries_of(a.require(1, "names")), base,
                        require_int64(a.find(SIZE_MAX, "start").value_or(Int{1})));
@@ -156,12 +195,13 @@ void add_class_makers(NativeTable& table) {
 
 std::optional<Value> make_data_class(const Env& env, const ast::Class& node, const Value& base) {
   const std::string_view path = base.is<Builtin>() ? std::string_view(base.as<Builtin>()->path.str()) : "";
-  const bool is_enum = std::ranges::count(kEnumBases, path) > 0;
+  const auto* const known = std::ranges::find(kEnums, path, &KnownEnum::path);
+  const bool is_enum = known != std::end(kEnums);
   if (!is_enum && path != "typing.NamedTuple") return std::nullopt;
   const Env body = env->evaluator.new_environment(env->tree, &node.names, env);
   body->is_class_body = true;
   execute(body, node.body);
-  return is_enum ? enum_from_body(node, *body, path) : named_tuple_from_body(node, *body);
+  return is_enum ? enum_from_body(node, *body, known->base) : named_tuple_from_body(node, *body);
 }
 
 std::optional<Value> call_data_class(const Value& callee, const CallArguments& arguments) {
@@ -188,7 +228,7 @@ Values enum_items(const Value& enum_class) {
   Values members = enum_members(enum_class);
   if (!enum_class.as<EnumClass>()->is_flag) return members;
   std::erase_if(members, [](const Value& member) {
-    const Int bits = member.integer().value_or(0);
+    const Int bits = member.as<EnumMember>()->value.integer().value_or(0);
     return bits <= 0 || (bits & (bits - 1)) != 0;
   });
   return members;

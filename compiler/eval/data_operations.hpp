@@ -15,11 +15,15 @@ bool store_data_item(const Value& container, const Value& index, const Value& va
 std::optional<Value> data_binary(ast::BinaryOp op, const Value& left, const Value& right);
 std::optional<bool> data_equal(const Value& left, const Value& right);
 std::optional<bool> data_truth(const Value& value);
-/// An IntEnum's integer; any other value is itself.
+/// `~member` of a flag.
+std::optional<Value> data_unary(ast::UnaryOp op, const Value& operand);
+/// The value that a member of an IntEnum or a StrEnum acts as; any other value is itself.
 const Value& plain(const Value& value);
 
 // data_classes.cpp
 void add_class_makers(NativeTable& table);
+/// Gives up if the class has its own version of one of these methods.
+void refuse_own_methods(const std::string& owner, const OwnMethods& own, const std::vector<std::string>& methods);
 /// The class that a statement makes if it derives from an enum or from NamedTuple.
 std::optional<Value> make_data_class(const Env& env, const ast::Class& node, const Value& base);
 std::optional<Value> call_data_class(const Value& callee, const CallArguments& arguments);

@@ -1,6 +1,7 @@
 // cuda.jit, and the decorators of Numba's CPU compiler, whose functions kernels can call.
 #include <unordered_map>
 
+#include "compiler/eval/cpu_declarations.hpp"
 #include "compiler/eval/foreign.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/iterators.hpp"
@@ -99,8 +100,11 @@ Value decorate(const Value& target, const Value& signatures, const CallArguments
   function.role = for_cuda ? Role::Kernel : Role::Device;
   function.options = {};
   function.signatures.clear();
-  // Numba compiles a CPU function anew for a kernel, without its options or signatures.
-  if (!for_cuda) return make<Function>(std::move(function));
+  if (!for_cuda) {
+    // The other options are for Numba's CPU compiler.
+    function.options.cpu = cpu_declarations(signatures, arguments);
+    return make<Function>(std::move(function));
+  }
   std::vector<std::string> unknown;
   for (const auto& [name, value] : arguments.keywords) {
     if (name != "func_or_sig" && !set_option(function, name, value)) unknown.push_back("'" + name.str() + "'");

@@ -8,10 +8,15 @@ namespace kukri::eval {
 
 using Kind = ast::Parameter::Kind;
 
+std::optional<std::size_t> star_position(const ast::Function& definition) {
+  const auto star = std::ranges::find(definition.parameters, Kind::Star, &ast::Parameter::kind);
+  return star != definition.parameters.end() ? std::optional(star - definition.parameters.begin()) : std::nullopt;
+}
+
 void check_signature(const Function& function, const Signature& signature, bool as_kernel) {
   const Span where = function.definition->name_span;
   const std::vector<ast::Parameter>& parameters = function.definition->parameters;
-  const bool variadic = !parameters.empty() && parameters.back().kind == Kind::Star;
+  const bool variadic = star_position(*function.definition).has_value();
   if (variadic ? signature.parameters.size() + 1 < parameters.size()
                : signature.parameters.size() != parameters.size()) {
     Diagnostic(Code::Signature, where, "'{}' has {}, but the signature {} has {}", function.name(),

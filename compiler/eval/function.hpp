@@ -8,6 +8,13 @@ namespace kukri::eval {
 
 struct Linked;
 
+/// What `njit` declares of a function. A kernel's call of it converts as a call on the host does.
+struct CpuDeclarations {
+  /// Each has one type for each parameter. `none` stands for a type that kernels lack, and takes anything.
+  std::vector<Signature> signatures;
+  std::vector<std::pair<Name, Type>> locals;
+};
+
 /// What `cuda.jit` takes besides signatures.
 struct JitOptions {
   bool fastmath = false;
@@ -23,6 +30,7 @@ struct JitOptions {
   int shared_carveout = -1;
   bool cache = false;
   std::vector<std::shared_ptr<const Linked>> link;
+  std::shared_ptr<const CpuDeclarations> cpu;  ///< Null unless there are any.
 };
 
 enum class Role : std::uint8_t {
@@ -44,6 +52,9 @@ struct Function final : Object {
   JitOptions options;
   std::vector<Signature> signatures;
 };
+
+/// Which parameter is `*args`. A signature lists its members in its place.
+std::optional<std::size_t> star_position(const ast::Function& definition);
 
 /// Throws CompileError unless the signature has the function's parameter count and, for a kernel, is void.
 void check_signature(const Function& function, const Signature& signature, bool as_kernel);

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "compiler/eval/cpu_declarations.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/types/merge.hpp"
@@ -112,12 +113,13 @@ Value decorate(const Value& target, const Value& signatures, const std::optional
         give_up("the identity must be a number, None or 'reorderable', not {}", value.describe());
       ufunc.identity = value.number() ? value : Value();
       ufunc.reorderable = !value.is<None>();
-    } else if (name != "nopython" && name != "nogil" && name != "writable_args") {
+    } else if (name != "nopython" && name != "nogil" && name != "locals" && name != "writable_args") {
       options.keywords.emplace_back(name, value);
     }
   }
   ufunc.reorderable = ufunc.reorderable || ufunc.target != Target::Cpu;
   ufunc.function = device_function(target, signatures, options);
+  ufunc.function->options.cpu = cpu_declarations({}, a);
   ufunc.inputs = ufunc.function->parameter_count();
   const auto is_positional = [](const ast::Parameter& each) { return each.kind < ast::Parameter::Kind::Star; };
   if (ufunc.inputs == 0 || !std::ranges::all_of(ufunc.function->definition->parameters, is_positional))

@@ -34,9 +34,9 @@ class Fingerprint {
   }
 
   void add(const eval::JitOptions& options) {
-    // Linked code has keys of its own.
+    // Linked code has keys of its own, and what `njit` declares is in the IR.
     const auto& [fastmath, debug, lineinfo, sanitize, optimize, force_inline, weak_literals, max_registers,
-                 launch_bounds, shared_carveout, cache, link] = options;
+                 launch_bounds, shared_carveout, cache, link, cpu] = options;
     key_.add(fastmath, debug, lineinfo, sanitize, optimize, force_inline, weak_literals, max_registers, launch_bounds);
   }
 

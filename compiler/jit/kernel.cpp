@@ -57,7 +57,7 @@ void Kernel::add_argument(rt::Arguments& arguments, const eval::Value& value) {
     add_argument(arguments, eval::for_kernels(value));
   } else if (const auto* const named = value.as<eval::NamedTuple>()) {
     add_argument(arguments, eval::make<eval::Tuple>(named->items));
-    arguments.types.back() = Type::named_tuple(named->name, named->labels, arguments.types.back().members());
+    arguments.types.back() = named->type(arguments.types.back().members());
   } else if (const auto* const record = value.as<eval::Record>()) {
     add_argument(arguments, record->cell);
     const Type cell = arguments.types.back();
@@ -75,11 +75,12 @@ void Kernel::add_argument(rt::Arguments& arguments, const eval::Value& value) {
 void Kernel::complete(rt::Arguments& arguments) {
   const std::size_t given = arguments.types.size();
   const std::vector<ast::Parameter>& parameters = function_->definition->parameters;
-  if (given == parameters.size()) return;
+  if (given == parameters.size() && !eval::star_position(*function_->definition)) return;
   const auto bound = eval::bind_arguments(*function_->definition, given, {});
   if (const std::string* const fault = std::get_if<std::string>(&bound)) throw Error(ErrorKind::Type, *fault);
-  for (std::size_t i = given; i < parameters.size(); ++i) {
-    if (const std::optional<eval::Value>& value = function_->defaults[i]) add_argument(arguments, *value);
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const std::optional<eval::Value>& value = function_->defaults[i];
+    if (value && std::get<0>(bound)[i].arguments.empty()) add_argument(arguments, *value);
   }
 }
 

@@ -31,6 +31,7 @@ std::vector<Type> alternatives(Type type) { return type.is(TypeKind::Choice) ? t
 Type present(Type type) { return type.is(TypeKind::Optional) ? type.element() : type; }
 
 Type merge_numbers(Type a, Type b) {
+  if (mixes_signs(a, b)) return Type::int65();
   if (a.is_weak() && b.is_weak()) return Type::weak(promote(a.scalar(), b.scalar()));
   if (b.is_weak()) std::swap(a, b);
   const bool adapts = a.is_weak() && (b.is_float() || b.is_complex());
@@ -60,11 +61,11 @@ std::optional<Type> merge_same_kind(Type a, Type b) {
   }
   if (!a.is(TypeKind::Tuple) && !(a.is(TypeKind::Composite) && a.form() == b.form())) return std::nullopt;
   std::optional<std::vector<Type>> members = merge_members(a, b);
-  if (!members || a.name() != b.name() || a.labels() != b.labels()) return std::nullopt;
-  // A range has no floats: where a uint64 meets a signed integer it counts in int64, as `range()` itself does.
-  if (a.is(Form::Range)) std::ranges::replace(*members, Type(Scalar::Float64), Type(Scalar::Int64));
-  if (a.is(TypeKind::Composite)) return Type::composite(a.form(), std::move(*members));
-  return Type::named_tuple(a.name(), a.labels(), std::move(*members));
+  if (!members || a.name() != b.name() || a.labels() != b.labels() || a.own_methods() != b.own_methods())
+    return std::nullopt;
+  // Where a uint64 meets a signed integer a range counts in int64, as `range()` itself does.
+  if (a.is(Form::Range)) std::ranges::replace(*members, Type::int65(), Type(Scalar::Int64));
+  return a.with_members(std::move(*members));
 }
 
 }  // namespace
@@ -77,6 +78,13 @@ Scalar promote(Scalar a, Scalar b) {
     if (holds(candidate, a) && holds(candidate, b)) return candidate;
   }
   return Scalar::Complex128;
+}
+
+bool mixes_signs(Type a, Type b) {
+  const auto is_whole = [](Type type) { return type.is_integer() || type.is(Scalar::Bool); };
+  if (!is_whole(a) || !is_whole(b)) return false;
+  if (a.is_int65() || b.is_int65()) return true;
+  return (a.is(Scalar::UInt64) && is_signed(b.scalar())) || (b.is(Scalar::UInt64) && is_signed(a.scalar()));
 }
 
 Scalar weak_beside(Scalar weak, Scalar other) {

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _native, _values, types
+from kukri import _classes, _native, _values, types
 
 
 class _Kind(enum.IntEnum):
@@ -27,11 +27,14 @@ def classify(kind: type) -> tuple[int, _native.Type | None, object]:
     if issubclass(kind, _native.Array):
         return int(_Kind.ARRAY), None, None
     if issubclass(kind, np.bool_ | np.number) and not issubclass(kind, np.timedelta64):
+        _classes.refuse_operators(kind, _classes.own_methods(kind))
         return int(_Kind.NUMPY_NUMBER), types.from_dtype(kind)._type, None
     if issubclass(kind, tuple) and not issubclass(kind, enum.Enum):
-        labels = list(getattr(kind, "_fields", ()))
-        outline = _native.Type.tuple(kind.__name__, labels, []) if hasattr(kind, "_fields") else None
-        return int(_Kind.TUPLE), outline, None
+        own = _classes.of_tuple(kind)
+        if not own and not hasattr(kind, "_fields"):
+            return int(_Kind.TUPLE), None, None
+        outline = _native.Type.tuple(kind.__name__, list(getattr(kind, "_fields", ())), [])
+        return int(_Kind.TUPLE), outline.overriding(own), None
     cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
     if cupy is not None and issubclass(kind, cupy.ndarray):
         return int(_Kind.CUPY), None, cupy.cuda.get_current_stream

@@ -1,7 +1,7 @@
 """Stand-ins for Numba's CPU decorators. Kernels can call these functions; on the host they run as plain Python."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, MethodType
 from typing import Any, NoReturn, TypeVar
 
@@ -30,12 +30,23 @@ def farray(ptr: object, shape: object, dtype: object = None) -> NoReturn:
 class HostFunction:
     __qualname__: str
 
-    def __init__(self, function: FunctionType) -> None:
+    def __init__(
+        self, function: FunctionType, signatures: Iterable[object] = (), variables: Mapping[str, object] | None = None
+    ) -> None:
         functools.update_wrapper(self, function)
         self.py_func = function
+        self._signatures, self._locals = list(signatures), dict(variables or {})
+
+    @functools.cached_property
+    def _run(self) -> Callable[..., Any]:
+        if not self._signatures and not self._locals:
+            return self.py_func
+        from kukri import _host_calls
+
+        return _host_calls.runner_of(self)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self.py_func(*arguments, **keywords)
+        return self._run(*arguments, **keywords)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -43,13 +54,17 @@ class HostFunction:
     def __reduce__(self) -> tuple[Any, ...]:
         from kukri._pickling import ByValue
 
-        return HostFunction, (ByValue(self.py_func),)
+        return HostFunction, (ByValue(self.py_func), self._signatures, self._locals)
 
 
 def jit(function_or_signature: Any = None, **options: Any) -> Any:
-    """Signatures and options are for Numba's CPU compiler. A kernel compiles the function anew without them."""
-    function = getattr(function_or_signature, "py_func", function_or_signature)
-    return HostFunction(function) if isinstance(function, FunctionType) else HostFunction
+    """Signatures and `locals` convert values, in a kernel and on the host. Numba's other options are ignored."""
+    given = options.get("signature_or_function", function_or_signature)
+    function = getattr(given, "py_func", given)
+    if isinstance(function, FunctionType):
+        return HostFunction(function, (), options.get("locals"))
+    signatures = [] if given is None else given if isinstance(given, list) else [given]
+    return functools.partial(HostFunction, signatures=signatures, variables=options.get("locals"))
 
 
 njit = jit

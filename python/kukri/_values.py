@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _source, errors, types
+from kukri import _classes, _declarations, _source, errors, types
 from kukri._host_functions import HostFunction
 from kukri._native import Value
 from kukri._unsupported import REPLACED, Unsupported
@@ -81,6 +81,36 @@ class Scope:
         return [name for name in self._names() if isinstance(name, str)]
 
 
+class _Object(Scope):
+    """The attributes of a live object, which also says whether it is true and what it equals."""
+
+    def __init__(self, thing: object) -> None:
+        super().__init__(lambda name: getattr(thing, name), lambda: dir(thing))
+        self._thing = thing
+
+    def truth(self) -> Value:
+        try:
+            return Value.boolean(bool(self._thing))
+        except Exception as error:
+            return _unknown(error)
+
+    def equals(self, other: "_Object | str | None") -> Value:
+        that = other._thing if isinstance(other, _Object) else other
+        try:
+            same, differs = self._thing == that, self._thing != that
+        except Exception as error:
+            return _unknown(error)
+        if isinstance(same, bool | np.bool_) and isinstance(differs, bool | np.bool_) and same != differs:
+            return Value.boolean(bool(same))
+        return Value.unknown(f"'==' and '!=' of a '{type(self._thing).__name__}' do not give opposite bools", "")
+
+    def equals_any(self, description: str) -> Value:
+        """For what the compiler cannot hand back to Python."""
+        if type(self._thing).__eq__ is object.__eq__:
+            return Value.boolean(False)
+        return Value.unknown(f"a kernel cannot compare a '{type(self._thing).__name__}' with {description}", "")
+
+
 def scope_of(function: FunctionType) -> Scope:
     code = function.__code__
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
@@ -128,7 +158,7 @@ def _plain(thing: object) -> Value | None:
         case EllipsisType():
             return Value.ellipsis()
         case str():
-            return Value.string(str(thing))
+            return Value.string(str.__str__(thing))
         case bytes():
             return Value.bytes(bytes(thing))
         case np.datetime64() | np.timedelta64():
@@ -194,8 +224,19 @@ def undecorated(thing: Any) -> object:
     return thing
 
 
+def _declared(thing: object, function: FunctionType, declared: _declarations.Declarations) -> Known:
+    """A function of Numba's CPU compiler that has signatures or `locals`."""
+    plain = convert_function(function, scope_of(function))
+    signatures = Value.list([_signature(each) for each in declared.signatures])
+    variables = [(Value.string(name), Value.type(kind._type, False)) for name, kind in declared.locals.items()]
+    decorator = Value.library("kukri.vectorize" if declared.is_ufunc else "kukri.njit")
+    assert decorator is not None
+    decorator = decorator.call([signatures], [("locals", Value.dict(variables))])
+    return Known(decorator.call([plain.value], []), thing, plain)
+
+
 def _namespace(thing: object) -> Known:
-    scope = Scope(lambda name: getattr(thing, name), lambda: dir(thing))
+    scope = _Object(thing)
     if isinstance(thing, ModuleType | type):
         description = f"the {'class' if isinstance(thing, type) else 'module'} '{thing.__name__}'"
     else:
@@ -204,22 +245,28 @@ def _namespace(thing: object) -> Known:
 
 
 def _enum_class(kind: type[enum.Enum]) -> Known:
-    members = {name: convert(member.value) for name, member in kind.__members__.items()}
+    base, own = _classes.of_enum(kind)
+    members = {name: convert(member._value_) for name, member in kind.__members__.items()}
     entries = [(name, known.value) for name, known in members.items()]
-    return Known(Value.enum_class(kind.__name__, entries, issubclass(kind, int)), kind, members)
+    return Known(Value.enum_class(kind.__name__, entries, base, own), kind, members)
 
 
 def _enum_member(member: enum.Enum) -> Known:
     owner = convert(type(member))
-    # A combination of flags is no member of its own.
-    value = owner.value.enum_member(member.name or "") or convert(member.value).value
+    value = owner.value.enum_member(member._name_ or "")
+    if value is None and isinstance(member, enum.Flag) and 0 <= member._value_ < 2**63:
+        value = owner.value.flag_member(member._value_)
+    if value is None and not isinstance(member, int):
+        raise TypeError(f"{member!r} is none of the members that its class lists")
+    value = value or convert(member._value_).value
     return Known(value, member, owner)
 
 
 def _named_tuple_class(kind: Any) -> Known:
     defaults = [convert(value) for value in getattr(kind, "_field_defaults", {}).values()]
     values = [known.value for known in defaults]
-    return Known(Value.named_tuple_class(kind.__name__, list(kind._fields), values), kind, defaults)
+    own, subclasses = _classes.of_tuple(kind), _classes.subclass_names(kind)
+    return Known(Value.named_tuple_class(kind.__name__, list(kind._fields), values, own, subclasses), kind, defaults)
 
 
 def _from_buffer(array: Any) -> Any:
@@ -229,6 +276,11 @@ def _from_buffer(array: Any) -> Any:
 
 def _is_from_buffer(method: MethodType | BuiltinMethodType) -> bool:
     return method.__name__ == "from_buffer" and type(method.__self__).__name__ == "FFI"
+
+
+def _refuse_subclass(kind: type) -> None:
+    if kind.__module__ not in ("builtins", "numpy"):
+        _classes.refuse_operators(kind, _classes.own_methods(kind))
 
 
 def _convert_single(thing: Any) -> Known:
@@ -244,6 +296,10 @@ def _convert_single(thing: Any) -> Known:
         return _enum_class(thing)
     if isinstance(thing, type) and issubclass(thing, tuple) and hasattr(thing, "_fields"):
         return _named_tuple_class(thing)
+    if isinstance(function := undecorated(thing), FunctionType) and (declared := _declarations.of(thing)):
+        return _declared(thing, function, declared)
+    if isinstance(thing, int | float | complex | str | bytes | np.number):
+        _refuse_subclass(type(thing))
     value = _plain(thing) or _type(thing) or library_value(thing) or _array(thing)
     if value is not None:
         return Known(value, thing)
@@ -259,11 +315,15 @@ def _convert_single(thing: Any) -> Known:
 def _parts(thing: object) -> Iterable[object] | None:
     if isinstance(thing, enum.Enum):
         return None
+    if isinstance(thing, dict | list):
+        _refuse_subclass(type(thing))
     if isinstance(thing, dict):
         return [each for entry in thing.items() for each in entry]
     if isinstance(thing, slice):
         return thing.start, thing.stop, thing.step
-    return thing if isinstance(thing, tuple | list) else None
+    if isinstance(thing, tuple):
+        return tuple.__iter__(thing)
+    return thing if isinstance(thing, list) else None
 
 
 def _container(thing: object, values: list[Value]) -> Value:
@@ -271,9 +331,12 @@ def _container(thing: object, values: list[Value]) -> Value:
         return Value.dict(list(zip(values[::2], values[1::2], strict=True)))
     if isinstance(thing, slice):
         return Value.slice(*values)
-    if hasattr(thing, "_fields"):
-        return Value.named_tuple(type(thing).__name__, list(thing._fields), values)
-    return Value.list(values) if isinstance(thing, list) else Value.tuple(values)
+    if isinstance(thing, list):
+        return Value.list(values)
+    own = _classes.of_tuple(type(thing))
+    if own or hasattr(thing, "_fields"):
+        return Value.named_tuple(type(thing).__name__, list(getattr(thing, "_fields", ())), values, own)
+    return Value.tuple(values)
 
 
 # The compiler tells objects apart by identity, so one object has to give one value. Each entry keeps its object alive.
@@ -284,7 +347,8 @@ def convert(thing: object, seen: dict[int, Known] | None = None) -> Known:
     """`seen` has the containers met so far in an outer one, which may hold each of them many times over."""
     if isinstance(thing, Convertible):
         return thing._known
-    thing = undecorated(thing)
+    if _declarations.of(thing) is None:
+        thing = undecorated(thing)
     seen = {} if seen is None else seen
     if id(thing) in seen:
         return seen[id(thing)]

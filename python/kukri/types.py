@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kukri import _host_functions, _install, _native, _unsupported
+from kukri import _classes, _host_functions, _install, _native, _unsupported
 
 _interned: dict[int, "Type"] = {}
 
@@ -257,11 +257,12 @@ class BaseTuple(Type):
         return self.types[key] if isinstance(key, int) else super().__getitem__(key)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _tuple_of, (self.types, self._type.name, self._type.labels)
+        return _tuple_of, (self.types, self._type.name, self._type.labels, self._type.own_methods)
 
 
-def _tuple_of(members: Iterable[Any], name: str = "", labels: Iterable[str] = ()) -> Any:
-    return wrap(_native.Type.tuple(name, list(labels), [as_type(member)._type for member in members]))
+def _tuple_of(members: Iterable[Any], name: str = "", labels: Iterable[str] = (), own: Iterable[str] = ()) -> Any:
+    native = _native.Type.tuple(name, list(labels), [as_type(member)._type for member in members])
+    return wrap(native.overriding(list(own)))
 
 
 class Tuple(BaseTuple):
@@ -275,7 +276,7 @@ class UniTuple(BaseTuple, _Holder):
 
 
 def NamedTuple(types: Iterable[Any], cls: Any) -> Any:
-    return _tuple_of(types, cls.__name__, cls._fields)
+    return _tuple_of(types, cls.__name__, cls._fields, _classes.of_tuple(cls))
 
 
 class FunctionType(Type):

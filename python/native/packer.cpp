@@ -208,7 +208,7 @@ void Packer::add_tuple(nb::handle tuple, Type outline) {
   --depth_;
   arguments.group(items.size());
   Type& type = arguments.types.back();
-  if (!outline.name().empty()) type = Type::named_tuple(outline.name(), outline.labels(), type.members());
+  if (!outline.name().empty()) type = outline.with_members(type.members());
 }
 
 void Packer::add_numpy_array(nb::handle object) {

@@ -75,11 +75,13 @@ void bind_types(nb::module_& module) {
       .def_static("optional", Type::optional)
       .def_static("tuple", Type::named_tuple)
       .def_static("function", Type::function)
+      .def("overriding", &Type::overriding)
       .def("__str__", &Type::str)
       .def_prop_ro("identity", [](Type type) { return std::bit_cast<std::intptr_t>(type); })
       .def_prop_ro("family", family_of)
       .def_prop_ro("members", [](Type type) { return type.members(); })
       .def_prop_ro("labels", [](Type type) { return type.labels(); })
+      .def_prop_ro("own_methods", [](Type type) { return type.own_methods(); })
       .def_prop_ro("has_constants", has_constants)
       .def_prop_ro("awaits_function", awaits_function)
       .def_prop_ro("fields", fields_of)
@@ -90,6 +92,10 @@ void bind_types(nb::module_& module) {
       .def_prop_ro("aligned", &Type::aligned)
       .def_prop_ro("aligned_struct", &Type::is_aligned_struct)
       .def_prop_ro("item_size", &Type::item_size);
+  module.def("best_match", [](const std::vector<std::vector<Type>>& candidates, const std::vector<Type>& arguments) {
+    const std::optional<Match> match = best_match(candidates, arguments);
+    return match ? std::optional(match->index) : std::nullopt;
+  });
   module.def("type_names", numba_type_names);
   module.def("parse_signature", [](const std::string& text) {
     const Signature signature = parse_signature(text);

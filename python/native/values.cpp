@@ -6,6 +6,7 @@
 #include "compiler/eval/data.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/library.hpp"
+#include "compiler/eval/special_methods.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "python/native/binding.hpp"
@@ -24,7 +25,7 @@ Value unknown(std::string reason, std::string way_out) {
 }
 
 /// Asks a kukri._values.Scope. The reference is weak, as Python's collector cannot see a cycle through the compiler.
-class LiveScope final : public eval::Scope {
+class LiveScope final : public eval::HostObject {
  public:
   explicit LiveScope(nb::handle scope) : reference_(hold(nb::weakref(scope))) {}
 
@@ -41,7 +42,27 @@ class LiveScope final : public eval::Scope {
     return scope.is_none() ? std::vector<std::string>() : nb::cast<std::vector<std::string>>(scope.attr("names")());
   }
 
+  Value truth() override { return ask("truth"); }
+
+  Value equals(const Value& other) override {
+    const HeldGil gil;
+    const auto* const holder = other.as<eval::Namespace>();
+    if (const auto* const live = holder != nullptr ? dynamic_cast<LiveScope*>(holder->members.get()) : nullptr)
+      return ask("equals", nb::handle(live->reference_.get())());
+    if (const auto* const text = other.as<eval::String>()) return ask("equals", text->text);
+    if (other.is<eval::None>()) return ask("equals", nb::none());
+    return ask("equals_any", other.describe());
+  }
+
  private:
+  template <class... Arguments>
+  Value ask(const char* question, const Arguments&... arguments) const {
+    const HeldGil gil;
+    const nb::object scope = nb::handle(reference_.get())();
+    if (scope.is_none()) return unknown("the object no longer exists", "");
+    return nb::cast<Value>(scope.attr(question)(arguments...));
+  }
+
   std::shared_ptr<PyObject> reference_;
 };
 
@@ -145,19 +166,32 @@ void bind_data(nb::class_<Value>& values) {
   using Text = const std::string&;
   using Labels = const std::vector<std::string>&;
   using Entries = const std::vector<std::pair<std::string, Value>>&;
-  values.def_static("named_tuple", make<eval::NamedTuple, Text, Labels, const Values&>)
-      .def_static("named_tuple_class", make<eval::NamedTupleClass, Text, Labels, const Values&>)
-      .def_static("enum_class",
-                  [](Text name, Entries entries, bool is_int) { return make<eval::EnumClass>(name, entries, is_int); })
+  values.def_static("named_tuple", make<eval::NamedTuple, Text, Labels, const Values&, Labels>)
+      .def_static("named_tuple_class",
+                  [](Text name, Labels labels, const Values& defaults, Labels own, Labels subclasses) {
+                    Value made = make<eval::NamedTupleClass>(name, labels, defaults, own);
+                    made.as<eval::NamedTupleClass>()->subclasses = subclasses;
+                    return made;
+                  })
+      .def_static("enum_class", [](Text name, Entries entries, EnumBase base,
+                                   Labels own) { return make<eval::EnumClass>(name, entries, base, own); })
       .def_static("time", [](Type type, std::int64_t count) { return make<eval::Time>(type, count); })
       .def_static("bytes",
                   [](const nb::bytes& data) { return make<eval::Bytes>(std::string(data.c_str(), data.size())); })
+      .def("flag_member", [](const Value& self, std::int64_t bits) { return eval::flag_member(self, bits); })
       .def("enum_member", [](const Value& self, Text name) { return eval::enum_member(self, name); });
 }
 
 }  // namespace
 
 void bind_values(nb::module_& module) {
+  nb::enum_<EnumBase>(module, "EnumBase")
+      .value("ENUM", EnumBase::Enum)
+      .value("FLAG", EnumBase::Flag)
+      .value("INT_ENUM", EnumBase::IntEnum)
+      .value("INT_FLAG", EnumBase::IntFlag)
+      .value("MIXED", EnumBase::Mixed);
+  module.def("special_methods", [] { return eval::special_methods(); });
   nb::class_<Value> values(module, "Value");
   bind_data(values);
   values.def_static("none", [] { return Value(); })

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "compiler/jit/module.hpp"
@@ -43,8 +44,21 @@ std::string in_numbas_words(Type type) {
   return type.members()[0] == type.members()[1] ? "UniTuple(" + type.element().str() + " x 2)" : "Tuple" + type.str();
 }
 
+/// Whether a uint64 meets a signed integer in an operation that gives integers, which are then int65.
+bool gives_int65(const Row& row) {
+  if (row.op == "round" && row.right.empty()) return row.left == "uint64";
+  static const std::set<std::string> kOperators = {"+", "-", "*", "//", "%", "&", "|", "^", "**", "pow", "<<"};
+  static const std::set<std::string> kMerging = {"min", "max", "unify", "divmod"};
+  if (row.left != "uint64" && row.right != "uint64") return false;
+  if (row.op == "<<" && row.left == "uint64") return false;
+  const std::string& other = row.left == "uint64" ? row.right : row.left;
+  if (other == "bool") return kOperators.contains(row.op);
+  return other.starts_with("int") && (kOperators.contains(row.op) || kMerging.contains(row.op));
+}
+
 /// What lang-spec/numbers.md says that kukri does instead.
 std::string expected_of(const Row& row) {
+  if (gives_int65(row)) return row.op == "divmod" ? "UniTuple(int65 x 2)" : "int65";
   const bool has_complex = row.left.starts_with("complex") || row.right.starts_with("complex");
   if (row.op == "min" || row.op == "max") {
     if (has_complex) return "error";
@@ -63,7 +77,9 @@ std::string result_of(const std::shared_ptr<eval::Function>& function, const Row
     return kWords[static_cast<int>(conversion(left, right))];
   }
   try {
-    return in_numbas_words(jit::check({.function = function, .signature = {{left, right}}, .as_kernel = false}).result);
+    // The variable's type, since an int65 does not leave the language.
+    const auto checked = jit::check({.function = function, .signature = {{left, right}}, .as_kernel = false});
+    return in_numbas_words(checked.typings.back().variables.back().type);
   } catch (const CompileError&) {
     return "error";
   }
@@ -72,7 +88,7 @@ std::string result_of(const std::shared_ptr<eval::Function>& function, const Row
 TEST(ResultTypes, AreNumbasOrAreListedDifferences) {
   std::size_t count = 0;
   for (const auto& [op, rows] : read_rows()) {
-    const std::string source = "import math\ndef f(a, b):\n    return " + expression_for(rows.front()) + "\n";
+    const std::string source = "import math\ndef f(a, b):\n    result = " + expression_for(rows.front()) + "\n";
     jit::Module module(std::make_shared<SourceFile>("types.py", source), {}, {});
     const std::shared_ptr<eval::Function> function = module.function("f", false);
     for (const Row& row : rows)

@@ -39,7 +39,7 @@ def greatest(items):
 def total(items, start):
     result = 0 if start is None else start
     for item in items:
-        result += item
+        result = result + item
     return result
 
 

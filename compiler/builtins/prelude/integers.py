@@ -69,4 +69,4 @@ def modular_power(base, exponent, modulus):
             result = modular_product(result, factor, size)
         factor = modular_product(factor, factor, size)
         count >>= 1
-    return type(modulus)(result - size if modulus < 0 and result != 0 else result)
+    return result + modulus if modulus < 0 and result != 0 else result

@@ -56,6 +56,22 @@ def leads_cycle(target, source, gap, first):
             return False
 
 
+def orders_that_spoil(target, source, may_overlap):
+    """Whether filling the target from its start, and from its end, writes a part of the source before it is read."""
+    gap = int64(source.ctypes.data - target.ctypes.data)
+    forward = backward = False
+    if not may_overlap or (gap == 0 and source.strides == target.strides and source.itemsize == target.itemsize):
+        return forward, backward
+    step = min(source.itemsize, target.itemsize)
+    for reader in range(target.size):
+        start = gap + offset_of(source, reader)
+        for offset in range(start + step - target.itemsize, start + source.itemsize, step):
+            writer = position_of(target, offset)
+            forward |= 0 <= writer < reader
+            backward |= writer > reader
+    return forward, backward
+
+
 def put(target, position, value, combine):
     target.flat[position] = value if combine is None else combine(target.flat[position], value)
 

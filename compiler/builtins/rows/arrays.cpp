@@ -44,8 +44,30 @@ Val enumerate_elements(Context& c, const Vals& a) {
   return composite_of(Form::Zip, {composite_of(Form::NdIndex, members_of(int64_tuple(array.shape))), flat(c, array)});
 }
 
+/// A strided array's elements, with the axes turned and sorted so that C order follows their addresses.
+Array in_memory_order(ir::Builder& b, Array array) {
+  for (std::size_t axis = 0; axis < array.strides.size(); ++axis) {
+    ir::ValueId& stride = array.strides[axis];
+    const ir::ValueId last = b.op(Op::SMax, {b.op(Op::Sub, {array.shape[axis], b.i64(1)}), b.i64(0)});
+    array.data = b.offset(array.data, b.op(Op::Mul, {last, b.op(Op::SMin, {stride, b.i64(0)})}));
+    stride = b.op(Op::SMax, {stride, b.op(Op::Sub, {b.i64(0), stride})});
+    for (std::size_t place = axis; place > 0; --place) {
+      const ir::ValueId outer = array.strides[place - 1];
+      const ir::ValueId is_misplaced =
+          b.op(Op::And, {b.op(Op::SLt, {outer, array.strides[place]}), b.op(Op::Ne, {outer, b.i64(0)})});
+      for (ir::ValueIds* const values : {&array.shape, &array.strides}) {
+        const ir::ValueId x = (*values)[place - 1];
+        const ir::ValueId y = (*values)[place];
+        (*values)[place - 1] = b.select(is_misplaced, y, x);
+        (*values)[place] = b.select(is_misplaced, x, y);
+      }
+    }
+  }
+  return array;
+}
+
 Val element_views(Context& c, const Vals& a) {
-  const Val array = array_argument(c, a[0]).val();
+  const Val array = in_memory_order(c.b, array_argument(c, a[0])).val();
   const Val ordered = array.type.layout() == Layout::F ? get_attribute(c, array, Name("T")) : array;
   return composite_of(Form::Flat, {ordered, lift(c, eval::Ellipsis{})});
 }

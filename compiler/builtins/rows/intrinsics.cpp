@@ -11,8 +11,8 @@ using ir::CacheHint;
 using ir::Op;
 
 Val integer_operand(Context& c, const Val& value) {
-  const Val x = strong(whole_operand(c, value));
-  return x.type.is(Scalar::Bool) ? convert(c, x, Scalar::Int8) : x;
+  const Val x = whole_operand(c, value);
+  return convert(c, x, x.type.is(Scalar::Bool) ? Scalar::Int8 : x.type.scalar());
 }
 
 Val find_first_set(Context& c, const Vals& a) {

@@ -5,6 +5,7 @@
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/weak.hpp"
+#include "compiler/types/merge.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -157,8 +158,10 @@ Val is_close(Context& c, const Vals& a) {
 Emit of_integers(const std::string& name) {
   return [name](Context& c, Vals a) {
     for (Val& each : a) each = whole_operand(c, each);
-    const Scalar type = arithmetic_type(a.front().type.scalar(), a.back().type.scalar());
-    for (Val& each : a) each = convert(c, each, arithmetic_type(each.type.scalar(), each.type.scalar()));
+    const bool is_mixed = mixes_signs(a.front().type, a.back().type);
+    const Type type = is_mixed ? Type::int65() : arithmetic_type(a.front().type.scalar(), a.back().type.scalar());
+    for (Val& each : a)
+      each = convert(c, each, is_mixed ? type : arithmetic_type(each.type.scalar(), each.type.scalar()));
     return convert(c, call_prelude(c, "integers." + name, a), type);
   };
 }

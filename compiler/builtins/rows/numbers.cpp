@@ -1,5 +1,6 @@
 // Python's builtins for numbers, and numbers' attributes.
 #include "compiler/builtins/checks.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/operators.hpp"
@@ -18,6 +19,7 @@ using ir::ValueId;
 Val absolute(Context& c, const Vals& a) {
   if (a[0].type.is(TypeKind::Timedelta)) return absolute_time(c, a[0]);
   Val x = number_operand(c, a[0]);
+  if (x.type.is_int65()) return to_int65(c, magnitude_of(c, x));
   const Scalar type = x.type.scalar();
   if (is_complex(type)) return call_builtin(c, "math.hypot", {part_of(c, x, 0), part_of(c, x, 1)});
   if (is_float(type)) return {x.type, {c.b.op(Op::FAbs, {x.id()})}};
@@ -27,6 +29,14 @@ Val absolute(Context& c, const Vals& a) {
 }
 
 Val extreme_of_two(Context& c, const Val& left, const Val& right, bool least) {
+  if (mixes_signs(left.type, right.type)) {
+    const Val x = to_int65(c, left);
+    const Val y = to_int65(c, right);
+    Val chosen = select(c, compare_int65(c, ast::CompareOp::Lt, x, y), least ? x : y, least ? y : x);
+    if (!least && (c.b.known_truth(x.parts[1]) == false || c.b.known_truth(y.parts[1]) == false))
+      chosen.parts[1] = c.b.boolean(false);
+    return chosen;
+  }
   const Scalar type = merge(left.type, right.type).value_or(left.type).scalar();
   const ValueId x = convert_id(c, left, type);
   const ValueId y = convert_id(c, right, type);
@@ -64,8 +74,9 @@ Val make_complex(Context& c, const Vals& given) {
 }
 
 Val divide_with_rest(Context& c, const Vals& a) {
-  const Vals x =
-      convert_to_one_of(c, a, {Scalar::Int64, Scalar::UInt64, Scalar::Float32, Scalar::Float64}, "two real numbers");
+  Vals x = {operand_of(c, a[0]), operand_of(c, a[1])};
+  if (!mixes_signs(x[0].type, x[1].type))
+    x = convert_to_one_of(c, x, {Scalar::Int64, Scalar::UInt64, Scalar::Float32, Scalar::Float64}, "two real numbers");
   return tuple_of({written_binary(c, ast::BinaryOp::FloorDiv, x[0], x[1]), binary(c, ast::BinaryOp::Mod, x[0], x[1])});
 }
 
@@ -74,16 +85,22 @@ Val power(Context& c, const Vals& a) {
   Vals integers;
   for (const Val& each : a) integers.push_back(whole_operand(c, each));
   const Scalar type = arithmetic_type(integers[2].type.scalar(), integers[2].type.scalar());
-  integers[2] = convert(c, integers[2], type);
-  return call_prelude(c, "integers.modular_power", integers);
+  if (!integers[2].type.is_int65()) integers[2] = convert(c, integers[2], type);
+  return convert(c, call_prelude(c, "integers.modular_power", integers), integers[2].type);
 }
 
 Val round(Context& c, const Vals& a) {
   const Val x = strong(real_operand(c, a[0]));
+  const bool may_pass_int64 = x.type.is_int65() || x.type.is(Scalar::UInt64);
+  if (a[1].is_none() && may_pass_int64) return to_int65(c, x);
   if (a[1].is_none()) return convert(c, x.type.is_float() ? apply(c, Op::RoundEven, {x}) : x, Scalar::Int64);
   require(operand_of(c, a[1]).type.is_integer(), "a real number, and an integer for the digits");
   const Val digits = convert(c, a[1], Scalar::Int64);
   if (x.type.is_float()) return call_prelude(c, "rounding.float_to_digits", {x, digits});
+  if (x.type.is_int65()) {
+    const Val size = to_int65(c, call_prelude(c, "rounding.integer_to_digits", {magnitude_of(c, x), digits}));
+    return select(c, x.parts[1], unary(c, ast::UnaryOp::USub, size), size);
+  }
   const Scalar wide = arithmetic_type(x.type.scalar(), x.type.scalar());
   return call_prelude(c, "rounding.integer_to_digits", {convert(c, x, wide), digits});
 }

@@ -1,6 +1,7 @@
 // print, which becomes one printf so that a line is never torn.
 #include <utility>
 
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/table.hpp"
 
 namespace kukri::builtins {
@@ -72,6 +73,11 @@ class Line {
     if (type.is(TypeKind::None)) return add_text("None");
     if (type.is(TypeKind::Constant)) return add_constant(eval::Value(c_.unit.constants[type]));
     if (type.is(Scalar::Bool)) return add_field("%s", c_.b.select(value.id(), c_.text("True"), c_.text("False")));
+    if (type.is_int65()) {
+      const std::optional<bool> is_negative = c_.b.known_truth(value.parts[1]);
+      if (is_negative != false) add_field("%s", c_.b.select(value.parts[1], c_.text("-"), c_.text("")));
+      return add(magnitude_of(c_, value));
+    }
     if (type.is_integer())
       return add_field(is_signed(type.scalar()) ? "%lld" : "%llu", convert_id(c_, value, Scalar::Int64));
     if (type.is_float()) return add_field("%f", convert_id(c_, value, Scalar::Float64));

@@ -2,6 +2,7 @@
 #include "compiler/builtins/instance_tests.hpp"
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "compiler/builtins/text.hpp"
 #include "compiler/builtins/weak.hpp"
@@ -23,6 +24,12 @@ Val range(Context& c, const Vals& given) {
   for (const Val& each : given) arguments.push_back(operand_of(c, each));
   constexpr std::string_view kNeeds = "one to three integers";
   require(!arguments.empty() && arguments.size() <= 3, kNeeds);
+  // Beside a uint64, a bound such as `start + 4` may be past the largest int64.
+  const bool has_uint64 = std::ranges::any_of(arguments, [](const Val& each) { return each.type.is(Scalar::UInt64); });
+  for (Val& each : arguments) {
+    if (has_uint64 && each.type.is_int65() && c.b.known_truth(each.parts[1]) == false)
+      each = convert(c, each, Scalar::UInt64);
+  }
   std::vector<std::vector<Type>> cases;
   for (const Scalar type : {Scalar::Int32, Scalar::Int64, Scalar::UInt64}) cases.emplace_back(arguments.size(), type);
   if (is_known_negative(c, arguments[0]) || (arguments.size() > 1 && is_known_negative(c, arguments[1])))
@@ -39,6 +46,7 @@ Val range(Context& c, const Vals& given) {
 }
 
 Val length(Context& c, const Vals& a) {
+  refuse_own_methods(c, a[0].type, {"__len__"});
   if (is_text(a[0].type)) return call_on_text(c, "length", a);
   if (a[0].type.is(TypeKind::Constant)) {
     const eval::Value& known = c.unit.constants[a[0].type];
@@ -64,6 +72,11 @@ Val enumerate(Context& c, const Vals& a) {
   const Val start = a[1].is_none() ? zero_of(c, Scalar::Int64) : operand_of(c, a[1]);
   require(start.type.is_integer(), "an iterable, and optionally an integer");
   return composite_of(Form::Enumerate, {iterable(c, a[0]), convert(c, start, Scalar::Int64)});
+}
+
+Val reversed(Context& c, const Vals& a) {
+  refuse_own_methods(c, a[0].type, {"__reversed__", "__len__", "__getitem__"});
+  return composite_of(Form::Reversed, {iterable(c, a[0])});
 }
 
 Val tuple(Context& c, const Vals& a) {
@@ -103,8 +116,7 @@ void add_python_rows(Table& table) {
             "The length of an array's first axis, or of a tuple, range, string, list or dict, as an int64.", length);
   table.add("zip", "(*iterables)", "Tuples of items, up to the end of the shortest.", zip);
   table.add("enumerate", "(iterable, start=0)", "Pairs of an int64 count and an item.", enumerate);
-  table.add("reversed", "(iterable)", "The items from last to first.",
-            [](Context& c, const Vals& a) { return composite_of(Form::Reversed, {iterable(c, a[0])}); });
+  table.add("reversed", "(iterable)", "The items from last to first.", reversed);
   table.add("numba.literal_unroll", "(items)", "Makes a loop over a tuple type its body anew for each member.",
             [](Context& c, const Vals& a) { return composite_of(Form::Unrolled, {iterable(c, a[0])}); });
   table.add("tuple", "(iterable=None)", "The items of something whose length is known at compile time.", tuple);

@@ -30,7 +30,7 @@ Items items_in(Context& c, const Vals& a) {
 
 /// What a sum or a product is: integers widen to 64 bits.
 Type total_type(Type element) {
-  return element.is_number() ? arithmetic_type(element.scalar(), element.scalar()) : element;
+  return element.is_number() && !element.is_int65() ? arithmetic_type(element.scalar(), element.scalar()) : element;
 }
 
 Val start_value(Context& c, Type type, std::int64_t value) {

@@ -27,7 +27,11 @@ Vals promoted(Context& c, Vals arguments, Scalar least = Scalar::Bool) {
     family = promote(family.value_or(own), own);
   }
   const Scalar type = inexact ? *inexact : is_float(least) || whole == Scalar::Bool ? promote(*whole, least) : *whole;
-  for (Val& argument : arguments) argument = convert(c, argument, type);
+  const auto mixes = [&](const Val& x) {
+    return std::ranges::any_of(arguments, [&](const Val& y) { return mixes_signs(x.type, y.type); });
+  };
+  const bool is_mixed = !inexact && !is_float(least) && std::ranges::any_of(arguments, mixes);
+  for (Val& argument : arguments) argument = convert(c, argument, is_mixed ? Type::int65() : type);
   return arguments;
 }
 

@@ -2,7 +2,7 @@
 
 # rules: infer.conflict, infer.merge, report.origin, flow.if
 # check: -s '(float64[::1], uint64)'
-from numba import cuda
+from numba import cuda, float32
 
 
 def either(a, n):
@@ -57,8 +57,8 @@ def origins(a, n):
 #   ^ error: float64 [index]
 #   note: 'middle' is float64 because of this assignment
     while n > 0:
-        n -= 1
+        n = float32(n - 1)
     a[0] = n & 1
 #          ^ error: float64 [operands]
 #   note: 'n' is float64 because it must hold both
-#   note: and the int64 that it is given here
+#   note: and the float32 that it is given here

@@ -21,7 +21,7 @@ def merged(x, n):
     print(
         isinstance(int8(1) if n else uint8(1), int16),
         isinstance(int32(1) if n else uint32(1), int64),
-        isinstance(n if n else uint64(1), float64),
+        isinstance(n if n else uint64(1), int64),
         isinstance(x if n else 0, float64),
     )
     wide = 0

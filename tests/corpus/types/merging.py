@@ -37,7 +37,7 @@ from numba import cuda
 @cuda.jit
 def merged(out, first):
     out[0] = isinstance(np.int32(1) if first else np.uint32(1), np.int64)
-    out[1] = isinstance(np.int64(1) if first else np.uint64(1), np.float64)
+    out[1] = isinstance(np.int64(1) if first else np.uint64(1), np.int64)
     out[2] = isinstance(np.int16(1) if first else np.float32(1), np.float32)
     pair = (np.int8(1), True) if first else (np.uint8(1), np.complex64(1))
     out[3] = isinstance(pair[0], np.int16) and isinstance(pair[1], np.complex64)
