@@ -15,6 +15,7 @@ std::string show(std::int64_t value, FailureMark kind) {
     case FailureMark::Float64: return float_repr(std::bit_cast<double>(value));
     case FailureMark::Float32: return float32_repr(static_cast<float>(std::bit_cast<double>(value)));
     case FailureMark::Bool: return value != 0 ? "True" : "False";
+    case FailureMark::Minus: return value != 0 ? "-" : "";
     default: return std::to_string(value);
   }
 }

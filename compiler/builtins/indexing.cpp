@@ -36,7 +36,9 @@ ValueId as_position(Context& c, const Val& index) {
 Step pick(Context& c, const Val& index, ValueId extent) {
   const ValueId given = as_position(c, index);
   const bool may_be_negative = !index.type.is_integer() || is_signed(index.type.scalar());
-  const ValueId position = may_be_negative ? c.b.op(Op::WrapIndex, {given, extent}) : given;
+  ValueId position = may_be_negative ? c.b.op(Op::WrapIndex, {given, extent}) : given;
+  // Its top bit is no sign.
+  if (index.type.is_int65()) position = c.b.select(index.parts[1], position, given);
   return {.kind = Step::Kind::Pick,
           .start = position,
           .subscript = Subscript{given, position, index.type.is(Scalar::UInt64)}};

@@ -1,4 +1,5 @@
 // raise and assert. Each ends its thread; the host hears of it at the next synchronisation.
+#include "compiler/builtins/int65.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/eval/library.hpp"
 #include "compiler/source/repr.hpp"
@@ -22,6 +23,11 @@ class Message {
     }
     if (value.type.is(TypeKind::Tuple)) return show_tuple(builtins::members_of(value));
     if (value.type.is(Scalar::Bool)) return carry(value, Scalar::Int64, rt::FailureMark::Bool);
+    if (value.type.is_int65() && values.size() + 2 <= rt::kFailureValues) {
+      const std::string sign = carry(builtins::bool_val(value.parts[1]), Scalar::Int64, rt::FailureMark::Minus);
+      return sign + show(builtins::magnitude_of(c_, value), quoted);
+    }
+    if (value.type.is_int65()) return left_out(value);
     if (value.type.is(Scalar::UInt64)) return carry(value, Scalar::UInt64, rt::FailureMark::Unsigned);
     if (value.type.is_integer()) return carry(value, Scalar::Int64, rt::FailureMark::Signed);
     if (value.type.is(Scalar::Float64)) return carry(value, Scalar::Float64, rt::FailureMark::Float64);

@@ -1,6 +1,7 @@
 """Objects that change in place after a function has named them: copying them, and noticing."""
 
 import functools
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
@@ -41,6 +42,13 @@ def snapshot_of(function: FunctionType) -> _values.Scope:
     return _values.Scope(functools.cache(lambda name: _copy(live._find(name), {})), live._names)
 
 
+def _answer_to(question: Callable[[], object]) -> object:
+    try:
+        return question()
+    except Exception:
+        return None  # The compiler says what is wrong, if it asks again.
+
+
 class Reading:
     """All that the compiler has read of a function so far, as it is now. Compare two to see if code is still good."""
 
@@ -57,7 +65,10 @@ class Reading:
         return self._count_questions() != self._questions
 
     def _count_questions(self) -> int:
-        return sum(len(each.read if isinstance(each, _values.Scope) else each.picked()) for each in self._sources)
+        return sum(
+            len(each.read) + len(each.asked) if isinstance(each, _values.Scope) else len(each.picked())
+            for each in self._sources
+        )
 
     def _follow(self, held: object) -> None:
         if id(held) in self._seen:
@@ -71,6 +82,7 @@ class Reading:
             self._sources.append(held)
             for name in list(held.read):
                 self._follow_name(held, name)
+            self.parts += map(_answer_to, list(held.asked))
         elif isinstance(held, _overloading._Chooser):
             self._seen.add(id(held))
             self._sources.append(held)

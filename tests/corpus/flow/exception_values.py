@@ -21,6 +21,15 @@ def alone(x):
     raise ValueError(x)
 
 
+# run: -k before --grid 1 --block 1 'x=np.uint64(0)'
+# fails: ValueError: -1, at
+# run: -k before --grid 1 --block 1 'x=np.uint64(2**64 - 1)'
+# fails: ValueError: 18446744073709551614, at
+@cuda.jit
+def before(x):
+    raise ValueError(x - 1)
+
+
 # run: -k several --grid 1 --block 1 now=1.0 before=2.5
 # fails: ValueError: ('time went backwards', 1.0, 2.5), at
 @cuda.jit
