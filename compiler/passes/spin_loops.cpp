@@ -101,19 +101,27 @@ bool holds_any(const Function& function, const analysis::Loop& loop, Predicate m
   });
 }
 
+/// Whether anything that the loop does may change what it tests.
+bool may_end_itself(const Function& function, const analysis::Loop& loop, const Tests& tests) {
+  return holds_any(function, loop, [&](const Instruction& each) {
+    if (each.op != Op::Store)
+      return info_of(each.op).effect == Effect::Write && each.op != Op::Assigned && each.op != Op::Print;
+    const ValueId written = function.base_of(each.operands.front());
+    return function[written].op == Op::Local || std::ranges::any_of(tests.loads, [&](ValueId load) {
+             return function.same_value(function.base_of(function[load].operands.front()), written);
+           });
+  });
+}
+
 void mark_polls_in(Function& function) {
   const FlowGraph graph(function);
   const analysis::Loops loops(function, graph);
   std::vector<const analysis::Loop*> unmarked;
   for (const analysis::Loop& loop : loops.all()) {
     const bool yields = holds_any(function, loop, [](const Instruction& each) { return each.waits_for(Wait::Yield); });
-    const bool acts = holds_any(function, loop, [](const Instruction& each) {
-      return info_of(each.op).effect == Effect::Write && each.op != Op::Assigned;
-    });
-    if (acts && !yields) continue;
     const Tests tests = find_tests(function, graph, loop);
-    // Nothing that such a loop does can bring it nearer to its end.
-    const bool only_waits = !acts && !tests.are_carried && !tests.loads.empty();
+    const bool only_waits =
+        !yields && !tests.are_carried && !tests.loads.empty() && !may_end_itself(function, loop, tests);
     if (only_waits) unmarked.push_back(&loop);
     const bool sleeps = holds_any(function, loop, [](const Instruction& each) { return each.op == Op::Sleep; });
     for (const ValueId load : tests.loads) {

@@ -25,6 +25,11 @@ def on_plain_load(flag):
         pass
 
 
+def while_storing(flag):
+    while flag[0] == 0:
+        cuda.shared.array(1, np.int32)[0] = 1
+
+
 def with_sleep(flag):
     pause = 100
     while flag[0] == 0:
@@ -50,7 +55,7 @@ def make(wait):
 
 
 def main():
-    for wait in (on_atomic, on_ldcv, on_ldcg, on_plain_load, with_sleep):
+    for wait in (on_atomic, on_ldcv, on_ldcg, on_plain_load, while_storing, with_sleep):
         flag, data, out = (np.zeros(1, np.int32) for _ in range(3))
         make(cuda.jit(wait, device=True))[2, 1](flag, data, out)
         assert out[0] == 42, wait.__name__

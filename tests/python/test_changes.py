@@ -167,6 +167,18 @@ def test_apply_sees_every_change(target):
         assert pa.array(kukri.apply(taxed, pa.array([1.0]))).to_pylist() == [taxed(1.0)]
 
 
+def test_apply_sees_an_objects_truth_change():
+    pa = pytest.importorskip("pyarrow")
+    wanted = set()
+
+    def function(x):
+        return x if wanted else -x
+
+    assert pa.array(kukri.apply(function, pa.array([1]))).to_pylist() == [-1]
+    wanted.add(1)
+    assert pa.array(kukri.apply(function, pa.array([1]))).to_pylist() == [1]
+
+
 def test_apply_compiles_once_while_nothing_changes(monkeypatch):
     pa = pytest.importorskip("pyarrow")
     made, make = [], kukri._native.RowFunction

@@ -97,6 +97,18 @@ def test_a_hot_kernel_names_the_thread_and_ends_no_other(target):
         assert np.array_equal(out.copy_to_host(), expected)
 
 
+def test_an_index_with_its_top_bit_set_does_not_count_from_the_end(target):
+    @cuda.jit
+    def before(a, n):
+        a[n - 1] = 1
+
+    a = np.zeros(4)
+    launch(before, 1, 1, a, np.uint64(0))
+    assert a.tolist() == [0, 0, 0, 1]
+    with pytest.raises(IndexError):
+        launch(before, 1, 1, a, np.uint64(2**64 - 1))
+
+
 def test_the_place_is_right_on_every_axis(target):
     @cuda.jit
     def kernel(a, x0, y0, z0):

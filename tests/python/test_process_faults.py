@@ -396,7 +396,7 @@ def test_an_exit_handler_may_compile(python):
 def test_a_kernel_may_write_a_little_past_an_allocation(run):
     """A GPU rounds each one up to 256 bytes at least, and programs that lack a guard get by on that."""
     run("""
-    @cuda.jit
+    @cuda.jit(boundscheck=False)
     def fill(values, value):
         values[cuda.grid(1)] = value
 

@@ -23,7 +23,7 @@ def clear(out):
 def third(row, out):
     out[0] = row[2]
 )py";
-  const Module module = Module::from_source(kFaulty, "faulty.py");
+  const Module module = Module::from_source(kFaulty, "faulty.py", {.boundscheck = false});
   const Device on = device();
   std::vector<int> cells(4), out(2);
   setenv("KUKRI_SANITIZE", "1", 1);
@@ -32,6 +32,25 @@ def third(row, out):
   EXPECT_TRUE(fails_with(ErrorKind::Kernel, "index 2 is out of bounds for shape (2,), at faulty.py:10",
                          [&] { module.ufunc("third").apply(on, {Argument::host(cells.data(), {2, 2}), out}); }));
   unsetenv("KUKRI_SANITIZE");
+}
+
+TEST_P(Sanitizer, IsNotNeededForIndexChecksWhichAnOptionTurnsOff) {
+  constexpr std::string_view kStray = R"py(
+from kukri import cuda
+
+@cuda.jit
+def stray(out):
+    out[:2][2] = 7
+)py";
+  const Device on = device();
+  std::vector<int> cells(4);
+  const auto launch = [&](const ModuleOptions& options) {
+    Module::from_source(kStray, "stray.py", options).kernel("stray").launch(on, {.grid = 1, .block = 1}, {cells});
+  };
+  EXPECT_TRUE(fails_with(ErrorKind::Kernel, "IndexError: index 2 is out of bounds", [&] { launch({}); }));
+  EXPECT_EQ(cells[2], 0);
+  launch({.boundscheck = false});
+  EXPECT_EQ(cells[2], 7);
 }
 
 TEST(Knowledge, KeepsTheLatestTimesAndLeavesItsCopiesAlone) {
