@@ -54,6 +54,7 @@ Ranges::Ranges(const Function& function, const Assumptions& assumptions)
   }
   for (const BlockId id : graph_.order()) {
     const Block& block = function[id];
+    find_progressions(id);
     const Instruction& end = function[block.body.back()];
     for (std::size_t side = 0; end.op == Op::Branch && side < 2; ++side) {
       if (graph_.predecessors(block.targets[side]).size() == 1)
@@ -70,6 +71,22 @@ Ranges::Ranges(const Function& function, const Assumptions& assumptions)
     }
   }
   for (int i = 0; sweeps > 1 && i < kNarrowingSweeps; ++i) sweep(false);
+}
+
+void Ranges::find_progressions(BlockId header) {
+  std::vector<BlockId> from = graph_.predecessors(header);
+  if (from.size() != 2) return;
+  if (graph_.is_back_edge(from[0], header)) std::swap(from[0], from[1]);
+  const ValueIds& counters = function_[header].parameters;
+  for (std::size_t i = 0; i < counters.size(); ++i) {
+    const auto given_by = [&](BlockId block) { return function_[function_[block].body.back()].operands[i]; };
+    const Instruction& next = function_[given_by(from[1])];
+    const bool adds = next.op == Op::SAddSat || (next.op == Op::Add && next.imm != 0);
+    if (!adds || next.operands[0] != counters[i]) continue;
+    const std::optional<std::uint64_t> first = function_.constant(given_by(from[0]));
+    const std::int64_t step = sign_extend(function_.constant(next.operands[1]).value_or(0), next.type);
+    if (first && step > 1) progressions_[counters[i]] = {sign_extend(*first, next.type), step};
+  }
 }
 
 void Ranges::learn(ValueId condition, bool holds, BlockId from, int depth) {
@@ -111,6 +128,11 @@ Interval Ranges::at(ValueId value, BlockId block) const {
     const Interval other = of(condition.other);
     interval = other.is_empty() ? other : restricted(interval, condition.op, other, condition.reversed);
   }
+  // `range(0, 32, 8)` stops at 24.
+  const auto counted = function_[value].op == Op::Parameter ? progressions_.find(value) : progressions_.end();
+  if (counted != progressions_.end() && interval.high >= counted->second.first &&
+      interval.high < Interval::whole(function_[value].type).high)
+    interval.high -= (interval.high - counted->second.first) % counted->second.step;
   return interval.is_empty() ? Interval() : interval;
 }
 

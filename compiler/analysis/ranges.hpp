@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
 #include "compiler/analysis/interval.hpp"
 #include "compiler/ir/graph.hpp"
@@ -43,6 +44,12 @@ class Ranges {
     bool reversed;
   };
 
+  /// A loop's counter that takes only the values `first + n * step`, until it saturates.
+  struct Progression {
+    std::int64_t first, step;
+  };
+
+  void find_progressions(ir::BlockId header);
   void learn(ir::ValueId condition, bool holds, ir::BlockId from, int depth);
   Interval evaluate(const ir::Instruction& instruction, ir::BlockId block) const;
   Interval incoming(ir::BlockId block, std::size_t position) const;
@@ -53,6 +60,7 @@ class Ranges {
   ir::FlowGraph graph_;
   std::vector<Interval> intervals_;
   std::vector<std::vector<Condition>> conditions_;
+  std::unordered_map<ir::ValueId, Progression> progressions_;
 };
 
 }  // namespace kukri::analysis

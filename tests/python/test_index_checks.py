@@ -165,6 +165,23 @@ def test_ptx_for_other_programs_is_checked_only_if_asked():
     assert "setp" in cuda.compile_ptx(fill, "(f8[::1],)", boundscheck=True)[0]
 
 
+@pytest.mark.parametrize(("stop", "raises"), [(25, False), (32, False), (33, True)])
+def test_a_loop_with_a_step_is_checked_up_to_its_last_value(target, stop, raises):
+    def spaced(out):
+        cells = cuda.local.array(25, np.int64)
+        for i in range(0, stop, 8):
+            cells[i] = i
+        out[0] = cells[24]
+
+    out = np.zeros(1, np.int64)
+    if raises:
+        with pytest.raises(IndexError, match="index 32 is out of bounds"):
+            launch(cuda.jit(spaced), 1, 1, out)
+    else:
+        launch(cuda.jit(spaced), 1, 1, out)
+        assert out[0] == 24
+
+
 def test_a_guard_is_the_only_test_that_a_guarded_index_needs():
     def guarded(a):
         i = cuda.grid(1)
