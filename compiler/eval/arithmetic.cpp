@@ -4,6 +4,7 @@
 
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/data_operations.hpp"
+#include "compiler/eval/iterators.hpp"
 #include "compiler/eval/lanes.hpp"
 
 namespace kukri::eval {
@@ -17,6 +18,12 @@ constexpr Int kExactInDouble = Int{1} << 53;
 
 [[noreturn]] void too_large() { give_up("this integer is past the evaluator's limit of 126 bits"); }
 [[noreturn]] void no_operator(std::string_view symbol, const Value& a, const Value& b) {
+  const auto is_basic = [](const Value& each) {
+    return each.is<None>() || each.is<bool>() || each.is<Int>() || each.is<double>() || each.is<String>() ||
+           each.is<List>() || each.is<Tuple>();
+  };
+  if (is_basic(a) && is_basic(b))
+    raise_error("TypeError", "there is no '{}' for {} and {}", symbol, a.describe(), b.describe());
   give_up("the evaluator has no '{}' for {} and {}", symbol, a.describe(), b.describe());
 }
 
@@ -37,7 +44,7 @@ Int power(Int base, Int exponent) {
 
 std::optional<Value> real_binary(BinaryOp op, double a, double b) {
   if (b == 0 && (op == BinaryOp::Div || op == BinaryOp::Mod || op == BinaryOp::FloorDiv))
-    give_up("this divides by zero");
+    raise_error("ZeroDivisionError", "this divides by zero");
   switch (op) {
     case BinaryOp::Add: return a + b;
     case BinaryOp::Sub: return a - b;
@@ -56,8 +63,10 @@ std::optional<Value> real_binary(BinaryOp op, double a, double b) {
 }
 
 std::optional<Value> integer_binary(BinaryOp op, Int a, Int b) {
-  if (b == 0 && (op == BinaryOp::Mod || op == BinaryOp::FloorDiv)) give_up("this divides by zero");
-  if (b < 0 && (op == BinaryOp::LShift || op == BinaryOp::RShift)) give_up("this shifts by a negative count");
+  if (b == 0 && (op == BinaryOp::Mod || op == BinaryOp::FloorDiv))
+    raise_error("ZeroDivisionError", "this divides by zero");
+  if (b < 0 && (op == BinaryOp::LShift || op == BinaryOp::RShift))
+    raise_error("ValueError", "this shifts by a negative count");
   switch (op) {
     case BinaryOp::Add: return bounded(bounded(a) + bounded(b));
     case BinaryOp::Sub: return bounded(bounded(a) - bounded(b));
@@ -84,7 +93,7 @@ std::optional<Value> integer_binary(BinaryOp op, Int a, Int b) {
 }
 
 Complex complex_quotient(Complex a, Complex b) {
-  if (b == 0.0) give_up("this divides by zero");
+  if (b == 0.0) raise_error("ZeroDivisionError", "this divides by zero");
   const auto [numerator, denominator] = smith_fraction(a, b);
   return numerator / denominator;
 }
@@ -147,7 +156,7 @@ std::optional<Value> sequence_binary(BinaryOp op, const Value& a, const Value& b
     require_room(a.as<String>()->text.size() + b.as<String>()->text.size());
     return make<String>(a.as<String>()->text + b.as<String>()->text);
   }
-  if (!a.is<Sequence>()) return std::nullopt;
+  if (!a.is<Sequence>() || a.is<Range>() || b.is<Range>()) return std::nullopt;
   const Values& own = a.as<Sequence>()->items;
   Values items;
   if (op == BinaryOp::Mult) {
@@ -160,6 +169,23 @@ std::optional<Value> sequence_binary(BinaryOp op, const Value& a, const Value& b
     return std::nullopt;
   }
   return a.is<List>() ? make<List>(std::move(items)) : make<Tuple>(std::move(items));
+}
+
+const EnumMember* flag_in(const Value& value) {
+  const EnumMember* const member = value.as<EnumMember>();
+  return member != nullptr && member->owner.is_flag ? member : nullptr;
+}
+
+/// The flag of the same class with these bits. One that is no member has no name.
+Value flag_with(const Value& model, Int bits) {
+  const EnumClass& owner = model.as<EnumMember>()->owner;
+  if (bits < 0) give_up("the evaluator has no negative flags");
+  const std::shared_ptr<Object> keeper = model.share<Object>();
+  for (const auto& [name, member] : owner.by_name) {
+    if (member->value.integer() == bits) return std::shared_ptr<Object>(keeper, member);
+  }
+  const auto both = std::make_shared<std::pair<Value, EnumMember>>(model, EnumMember(owner, "", bits));
+  return std::shared_ptr<Object>(both, &both->second);
 }
 
 }  // namespace
@@ -214,23 +240,33 @@ Number cast_number(const Value& value, Scalar type) {
 Value binary(BinaryOp op, const Value& left, const Value& right) {
   require_known(left);
   require_known(right);
+  const bool is_bitwise = op == BinaryOp::BitAnd || op == BinaryOp::BitOr || op == BinaryOp::BitXor;
+  if (is_bitwise && (flag_in(left) != nullptr || flag_in(right) != nullptr) && !is_numpys(left) && !is_numpys(right)) {
+    const Value bits = binary(op, plain(left), plain(right));
+    return flag_with(flag_in(left) != nullptr ? left : right, require_int64(bits));
+  }
   const bool has_array = left.is<Array>() || right.is<Array>();
   if (has_array && op == BinaryOp::MatMult) return matrix_product(left, right);
   std::optional<Value> result = has_array ? std::nullopt : data_binary(op, left, right);
   if (result) return *result;
   if (!has_array && (!is_numeric(left) || !is_numeric(right))) {
+    // NumPy's numbers take a sequence for an array.
+    if ((left.is<Number>() || right.is<Number>()) && !(op == BinaryOp::Mod && left.is<String>()) &&
+        !(op == BinaryOp::Mult && (left.integer() || right.integer())))
+      no_operator(symbol_of(op), left, right);
     result = sequence_binary(op, left, right);
   } else {
     result = is_numpys(left) || is_numpys(right) ? numpy_binary(op, left, right) : python_binary(op, left, right);
   }
   if (!result) no_operator(symbol_of(op), left, right);
-  return *result;
+  return has_array ? with_layout_noted("operator", {{left, right}, {}}, *result) : *result;
 }
 
 Value unary(ast::UnaryOp op, const Value& operand) {
   require_known(operand);
   if (op == ast::UnaryOp::Not) return !truth(operand);
-  if (is_numpys(operand)) return numpy_unary(op, operand);
+  if (is_numpys(operand)) return with_layout_noted("operator", {{operand}, {}}, numpy_unary(op, operand));
+  if (op == ast::UnaryOp::Invert && flag_in(operand) != nullptr) give_up("versions of Python differ on '~' of a flag");
   const bool negate = op == ast::UnaryOp::USub;
   if (const std::optional<Int> integer = operand.integer())
     return op == ast::UnaryOp::Invert ? ~*integer : negate ? -*integer : *integer;

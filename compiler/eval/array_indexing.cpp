@@ -106,7 +106,7 @@ Value array_subscript(const Value& array, const Value& index) {
     Walk target(host_view(chosen));
     picks.for_each(
         [&, bytes = whole.element.item_size()](std::byte* each) { std::memcpy(target.next(), each, bytes); });
-    return unwrapped(chosen);
+    return with_layout_noted("[]", {{array, indices.front()}, {}}, unwrapped(chosen));
   }
   const Value part = make<Array>(view_of(whole, indices), array);
   return std::ranges::any_of(indices, &Value::is<Ellipsis>) ? part : unwrapped(part);

@@ -41,6 +41,12 @@ Value array_from(const Value& source, const std::optional<Type>& dtype, Layout l
 /// `np.asarray`.
 Value as_array(const Value& value);
 
+// layouts.cpp
+/// Whether NumPy may have laid the array, or the one that it views, out otherwise.
+bool has_guessed_layout(const Value& array);
+/// Marks a new array that was made of these operands, unless its layout is certainly NumPy's. Returns it.
+Value with_layout_noted(std::string_view function, const CallArguments& operands, Value result);
+
 // array_indexing.cpp
 Value array_subscript(const Value& array, const Value& index);
 void array_store(const Value& array, const Value& index, const Value& value);

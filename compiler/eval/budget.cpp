@@ -10,6 +10,7 @@ namespace kukri::eval {
 namespace {
 
 thread_local Budget* current = nullptr;
+thread_local AnalysisBudget* current_analysis = nullptr;
 
 }  // namespace
 
@@ -22,6 +23,18 @@ bool Budget::is_set() { return current != nullptr; }
 void Budget::note_failure() {
   constexpr std::int64_t kFailureSteps = 200;
   charge(kFailureSteps);
+}
+
+AnalysisBudget::AnalysisBudget(std::int64_t& spent, std::int64_t limit) : spent_(spent), limit_(limit) {
+  current_analysis = this;
+}
+AnalysisBudget::~AnalysisBudget() { current_analysis = nullptr; }
+
+void charge_for_analysis(std::int64_t steps) {
+  charge(steps);
+  if (current_analysis == nullptr) return;
+  current_analysis->spent_ += steps;
+  if (current_analysis->spent_ > current_analysis->limit_ || stack_is_nearly_full()) throw AnalysisBudget::Spent();
 }
 
 void charge(std::int64_t steps) {

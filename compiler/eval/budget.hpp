@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 
 namespace kukri::eval {
 
@@ -30,6 +31,27 @@ class Budget {
   std::int64_t spare_;  // What elements may take before they count as steps.
   std::int64_t spent_ = 0;
 };
+
+/// While it lives, it is what `charge_for_analysis` draws on in this thread. An analysis cannot stop half way and
+/// leave anything known, so it has a limit of its own.
+class AnalysisBudget {
+ public:
+  struct Spent : std::exception {};
+
+  AnalysisBudget(std::int64_t& spent, std::int64_t limit);
+  ~AnalysisBudget();
+  AnalysisBudget(const AnalysisBudget&) = delete;
+  AnalysisBudget& operator=(const AnalysisBudget&) = delete;
+
+ private:
+  friend void charge_for_analysis(std::int64_t steps);
+
+  std::int64_t& spent_;
+  std::int64_t limit_;
+};
+
+/// Throws Spent past the limit, or where the stack is nearly full. It counts towards the Budget too.
+void charge_for_analysis(std::int64_t steps);
 
 /// Gives up, before the work is done, if the budget does not cover it. Without a Budget everything is free.
 void spend(std::int64_t steps);

@@ -3,7 +3,8 @@
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/decorated.hpp"
 #include "compiler/eval/effects.hpp"
-#include "compiler/eval/interpreter.hpp"
+#include "compiler/eval/exceptions.hpp"
+#include "compiler/eval/iterators.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -18,7 +19,7 @@ void bind_parameters(Environment& env, const Function& function, const CallArgum
     all.push_back(value);
   }
   const auto bound = bind_arguments(*function.definition, arguments.positional.size(), keywords);
-  if (const std::string* const fault = std::get_if<std::string>(&bound)) give_up("{}", *fault);
+  if (const std::string* const fault = std::get_if<std::string>(&bound)) raise_error("TypeError", "{}", *fault);
   for (std::size_t i = 0; i < function.parameter_count(); ++i) {
     const ast::Parameter& parameter = function.definition->parameters[i];
     const std::vector<std::size_t>& taken = std::get<0>(bound)[i].arguments;
@@ -31,128 +32,201 @@ void bind_parameters(Environment& env, const Function& function, const CallArgum
       for (const std::size_t index : taken)
         store(value, make<String>(keywords[index - arguments.positional.size()].str()), all[index]);
     }
-    env.assign(parameter.name, value);
+    env.put(parameter.name, value);
   }
 }
 
 Value run_function(const Function& function, const CallArguments& arguments) {
   const Env closure = closure_of(function);
   const ast::Function& definition = *function.definition;
-  if (!closure || function.role != Role::Plain)
-    give_up("the evaluator does not run compiled functions such as '{}'", function.name());
   if (definition.names.yields || definition.kind == ast::Kind::AsyncFunctionDef)
     give_up("the evaluator does not run generators or coroutines");
   Evaluator& evaluator = closure->evaluator;
   if (evaluator.call_depth >= limits::kEvaluatorCallDepth)
     give_up("calls are nested past the evaluator's limit of {}", limits::kEvaluatorCallDepth);
+  spend(1);
   const Env env = evaluator.new_environment(function.tree, &definition.names, closure);
+  env->self = first_parameter(definition);
   bind_parameters(*env, function, arguments);
   evaluator.functions_run.insert(&definition);
   ++evaluator.call_depth;
   try {
-    Outcome outcome = execute(env, definition.body);
+    const Outcome outcome = execute(env, definition.body);
     --evaluator.call_depth;
     return outcome.value;
-  } catch (const Unknown& unknown) {
+  } catch (const Raised&) {
     --evaluator.call_depth;
-    poison_effects(env, definition.span, unknown.poison, true);
     throw;
   }
 }
 
-/// Library functions that the evaluator may not run, but that neither change nor keep their arguments.
-bool only_reads(const Value& callee) {
-  static constexpr std::string_view kPaths[] = {"cuda.to_device",
-                                                "cuda.device_array_like",
-                                                "cuda.pinned_array_like",
-                                                "numpy.save",
-                                                "numpy.savez",
-                                                "numpy.allclose",
-                                                "numpy.array_equal",
-                                                "numpy.testing.assert_allclose",
-                                                "numpy.linalg.norm",
-                                                "numpy.linalg.inv",
-                                                "numpy.sum",
-                                                "numpy.mean",
-                                                "numpy.std",
-                                                "numpy.copy",
-                                                "len",
-                                                "repr",
-                                                "str",
-                                                "type",
-                                                "isinstance"};
-  return std::ranges::any_of(kPaths, [&](std::string_view path) { return callee.is_builtin(path); });
+Value call_function(const Value& callee, const CallArguments& arguments) {
+  const Function& function = *callee.as<Function>();
+  const Env closure = closure_of(function);
+  if (!closure || function.role != Role::Plain)
+    give_up("the evaluator does not run compiled functions such as '{}'", function.name());
+  const auto run = [&] {
+    require_known(callee);
+    return remembering(function, arguments, [&] { return run_function(function, arguments); });
+  };
+  return attempt(closure->evaluator, function.definition->name_span, run, [&](Effects& effects) {
+    return effects.call(nullptr, aliases_of(callee), PossibleArguments::of(arguments));
+  });
+}
+
+/// The functions that need to know where they are called, or that belong to a module which is otherwise unknown.
+std::optional<Value> call_in_place(const Env& env, Span span, const Value& callee, const CallArguments& arguments) {
+  const bool is_bare = arguments.positional.empty() && arguments.keywords.empty();
+  if (callee.is_builtin("super") && is_bare) return super_of(env);
+  if (callee.is_builtin("globals") && is_bare) return env->module().as_dict();
+  if (callee.is_builtin("cuda.jit_module")) return jit_module(env, arguments);
+  const Aliases* const aliases = callee.is<Poison>() ? callee.as<Poison>()->aliases.get() : nullptr;
+  if (aliases == nullptr || !aliases->is_imported || !arguments.keywords.empty()) return std::nullopt;
+  if (aliases->sole_path() == "contextlib.suppress") return make<Suppressor>(make<Tuple>(arguments.positional));
+  const String* const name = arguments.positional.size() == 1 ? arguments.positional.front().as<String>() : nullptr;
+  if (aliases->sole_path() != "importlib.import_module" || name == nullptr || name->text.starts_with('.'))
+    return std::nullopt;
+  return import_module(env->evaluator, name->text, span);
+}
+
+/// A call's arguments, of which some may be an unknown number.
+struct GivenArguments {
+  void add(const Env& env, const ast::Node& node) {
+    const bool is_starred = node.kind == ast::Kind::Starred;
+    const Value value = is_starred ? spread(env, node.span, evaluate(env, *node.as<ast::Wrapper>().value))
+                                   : make<Tuple>(Values{evaluate(env, node)});
+    const Values items = value.is<Tuple>() ? value.as<Tuple>()->items : Values{value};
+    if (value.is<Poison>() && !failure) failure = value.poison();
+    std::ranges::copy(items, std::back_inserter(failure ? unplaced : known.positional));
+  }
+
+  void add(const Env& env, const ast::Keyword& keyword) {
+    const Value value = evaluate(env, *keyword.value);
+    if (keyword.name) {
+      known.keywords.emplace_back(keyword.name, value);
+      return;
+    }
+    const auto run = [&] {
+      require_known(value);
+      if (!value.is<Dict>()) give_up("the evaluator spreads only a dict as keywords, not {}", value.describe());
+      spend(std::ssize(value.as<Dict>()->entries));
+      for (const auto& [key, item] : value.as<Dict>()->entries) {
+        if (!key.is<String>()) raise_error("TypeError", "keywords must be strings");
+        known.keywords.emplace_back(Name(key.as<String>()->text), item);
+      }
+      return Value();
+    };
+    const Value result = attempt(env->evaluator, keyword.value->span, run,
+                                 [&](Effects& effects) { return effects.items(aliases_of(value)); });
+    if (!result.is<Poison>()) return;
+    if (!failure) failure = result.poison();
+    unplaced.push_back(result);
+  }
+
+  PossibleArguments possible() const {
+    PossibleArguments all = PossibleArguments::of(known);
+    if (failure) all.spread = aliases_of(unplaced);
+    return all;
+  }
+
+  CallArguments known;
+  Values unplaced;
+  std::shared_ptr<Poison> failure;
+};
+
+Value run_call(const Env& env, Span span, const Value& callee, const CallArguments& arguments) {
+  require_room(arguments.positional.size());
+  spend(std::ssize(arguments.positional) / 4);
+  if (const std::optional<Value> result = call_in_place(env, span, callee, arguments)) return *result;
+  if (callee.is_builtin("setattr") && !arguments.positional.empty())
+    env->evaluator.changing(arguments.positional.front());
+  if (callee.is<Native>()) env->evaluator.effects().note_change();
+  Value result = call(without_staticmethod(callee), arguments);
+  return result.is<Iterator>() ? env->evaluator.changing_quietly(result) : result;
 }
 
 }  // namespace
 
-Value make_function(const Env& env, const ast::Function& definition) {
-  constexpr int kStepsOfFunction = 8;  // It takes as much memory as that many items.
-  charge(kStepsOfFunction + std::ssize(definition.parameters));
+Env closure_scope(Env env) {
+  while (env->is_class_body) env = env->parent;
+  return env;
+}
+
+Name first_parameter(const ast::Function& definition) {
+  return definition.parameters.empty() ? Name() : definition.parameters.front().name;
+}
+
+Value function_without_defaults(const Env& env, const ast::Function& definition) {
   Function function;
   function.tree = env->tree;
   function.definition = &definition;
-  // A method does not see its class's names.
-  Env scope = env;
-  while (scope->is_class_body) scope = scope->parent;
-  function.scope = scope;
-  for (const ast::Parameter& parameter : definition.parameters) {
-    function.defaults.push_back(parameter.default_value != nullptr
-                                    ? std::optional(evaluate_forgiving(env, *parameter.default_value))
-                                    : std::nullopt);
-  }
+  function.scope = closure_scope(env);
+  function.defaults.resize(definition.parameters.size());
   return make<Function>(std::move(function));
 }
 
+Value make_function(const Env& env, const ast::Function& definition) {
+  constexpr int kStepsOfFunction = 8;  // It takes as much memory as that many items.
+  charge(kStepsOfFunction + std::ssize(definition.parameters));
+  Value function = function_without_defaults(env, definition);
+  for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
+    if (const ast::Node* const value = definition.parameters[i].default_value)
+      function.as<Function>()->defaults[i] = evaluate(env, *value);
+  }
+  return function;
+}
+
 Value call(const Value& callee, const CallArguments& arguments) {
-  if (const Function* const function = callee.as<Function>())
-    return remembering(*function, arguments, [&] { return run_function(*function, arguments); });
+  if (callee.is<Function>()) return call_function(callee, arguments);
   if (const std::optional<Value> result = call_class(callee, arguments)) return *result;
-  return call_library(callee, arguments);
+  if (!is_exception_class(callee)) return call_library(callee, arguments);
+  arguments.allow(SIZE_MAX);
+  if (callee.is<ExceptionClass>() && callee.as<ExceptionClass>()->has_methods)
+    give_up("the evaluator does not run the methods of {}", callee.describe());
+  return make<ExceptionValue>(callee, arguments.positional);
+}
+
+Value call_or_assume(const Env& env, Span span, const Value& callee, const CallArguments& arguments) {
+  return attempt(
+      env->evaluator, span, [&] { return run_call(env, span, callee, arguments); },
+      [&](Effects& effects) { return effects.call(env, aliases_of(callee), PossibleArguments::of(arguments)); });
 }
 
 Value evaluate_call(const Env& env, const ast::Call& node) {
-  const Value callee = evaluate_forgiving(env, *node.callee);
-  CallArguments arguments;
-  for (const ast::Node* argument : node.arguments) {
-    if (argument->kind != ast::Kind::Starred) {
-      arguments.positional.push_back(evaluate_forgiving(env, *argument));
-      continue;
-    }
-    std::ranges::copy(items_of(evaluate(env, *argument->as<ast::Wrapper>().value)),
-                      std::back_inserter(arguments.positional));
-    require_room(arguments.positional.size());
-    spend(std::ssize(arguments.positional));
-  }
-  for (const auto& [name, given] : node.keywords) {
-    const Value value = evaluate_forgiving(env, *given);
-    if (name) arguments.keywords.emplace_back(name, value);
-    for (const Value& key : name ? Values() : items_of(value))
-      arguments.keywords.emplace_back(Name(to_text(key).value_or("")), subscript(value, key));
-  }
-  if (callee.is_builtin("super") && arguments.positional.empty()) return super_of(env);
-  if (callee.is<Builtin>() && !arguments.positional.empty()) env->evaluator.changing(arguments.positional.front());
-  if (callee.is_builtin("globals")) return make<Globals>(env->module());
-  if (callee.is_builtin("cuda.jit_module")) return jit_module(env, arguments);
+  const auto* const method = node.callee->kind == ast::Kind::Attribute ? &node.callee->as<ast::Attribute>() : nullptr;
+  const Name name = method != nullptr ? attribute_name(*env, *method) : Name();
+  const Value object = evaluate(env, method != nullptr ? *method->value : *node.callee);
+  const Value callee = method != nullptr ? read_attribute(env, method->span, object, name) : object;
+  GivenArguments arguments;
+  for (const ast::Node* argument : node.arguments) arguments.add(env, *argument);
+  for (const ast::Keyword& keyword : node.keywords) arguments.add(env, keyword);
   if (callee.is_builtin("numba.overload") && !node.arguments.empty() &&
       node.arguments.front()->kind == ast::Kind::Name) {
     // The function's own body is a stub, which a kernel must not take for the implementation.
-    env->assign(node.arguments.front()->as<ast::Identifier>().name,
-                make<Poison>(Place(node.span), "it has overloads, which only the Python package can choose among",
-                             "branch on isinstance() in one function instead"));
+    const Name stub = node.arguments.front()->as<ast::Identifier>().name;
+    const Poison cause(Place(node.span), "it has overloads, which only the Python package can choose among",
+                       "branch on isinstance() in one function instead");
+    bind_name(env, stub, env->evaluator.effects().analyse(cause, [&] { return read_aliases(*env, stub); }));
   }
-  try {
-    return call(without_staticmethod(callee), arguments);
-  } catch (const Unknown& unknown) {
-    if (only_reads(callee)) throw;
-    for (const Value& argument : arguments.positional) spoil(argument, unknown.poison);
-    for (const auto& keyword : arguments.keywords) spoil(keyword.second, unknown.poison);
-    if (callee.is<Native>() && node.callee->kind == ast::Kind::Attribute)
-      poison_effects(env, node.callee->span, unknown.poison, true);
-    const Value first = arguments.find(0, "").value_or(Value());
-    if (!first.is<Function>() || first.as<Function>()->role != Role::Kernel || !callee.is<Poison>()) throw;
-    throw Unknown(hiding(env->evaluator, *unknown.poison, first, node.callee->span));
-  }
+  Effects& effects = env->evaluator.effects();
+  const auto fallback = [&](Effects&) {
+    // The name of a method of a list or an array says whether it changes its object.
+    const bool is_of_data =
+        method != nullptr && !object.is<Namespace>() && (callee.is<Poison>() || callee.is<Native>());
+    return is_of_data ? effects.call_method(env, aliases_of(object), name, arguments.possible())
+                      : effects.call(env, aliases_of(callee), arguments.possible());
+  };
+  if (callee.is<Poison>() && never_raises(aliases_of(callee).sole_path()))
+    return effects.analyse(*callee.poison(), [&] { return fallback(effects); });
+  const auto run = [&] {
+    if (arguments.failure) throw Unknown(arguments.failure);
+    return run_call(env, node.span, callee, arguments.known);
+  };
+  Value result = attempt(env->evaluator, node.span, run, fallback);
+  const Value first = arguments.known.find(0, "").value_or(Value());
+  if (callee.is<Poison>() && first.is<Function>() && first.as<Function>()->role == Role::Kernel)
+    note_hidden(env->evaluator, result, first, node.callee->span);
+  return result;
 }
 
 }  // namespace kukri::eval

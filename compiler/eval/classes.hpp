@@ -18,10 +18,48 @@ class Attributes : public Scope {
   std::map<std::string, Value> values;
 };
 
-/// Null unless the value is an instance.
-Attributes* attributes_of(const Value& value);
+/// What `staticmethod`, `property` and their kin give.
+struct Descriptor final : Object {
+  enum class Kind : std::uint8_t { Static, ClassMethod, Property, CachedProperty };
 
+  Descriptor(Kind kind, Value function) : kind(kind), function(std::move(function)) {}
+  std::string describe() const override { return "a method"; }
+
+  Kind kind;
+  Value function, setter;
+};
+
+/// Null unless the value is an instance or another holder of values.
+Attributes* attributes_of(const Value& value);
+/// Such as `__init__`.
+bool is_special(Name name);
+bool is_class(const Value& value);
+bool is_instance(const Value& value);
+
+// Each of these takes a class or an instance of it.
+Value class_of(const Value& value);
+const Values& ancestors_of(const Value& value);
+/// The variables of the class and of its ancestors, in the order that they are searched.
+std::vector<Env> bodies_of(const Value& value);
+std::optional<Value> class_declares(const Value& value, Name name);
+bool has_unknown_base(const Value& value);
+bool has_fields(const Value& value);
+
+/// Whether an attribute that the evaluator does not find is certainly missing, unless it is a special one.
+bool has_only_known_attributes(const Value& value);
+/// Whether equal instances are certainly one key of a dict.
+bool has_plain_hash(const Value& instance);
+/// An instance that no initializer has seen.
+Value blank_instance(const Value& type);
+Value bound_method(const Value& function, const Value& first);
+/// The instance behind `super()`; any other value itself.
+Value without_super(const Value& value);
+
+// class_statement.cpp
 Value make_class(const Env& env, const ast::Class& node);
+/// The attribute's name, which inside a class `C` is `_C__x` for `__x`.
+Name attribute_name(const Environment& env, const ast::Attribute& node);
+
 /// Absent unless the callee is a class or an instance.
 std::optional<Value> call_class(const Value& callee, const CallArguments& arguments);
 /// `super()`, in the method that `env` runs.

@@ -3,8 +3,8 @@
 
 #include "compiler/eval/arrays.hpp"
 #include "compiler/eval/budget.hpp"
+#include "compiler/eval/classes.hpp"
 #include "compiler/eval/data_operations.hpp"
-#include "compiler/eval/evaluator.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/limits.hpp"
@@ -28,17 +28,37 @@ Value array_type(Type element, const Value& index) {
   return TypeValue{Type::array(element, static_cast<int>(axes.size()), layout)};
 }
 
+void require_hashable(const Value& key) {
+  require_known(key);
+  spend(1);
+  if (key.is<List>() || key.is<Dict>() || key.is<Array>())
+    raise_error("TypeError", "{} cannot be a key", key.describe());
+  const bool is_plain = is_instance(key) ? has_plain_hash(key) : attributes_of(key) == nullptr && !key.is<Slice>();
+  if (!is_plain) give_up("the evaluator does not know the hash of {}", key.describe());
+  if (key.is<Tuple>() || key.is<NamedTuple>()) std::ranges::for_each(key.as<Sequence>()->items, require_hashable);
+}
+
 Value* find_entry(Dict& dict, const Value& key) {
-  const auto found = std::ranges::find_if(
-      dict.entries, [&](const auto& entry) { return compare(ast::CompareOp::Eq, entry.first, key); });
+  require_hashable(key);
+  const auto found = std::ranges::find_if(dict.entries, [&](const auto& entry) { return same_key(entry.first, key); });
   return found == dict.entries.end() ? nullptr : &found->second;
+}
+
+Value read_global(Environment& module, const Value& name) {
+  if (!name.is<String>()) give_up("the name of a global is a string, not {}", name.describe());
+  const std::optional<Value> value = module.peek(Name(name.as<String>()->text));
+  if (!value) give_up("the name '{}' is not defined", name.as<String>()->text);
+  // It may be unbound.
+  require_known(*value);
+  return *value;
 }
 
 }  // namespace
 
 std::int64_t position(const Value& index, std::int64_t length) {
   const std::int64_t at = require_int64(index);
-  if (at < -length || at >= length) give_up("the index {} is out of range for a length of {}", at, length);
+  if (at < -length || at >= length)
+    raise_error("IndexError", "the index {} is out of range for a length of {}", at, length);
   return at < 0 ? at + length : at;
 }
 
@@ -83,6 +103,9 @@ Values items_of(const Value& iterable) {
   } else if (iterable.is<Dict>()) {
     spend(std::ssize(iterable.as<Dict>()->entries) / 4);
     for (const auto& entry : iterable.as<Dict>()->entries) items.push_back(entry.first);
+  } else if (const DictView* const view = iterable.as<DictView>()) {
+    spend(view->size());
+    for (std::int64_t i = 0; i < view->size(); ++i) items.push_back(view->at(i));
   } else if (iterable.is<String>()) {
     spend(std::ssize(iterable.as<String>()->text));
     for (std::string_view rest = iterable.as<String>()->text; !rest.empty();) {
@@ -101,6 +124,15 @@ Values items_of(const Value& iterable) {
   return items;
 }
 
+bool has_key(const Value& container, const Value& key) {
+  require_known(container);
+  if (container.is<Dict>()) return find_entry(*container.as<Dict>(), key) != nullptr;
+  const Values& items = container.as<Sequence>()->items;
+  require_hashable(key);
+  std::ranges::for_each(items, require_hashable);
+  return std::ranges::any_of(items, [&](const Value& item) { return same_key(item, key); });
+}
+
 Value subscript(const Value& container, const Value& index) {
   require_known(container);
   require_known(index);
@@ -108,11 +140,11 @@ Value subscript(const Value& container, const Value& index) {
   if (container.is<TypeValue>()) return array_type(container.as<TypeValue>()->type, index);
   if (Dict* const dict = container.as<Dict>()) {
     const Value* const found = find_entry(*dict, index);
-    if (found == nullptr) give_up("the dict has no entry for {}", index.describe());
+    if (found == nullptr) raise_error("KeyError", "the dict has no entry for {}", index.describe());
     return *found;
   }
   if (container.is<Array>()) return array_subscript(container, index);
-  if (container.is<Globals>()) return container.as<Globals>()->read(Name(str_of(index)));
+  if (container.is<Variables>()) return read_global(*container.as<Variables>()->env, index);
   if (container.is<String>()) {
     const std::string& text = container.as<String>()->text;
     spend(std::ssize(text) / 256);
@@ -140,10 +172,12 @@ void store(const Value& container, const Value& index, const Value& value) {
   } else if (Dict* const dict = container.as<Dict>()) {
     Value* const found = find_entry(*dict, index);
     found != nullptr ? void(*found = value) : dict->entries.push_back({index, value});
-  } else if (container.is<Globals>()) {
-    container.as<Globals>()->module.assign(Name(str_of(index)), value);
+  } else if (container.is<Variables>() && index.is<String>()) {
+    container.as<Variables>()->env->assign(Name(str_of(index)), value);
   } else if (container.is<Array>()) {
     array_store(container, index, value);
+  } else if (container.is<Tuple>() || container.is<String>()) {
+    raise_error("TypeError", "{} cannot be changed", container.describe());
   } else {
     give_up("the evaluator cannot store into {}", container.describe());
   }

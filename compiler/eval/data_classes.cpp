@@ -85,7 +85,7 @@ Value make_enum(const std::string& name, Entries entries, std::string_view base,
 Value enum_from_body(const ast::Class& node, Environment& body, std::string_view base) {
   Entries entries;
   for (const Name name : body.order) {
-    const Value value = body.read(name).value_or(Value());
+    const Value value = body.peek(name).value_or(Value());
     const bool defined = std::ranges::any_of(node.body, [name](const ast::Node* statement) {
       return statement->kind == ast::Kind::FunctionDef && statement->as<ast::Function>().name == name;
     });
@@ -106,7 +106,7 @@ Value named_tuple_from_body(const ast::Class& node, Environment& body) {
     if (field.target->kind != ast::Kind::Name) continue;
     const Name name = field.target->as<ast::Identifier>().name;
     entries.emplace_back(name.str(), Value());
-    if (field.value != nullptr) defaults.push_back(body.read(name).value_or(Value()));
+    if (field.value != nullptr) defaults.push_back(body.peek(name).value_or(Value()));
     if (field.value == nullptr && !defaults.empty())
       give_up("the field '{}' has no default, but follows one that has", name.str());
   }

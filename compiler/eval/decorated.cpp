@@ -1,6 +1,7 @@
 #include "compiler/eval/decorated.hpp"
 
-#include "compiler/eval/budget.hpp"
+#include <algorithm>
+
 #include "compiler/eval/operators.hpp"
 
 namespace kukri::eval {
@@ -9,7 +10,7 @@ namespace {
 using Args = const CallArguments&;
 
 /// As many as `lru_cache` keeps unless it is told otherwise.
-constexpr std::size_t kMostRemembered = 128;
+constexpr std::int64_t kUsualCapacity = 128;
 
 /// Stands between a function and its closure.
 struct Additions final : Scope {
@@ -19,6 +20,7 @@ struct Additions final : Scope {
 
   std::shared_ptr<Scope> closure;
   Value name, memory;
+  std::int64_t capacity = 0;
 };
 
 const Additions* additions_of(const Function& function) { return dynamic_cast<Additions*>(function.scope.get()); }
@@ -32,12 +34,15 @@ Additions& add_to(Function& function) {
   return *additions;
 }
 
-Value with_cache(Args a) {
-  Value given = a.only();
+Value with_cache(const Value& given, std::int64_t capacity) {
+  require_known(given);
   const Env closure = given.is<Function>() ? closure_of(*given.as<Function>()) : nullptr;
-  if (!closure || given.as<Function>()->role != Role::Plain) return given;
+  if (given.is<Function>() && given.as<Function>()->role != Role::Plain) return given;
+  if (!closure) give_up("the evaluator caches only a function of the file's, not {}", given.describe());
   Function function = *given.as<Function>();
-  add_to(function).memory = closure->evaluator.changing(make<Dict>());
+  Additions& additions = add_to(function);
+  additions.memory = closure->evaluator.changing(make<Dict>());
+  additions.capacity = capacity;
   return make<Function>(std::move(function));
 }
 
@@ -48,22 +53,17 @@ Value named_after(const Value& wrapper, const Value& wrapped) {
   return wrapper;
 }
 
-/// The arguments as a key that tells 1 from 1.0. Absent if one is unknown.
-std::optional<Value> key_for(Args arguments) {
+Value key_for(Args arguments) {
   Values parts = arguments.positional;
   for (const auto& [name, value] : arguments.keywords) parts.insert(parts.end(), {Builtin{name}, value});
-  if (std::ranges::any_of(parts, [](const Value& part) { return part.poison() != nullptr; })) return std::nullopt;
-  for (const Value& part : Values(parts)) parts.emplace_back(TypeValue{part.number().value_or(Number()).type});
   return make<Tuple>(std::move(parts));
 }
 
-bool certainly_equal(const Value& a, const Value& b) {
-  try {
-    return compare(ast::CompareOp::Eq, a, b);
-  } catch (const Unknown&) {
-    Budget::note_failure();
-    return false;
-  }
+/// Of equal keys. Whether Python tells 1 from 1.0 depends on the options and on the number of arguments.
+bool have_same_types(const Value& a, const Value& b) {
+  return std::ranges::equal(a.as<Tuple>()->items, b.as<Tuple>()->items, [](const Value& x, const Value& y) {
+    return x.is<Number>() == y.is<Number>() && x.number().value_or(Number()).type == y.number().value_or(Number()).type;
+  });
 }
 
 }  // namespace
@@ -89,30 +89,31 @@ Value memory_of(const Function& function) {
 
 Value remembering(const Function& function, const CallArguments& arguments, const std::function<Value()>& run) {
   const Value memory = memory_of(function);
-  const std::optional<Value> key = memory.is<Dict>() && !memory.poison() ? key_for(arguments) : std::nullopt;
-  if (!key) return run();
+  if (!memory.is<Dict>()) return run();
+  const Value key = key_for(arguments);
   auto& entries = memory.as<Dict>()->entries;
-  for (const auto& [earlier, result] : entries) {
-    if (certainly_equal(earlier, *key)) return result;
+  if (has_key(memory, key)) {
+    const auto found = std::ranges::find_if(entries, [&](const auto& entry) { return same_key(entry.first, key); });
+    if (!have_same_types(found->first, key)) give_up("the evaluator cannot tell whether the cache has this call");
+    // The least recently used comes first.
+    std::rotate(found, found + 1, entries.end());
+    return entries.back().second;
   }
   Value result = run();
-  // Nothing can tell whether a number or a string was computed again.
-  const auto has_identity = [](const Value& each) {
-    return each.is<Object>() && !each.is<String>() && !each.is<Poison>();
-  };
-  if (result.is<Tuple>() ? std::ranges::none_of(result.as<Tuple>()->items, has_identity) : !has_identity(result))
-    return result;
-  if (entries.size() == kMostRemembered) entries.erase(entries.begin());
-  entries.emplace_back(*key, result);
+  if (!has_key(memory, key)) entries.emplace_back(key, result);
+  if (std::ssize(entries) > additions_of(function)->capacity) entries.erase(entries.begin());
   return result;
 }
 
 void add_function_decorators(NativeTable& table) {
   table["abc.abstractmethod"] = table["typing.no_type_check"] = [](Args a) { return a.only(); };
-  table["functools.cache"] = with_cache;
+  table["functools.cache"] = [](Args a) { return with_cache(a.only(), INT64_MAX); };
   table["functools.lru_cache"] = [](Args a) {
-    return a.find(0, "").value_or(Value()).is<Function>() ? with_cache({{a.require(0)}, {}})
-                                                          : make<Native>("a decorator", with_cache);
+    a.allow(2, {"maxsize", "typed"});
+    const Value first = a.find(0, "maxsize").value_or(Int{kUsualCapacity});
+    if (first.is<Function>()) return with_cache(first, kUsualCapacity);
+    const std::int64_t capacity = first.is<None>() ? INT64_MAX : std::max<std::int64_t>(0, require_int64(first));
+    return make<Native>("a decorator", [capacity](Args later) { return with_cache(later.only(), capacity); });
   };
   table["functools.update_wrapper"] = [](Args a) {
     return named_after(a.require(0), a.find(1, "wrapped").value_or(Value()));

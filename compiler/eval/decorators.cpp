@@ -24,7 +24,7 @@ class Snapshot final : public Scope {
 
   std::optional<Value> lookup(Name name) override {
     const auto found = values_.find(name);
-    return found != values_.end() ? resolved(found->second) : live_->lookup(name);
+    return found != values_.end() ? found->second : live_->lookup(name);
   }
 
   std::vector<std::string> names() override { return live_->names(); }

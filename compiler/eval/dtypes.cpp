@@ -201,7 +201,7 @@ Type dtype_from(const Value& description, bool align) {
 void add_dtype_functions(NativeTable& table) {
   table["numpy.dtype"] = [](Args a) {
     a.allow(2, {"dtype", "align"});
-    return TypeValue{dtype_from(a.require(0, "dtype"), truth(a.find(1, "align").value_or(false))), true};
+    return TypeValue{dtype_from(a.require(0, "dtype"), truth(a.find(1, "align").value_or(false))), true, true};
   };
   table["numba.Record.make_c_struct"] = [](Args a) {
     a.allow(1);

@@ -1,191 +1,266 @@
+// The analysis as a whole, and what it does to variables and objects.
 #include "compiler/eval/effects.hpp"
 
-#include <set>
-#include <unordered_set>
+#include <utility>
 
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/data.hpp"
-#include "compiler/eval/decorated.hpp"
+#include "compiler/eval/exceptions.hpp"
 #include "compiler/eval/iterators.hpp"
-#include "compiler/eval/operators.hpp"
-#include "compiler/syntax/uses.hpp"
+#include "compiler/source/limits.hpp"
 
 namespace kukri::eval {
-
-using ast::Kind;
-using ast::Node;
-
 namespace {
 
-bool changes_its_object(Name method) {
-  static constexpr std::string_view kMethods[] = {"append", "clear",   "extend", "fill",       "insert", "pop",
-                                                  "remove", "reverse", "sort",   "setdefault", "update"};
-  return std::ranges::count(kMethods, method.str()) > 0;
+constexpr char kEscaping = 0;
+
+bool can_change(const Value& value) {
+  return value.is<List>() || value.is<Dict>() || value.is<Iterator>() || attributes_of(value) != nullptr;
 }
-
-using Locals = std::unordered_set<Name>;
-
-class Spoiler {
- public:
-  explicit Spoiler(std::shared_ptr<Poison> cause) : cause_(std::move(cause)) {}
-
-  void add(Value value) { pending_.push_back(std::move(value)); }
-
-  /// `locals` are the names that the statement has of its own, where `env` is only the closure of its function.
-  void add_targets(Environment& env, const Locals& locals, const Node& statement) {
-    charge(1);
-    for (const Node* target : targets_of(statement)) add_target(env, locals, *target);
-    const Node* const value = statement.kind == Kind::Expr ? statement.as<ast::Wrapper>().value : nullptr;
-    const Node* const callee = value != nullptr && value->kind == Kind::Call ? value->as<ast::Call>().callee : nullptr;
-    if (callee != nullptr && callee->kind == Kind::Attribute && changes_its_object(callee->as<ast::Attribute>().name))
-      add(named_by(env, locals, *callee->as<ast::Attribute>().value));
-    for (const ast::Nodes* block : blocks_of(statement)) {
-      for (const Node* inner : *block) add_targets(env, locals, *inner);
-    }
-  }
-
-  void run() {
-    while (!pending_.empty()) {
-      const Value next = pending_.back();
-      pending_.pop_back();
-      charge(1);
-      if (next.is<Object>() && !next.as<Object>()->spoiled && seen_.insert(next.share<Object>()).second) visit(next);
-    }
-  }
-
- private:
-  static ast::Nodes targets_of(const Node& statement) {
-    switch (statement.kind) {
-      case Kind::Assign: return statement.as<ast::Assign>().targets;
-      case Kind::AugAssign: return {statement.as<ast::BinOp>().left};
-      case Kind::AnnAssign: return {statement.as<ast::AnnAssign>().target};
-      case Kind::Delete: return statement.as<ast::Sequence>().items;
-      default: return {};
-    }
-  }
-
-  /// The object that a name and its attributes lead to, or the container of an item. None if that is not known.
-  static Value named_by(Environment& env, const Locals& locals, const Node& node) {
-    charge(1);
-    if (node.kind == Kind::Name) {
-      const Name name = node.as<ast::Identifier>().name;
-      return locals.contains(name) ? Value() : env.read(name).value_or(Value());
-    }
-    if (node.kind == Kind::Subscript) return named_by(env, locals, *node.as<ast::Subscript>().value);
-    if (node.kind != Kind::Attribute) return {};
-    Value object = named_by(env, locals, *node.as<ast::Attribute>().value);
-    if (!object.is<Namespace>()) return object;
-    try {
-      locating_failures(node.span,
-                        [&] { object = attribute(object, node.as<ast::Attribute>().name).value_or(Value()); });
-    } catch (const Unknown&) {  // NOLINT(bugprone-empty-catch): a property has failed, so its owner must do.
-    }
-    return object;
-  }
-
-  void add_target(Environment& env, const Locals& locals, const Node& target) {
-    if (target.kind == Kind::Subscript) add(named_by(env, locals, target));
-    if (target.kind == Kind::Tuple || target.kind == Kind::List) {
-      for (const Node* item : target.as<ast::Sequence>().items) add_target(env, locals, *item);
-    }
-    if (target.kind != Kind::Attribute) return;
-    const Value object = named_by(env, locals, *target.as<ast::Attribute>().value);
-    if (object.is<Namespace>())
-      object.as<Namespace>()->members->rebind(target.as<ast::Attribute>().name, std::shared_ptr<Object>(cause_));
-    if (object.is<Array>() || object.is<Sequence>() || object.is<Dict>()) add(object);
-  }
-
-  /// What it merely reads is left alone, since host code commonly reads the tables that kernels do.
-  void add_writes(const Function& function) {
-    const Env closure = closure_of(function);
-    if (!closure || function.role != Role::Plain) return;
-    const ast::Names& names = function.definition->names;
-    charge(std::ssize(names.bindings) + std::ssize(names.reads));
-    Locals locals;
-    for (const ast::Names::Use& binding : names.bindings) locals.insert(binding.name);
-    for (const Name name : names.globals) {
-      if (locals.erase(name) > 0) closure->module().assign(name, std::shared_ptr<Object>(cause_));
-    }
-    for (const Name name : names.nonlocals) {
-      if (locals.erase(name) > 0) closure->assign(name, std::shared_ptr<Object>(cause_));
-    }
-    for (const Node* statement : function.definition->body) add_targets(*closure, locals, *statement);
-    for (const ast::Names::Use& read : names.reads) {
-      const Value value = closure->peek(read.name).value_or(Value());
-      if (value.is<Function>() && !locals.contains(read.name)) add(value);
-    }
-    if (memory_of(function).is<Dict>()) memory_of(function).as<Dict>()->spoiled = cause_;
-  }
-
-  /// Whoever has an iterator has its items.
-  void add_items(const Value& iterator) {
-    try {
-      add(make<Tuple>(items_of(iterator)));
-    } catch (const Unknown&) {
-      Budget::note_failure();
-    }
-  }
-
-  void visit(const Value& value) {
-    const Attributes* const attributes = attributes_of(value);
-    if (value.is<Iterator>()) add_items(value);
-    if (value.is<List>() || value.is<Dict>() || value.is<Array>() || value.is<Iterator>() || attributes != nullptr)
-      value.as<Object>()->spoiled = cause_;
-    if (value.is<Sequence>()) std::ranges::copy(value.as<Sequence>()->items, std::back_inserter(pending_));
-    if (value.is<Record>()) add(value.as<Record>()->cell);
-    if (value.is<Array>()) add(value.as<Array>()->base());
-    if (value.is<Function>()) add_writes(*value.as<Function>());
-    if (value.is<Globals>()) value.as<Globals>()->module.unknown_star = cause_;
-    if (attributes != nullptr) {
-      for (const auto& entry : attributes->values) add(entry.second);
-    }
-    if (!value.is<Dict>()) return;
-    for (const auto& entry : value.as<Dict>()->entries) add(entry.second);
-  }
-
-  std::shared_ptr<Poison> cause_;
-  Values pending_;
-  std::set<std::shared_ptr<Object>> seen_;
-};
 
 }  // namespace
 
-std::vector<const ast::Nodes*> blocks_of(const Node& node) {
-  std::vector<const ast::Nodes*> blocks;
-  if (const auto* branch = dynamic_cast<const ast::If*>(&node)) blocks = {&branch->body, &branch->orelse};
-  if (const auto* loop = dynamic_cast<const ast::Loop*>(&node)) blocks = {&loop->body, &loop->orelse};
-  if (const auto* with = dynamic_cast<const ast::With*>(&node)) blocks = {&with->body};
-  if (const auto* attempt = dynamic_cast<const ast::Try*>(&node)) {
-    blocks = {&attempt->body, &attempt->orelse, &attempt->finally};
-    for (const ast::Try::Handler& handler : attempt->handlers) blocks.push_back(&handler.body);
+bool keeps_its_meaning(Name name, const Value& value) {
+  if (const Poison* const poison = value.as<Poison>()) return poison->aliases && poison->aliases->is_imported;
+  if (const TypeValue* const type = value.as<TypeValue>()) return !type->from_numpy && name == type->type.str();
+  const Builtin* const named = value.as<Builtin>();
+  if (named == nullptr) return is_file_module(value) || name == "__name__";
+  const std::string& path = named->path.str();
+  return path == "numba." + name.str() || (path.find('.') == std::string::npos && library_module(path));
+}
+
+Aliases read_aliases(Environment& env, Name name) { return env.evaluator.effects().read(env, name); }
+
+Value Effects::analyse(const Poison& cause, const std::function<Aliases()>& operations) {
+  if (evaluator_.loss) return std::shared_ptr<Object>(evaluator_.loss);
+  // Without the aliases, or a spoiled object could hold itself.
+  cause_ = std::make_shared<Poison>(cause.origin, cause.reason, cause.way_out);
+  may_fail_import_ = false;
+  Aliases result;
+  try {
+    const AnalysisBudget budget(steps_, 2 * limits::kEvaluatorSteps);
+    settle(operations, result);
+  } catch (const AnalysisBudget::Spent&) {
+    evaluator_.loss = std::make_shared<Poison>(
+        cause.origin, cause.reason + "; following what this might change is past the evaluator's limit too");
   }
-  if (node.kind == Kind::Match) {
-    for (const ast::Match::Case& each : node.as<ast::Match>().cases) blocks.push_back(&each.body);
+  made_.clear();
+  const auto poison = std::make_shared<Poison>(*cause_);
+  poison->code = cause.code;
+  poison->aliases = std::make_shared<Aliases>(std::move(result));
+  return std::shared_ptr<Object>(poison);
+}
+
+void Effects::settle(const std::function<Aliases()>& operations, Aliases& result) {
+  do {
+    has_grown_ = false;
+    visited_.clear();
+    result.add(operations());
+    const bool revisits = is_stale_;
+    if (revisits) {
+      // What was visited above must be visited again, for the names that it reads to be watched.
+      visited_.clear();
+      is_stale_ = false;
+      is_escaping_ = true;
+      escape(Aliases(escaped_));
+    }
+    while (!postponed_.empty()) {
+      for (const std::function<void()>& body : std::exchange(postponed_, {})) body();
+    }
+    is_escaping_ = false;
+    if (revisits) is_stale_ = has_grown_;
+  } while (has_grown_);
+}
+
+Value Effects::assume(const Poison& cause, const std::function<Aliases()>& operations) {
+  Budget::note_failure();
+  Value result = analyse(cause, operations);
+  evaluator_.guards.note_failure(cause, may_fail_import_);
+  return result;
+}
+
+bool Effects::first_visit(const void* purpose, const void* object) {
+  charge_for_analysis(1);
+  return visited_.emplace(purpose, object).second;
+}
+
+Value Effects::unknown(const Aliases& aliases, std::string way_out) {
+  constexpr int kStepsOfPoison = 8;
+  charge_for_analysis(kStepsOfPoison);
+  const auto poison = std::make_shared<Poison>(*cause_);
+  if (poison->way_out.empty()) poison->way_out = std::move(way_out);
+  poison->aliases = std::make_shared<Aliases>(Aliases() | aliases);
+  made_.insert(poison);
+  return std::shared_ptr<Object>(poison);
+}
+
+Aliases Effects::read(Environment& env, Name name) {
+  charge_for_analysis(1);
+  if (is_escaping_) watched_.insert(name);
+  // Reading an override that is not yet evaluated would run code.
+  const Environment& holder = env.holder_of(name);
+  if (holder.overrides.contains(name))
+    return anything() | (holder.variables.contains(name) ? aliases_of(holder.variables.at(name)) : Aliases());
+  std::optional<Value> value = env.peek(name);
+  if (!value) value = host_builtin(name);
+  return value ? aliases_of(*value) : Aliases();
+}
+
+void Effects::bind(Environment& env, Name name, const Aliases& value) {
+  if (is_escaping_) watched_.insert(name);
+  Environment& holder = env.binder_of(name);
+  const auto old = holder.variables.find(name);
+  const bool is_bound = old != holder.variables.end();
+  // A name that may stay unbound still means what it meant.
+  Aliases all;
+  if (is_bound) {
+    all = aliases_of(old->second);
+  } else if (holder.is_class_body || !holder.parent) {
+    all = read(holder, name);
   }
-  return blocks;
+  const bool grows = all.add(value) || !is_bound;
+  if (!grows && made_.contains(old->second.share<Object>())) return;
+  has_grown_ = has_grown_ || grows;
+  const bool was_stale = is_stale_;
+  holder.put(name, unknown(all, holder.parent ? "" : holder.override_hint(name)));
+  if (!grows) is_stale_ = was_stale;
 }
 
-void spoil(const Value& value, const std::shared_ptr<Poison>& cause) {
-  Spoiler spoiler(cause);
-  spoiler.add(value);
-  spoiler.run();
+void Effects::forget_names(Environment& env, const Aliases& value) {
+  for (const Name name : std::vector(env.order)) {
+    if (!keeps_its_meaning(name, env.variables.at(name))) bind(env, name, value);
+  }
+  if (env.parent) return;
+  Aliases others = env.unknown_star ? aliases_of(std::shared_ptr<Object>(env.unknown_star)) : anything();
+  if (!others.add(value) && env.unknown_star) return;
+  env.unknown_star = unknown(others).share<Poison>();
+  has_grown_ = is_stale_ = true;
 }
 
-void poison_effects(const Env& env, Span span, const std::shared_ptr<Poison>& cause, bool spoil_reads) {
-  if (env->declared == nullptr) return poison_effects(env->parent, span, cause, spoil_reads);
-  Spoiler spoiler(cause);
-  for (const ast::Names::Use& read : ast::uses_in(env->declared->reads, spoil_reads ? span : Span()))
-    spoiler.add(env->peek(read.name).value_or(Value()));
-  spoiler.run();
-  for (const ast::Names::Use& binding : ast::uses_in(env->declared->bindings, span))
-    env->assign(binding.name, std::shared_ptr<Object>(cause));
+void Effects::lose_variables(Environment& env) {
+  if (!first_visit(&kEscaping, &env)) return;
+  watches_all_ = watches_all_ || is_escaping_;
+  // Code that ran there may have left functions that can do all of this again.
+  forget_names(env, aliases_of(env.as_dict()));
+  for (const Name name : std::vector(env.order)) {
+    Aliases held = aliases_of(env.variables.at(name));
+    held.values.erase(env.as_dict().as<Object>());
+    escape(held);
+  }
 }
 
-void poison_targets(const Env& env, const Node& statement, const std::shared_ptr<Poison>& cause) {
-  Spoiler spoiler(cause);
-  spoiler.add_targets(*env, {}, statement);
-  spoiler.run();
+void Effects::lose_imports() {
+  if (!evaluator_.unseen_imports) evaluator_.unseen_imports = cause_;
+  for (const Env& module : evaluator_.modules()) {
+    if (module.get() != &evaluator_.root()) lose_variables(*module);
+  }
+}
+
+void Effects::lose_modules() {
+  lose_imports();
+  lose_variables(evaluator_.root());
+}
+
+void Effects::spoil(const Value& value) {
+  Value owner = value.is<Record>() ? value.as<Record>()->cell : value;
+  while (owner.is<Array>() && !owner.as<Array>()->base().is<None>()) owner = Value(owner.as<Array>()->base());
+  const bool is_mutable = owner.is<Array>() || can_change(owner) || is_class(owner);
+  if (!is_mutable || owner.as<Object>()->spoiled) return;
+  owner.as<Object>()->spoiled = cause_;
+  has_grown_ = true;
+}
+
+void Effects::change(const Aliases& object) {
+  for (const Value& value : candidates(object)) {
+    const std::string_view path = value.is<Builtin>() ? std::string_view(value.as<Builtin>()->path.str()) : "";
+    if (reaches_modules(path) || path == "builtins") lose_modules();
+    if (path.starts_with("sys.path")) evaluator_.has_other_search_path = true;
+    if (value.is<Variables>()) forget_names(*value.as<Variables>()->env, anything());
+    if (is_file_module(value)) forget_names(environment_of(value), anything());
+    spoil(value);
+  }
+}
+
+void Effects::escape(const Aliases& value) {
+  Values pending = candidates(value);
+  while (!pending.empty()) {
+    const Value next = std::move(pending.back());
+    pending.pop_back();
+    if (const Builtin* const named = next.as<Builtin>()) {
+      const std::string& path = named->path.str();
+      if (reaches_modules(path) || path == "exec" || path == "eval" || path == "globals") lose_modules();
+      continue;
+    }
+    if (!first_visit(&kEscaping, next.as<Object>())) continue;
+    escape_object(next);
+    if (next.is<Variables>() || is_file_module(next)) continue;
+    for (const auto& [identity, part] : aliases_of(parts_of(next)).values) {
+      // Unknown code that has an instance is taken to leave the attributes of its class bound as they are.
+      if (!is_instance(next) || identity != class_of(next).as<Object>()) pending.push_back(part);
+    }
+  }
+}
+
+void Effects::escape_object(const Value& value) {
+  spoil(value);
+  escape(hidden_members(value));
+  const bool leads_to_code = value.is<Function>() || value.is<Native>() || value.is<Iterator>() ||
+                             value.is<Namespace>() || value.is<Variables>();
+  if (!leads_to_code) return;
+  if (escaped_.add(aliases_of(value))) has_grown_ = is_stale_ = true;
+  if (value.is<Variables>()) return lose_variables(*value.as<Variables>()->env);
+  if (is_file_module(value)) return lose_variables(environment_of(value));
+  if (value.is<Iterator>()) return escape(advance(value));
+  PossibleArguments any;
+  any.spread = anything();
+  const bool is_callable = value.is<Function>() || (value.is<Native>() && value.as<Native>()->forwards);
+  if (is_callable) escape(call_object(nullptr, value, any));
+  if (!is_instance(value) && !is_class(value)) return;
+  // Whoever has a class can make its instances.
+  const Value self = is_class(value) ? candidates(instantiate(value, any)).front() : value;
+  for (const Env& body : bodies_of(value)) {
+    for (const Name name : std::vector(body->order)) {
+      for (const Value& member : candidates(aliases_of(body->variables.at(name)))) {
+        escape(described(member, self));
+        if (member.is<Descriptor>()) escape(method_for(member.as<Descriptor>()->setter, self));
+      }
+    }
+  }
+}
+
+void Effects::note_hidden_members(const std::string& class_name, const Aliases& members) {
+  hidden_[class_name].add(members);
+}
+
+Aliases Effects::hidden_members(const Value& value) {
+  std::string name;
+  if (value.is<NamedTuple>()) name = value.as<NamedTuple>()->name;
+  if (value.is<NamedTupleClass>()) name = value.as<NamedTupleClass>()->name;
+  if (value.is<EnumClass>()) name = value.as<EnumClass>()->name;
+  if (value.is<EnumMember>()) name = value.as<EnumMember>()->owner.name;
+  const auto found = hidden_.find(name);
+  return found != hidden_.end() ? found->second : Aliases();
+}
+
+Value attempt(Evaluator& evaluator, Span span, const std::function<Value()>& run,
+              const std::function<Aliases(Effects&)>& fallback) {
+  std::shared_ptr<Poison> cause;
+  Value result;
+  if (!evaluator.guards.doubt) {
+    try {
+      locating_failures(span, [&] { result = run(); });
+      if (!evaluator.guards.doubt) return result;
+    } catch (const Raised&) {
+      throw;
+    } catch (const Unknown& unknown) {
+      cause = unknown.poison;
+    }
+  }
+  if (!cause) cause = evaluator.guards.doubt;
+  Effects& effects = evaluator.effects();
+  return effects.assume(*cause,
+                        [&] { return fallback(effects) | (result.is<None>() ? Aliases() : aliases_of(result)); });
 }
 
 }  // namespace kukri::eval

@@ -6,7 +6,7 @@
 
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
-#include "compiler/eval/interpreter.hpp"
+#include "compiler/eval/effects.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/sources.hpp"
 #include "compiler/source/limits.hpp"
@@ -25,13 +25,26 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, unreadable);
 }
 
+/// Whether the file has an import of anything in its own package.
+bool imports_its_package(const Environment& module) {
+  const auto is_inside = [top = module.package.substr(0, module.package.find('.'))](const std::string& dotted) {
+    return dotted.substr(0, dotted.find('.')) == top;
+  };
+  return std::ranges::any_of(module.tree->nodes, [&](const std::unique_ptr<ast::Node>& node) {
+    const auto* const import = dynamic_cast<const ast::Import*>(node.get());
+    if (import == nullptr) return false;
+    if (import->kind == ast::Kind::ImportFrom) return import->level > 0 || is_inside(import->module);
+    return std::ranges::any_of(import->aliases, is_inside, &ast::Import::Alias::path);
+  });
+}
+
 }  // namespace
 
-Evaluator::Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions options) : options_(std::move(options)) {
+Evaluator::Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions options)
+    : options_(std::move(options)), effects_(std::make_unique<Effects>(*this)) {
   const fs::path path = file->path();
-  const auto [tree, gap] = parse_program(std::move(file));
+  const std::shared_ptr<const ast::Tree> tree = parse_program(std::move(file));
   root_ = new_environment(tree, &tree->names, nullptr);
-  root_->unknown_star = gap;
 
   // A file inside a package is that package's module, so that its relative imports work.
   std::error_code unresolved;
@@ -44,25 +57,14 @@ Evaluator::Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions op
   if (is_file(path)) search_path_.push_back(path.has_parent_path() ? path.parent_path().string() : ".");
   if (!root_->package.empty()) search_path_.push_back(top);
   std::ranges::copy(options_.include_directories, std::back_inserter(search_path_));
-  modules_[root_->module_name] = root_;
 
   try {
     run_on_large_stack([this] {
-      run_module(*root_, "");
-      for (const auto& [target, text] : options_.overrides) {
-        const std::size_t dot = target.rfind('.');
-        const Env module = dot == std::string::npos ? root_ : import_file(target.substr(0, dot));
-        if (!module) fail(ErrorKind::Value, "cannot set {}: there is no module '{}'", target, target.substr(0, dot));
-        const Name name(target.substr(dot + 1));
-        if (!module->variables.contains(name) &&
-            std::ranges::find(module->declared->reads, name, &ast::Names::Use::name) == module->declared->reads.end()) {
-          Diagnostic(Code::UndefinedName, {}, "cannot set {}: '{}' never uses that name", target,
-                     module->tree->file->path())
-              .suggest(name.str(), module->names())
-              .raise();
-        }
-        if (const auto poison = module->read(name).value_or(Value()).poison()) poison->explain({}, target).raise();
-      }
+      for (const auto& [target, text] : options_.overrides)
+        overrides_[target] = syntax::parse_expression("<-D " + target + ">", text);
+      add_module(root_);
+      run_root();
+      for (const auto& entry : overrides_) check_override(entry.first);
     });
   } catch (...) {
     release_cycles();
@@ -72,6 +74,37 @@ Evaluator::Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions op
 
 Evaluator::~Evaluator() { release_cycles(); }
 
+void Evaluator::run_root() {
+  try {
+    // Python runs a package before its modules, and that may be what imports this one.
+    if (!root_->package.empty() && imports_its_package(*root_)) import_module(*this, root_->module_name, {});
+    if (root_->state != Environment::State::Run) run_module(root_);
+  } catch (const Raised& raised) {
+    Diagnostic diagnostic(Code::UnknownValue, {}, "Python cannot run this file: {}", raised.poison->reason);
+    diagnostic.place = raised.poison->origin;
+    diagnostic.way_out = raised.poison->way_out;
+    diagnostic.raise();
+  }
+}
+
+void Evaluator::check_override(const std::string& target) {
+  const std::size_t dot = target.rfind('.');
+  const Env module = dot == std::string::npos ? root_ : load(target.substr(0, dot));
+  if (!module) fail(ErrorKind::Value, "cannot set {}: there is no module '{}'", target, target.substr(0, dot));
+  const Name name(target.substr(dot + 1));
+  const auto is_among = [name](const std::vector<ast::Names::Use>& uses) {
+    return std::ranges::count(uses, name, &ast::Names::Use::name) > 0;
+  };
+  if (!module->variables.contains(name) && !is_among(module->declared->reads) &&
+      !is_among(module->declared->bindings)) {
+    Diagnostic(Code::UndefinedName, {}, "cannot set {}: '{}' never uses that name", target, module->tree->file->path())
+        .suggest(name.str(), module->names())
+        .raise();
+  }
+  if (module->state == Environment::State::New) return;
+  if (const auto poison = module->peek(name).value_or(Value()).poison()) poison->explain({}, target).raise();
+}
+
 /// A function refers to its scope, which refers to the function. Any other cycle passes through what was changed.
 void Evaluator::release_cycles() {
   for (const std::weak_ptr<Object>& each : changed_) {
@@ -80,19 +113,26 @@ void Evaluator::release_cycles() {
     const Value value(object);
     if (value.is<List>()) value.as<List>()->items.clear();
     if (value.is<Dict>()) value.as<Dict>()->entries.clear();
+    if (value.is<Iterator>()) value.as<Iterator>()->sources.clear();
     if (Attributes* const attributes = attributes_of(value)) attributes->values.clear();
   }
   for (const std::weak_ptr<Environment>& each : environments_) {
     if (const Env environment = each.lock()) {
       environment->variables.clear();
       environment->overridden.clear();
-      environment->rebindings_.clear();
+      environment->unknown_star = nullptr;
+      environment->dict_object_ = {};
     }
   }
 }
 
 Value Evaluator::changing(Value value) {
-  if (!value.is<List>() && !value.is<Dict>() && attributes_of(value) == nullptr) return value;
+  if (value.is<Object>() && !value.is<Array>() && !value.is<Poison>()) effects_->note_change();
+  return changing_quietly(std::move(value));
+}
+
+Value Evaluator::changing_quietly(Value value) {
+  if (!value.is<List>() && !value.is<Dict>() && !value.is<Iterator>() && attributes_of(value) == nullptr) return value;
   if (changed_.size() == changed_.capacity()) {
     std::erase_if(changed_, [](const auto& each) { return each.expired(); });
     std::ranges::sort(changed_, std::owner_less<>());
@@ -112,17 +152,45 @@ Env Evaluator::new_environment(std::shared_ptr<const ast::Tree> tree, const ast:
   return environment;
 }
 
-void Evaluator::run_module(Environment& module, const std::string& override_prefix) {
-  for (const auto& [target, text] : options_.overrides) {
+void Evaluator::add_module(const Env& module) {
+  modules_[module->module_name] = module;
+  for (const auto& [target, expression] : overrides_) {
     const std::size_t name = target.rfind('.') + 1;
     const std::string prefix = target.substr(0, name);
-    if (prefix == override_prefix || prefix == module.module_name + ".")
-      module.overrides[Name(target.substr(name))] = syntax::parse_expression("<-D " + target + ">", text);
+    if ((prefix.empty() && module == root_) || prefix == module->module_name + ".")
+      module->overrides[Name(target.substr(name))] = expression;
   }
-  module.variables[Name("__name__")] =
-      make<String>(module.module_name == "__main__" ? "__main__.py" : module.module_name);
-  execute(modules_.at(module.module_name), module.tree->body);
-  module.finished = true;
+  module->variables[Name("__name__")] =
+      make<String>(module->module_name == "__main__" ? "__main__.py" : module->module_name);
+}
+
+void Evaluator::run_module(const Env& module) {
+  module->state = Environment::State::Run;
+  const std::shared_ptr<Poison> earlier_imports = module != root_ ? unseen_imports : nullptr;
+  if (earlier_imports) {
+    // It may have run already, and been changed since.
+    module->state = Environment::State::InDoubt;
+    effects_->assume(*earlier_imports, [&] {
+      effects_->escape(effects_->import(module->module_name));
+      return Aliases();
+    });
+    return;
+  }
+  try {
+    execute(module, module->tree->body);
+  } catch (const Raised&) {
+    // Python forgets the module, and another import runs it again.
+    if (module != root_ && !guards.doubt) modules_.erase(module->module_name);
+    if (guards.doubt) module->state = Environment::State::InDoubt;
+    throw;
+  }
+  if (guards.doubt) module->state = Environment::State::InDoubt;
+}
+
+std::vector<Env> Evaluator::modules() const {
+  std::vector<Env> all;
+  for (const auto& entry : modules_) all.push_back(entry.second);
+  return all;
 }
 
 bool Evaluator::is_supplied_package(const std::string& dotted) const {
@@ -149,34 +217,25 @@ std::string Evaluator::locate(const std::string& dotted) const {
   return {};
 }
 
-Env Evaluator::import_file(const std::string& dotted) {
+Env Evaluator::load(const std::string& dotted) {
+  if (!has_file(dotted)) return nullptr;
   if (const auto found = modules_.find(dotted); found != modules_.end()) return found->second;
   const auto supplied = options_.modules.find(dotted);
   const bool has_text = supplied != options_.modules.end();
   std::string path = has_text ? "<" + dotted + ">" : locate(dotted);
   if (path.empty() && is_supplied_package(dotted)) path = "<" + dotted + ">/";
-  if (path.empty()) return nullptr;
+  // A mere folder gives way to an installed package.
+  if (path.ends_with('/') && !is_supplied(dotted) && is_well_known(dotted)) return nullptr;
   const bool is_package = path.ends_with('/') || path.ends_with("/__init__.py") || is_supplied_package(dotted);
   const auto tree = parse_once(has_text              ? SourceFile::decode(path, supplied->second)
                                : path.ends_with('/') ? SourceFile::decode(path, "")
                                                      : SourceFile::read(path));
-  Env module = modules_[dotted] = new_environment(tree, &tree->names, nullptr);
+  Env module = new_environment(tree, &tree->names, nullptr);
   module->module_name = dotted;
   const std::size_t dot = dotted.rfind('.');
   module->package = is_package ? dotted : dotted.substr(0, dot == std::string::npos ? 0 : dot);
-  run_module(*module, dotted + ".");
+  add_module(module);
   return module;
-}
-
-void Evaluator::run_pending_imports() {
-  while (!pending_imports.empty()) {
-    for (const std::string& dotted : std::exchange(pending_imports, {})) {
-      try {
-        import_file(dotted);
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is reported where one of the module's names is read.
-      }
-    }
-  }
 }
 
 std::vector<std::string> Evaluator::paths() {
@@ -196,18 +255,23 @@ std::int64_t Evaluator::allowance(Span statement) const {
 
 Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression,
                              bool is_function) {
-  const Env scope = new_environment(expression, &expression->names, modules_.at(module.module_name));
+  const Env scope = new_environment(expression, &expression->names, module.shared_from_this());
   scope->variables[Name("np")] = builtin("numpy");
   // Unlike a module's statements, this was asked for. Unless it names a kernel, it may be a launch's large array.
   const Budget budget = is_function ? Budget(limits::kEvaluatorSteps * 2 / 5)
                                     : Budget(limits::kEvaluatorSteps, 10 * limits::kEvaluatorSteps);
-  Value value = evaluate_forgiving(scope, *expression->body.front());
+  // An override may be read inside a `try`, which has no bearing on it.
+  const Guards outer = std::exchange(guards, {});
+  Value value;
   try {
+    value = eval::evaluate(scope, *expression->body.front());
     // Each read of an override must give the same.
-    return value.is<Iterator>() ? value.as<Iterator>()->remaining() : value;
+    if (value.is<Iterator>()) value = value.as<Iterator>()->remaining();
   } catch (const Unknown& unknown) {
-    return std::shared_ptr<Object>(unknown.poison);
+    value = std::shared_ptr<Object>(unknown.poison);
   }
+  guards = outer;
+  return value;
 }
 
 Value Evaluator::evaluate(const std::string& origin, std::string_view text) {

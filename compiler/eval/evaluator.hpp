@@ -1,6 +1,7 @@
 // Runs a file's module-level statements, so that its kernels' free names have values without a Python interpreter.
 //
-// It forgives: what it cannot run poisons the names that it binds, and only a kernel that reaches one is refused.
+// It gives Python's value or a poison. What it cannot run poisons all that it might change, and only a kernel that
+// reaches a poison is refused.
 #pragma once
 
 #include <map>
@@ -12,65 +13,81 @@
 
 namespace kukri::eval {
 
+class Effects;
 class Evaluator;
 
 /// The variables of a module, a class body, a call or a comprehension.
-class Environment final : public Scope {
+class Environment final : public Scope, public std::enable_shared_from_this<Environment> {
  public:
+  /// Of a module. Skipped code may have imported one that is in doubt.
+  enum class State : std::uint8_t { New, Run, InDoubt };
+
   Environment(Evaluator& evaluator, std::shared_ptr<const ast::Tree> tree, const ast::Names* names,
               std::shared_ptr<Environment> parent)
       : evaluator(evaluator), tree(std::move(tree)), declared(names), parent(std::move(parent)) {}
 
   /// For the checker, which must also hear of a global that may yet be rebound.
   std::optional<Value> lookup(Name name) override;
+  /// For the evaluator: the value by Python's scoping rules, builtins aside.
   std::optional<Value> peek(Name name) override;
   std::vector<std::string> names() override;
 
-  /// For the evaluator: the value by Python's scoping rules, builtins aside.
-  std::optional<Value> read(Name name);
-  void assign(Name name, Value value);
-  /// A module's global as it was when the evaluator's clock showed `time`, if it has been rebound since.
-  std::optional<Value> former(Name name, int time) const;
+  void assign(Name name, Value value) { binder_of(name).put(name, std::move(value)); }
+  /// Binds the name here, whatever is declared.
+  void put(Name name, Value value);
+  /// Where the name is read from.
+  Environment& holder_of(Name name);
+  /// Where it is assigned.
+  Environment& binder_of(Name name);
+  Environment& outside_comprehensions() { return declared != nullptr ? *this : parent->outside_comprehensions(); }
+  Environment& module() { return parent ? parent->module() : *this; }
   /// How to give a module's global a value from outside.
   std::string override_hint(Name name) const;
-  Environment& module() { return parent ? parent->module() : *this; }
+  Value as_dict();
+  Value as_module();
 
   Evaluator& evaluator;
   std::shared_ptr<const ast::Tree> tree;
   const ast::Names* declared;  ///< Null for a comprehension.
   std::shared_ptr<Environment> parent;
   bool is_class_body = false;
+  Name self;  ///< A call's first parameter.
   std::unordered_map<Name, Value> variables;
   std::vector<Name> order;  ///< Names as they were first bound.
 
   // A module's.
   std::string module_name;
   std::string package;
+  State state = State::New;
   std::unordered_map<Name, std::shared_ptr<const ast::Tree>> overrides;  ///< Expressions not yet evaluated.
   std::unordered_map<Name, Value> overridden;
-  std::shared_ptr<Poison> unknown_star;  ///< Set by `from unknown import *`, which may have bound any name.
+  std::shared_ptr<Poison> unknown_star;  ///< Set by code that may have bound any name, such as `from unknown import *`.
   std::optional<Builtin> library_star;   ///< Likewise for a library of which kukri does not know every name.
-  bool finished = false;                 ///< Its last statement has run.
 
  private:
-  struct Rebinding {
-    int time;
-    Value old;
-  };
-
-  Environment* holder_of(Name name);
-
-  std::unordered_map<Name, std::vector<Rebinding>> rebindings_;  // Those since it finished.
+  Value dict_object_;
+  std::weak_ptr<Object> module_object_;
   friend class Evaluator;
 };
 
-/// What `globals()` gives.
-struct Globals final : Object {
-  explicit Globals(Environment& module) : module(module) {}
+/// What `globals()` gives. Only for Effects does it stand for the variables of anything but a module.
+struct Variables final : Object {
+  explicit Variables(std::shared_ptr<Environment> env) : env(std::move(env)) {}
   std::string describe() const override { return "the globals"; }
-  Value read(Name name) const;
 
-  Environment& module;
+  std::shared_ptr<Environment> env;
+};
+
+/// The `try` and `with` statements that wait for an exception.
+struct Guards {
+  bool any() const { return of_anything + of_imports > 0; }
+  /// Something has not been run, and may have raised.
+  void note_failure(const Poison& cause, bool may_be_import_error);
+
+  int of_anything = 0;
+  int of_imports = 0;
+  /// Set once one of them may have got its exception. Nothing is run from then on until they have all ended.
+  std::shared_ptr<Poison> doubt;
 };
 
 struct EvaluatorOptions {
@@ -84,7 +101,8 @@ struct EvaluatorOptions {
 /// Owns every module that one root file reaches. Its values must not outlive it. Safe to share between threads.
 class Evaluator {
  public:
-  /// Runs the root file. Throws only for a syntax error in it, or for a wrong override.
+  /// Runs the root file. Throws for a syntax error in it, for an exception that it certainly raises, or for a wrong
+  /// override.
   Evaluator(std::shared_ptr<const SourceFile> file, EvaluatorOptions options);
   ~Evaluator();
   Evaluator(const Evaluator&) = delete;
@@ -102,14 +120,17 @@ class Evaluator {
 
   std::shared_ptr<Environment> new_environment(std::shared_ptr<const ast::Tree> tree, const ast::Names* names,
                                                std::shared_ptr<Environment> parent);
-  /// Notes a list, dict or instance that is about to be changed, and so may come to hold itself. Returns it.
+  /// Notes an object that is about to be changed. Returns it.
   Value changing(Value value);
+  /// Notes only that it may come to hold itself.
+  Value changing_quietly(Value value);
   Value evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression, bool is_function = false);
-  /// The file's module, run on first use; null if no search directory has it.
-  std::shared_ptr<Environment> import_file(const std::string& dotted);
+  /// The file's module, which may not have run yet; null if no search directory has it.
+  std::shared_ptr<Environment> load(const std::string& dotted);
+  void run_module(const std::shared_ptr<Environment>& module);
   bool has_file(const std::string& dotted) const { return is_supplied(dotted) || !locate(dotted).empty(); }
-  /// Runs the modules that Python would have run by now, since a global that they may read is about to change.
-  void run_pending_imports();
+  std::vector<std::shared_ptr<Environment>> modules() const;
+  Effects& effects() { return *effects_; }
   /// The steps that a module's next statement may take.
   std::int64_t allowance(Span statement) const;
 
@@ -121,20 +142,24 @@ class Evaluator {
   };
 
   std::map<std::shared_ptr<Object>, Wrapped> wrapped;  ///< By what the decorator gave.
-  int clock = 0;                                       ///< Counts the globals of finished modules that are rebound.
-  std::vector<std::string> pending_imports;
   std::recursive_mutex mutex;
   std::set<const ast::Function*> functions_run;
   std::int64_t steps_spent = 0;
   int call_depth = 0;
-  int failures = 0;  ///< Statements given up on so far.
+  Guards guards;
+  Values handling;                         ///< The exceptions whose handlers are running.
+  bool has_other_search_path = false;      ///< The file may have changed `sys.path`.
+  std::shared_ptr<Poison> unseen_imports;  ///< Set if unknown code may have imported and changed any module.
+  std::shared_ptr<Poison> loss;            ///< Set if no name at all can be trusted.
 
  private:
   bool is_supplied(const std::string& dotted) const;
   bool is_supplied_package(const std::string& dotted) const;
   Value evaluate_text(const std::string& origin, std::string_view text, std::vector<Diagnostic>* warnings);
   std::string locate(const std::string& dotted) const;
-  void run_module(Environment& module, const std::string& override_prefix);
+  void add_module(const std::shared_ptr<Environment>& module);
+  void run_root();
+  void check_override(const std::string& target);
   void release_cycles();
 
   EvaluatorOptions options_;
@@ -143,6 +168,8 @@ class Evaluator {
   std::map<std::string, std::shared_ptr<Environment>> modules_;
   std::vector<std::weak_ptr<Environment>> environments_;
   std::vector<std::weak_ptr<Object>> changed_;
+  std::map<std::string, std::shared_ptr<const ast::Tree>> overrides_;
+  std::unique_ptr<Effects> effects_;
 };
 
 }  // namespace kukri::eval

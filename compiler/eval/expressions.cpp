@@ -1,8 +1,10 @@
 #include "compiler/eval/budget.hpp"
+#include "compiler/eval/classes.hpp"
 #include "compiler/eval/data.hpp"
-#include "compiler/eval/interpreter.hpp"
+#include "compiler/eval/exceptions.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/skipping.hpp"
 
 namespace kukri::eval {
 
@@ -11,136 +13,188 @@ using ast::Node;
 
 namespace {
 
-Value read_name(const Env& env, const ast::Identifier& node) {
-  if (const std::optional<Value> value = env->read(node.name)) return *value;
-  if (const std::optional<Value> value = python_builtin(node.name)) return *value;
-  const std::string reason = fmt::format("the name '{}' is not defined", node.name.str());
-  const std::vector<std::string> names = env->names();
-  spend(std::ssize(names));
-  const std::string hint = Diagnostic(Code::UndefinedName, {}, "").suggest(node.name.str(), names).way_out;
-  throw Unknown(std::make_shared<Poison>(Place(node.span), reason, hint));
+bool is_imported(const Value& value) {
+  return value.is<Poison>() && value.as<Poison>()->aliases && value.as<Poison>()->aliases->is_imported;
 }
 
-Values display_items(const Env& env, const ast::Nodes& nodes) {
-  Values items;
-  for (const Node* node : nodes) {
-    spend(0);  // An item that is past the limit is forgiven, but the rest need not each fail too.
-    if (node->kind == Kind::Starred) {
-      std::ranges::copy(items_of(evaluate(env, *node->as<ast::Wrapper>().value)), std::back_inserter(items));
-      require_room(items.size());
-    } else {
-      items.push_back(evaluate_forgiving(env, *node));
-    }
+Value read_name(const Env& env, const ast::Identifier& node) {
+  std::optional<Value> value = env->peek(node.name);
+  const bool is_local = !value && env->holder_of(node.name).parent;
+  if (!value && !is_local) value = host_builtin(node.name);
+  if (value && value->is<Poison>()) {
+    if (value->as<Poison>()->origin.file.empty()) value->as<Poison>()->origin = Place(node.span);
+    // It may be unbound.
+    if (!is_imported(*value)) env->evaluator.guards.note_failure(*value->as<Poison>(), false);
   }
-  return items;
+  if (value) return *value;
+  const std::vector<std::string> names = env->names();
+  spend(std::ssize(names));
+  try {
+    const bool is_own = is_local && &env->holder_of(node.name) == env.get();
+    raise_error(is_own ? "UnboundLocalError" : "NameError", "the name '{}' is not defined", node.name.str());
+  } catch (const Raised& raised) {
+    raised.poison->way_out = Diagnostic(Code::UndefinedName, {}, "").suggest(node.name.str(), names).way_out;
+    throw;
+  }
+}
+
+/// What `make_value` builds of these parts, which may call their special methods.
+Value built_of(const Env& env, const Node& node, const Values& parts, const std::function<Value()>& make_value) {
+  return attempt(env->evaluator, node.span, make_value,
+                 [&](Effects& effects) { return loosened(aliases_of(parts) | effects.operate(aliases_of(parts))); });
+}
+
+Value display(const Env& env, const ast::Sequence& node) {
+  Values parts;
+  for (const Node* item : node.items) {
+    const bool is_starred = item->kind == Kind::Starred;
+    parts.push_back(is_starred ? spread(env, item->span, evaluate(env, *item->as<ast::Wrapper>().value))
+                               : evaluate(env, *item));
+  }
+  const auto join = [&] {
+    Values items;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (node.items[i]->kind != Kind::Starred) {
+        items.push_back(parts[i]);
+        continue;
+      }
+      std::ranges::copy(items_of(parts[i]), std::back_inserter(items));
+      require_room(items.size());
+    }
+    return node.kind == Kind::List ? make<List>(std::move(items)) : make<Tuple>(std::move(items));
+  };
+  return attempt(env->evaluator, node.span, join, [&](Effects&) { return loosened(aliases_of(parts)); });
 }
 
 Value dictionary(const Env& env, const ast::Dict& node) {
-  Value dict = make<Dict>();
+  Values keys;
+  Values values;
   for (std::size_t i = 0; i < node.keys.size(); ++i) {
-    if (node.keys[i] != nullptr) {
-      const Value key = evaluate(env, *node.keys[i]);
-      store(dict, key, evaluate_forgiving(env, *node.values[i]));
-      continue;
-    }
-    const Value other = evaluate(env, *node.values[i]);
-    for (const Value& key : items_of(other)) store(dict, key, subscript(other, key));
+    keys.push_back(node.keys[i] != nullptr ? evaluate(env, *node.keys[i]) : Value());
+    const Value value = evaluate(env, *node.values[i]);
+    const auto copy = [&] { return binary(ast::BinaryOp::BitOr, value, make<Dict>()); };
+    values.push_back(node.keys[i] != nullptr ? value : built_of(env, *node.values[i], {value}, copy));
   }
-  return dict;
-}
-
-/// The loops of a comprehension, which can stop at each item.
-class Clauses {
- public:
-  Clauses(const Env& outer, const ast::Comprehension& node)
-      : env(outer->evaluator.new_environment(outer->tree, nullptr, outer)),
-        node_(&node),
-        open_{iterator_over(evaluate(outer, *node.clauses.front().iterable))} {}
-
-  /// Binds the targets for the next item, if there is one.
-  bool advance() {
-    const auto holds = [&](const Node* condition) { return truth(evaluate(env, *condition)); };
-    while (!open_.empty()) {
-      const ast::Comprehension::Clause& clause = node_->clauses[open_.size() - 1];
-      const std::optional<Value> item = next_of(open_.back());
-      if (!item) {
-        open_.pop_back();
+  return built_of(env, node, {make<Tuple>(keys), make<Tuple>(values)}, [&] {
+    Value dict = make<Dict>();
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (node.keys[i] != nullptr) {
+        store(dict, keys[i], values[i]);
         continue;
       }
-      assign(env, *clause.target, *item);
-      if (!std::ranges::all_of(clause.conditions, holds)) continue;
-      if (open_.size() == node_->clauses.size()) return true;
-      open_.push_back(iterator_over(evaluate(env, *node_->clauses[open_.size()].iterable)));
+      require_known(values[i]);
+      for (const auto& [key, value] : values[i].as<Dict>()->entries) store(dict, key, value);
     }
-    return false;
-  }
-
-  Env env;
-
- private:
-  const ast::Comprehension* node_;
-  Values open_;
-};
-
-Value comprehension(const Env& env, const ast::Comprehension& node) {
-  Value result = node.key != nullptr ? make<Dict>() : make<List>(Values());
-  for (Clauses clauses(env, node); clauses.advance();) {
-    const Value key = node.key != nullptr ? evaluate(clauses.env, *node.key) : Value();
-    const Value element = evaluate(clauses.env, *node.element);
-    node.key != nullptr ? store(result, key, element) : result.as<List>()->items.push_back(element);
-  }
-  return result;
+    return dict;
+  });
 }
 
-Value generator(const Env& env, const ast::Comprehension& node) {
-  constexpr int kStepsOfGenerator = 16;  // It takes as much memory as that many items.
-  charge(kStepsOfGenerator);
-  return make<Iterator>([clauses = Clauses(env, node), &node]() mutable {
-    const std::lock_guard lock(clauses.env->evaluator.mutex);  // A kernel may be what reads it.
-    return clauses.advance() ? std::optional(evaluate(clauses.env, *node.element)) : std::nullopt;
+Value truth_of(const Env& env, Span span, const Value& value) {
+  return attempt(
+      env->evaluator, span, [&] { return truth(value); },
+      [&](Effects& effects) {
+        effects.operate(aliases_of(value));
+        return Aliases();
+      });
+}
+
+/// The value is `first` or that of one of the nodes, and `test`, which is unknown, decides.
+Value one_of(const Env& env, const Value& test, const Aliases& first, std::span<const Node* const> nodes) {
+  Effects& effects = env->evaluator.effects();
+  return effects.assume(*test.poison(), [&] {
+    Aliases all = first;
+    for (const Node* node : nodes) all.add(Skipper(effects, env).evaluate(*node));
+    return all;
   });
 }
 
 Value boolean(const Env& env, const ast::BoolOp& node) {
-  for (const Node* operand : std::span(node.values).first(node.values.size() - 1)) {
-    Value value = evaluate(env, *operand);
-    if (truth(value) != node.is_and) return value;
+  for (std::size_t i = 0; i + 1 < node.values.size(); ++i) {
+    Value value = evaluate(env, *node.values[i]);
+    const Value test = truth_of(env, node.values[i]->span, value);
+    if (test.is<Poison>()) {
+      Value result = one_of(env, test, aliases_of(value), std::span(node.values).subspan(i + 1));
+      truth_of(env, node.span, result);
+      return result;
+    }
+    if (*test.as<bool>() != node.is_and) return value;
   }
   return evaluate(env, *node.values.back());
 }
 
+Value choice(const Env& env, const ast::IfExp& node) {
+  const Value test = evaluate_condition(env, *node.test);
+  if (test.is<Poison>()) return one_of(env, test, {}, ast::Nodes{node.body, node.orelse});
+  return evaluate(env, *test.as<bool>() ? *node.body : *node.orelse);
+}
+
 Value comparison(const Env& env, const ast::Compare& node) {
+  Effects& effects = env->evaluator.effects();
   Value left = evaluate(env, *node.left);
   for (std::size_t i = 0;; ++i) {
     const Node& operand = *node.comparators[i];
+    const bool is_last = i + 1 == node.ops.size();
     // A set's order is unknown, which does not matter to `in`.
-    const bool is_set = operand.kind == Kind::Set && node.ops[i] >= ast::CompareOp::In;
-    Value right = is_set ? make<Tuple>(display_items(env, operand.as<ast::Sequence>().items)) : evaluate(env, operand);
-    Value result = compare_values(node.ops[i], left, right);
-    if (i + 1 == node.ops.size() || !truth(result)) return result;
+    const bool is_set = operand.kind == Kind::Set && node.ops[i] >= ast::CompareOp::In && is_last;
+    Value right = is_set ? display(env, operand.as<ast::Sequence>()) : evaluate(env, operand);
+    const auto compare = [&] {
+      if (is_set) return Value(has_key(right, left) == (node.ops[i] == ast::CompareOp::In));
+      return compare_values(node.ops[i], left, right);
+    };
+    Value result = attempt(env->evaluator, node.span, compare,
+                           [&](Effects&) { return effects.operate(aliases_of(Values{left, right})) | plain_data(); });
+    if (is_last) return result;
+    const Value test = truth_of(env, node.span, result);
+    if (test.is<Poison>()) {
+      const Value rest = one_of(env, test, aliases_of(right), std::span(node.comparators).subspan(i + 1));
+      return effects.assume(*test.poison(), [&] { return effects.operate(aliases_of(rest)) | aliases_of(result); });
+    }
+    if (!*test.as<bool>()) return result;
     left = std::move(right);
   }
 }
 
-Value formatted(const Env& env, const ast::Sequence& node) {
-  std::string text;
-  for (const Node* piece : node.items) {
-    const auto* const field = piece->kind == Kind::FormattedValue ? &piece->as<ast::FormattedValue>() : nullptr;
-    const Value value = evaluate(env, field != nullptr ? *field->value : *piece);
-    if (field != nullptr && (field->format != nullptr || (field->conversion >= 0 && field->conversion != 's')))
+Value field(const Env& env, const ast::FormattedValue& node) {
+  const Value value = evaluate(env, *node.value);
+  if (node.format != nullptr) evaluate(env, *node.format);
+  const auto format = [&] {
+    if (node.format != nullptr || (node.conversion >= 0 && node.conversion != 's'))
       give_up("the evaluator cannot format {} so", value.describe());
-    text += str_of(value);
-    require_room(text.size());
-  }
-  return make<String>(std::move(text));
+    return make<String>(str_of(value));
+  };
+  return attempt(env->evaluator, node.span, format, [&](Effects& effects) {
+    effects.operate(aliases_of(value));
+    return Aliases();
+  });
+}
+
+Value formatted(const Env& env, const ast::Sequence& node) {
+  Values pieces;
+  for (const Node* piece : node.items) pieces.push_back(evaluate(env, *piece));
+  const auto join = [&] {
+    std::string text;
+    for (const Value& piece : pieces) {
+      text += str_of(piece);
+      require_room(text.size());
+    }
+    return make<String>(std::move(text));
+  };
+  return attempt(env->evaluator, node.span, join, [](Effects&) { return Aliases(); });
 }
 
 Value walrus(const Env& env, const ast::NamedExpr& node) {
   Value value = evaluate(env, *node.value);
-  Environment* holder = env.get();
-  while (holder->declared == nullptr) holder = holder->parent.get();
-  holder->assign(node.target->as<ast::Identifier>().name, value);
+  bind_name(env->outside_comprehensions().shared_from_this(), node.target->as<ast::Identifier>().name, value);
   return value;
+}
+
+Value arithmetic(const Env& env, const Node& node, const Values& operands) {
+  const auto run = [&] {
+    return node.kind == Kind::BinOp ? binary(node.as<ast::BinOp>().op, operands.front(), operands.back())
+                                    : unary(node.as<ast::Unary>().op, operands.front());
+  };
+  return attempt(env->evaluator, node.span, run,
+                 [&](Effects& effects) { return effects.combine(aliases_of(operands)); });
 }
 
 Value compute(const Env& env, const Node& node) {
@@ -148,37 +202,37 @@ Value compute(const Env& env, const Node& node) {
   switch (node.kind) {
     case Kind::Constant: return literal(node.as<ast::Constant>());
     case Kind::Name: return read_name(env, node.as<ast::Identifier>());
-    case Kind::Tuple: return make<Tuple>(display_items(env, node.as<ast::Sequence>().items));
-    case Kind::List: return make<List>(display_items(env, node.as<ast::Sequence>().items));
+    case Kind::Tuple:
+    case Kind::List: return display(env, node.as<ast::Sequence>());
     case Kind::Dict: return dictionary(env, node.as<ast::Dict>());
     case Kind::ListComp:
-    case Kind::DictComp: return comprehension(env, node.as<ast::Comprehension>());
-    case Kind::GeneratorExp: return generator(env, node.as<ast::Comprehension>());
+    case Kind::SetComp:
+    case Kind::DictComp:
+    case Kind::GeneratorExp: return evaluate_comprehension(env, node.as<ast::Comprehension>());
     case Kind::BoolOp: return boolean(env, node.as<ast::BoolOp>());
     case Kind::Compare: return comparison(env, node.as<ast::Compare>());
     case Kind::JoinedStr: return formatted(env, node.as<ast::Sequence>());
-    case Kind::Attribute:
-      return member_of(env, evaluate(env, *node.as<ast::Attribute>().value), node.as<ast::Attribute>());
+    case Kind::FormattedValue: return field(env, node.as<ast::FormattedValue>());
     case Kind::NamedExpr: return walrus(env, node.as<ast::NamedExpr>());
     case Kind::Call: return evaluate_call(env, node.as<ast::Call>());
     case Kind::Lambda: return make_function(env, node.as<ast::Function>());
-    case Kind::UnaryOp: return unary(node.as<ast::Unary>().op, evaluate(env, *node.as<ast::Unary>().operand));
-    case Kind::BinOp: {
-      const auto& operation = node.as<ast::BinOp>();
-      const Value left = evaluate(env, *operation.left);
-      return binary(operation.op, left, evaluate(env, *operation.right));
-    }
-    case Kind::IfExp: {
-      const auto& choice = node.as<ast::IfExp>();
-      return evaluate(env, truth(evaluate(env, *choice.test)) ? *choice.body : *choice.orelse);
+    case Kind::IfExp: return choice(env, node.as<ast::IfExp>());
+    case Kind::UnaryOp: return arithmetic(env, node, {evaluate(env, *node.as<ast::Unary>().operand)});
+    case Kind::BinOp:
+      return arithmetic(env, node,
+                        {evaluate(env, *node.as<ast::BinOp>().left), evaluate(env, *node.as<ast::BinOp>().right)});
+    case Kind::Attribute: {
+      const auto& member = node.as<ast::Attribute>();
+      return read_attribute(env, node.span, evaluate(env, *member.value), attribute_name(*env, member));
     }
     case Kind::Subscript: {
       const Value container = evaluate(env, *node.as<ast::Subscript>().value);
-      return subscript(container, evaluate(env, *node.as<ast::Subscript>().index));
+      return read_item(env, node.span, container, evaluate(env, *node.as<ast::Subscript>().index));
     }
     case Kind::Slice: {
       const auto& slice = node.as<ast::Slice>();
-      return make<Slice>(Slice{optional(slice.lower), optional(slice.upper), optional(slice.step)});
+      const Values parts = {optional(slice.lower), optional(slice.upper), optional(slice.step)};
+      return make<Slice>(parts[0], parts[1], parts[2]);
     }
     default: give_up("the evaluator does not compute {}", phrase_for(node.kind));
   }
@@ -203,18 +257,46 @@ void pay_for(const Node& node, const Value& value) {
 
 }  // namespace
 
-Value member_of(const Env& env, const Value& object, const ast::Attribute& node) {
-  require_known(object);
-  if (!object.is<Namespace>()) env->evaluator.changing(object);  // By the method that is read.
-  if (const std::optional<Value> value = attribute(object, node.name)) {
-    if (value->is<Poison>() && value->as<Poison>()->origin.file.empty()) require_known(*value);
-    return *value;
+Value evaluate_condition(const Env& env, const Node& node) { return truth_of(env, node.span, evaluate(env, node)); }
+
+Value read_attribute(const Env& env, Span span, const Value& object, Name name) {
+  if (is_imported(object)) {
+    const std::string path = fmt::format("{}.{}", object.as<Poison>()->aliases->sole_path(), name.str());
+    if (certainly_exists(path)) return from_outside(path, *object.poison(), true);
   }
-  // It may be a method that changes the object.
-  const auto poison = std::make_shared<Poison>(
-      Place(node.span), fmt::format("the evaluator knows no attribute '{}' of {}", node.name.str(), object.describe()));
-  spoil(object, poison);
-  throw Unknown(poison);
+  const auto read = [&] {
+    require_known(object);
+    if (!object.is<Namespace>()) env->evaluator.changing_quietly(object);  // By the method that is read.
+    const std::optional<Value> value = host_attribute(object, name);
+    if (!value) raise_error("AttributeError", "{} has no attribute '{}'", object.describe(), name.str());
+    if (object.is<Builtin>() && env->evaluator.guards.of_anything > 0) require_member(*object.as<Builtin>(), name);
+    return *value;
+  };
+  const Value value = attempt(env->evaluator, span, read,
+                              [&](Effects& effects) { return effects.attribute(aliases_of(object), name); });
+  // It may have been deleted.
+  if (value.is<Poison>()) env->evaluator.guards.note_failure(*value.poison(), false);
+  return value;
+}
+
+Value read_item(const Env& env, Span span, const Value& container, const Value& index) {
+  const auto fallback = [&](Effects& effects) {
+    const Values indices = index.is<Tuple>() ? index.as<Tuple>()->items : Values{index};
+    const Aliases possible = aliases_of(indices);
+    return effects.subscript(aliases_of(container), possible, possible.is_scalar() ? indices.size() : 0);
+  };
+  return attempt(env->evaluator, span, [&] { return subscript(container, index); }, fallback);
+}
+
+Value spread(const Env& env, Span span, const Value& iterable) {
+  Value all;
+  const auto run = [&] {
+    all = make<Tuple>(items_of(iterable));
+    return Value();
+  };
+  const Value failure =
+      attempt(env->evaluator, span, run, [&](Effects& effects) { return effects.items(aliases_of(iterable)); });
+  return failure.is<Poison>() ? failure : all;
 }
 
 void locating_failures(Span span, const std::function<void()>& step) {
@@ -234,22 +316,23 @@ void locating_failures(Span span, const std::function<void()>& step) {
 }
 
 Value evaluate(const Env& env, const Node& node) {
-  Value value;
-  locating_failures(node.span, [&] {
-    value = compute(env, node);
-    pay_for(node, value);
-  });
-  return value;
-}
-
-Value evaluate_forgiving(const Env& env, const Node& node) {
+  std::optional<Value> value;
+  std::shared_ptr<Poison> cause = env->evaluator.guards.doubt;
   try {
-    return evaluate(env, node);
+    if (!cause) {
+      locating_failures(node.span, [&] {
+        value = compute(env, node);
+        if (!value->is<Poison>()) pay_for(node, *value);
+      });
+      return value.value_or(Value());
+    }
+  } catch (const Raised&) {
+    throw;
   } catch (const Unknown& unknown) {
-    ++env->evaluator.failures;
-    Budget::note_failure();
-    return std::shared_ptr<Object>(unknown.poison);
+    cause = unknown.poison;
   }
+  Effects& effects = env->evaluator.effects();
+  return effects.assume(*cause, [&] { return value ? aliases_of(*value) : Skipper(effects, env).evaluate(node); });
 }
 
 }  // namespace kukri::eval

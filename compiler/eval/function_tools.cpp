@@ -1,5 +1,5 @@
 // The builtins that take functions or look into objects, and the modules functools and operator.
-#include <numeric>
+#include <algorithm>
 
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
@@ -24,9 +24,12 @@ Value sorted(Args a) {
   const bool reverse = truth(a.find(SIZE_MAX, "reverse").value_or(false));
   const auto before = [reverse](const Value& x, const Value& y) {
     spend(1);
+    // The result would depend on the steps that Python's own sort takes.
+    if (!compare(ast::CompareOp::LtE, x, y) && !compare(ast::CompareOp::LtE, y, x))
+      give_up("a NaN has no place in an order");
     return compare(ast::CompareOp::Lt, reverse ? y : x, reverse ? x : y);
   };
-  // A multimap keeps equal keys in order, and survives keys such as NaN that have none.
+  // A multimap keeps equal keys in order.
   std::multimap<Value, Value, decltype(before)> ordered(before);
   for (const Value& item : items_of(a.require(0))) ordered.emplace(key.is<None>() ? item : apply(key, {item}), item);
   Values items;
@@ -36,29 +39,32 @@ Value sorted(Args a) {
 
 Value reduce(Args a) {
   a.allow(3);
-  Values items = items_of(a.require(1));
-  if (a.positional.size() == 3) items.insert(items.begin(), a.require(2));
-  if (items.empty()) give_up("an empty sequence cannot be reduced without an initial value");
-  return std::accumulate(items.begin() + 1, items.end(), items.front(),
-                         [&](const Value& total, const Value& item) { return apply(a.require(0), {total, item}); });
+  const Value items = iterator_over(a.require(1));
+  std::optional<Value> total = a.positional.size() == 3 ? a.positional.back() : next_of(items);
+  if (!total) raise_error("TypeError", "an empty sequence cannot be reduced without an initial value");
+  for (std::optional<Value> item; (item = next_of(items));) total = apply(a.require(0), {*total, *item});
+  return *total;
 }
 
 Value partial(Args a) {
   const Value function = a.require(0);
-  return make<Native>("a partial call of " + function.describe(), [function, a](CallArguments later) {
+  const auto body = [function, a](CallArguments later) {
     later.positional.insert(later.positional.begin(), a.positional.begin() + 1, a.positional.end());
     for (const auto& keyword : a.keywords) {
       if (!later.find(SIZE_MAX, keyword.first.str())) later.keywords.push_back(keyword);
     }
     spend(1);
     return call(function, later);
-  });
+  };
+  Values held = a.positional;
+  for (const auto& keyword : a.keywords) held.push_back(keyword.second);
+  return make<Native>("a partial call of " + function.describe(), body, held, a.keywords.empty());
 }
 
-bool is_instance(const Value& value, const Value& type) {
+bool has_class(const Value& value, const Value& type) {
   require_known(type);
   if (type.is<Tuple>())
-    return std::ranges::any_of(items_of(type), [&](const Value& each) { return is_instance(value, each); });
+    return std::ranges::any_of(items_of(type), [&](const Value& each) { return has_class(value, each); });
   if (const std::optional<bool> known = is_instance_of_class(value, type)) return *known;
   const Number* const number = value.as<Number>();
   // Other objects may derive from anything.
@@ -82,15 +88,15 @@ bool is_instance(const Value& value, const Value& type) {
   give_up("the evaluator cannot tell whether {} is an instance of {}", value.describe(), type.describe());
 }
 
-/// Absent only where the attribute is certainly missing: the evaluator knows the own names of a Namespace alone.
-std::optional<Value> named_attribute(Args a) {
+/// Absent only where the attribute is certainly missing. `is_tested` is for a call that depends on that.
+std::optional<Value> named_attribute(Args a, bool is_tested) {
   const Value object = a.require(0);
-  const std::string name = str_of(a.require(1));
-  std::optional<Value> found = attribute(object, Name(name));
-  static constexpr std::string_view kOfAnyObject[] = {"__class__", "__dict__", "__doc__",    "__eq__",   "__file__",
-                                                      "__hash__",  "__init__", "__module__", "__repr__", "__str__"};
-  if (!found && (!object.is<Namespace>() || std::ranges::count(kOfAnyObject, name) > 0))
-    give_up("the evaluator knows no attribute '{}' of {}", name, object.describe());
+  if (!a.require(1).is<String>()) raise_error("TypeError", "the name of an attribute must be a string");
+  const Name name(a.require(1).as<String>()->text);
+  if (is_tested && object.is<Builtin>()) require_member(*object.as<Builtin>(), name);
+  std::optional<Value> found = host_attribute(object, name);
+  // What is unknown may be unbound.
+  if (found && found->is<Poison>()) require_known(*found);
   return found;
 }
 
@@ -117,7 +123,7 @@ void add_function_tools(NativeTable& table) {
   table["functools.partial"] = partial;
   table["isinstance"] = [](Args a) {
     a.allow(2);
-    return is_instance(a.require(0), a.require(1));
+    return has_class(a.require(0), a.require(1));
   };
   table["callable"] = [](Args a) {
     const Value value = a.only();
@@ -127,16 +133,14 @@ void add_function_tools(NativeTable& table) {
   };
   table["getattr"] = [](Args a) {
     a.allow(3);
-    const std::optional<Value> found = named_attribute(a);
-    return found ? *found : a.require(2);
+    const std::optional<Value> found = named_attribute(a, a.positional.size() == 3);
+    if (!found && a.positional.size() < 3)
+      raise_error("AttributeError", "{} has no attribute '{}'", a.require(0).describe(), str_of(a.require(1)));
+    return found ? *found : a.positional.back();
   };
   table["hasattr"] = [](Args a) {
     a.allow(2);
-    const std::optional<Value> found = named_attribute(a);
-    if (found && found->is<Builtin>() && a.require(0).is<Builtin>())
-      give_up("the evaluator does not know every name in {}", a.require(0).describe());
-    if (found) require_known(*found);
-    return found.has_value();
+    return named_attribute(a, true).has_value();
   };
   table["setattr"] = [](Args a) {
     a.allow(3);

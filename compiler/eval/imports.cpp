@@ -1,186 +1,221 @@
-// Import statements. A file is run only when something reads one of its names.
+// Import statements.
 #include <algorithm>
 
-#include "compiler/eval/interpreter.hpp"
+#include "compiler/eval/classes.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/skipping.hpp"
 
 namespace kukri::eval {
 namespace {
 
-Value find_module(Evaluator& evaluator, const std::string& dotted, const Place& where);
-
-/// A module's globals and submodules.
+/// A module's globals, as its attributes.
 class FileModule final : public Scope {
  public:
-  FileModule(Evaluator& evaluator, std::string dotted, Place where)
-      : evaluator_(evaluator), dotted_(std::move(dotted)), where_(std::move(where)) {}
+  explicit FileModule(Env globals) : globals(std::move(globals)) {}
 
-  std::optional<Value> lookup(Name name) override {
-    const std::lock_guard lock(evaluator_.mutex);
-    std::optional<Value> value;
-    // `from . import part` in a package's own __init__.py asks the package for the name that it is binding.
-    if (reading_.insert(name.str()).second) {
-      try {
-        value = environment().lookup(name);
-      } catch (const Error& error) {
-        value = make<Poison>(where_, fmt::format("'{}' cannot be imported:\n{}", dotted_, error.what()));
-      }
-      reading_.erase(name.str());
-    }
-    const std::string part = dotted_ + "." + name.str();
-    const bool is_fallback = !value || !environment_binds(name);
-    return is_fallback && evaluator_.has_file(part) ? find_module(evaluator_, part, where_) : value;
-  }
-
+  std::optional<Value> lookup(Name name) override { return globals->lookup(name); }
   bool rebind(Name name, const Value& value) override {
-    try {
-      environment().assign(name, value);
-    } catch (const Error&) {
-      return false;
-    }
+    globals->assign(name, value);
     return true;
   }
+  std::vector<std::string> names() override { return globals->names(); }
 
-  std::vector<std::string> names() override { return environment().names(); }
-
-  Environment& environment() {
-    const std::lock_guard lock(evaluator_.mutex);
-    const Env module = evaluator_.import_file(dotted_);
-    if (!module) throw Error(ErrorKind::File, "its file has gone");
-    return *module;
-  }
-
-  /// What `from module import name` bound at that time on the evaluator's clock.
-  std::optional<Value> as_of(Name name, int time) {
-    const std::lock_guard lock(evaluator_.mutex);
-    std::optional<Value> old =
-        time < evaluator_.clock && !reading_.contains(name.str()) ? former(name, time) : std::nullopt;
-    return old ? old : lookup(name);
-  }
-
- private:
-  /// False for a name that only a star import of unknown extent answers for.
-  bool environment_binds(Name name) {
-    try {
-      return environment().variables.contains(name);
-    } catch (const Error&) {
-      return false;
-    }
-  }
-
-  std::optional<Value> former(Name name, int time) {
-    try {
-      return environment().former(name, time);
-    } catch (const Error&) {
-      return std::nullopt;
-    }
-  }
-
-  Evaluator& evaluator_;
-  std::string dotted_;
-  Place where_;
-  std::set<std::string> reading_;
+  Env globals;
 };
 
-Value find_module(Evaluator& evaluator, const std::string& dotted, const Place& where) {
-  if (const std::optional<Value> known = library_module(dotted)) return *known;
-  if (evaluator.has_file(dotted)) {
-    evaluator.pending_imports.push_back(dotted);
-    return make<Namespace>("the module '" + dotted + "'", std::make_shared<FileModule>(evaluator, dotted, where));
+FileModule* file_of(const Value& module) {
+  return module.is<Namespace>() ? dynamic_cast<FileModule*>(module.as<Namespace>()->members.get()) : nullptr;
+}
+
+/// Does what importing a module that cannot be run might do.
+void assume_import(Evaluator& evaluator, const std::string& dotted, const Poison& cause) {
+  Effects& effects = evaluator.effects();
+  const auto import = [&] { return effects.import(dotted); };
+  import_is_certain(dotted) ? effects.analyse(cause, import) : effects.assume(cause, import);
+}
+
+Value unknown_module(Evaluator& evaluator, const std::string& dotted, Span where) {
+  const Poison cause(Place(where),
+                     fmt::format("kukri does not know the module '{}'", dotted.substr(0, dotted.find('.'))),
+                     is_well_known(dotted) ? "" : "if it is one of your own files, name its folder with -I");
+  assume_import(evaluator, dotted, cause);
+  return from_outside(dotted, cause, true);
+}
+
+Value file_module(Evaluator& evaluator, const std::string& dotted, Span where) {
+  Env module;
+  try {
+    module = evaluator.load(dotted);
+  } catch (const Error& error) {
+    const Poison cause(Place(where), fmt::format("'{}' cannot be imported:\n{}", dotted, error.what()));
+    assume_import(evaluator, dotted, cause);
+    return from_outside("?", cause, false);
+  }
+  if (!module) return unknown_module(evaluator, dotted, where);
+  if (module->state == Environment::State::InDoubt || evaluator.guards.doubt) {
+    const Poison cause(Place(where), fmt::format("the evaluator cannot tell whether '{}' has run by now", dotted));
+    assume_import(evaluator, dotted, cause);
+  } else if (module->state == Environment::State::New) {
+    evaluator.run_module(module);
+    const std::size_t dot = dotted.rfind('.');
+    const Env package = dot != std::string::npos ? evaluator.load(dotted.substr(0, dot)) : nullptr;
+    if (package) bind_name(package, Name(dotted.substr(dot + 1)), module->as_module());
+  }
+  return module->as_module();
+}
+
+/// `from dotted import name`.
+Value member(const Env& env, const Value& module, const std::string& dotted, Name name, Span where) {
+  Evaluator& evaluator = env->evaluator;
+  const std::string full = dotted + "." + name.str();
+  if (!is_file_module(module)) {
+    const Value found = module.is<Builtin>() ? attribute(module, name).value_or(Value()) : module;
+    const Poison cause(Place(where),
+                       found.is<Poison>() ? found.poison()->reason : fmt::format("'{}' may not exist", full),
+                       found.is<Poison>() ? found.poison()->way_out : "");
+    if (!import_is_certain(full)) evaluator.guards.note_failure(cause, true);
+    return found.is<Poison>() ? from_outside(full, cause, true) : found;
+  }
+  Environment& globals = environment_of(module);
+  if (!globals.variables.contains(name) && evaluator.has_file(full)) return import_module(evaluator, full, where);
+  const auto read = [&] {
+    const std::optional<Value> found = host_attribute(module, name);
+    if (!found) raise_error("ImportError", "{} has no name '{}'", module.describe(), name.str());
+    return *found;
+  };
+  const Value found =
+      attempt(evaluator, where, read, [&](Effects& effects) { return effects.attribute(aliases_of(module), name); });
+  // It may be unbound.
+  if (found.is<Poison>()) evaluator.guards.note_failure(*found.poison(), true);
+  return found;
+}
+
+/// The names that a star import binds, as far as they are known.
+std::vector<std::string> exports(const Value& module) {
+  require_known(module);
+  if (module.is<Builtin>()) return library_exports(*module.as<Builtin>());
+  std::vector<std::string> names;
+  if (const std::optional<Value> listed = environment_of(module).peek(Name("__all__"))) {
+    for (const Value& name : items_of(*listed)) names.push_back(str_of(name));
+    return names;
+  }
+  names = environment_of(module).names();
+  std::erase_if(names, [](const std::string& name) { return name.starts_with('_'); });
+  return names;
+}
+
+/// The library has names that kukri does not know, and any of them may replace one of the file's.
+void import_unlisted(const Env& env, Builtin library, Span where) {
+  const Poison cause(Place(where), fmt::format("'{}' may have a name of its own like this one", library.path.str()));
+  Effects& effects = env->evaluator.effects();
+  const std::vector<std::string> known = library_exports(library);
+  const auto is_lower = [](char each) { return each >= 'a' && each <= 'z'; };
+  effects.analyse(cause, [&] {
+    for (const Name name : std::vector(env->order)) {
+      // NumPy has no name in capitals.
+      const bool is_safe = library.path == "numpy" && std::ranges::none_of(name.str(), is_lower);
+      if (!is_safe && !keeps_its_meaning(name, env->variables.at(name)) && std::ranges::count(known, name.str()) == 0)
+        effects.bind(*env, name, anything());
+    }
+    return Aliases();
+  });
+  env->library_star = library;
+}
+
+void import_all(const Env& env, const Value& module, const std::string& dotted, Span where) {
+  Effects& effects = env->evaluator.effects();
+  const auto forget = [&](Effects&) {
+    effects.forget_names(*env, loosened(aliases_of(module)) | anything());
+    return Aliases();
+  };
+  std::vector<std::string> names;
+  const auto list = [&] {
+    names = exports(module);
+    return Value();
+  };
+  if (attempt(env->evaluator, where, list, forget).is<Poison>()) return;
+  // What the module could not list, this one cannot either.
+  Environment* const source = is_file_module(module) ? &environment_of(module) : nullptr;
+  const bool has_list = source != nullptr && source->variables.contains(Name("__all__"));
+  if (source != nullptr && !has_list && source->unknown_star)
+    effects.analyse(*source->unknown_star, [&] { return forget(effects); });
+  if (source != nullptr && !has_list && source->library_star) import_unlisted(env, *source->library_star, where);
+  if (module.is<Builtin>() && !module.is_builtin("math") && !module.is_builtin("numba"))
+    import_unlisted(env, *module.as<Builtin>(), where);
+  for (const std::string& text : names) {
+    const Name name(text);
+    const Value value = source != nullptr ? member(env, module, dotted, name, where) : *attribute(module, name);
+    // An unknown value may be unbound, which would leave the name as it is.
+    const auto either = [&] { return aliases_of(value) | read_aliases(*env, name); };
+    const bool may_stay = value.is<Poison>() && !keeps_its_meaning(name, value);
+    bind_name(env, name, may_stay ? effects.analyse(*value.poison(), either) : value);
+  }
+}
+
+}  // namespace
+
+Value Environment::as_module() {
+  std::shared_ptr<Object> object = module_object_.lock();
+  if (!object) {
+    object = std::make_shared<Namespace>("the module '" + module_name + "'",
+                                         std::make_shared<FileModule>(shared_from_this()));
+    module_object_ = object;
+  }
+  return object;
+}
+
+Value import_module(Evaluator& evaluator, const std::string& dotted, Span where) {
+  if (const std::optional<Value> known = library_module(dotted)) {
+    const Poison cause(Place(where), fmt::format("'{}' may not be installed", dotted));
+    if (!import_is_certain(dotted)) evaluator.guards.note_failure(cause, true);
+    return *known;
   }
   // A file of the user's may have this name, and then comes first.
-  if (dotted == "types") return builtin(dotted);
-  ++evaluator.failures;
-  return make<Poison>(where, fmt::format("kukri does not know the module '{}'", dotted),
-                      "if it is one of your own files, name its folder with -I");
+  if (dotted == "types" && !evaluator.has_file(dotted)) return builtin(dotted);
+  const std::size_t dot = dotted.rfind('.');
+  if (dot != std::string::npos && !is_file_module(import_module(evaluator, dotted.substr(0, dot), where)))
+    return unknown_module(evaluator, dotted, where);
+  return file_module(evaluator, dotted, where);
 }
 
 std::string absolute_name(const Environment& module, const ast::Import& node) {
   if (node.level == 0) return node.module;
   std::string base = module.package;
   for (int up = 1; up < node.level; ++up) base.resize(base.find('.') == std::string::npos ? 0 : base.rfind('.'));
-  if (base.empty()) give_up("this relative import leads out of every package");
-  return node.module.empty() ? base : base + "." + node.module;
+  return node.module.empty() || base.empty() ? base : base + "." + node.module;
 }
 
-std::shared_ptr<FileModule> file_of(const Value& module) {
-  return module.is<Namespace>() ? std::dynamic_pointer_cast<FileModule>(module.as<Namespace>()->members) : nullptr;
+bool import_is_certain(const std::string& dotted) {
+  const std::optional<Value> known = library_module(dotted);
+  if (known && known->is<TypeValue>()) return true;
+  return certainly_exists(known && known->is<Builtin>() ? known->as<Builtin>()->path.str() : dotted);
 }
-
-Value member(const Evaluator& evaluator, const Value& module, Name name, const Place& where) {
-  if (module.is<Poison>()) return module;
-  const std::shared_ptr<FileModule> file = file_of(module);
-  const auto read = [=, time = evaluator.clock] {
-    const Value value =
-        (file ? file->as_of(name, time) : attribute(module, name))
-            .value_or(make<Poison>(where, fmt::format("{} has no name '{}'", module.describe(), name.str())));
-    if (value.is<Poison>() && value.as<Poison>()->origin.file.empty()) value.as<Poison>()->origin = where;
-    return value;
-  };
-  return file ? make<Deferred>(read) : read();
-}
-
-std::vector<std::string> exports(const Value& module) {
-  require_known(module);
-  if (module.is<Builtin>()) return library_exports(*module.as<Builtin>());
-  if (!module.is<Namespace>()) give_up("{} is not a module", module.describe());
-  std::vector<std::string> names;
-  if (const std::optional<Value> listed = attribute(module, Name("__all__"))) {
-    for (const Value& name : items_of(*listed)) names.push_back(to_text(name).value_or(""));
-    return names;
-  }
-  names = module.as<Namespace>()->members->names();
-  std::erase_if(names, [](const std::string& name) { return name.starts_with('_'); });
-  return names;
-}
-
-}  // namespace
 
 void execute_import(const Env& env, const ast::Import& node) {
-  const Place where(node.span);
+  Evaluator& evaluator = env->evaluator;
   if (node.kind == ast::Kind::Import) {
     for (const auto& [path, as] : node.aliases) {
+      const Value module = import_module(evaluator, path, node.span);
       const std::string top = path.substr(0, path.find('.'));
-      if (!as && !library_module(top)) env->evaluator.pending_imports.push_back(path);
-      env->assign(as ? as : Name(top), find_module(env->evaluator, as ? path : top, where));
+      bind_name(env, as ? as : Name(top), as || top == path ? module : import_module(evaluator, top, node.span));
     }
     return;
   }
-  const Value module = find_module(env->evaluator, absolute_name(env->module(), node), where);
-  if (node.aliases.front().path != "*") {
-    for (const auto& [path, as] : node.aliases)
-      env->assign(as ? as : Name(path), member(env->evaluator, module, Name(path), where));
-    return;
-  }
-  try {
-    locating_failures(node.span, [&] {
-      for (const std::string& name : exports(module))
-        env->assign(Name(name), member(env->evaluator, module, Name(name), where));
-    });
-  } catch (const Unknown& unknown) {
-    env->module().unknown_star = unknown.poison;
-    return;
-  }
-  // What the module could not list, this one cannot either.
-  const std::shared_ptr<FileModule> file = file_of(module);
-  const Environment* const source = file && !file->lookup(Name("__all__")) ? &file->environment() : nullptr;
-  if (source != nullptr && source->unknown_star) env->module().unknown_star = source->unknown_star;
-  if (source != nullptr && source->library_star) env->module().library_star = source->library_star;
-  if (module.is<Builtin>() && !module.is_builtin("math") && !module.is_builtin("numba"))
-    env->module().library_star = *module.as<Builtin>();
-}
-
-bool import_must_fail(const Env& env, const ast::Node& node) {
-  return node.kind == ast::Kind::ImportFrom && node.as<ast::Import>().level > 0 && env->module().package.empty();
+  const std::string dotted = absolute_name(env->module(), node);
+  if (dotted.empty()) raise_error("ImportError", "this relative import leads out of every package");
+  const Value module = import_module(evaluator, dotted, node.span);
+  if (node.aliases.front().path == "*") return import_all(env, module, dotted, node.span);
+  for (const auto& [path, as] : node.aliases)
+    bind_name(env, as ? as : Name(path), member(env, module, dotted, Name(path), node.span));
 }
 
 bool is_file_module(const Value& value) { return file_of(value) != nullptr; }
 
 Environment& environment_of(const Value& module) {
   require_known(module);
-  const std::shared_ptr<FileModule> file = file_of(module);
-  if (!file) give_up("a module of your own is needed here, not {}", module.describe());
-  return file->environment();
+  const FileModule* const file = file_of(module);
+  if (file == nullptr) give_up("a module of your own is needed here, not {}", module.describe());
+  return *file->globals;
 }
 
 }  // namespace kukri::eval

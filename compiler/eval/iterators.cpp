@@ -6,6 +6,7 @@
 #include "compiler/eval/arrays.hpp"
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/data.hpp"
+#include "compiler/eval/exceptions.hpp"
 #include "compiler/eval/interpreter.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/source/limits.hpp"
@@ -21,17 +22,31 @@ std::int64_t length_of(const Value& indexed) {
   return has_rows(indexed) ? indexed.as<Array>()->outline().shape.front() : std::ssize(indexed.as<Sequence>()->items);
 }
 
+/// Sees a changed value. After a change of the keys, Python may raise.
+Iterator::Step stepping(const DictView& view) {
+  return [view, size = view.size(), keys = items_of(view.dict), index = std::size_t{0}]() mutable -> Item {
+    if (view.size() != size ||
+        (index < keys.size() && !same_key(keys[index], view.dict.as<Dict>()->entries[index].first)))
+      give_up("the keys of this dict change while a loop goes through it");
+    return index < keys.size() ? Item(view.at(index++)) : std::nullopt;
+  };
+}
+
 /// Goes by index, as Python does, so that it sees a change.
 Iterator::Step stepping(const Value& iterable, bool backwards) {
   require_known(iterable);
+  const bool is_of_dict = iterable.is<Dict>() || iterable.is<DictView>();
+  if (backwards && (iterable.is<Iterator>() || is_of_dict))
+    give_up("the evaluator does not reverse {}", iterable.describe());
+  if (is_of_dict)
+    return stepping(iterable.is<Dict>() ? DictView(iterable, DictView::Part::Keys) : *iterable.as<DictView>());
   const Value source = iterable.is<Sequence>() || has_rows(iterable) ? iterable : make<Tuple>(items_of(iterable));
   return [source, backwards, index = backwards ? length_of(source) - 1 : 0]() mutable -> Item {
     if (source.is<Sequence>()) require_known(source);
     if (index < 0 || index >= length_of(source)) return std::nullopt;
     const std::int64_t at = backwards ? index-- : index++;
     if (source.is<Sequence>()) return source.as<Sequence>()->items[at];
-    // An array's length is known even when its elements no longer are.
-    return source.poison() ? Value(std::shared_ptr<Object>(source.poison())) : subscript(source, Int{at});
+    return subscript(source, Int{at});
   };
 }
 
@@ -55,51 +70,61 @@ std::optional<Values> next_row(const Values& iterators) {
 
 Value zip(Args a) {
   a.allow(SIZE_MAX);
-  return make<Iterator>([columns = iterators_over(a.positional)]() -> Item {
+  const Values columns = iterators_over(a.positional);
+  const auto step = [columns]() -> Item {
     std::optional<Values> row = next_row(columns);
     return row ? Item(make<Tuple>(std::move(*row))) : std::nullopt;
-  });
+  };
+  return make<Iterator>(step, columns, Value(), true);
 }
 
 Value map(Args a) {
   a.allow(SIZE_MAX);
   a.require(1);
-  return make<Iterator>([function = a.require(0), columns = iterators_over(std::span(a.positional).subspan(1))] {
+  const Values columns = iterators_over(std::span(a.positional).subspan(1));
+  const auto step = [function = a.require(0), columns] {
     std::optional<Values> row = next_row(columns);
     return row ? Item(call(function, {std::move(*row), {}})) : std::nullopt;
-  });
+  };
+  return make<Iterator>(step, columns, a.require(0));
 }
 
 Value filter(Args a) {
   a.allow(2);
-  return make<Iterator>([test = a.require(0), source = iterator_over(a.require(1))]() -> Item {
+  const Value source = iterator_over(a.require(1));
+  const auto step = [test = a.require(0), source]() -> Item {
     for (Item item; (item = next_of(source));) {
       spend(1);
       if (truth(test.is<None>() ? *item : call(test, {{*item}, {}}))) return item;
     }
     return std::nullopt;
-  });
+  };
+  return make<Iterator>(step, Values{source}, a.require(0).is<None>() ? builtin("bool") : a.require(0));
 }
 
 Value enumerate(Args a) {
   a.allow(2, {"start"});
   const Int start = require_int64(a.find(1, "start").value_or(Int{0}));
-  return make<Iterator>([source = iterator_over(a.require(0)), index = start]() mutable -> Item {
+  const Value source = iterator_over(a.require(0));
+  const auto step = [source, index = start]() mutable -> Item {
     spend(1);
     const Item item = next_of(source);
     return item ? Item(make<Tuple>(Values{index++, *item})) : std::nullopt;
-  });
+  };
+  return make<Iterator>(step, Values{source}, Value(), true);
 }
 
 Value chain(Args a) {
   a.allow(SIZE_MAX);
-  return make<Iterator>([parts = iterators_over(a.positional), part = std::size_t{0}]() mutable -> Item {
+  const auto step = [parts = a.positional, part = std::size_t{0}]() mutable -> Item {
     spend(1);
     for (; part < parts.size(); ++part) {
+      parts[part] = iterator_over(parts[part]);
       if (Item item = next_of(parts[part])) return item;
     }
     return std::nullopt;
-  });
+  };
+  return make<Iterator>(step, a.positional);
 }
 
 Value product(Args a) {
@@ -129,7 +154,7 @@ Value range(Args a) {
   const Int start = one ? 0 : require_int64(a.require(0));
   const Int stop = require_int64(a.require(one ? 0 : 1));
   const Int step = require_int64(a.find(2, "").value_or(Int{1}));
-  if (step == 0) give_up("a range's step cannot be zero");
+  if (step == 0) raise_error("ValueError", "a range's step cannot be zero");
   require_room((stop - start) / step);
   Values items;
   for (Int i = start; step > 0 ? i < stop : i > stop; i += step) items.emplace_back(i);
@@ -141,7 +166,7 @@ Value next_item(Args a) {
   if (!a.require(0).is<Iterator>()) give_up("{} is not an iterator", a.require(0).describe());
   Item item = next_of(a.require(0));
   if (!item) item = a.find(1, "");
-  if (!item) give_up("the iterator has no more items");
+  if (!item) raise_error("StopIteration", "the iterator has no more items");
   return *item;
 }
 
@@ -160,6 +185,22 @@ Value without_iterators(const Value& value) {
 
 }  // namespace
 
+Value DictView::at(std::size_t position) const {
+  const auto& [key, value] = dict.as<Dict>()->entries[position];
+  if (part == Part::Items) return make<Tuple>(Values{key, value});
+  return part == Part::Keys ? key : value;
+}
+
+std::int64_t DictView::size() const {
+  require_known(dict);
+  return std::ssize(dict.as<Dict>()->entries);
+}
+
+Iterator::Iterator(Step step, Values sources, Value producer, bool makes_tuples)
+    : sources(std::move(sources)), producer(std::move(producer)), makes_tuples(makes_tuples), step_(std::move(step)) {
+  if (!this->producer.is<None>()) this->sources.push_back(make<List>(Values()));
+}
+
 std::optional<Value> Iterator::next() {
   if (spoiled) throw Unknown(spoiled);
   if (!step_) return std::nullopt;
@@ -170,9 +211,13 @@ std::optional<Value> Iterator::next() {
     locating_failures({}, [&] { item = step_(); });
     is_running_ = false;
     if (!item) step_ = nullptr;
+    if (item && item->is<Object>() && !producer.is<None>()) sources.back().as<List>()->items.push_back(*item);
     return item;
   } catch (const Unknown& unknown) {
-    spoiled = unknown.poison;
+    spoiled = std::make_shared<Poison>(unknown.poison->origin, unknown.poison->reason, unknown.poison->way_out);
+    // That would end a `map` quietly, and become another exception in a generator.
+    const auto* const raised = dynamic_cast<const Raised*>(&unknown);
+    if (raised != nullptr && catches(builtin("StopIteration"), raised->exception)) throw Unknown(spoiled);
     throw;
   }
 }
@@ -186,11 +231,13 @@ Value Iterator::remaining() {
   charge(std::ssize(items) / 4);
   Value all = make<Tuple>(std::move(items));
   step_ = stepping(all, false);
+  sources = {all};
+  producer = {};
   return all;
 }
 
 Value iterator_over(const Value& iterable) {
-  return iterable.is<Iterator>() ? iterable : make<Iterator>(stepping(iterable, false));
+  return iterable.is<Iterator>() ? iterable : make<Iterator>(stepping(iterable, false), Values{iterable});
 }
 
 bool any_item(const Value& iterable, const std::function<bool(const Value&)>& holds) {
@@ -228,7 +275,7 @@ void add_iterators(NativeTable& table) {
   table["itertools.product"] = product;
   table["next"] = next_item;
   table["iter"] = [](Args a) { return iterator_over(a.only()); };
-  table["reversed"] = [](Args a) { return make<Iterator>(stepping(a.only(), true)); };
+  table["reversed"] = [](Args a) { return make<Iterator>(stepping(a.only(), true), a.positional); };
 }
 
 }  // namespace kukri::eval

@@ -141,7 +141,7 @@ Value float_limits(const CallArguments& arguments) {
                      {"nmant", Int{fraction}},
                      {"maxexp", Int{highest}},
                      {"minexp", Int{2 - highest}},
-                     {"dtype", TypeValue{type, true}}});
+                     {"dtype", TypeValue{type, true, true}}});
   return make<Namespace>(fmt::format("finfo({})", name_of(type)), std::make_shared<Attributes>(std::move(limits)));
 }
 
@@ -150,8 +150,10 @@ Value integer_limits(const CallArguments& arguments) {
   if (!is_integer(type)) give_up("iinfo takes an integer type, not {}", name_of(type));
   const int bits = 8 * byte_size(type);
   const Int lowest = is_signed(type) ? -(Int{1} << (bits - 1)) : 0;
-  Attributes limits(
-      {{"min", lowest}, {"max", lowest + (Int{1} << bits) - 1}, {"bits", Int{bits}}, {"dtype", TypeValue{type, true}}});
+  Attributes limits({{"min", lowest},
+                     {"max", lowest + (Int{1} << bits) - 1},
+                     {"bits", Int{bits}},
+                     {"dtype", TypeValue{type, true, true}}});
   return make<Namespace>(fmt::format("iinfo({})", name_of(type)), std::make_shared<Attributes>(std::move(limits)));
 }
 

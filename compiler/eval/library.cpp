@@ -6,7 +6,9 @@
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/data_operations.hpp"
 #include "compiler/eval/decorated.hpp"
+#include "compiler/eval/exceptions.hpp"
 #include "compiler/eval/function.hpp"
+#include "compiler/eval/host_libraries.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/operators.hpp"
 #include "compiler/eval/ufunc.hpp"
@@ -52,12 +54,12 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {{"kukri", 
                                                                       {"cuda.config", "numba.config"}};
 
 constexpr std::string_view kMathNames[] = {
-    "acos",      "acosh",   "asin",      "asinh",   "atan",  "atan2",     "atanh", "cbrt",   "ceil",
-    "copysign",  "cos",     "cosh",      "degrees", "e",     "erf",       "erfc",  "exp",    "exp2",
-    "expm1",     "fabs",    "factorial", "floor",   "fmod",  "frexp",     "gamma", "gcd",    "hypot",
-    "inf",       "isclose", "isfinite",  "isinf",   "isnan", "isqrt",     "ldexp", "lgamma", "log",
-    "log10",     "log1p",   "log2",      "modf",    "nan",   "nextafter", "pi",    "pow",    "radians",
-    "remainder", "sin",     "sinh",      "sqrt",    "tan",   "tanh",      "tau",   "trunc"};
+    "acos",      "acosh",     "asin",      "asinh", "atan",    "atan2", "atanh", "cbrt",  "ceil",    "copysign",
+    "cos",       "cosh",      "degrees",   "e",     "erf",     "erfc",  "exp",   "exp2",  "expm1",   "fabs",
+    "factorial", "floor",     "fmod",      "frexp", "gamma",   "gcd",   "hypot", "inf",   "isclose", "isfinite",
+    "isinf",     "isnan",     "isqrt",     "ldexp", "lgamma",  "log",   "log10", "log1p", "log2",    "modf",
+    "nan",       "nextafter", "pi",        "pow",   "radians", "comb",  "dist",  "fsum",  "lcm",     "perm",
+    "prod",      "ulp",       "remainder", "sin",   "sinh",    "sqrt",  "tan",   "tanh",  "tau",     "trunc"};
 
 bool among(std::span<const std::string_view> names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
@@ -71,6 +73,7 @@ Value canonical(std::string_view path) {
 }
 
 Value call_type(TypeValue type, const CallArguments& arguments) {
+  if (type.is_dtype) give_up("a dtype cannot be called");
   arguments.allow(SIZE_MAX);
   const auto is_type = [](const Value& value) { return value.is<TypeValue>(); };
   if (!type.from_numpy && std::ranges::all_of(arguments.positional, is_type)) {
@@ -89,7 +92,7 @@ Value call_type(TypeValue type, const CallArguments& arguments) {
 }
 
 std::optional<Value> type_attribute(TypeValue self, Name name) {
-  if (name == "type" && self.from_numpy) return self;
+  if (name == "type" && self.from_numpy) return TypeValue{self.type, true};
   if (name == "itemsize" && self.from_numpy) return Int{self.type.item_size()};
   if (name == "bitwidth" && self.type.is_number()) return Int{8} * self.type.item_size();
   if (name == "dtype" && self.type.is(TypeKind::Array)) return TypeValue{self.type.element()};
@@ -112,6 +115,7 @@ const NativeTable& natives() {
     add_class_functions(all);
     add_limit_functions(all);
     add_type_functions(all);
+    add_exits(all);
     add_ufunc_decorators(all);
     return all;
   }();
@@ -152,7 +156,8 @@ Value library_member(Builtin parent, Name name) {
   const std::string path = parent.path.str() + "." + name.str();
   if (const std::optional<Value> constant = known_constant(path)) return *constant;
   // Any of these may be data, which must not pass for a function or a module.
-  if ((parent.path == "sys" && name != "float_info") || parent.path == "scipy.constants" || name == "__version__")
+  if ((parent.path == "sys" && name != "float_info" && name != "exit") || parent.path == "scipy.constants" ||
+      name == "__version__")
     return make<Poison>(Place(), fmt::format("kukri does not know '{}'", path));
   if (parent.path == "builtins") return python_builtin(name).value_or(Builtin{name});
   if (parent.path == "numba" || parent.path == "cuda") {
@@ -207,6 +212,44 @@ std::optional<Value> attribute(const Value& value, Name name) {
   return value.is<Number>() ? array_attribute(value, name) : python_method(value, name);
 }
 
+std::optional<Value> host_attribute(const Value& value, Name name) {
+  require_known(value);
+  std::optional<Value> found;
+  bool is_missing = false;
+  if (is_file_module(value)) {
+    Environment& module = environment_of(value);
+    found = module.peek(name);
+    // A package may have a submodule that is not Python.
+    is_missing = module.package != module.module_name && !module.unknown_star && !module.library_star &&
+                 !module.variables.contains(Name("__getattr__"));
+  } else {
+    found = attribute(value, name);
+    is_missing = has_only_known_attributes(value) && name != "mro";
+  }
+  // What a class such as `np.float32` has under these names are descriptors.
+  const TypeValue* const type = value.as<TypeValue>();
+  if (type != nullptr && type->from_numpy && !type->is_dtype && type->type.is_number() && name != "__name__")
+    found.reset();
+  if (value.is<EnumMember>() && value.as<EnumMember>()->name.empty() && name == "name") found.reset();
+  // Effects has to find out what such a poison may be.
+  if (found && found->is<Poison>() && !found->as<Poison>()->aliases) require_known(*found);
+  if (!found && (!is_missing || is_special(name)))
+    give_up("the evaluator knows no attribute '{}' of {}", name.str(), value.describe());
+  return found;
+}
+
+void require_member(Builtin parent, Name name) {
+  const std::string path = parent.path.str() + "." + name.str();
+  const Value member = library_member(parent, name);
+  if (!member.is<TypeValue>() && !certainly_exists(member.is<Builtin>() ? member.as<Builtin>()->path.str() : path))
+    give_up("the evaluator does not know whether '{}' exists", path);
+}
+
+bool is_implemented(std::string_view path) {
+  if (path.starts_with("math.") && among(kMathNames, path.substr(path.find('.') + 1))) return true;
+  return natives().contains(path) || known_constant(path);
+}
+
 std::optional<Value> CallArguments::find(std::size_t position, std::string_view keyword) const {
   if (position < positional.size()) return positional[position];
   for (const auto& [name, value] : keywords) {
@@ -243,7 +286,7 @@ Value call_library(const Value& callee, const CallArguments& arguments) {
   if (callee.is<TypeValue>()) return call_type(*callee.as<TypeValue>(), arguments);
   const auto found = callee.is<Builtin>() ? table.find(callee.as<Builtin>()->path.str()) : table.end();
   if (found == table.end()) give_up("the evaluator cannot call {}", callee.describe());
-  return found->second(arguments);
+  return with_layout_noted(callee.as<Builtin>()->path.str(), arguments, found->second(arguments));
 }
 
 }  // namespace kukri::eval

@@ -27,6 +27,13 @@ std::vector<std::string> known_constant_paths();
 /// `value.name`; absent if there is no such attribute that kukri knows.
 std::optional<Value> attribute(const Value& value, Name name);
 
+/// The same for the file's own code. Absent only where Python raises AttributeError; gives up where that is not known.
+std::optional<Value> host_attribute(const Value& value, Name name);
+/// Gives up unless the library certainly has the member.
+void require_member(Builtin parent, Name name);
+/// Whether the evaluator has the function or the constant.
+bool is_implemented(std::string_view path);
+
 struct CallArguments {
   Values positional;
   std::vector<std::pair<Name, Value>> keywords;
@@ -44,11 +51,14 @@ struct CallArguments {
 struct Native final : Object {
   using Body = std::function<Value(const CallArguments&)>;
 
-  Native(std::string description, Body body) : description(std::move(description)), body(std::move(body)) {}
+  Native(std::string description, Body body, Values held = {}, bool forwards = false)
+      : description(std::move(description)), body(std::move(body)), held(std::move(held)), forwards(forwards) {}
   std::string describe() const override { return description; }
 
   std::string description;
   Body body;
+  Values held;    ///< What the body can change or call. With none, it is taken for a decorator that calls nothing.
+  bool forwards;  ///< It only calls the first of those, with the others before its own arguments.
 };
 
 using NativeTable = std::map<std::string, Native::Body, std::less<>>;

@@ -16,9 +16,9 @@ using ast::BinaryOp;
 double radians(double x) { return x * (std::numbers::pi / 180); }
 double degrees(double x) { return x * (180 / std::numbers::pi); }
 
-/// The C library's is not exact for the factorials that a double holds, and Python's is.
+/// Python's rounds otherwise than the C library's, but is exact for the factorials that a double holds.
 double exact_gamma(double x) {
-  if (!(x >= 1 && x <= 23) || x != std::floor(x)) return std::tgamma(x);
+  if (!(x >= 1 && x <= 23) || x != std::floor(x)) give_up("the evaluator has gamma only for the integers from 1 to 23");
   double factorial = 1;
   for (int factor = 2; factor < x; ++factor) factorial *= factor;
   return factorial;
@@ -75,6 +75,8 @@ Value call_real(const RealFunction& function, Args a) {
   double result = function.unary != nullptr ? function.unary(x) : function.binary(x, y);
   if (has_base) result /= std::log(y);
   // Python raises where NumPy gives an infinity or a NaN.
+  if (std::isnan(result) && !std::isnan(x) && !std::isnan(y) && !has_base)
+    raise_error("ValueError", "this is outside the domain of math.{}", function.math_name);
   const bool from_finite = std::isfinite(x) && std::isfinite(y);
   if (from_finite ? !std::isfinite(result) : std::isnan(result) && !std::isnan(x) && !std::isnan(y))
     give_up("this has no finite result");

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "compiler/eval/budget.hpp"
+#include "compiler/eval/evaluator.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/library.hpp"
 #include "compiler/eval/operators.hpp"
@@ -21,7 +22,6 @@ const std::string& text_in(const Value& value) {
   if (!value.is<String>()) give_up("a string is needed here, not {}", value.describe());
   return value.as<String>()->text;
 }
-bool equals(const Value& a, const Value& b) { return compare(ast::CompareOp::Eq, a, b); }
 
 /// An unknown item does not make the rest of a container unknown.
 const Value& stored_argument(Args a, std::size_t position) {
@@ -40,11 +40,18 @@ Value insert(const Value& self, std::int64_t at, const Values& added) {
   return {};
 }
 
+/// An iterator may look at the list, or fail half way.
+Value extend(const Value& self, Args a) {
+  if (!a.only().is<Iterator>()) return insert(self, INT64_MAX, items_of(a.only()));
+  for (std::optional<Value> item; (item = next_of(a.only()));) insert(self, INT64_MAX, {*item});
+  return {};
+}
+
 Value index_of(const Value& self, Args a) {
-  const Values& items = items_in(self);
+  const Values items = items_in(self);
   spend(std::ssize(items));
-  const auto found = std::ranges::find_if(items, [&](const Value& item) { return equals(item, a.only()); });
-  if (found == items.end()) give_up("{} is not in the sequence", a.only().describe());
+  const auto found = std::ranges::find_if(items, [&](const Value& item) { return same_item(item, a.only()); });
+  if (found == items.end()) raise_error("ValueError", "{} is not in the sequence", a.only().describe());
   return Int{found - items.begin()};
 }
 
@@ -61,14 +68,15 @@ Value pop(const Value& self, Args a) {
 /// Replaces a list's items by what a builtin makes of them.
 Value rearrange(const Value& self, std::string_view function, CallArguments a) {
   a.positional.insert(a.positional.begin(), self);
-  items_in(self) = items_of(call_library(builtin(function), a));
+  Values items = items_of(call_library(builtin(function), a));
+  items_in(self) = std::move(items);
   return {};
 }
 
 const Methods& list_methods() {
   static const Methods methods = {
       {"append", [](const Value& self, Args a) { return insert(self, INT64_MAX, {stored_argument(a, 0)}); }},
-      {"extend", [](const Value& self, Args a) { return insert(self, INT64_MAX, items_of(a.only())); }},
+      {"extend", extend},
       {"insert",
        [](const Value& self, Args a) { return insert(self, require_int64(a.require(0)), {stored_argument(a, 1)}); }},
       {"copy", [](const Value& self, Args) { return make<List>(items_in(self)); }},
@@ -79,19 +87,22 @@ const Methods& list_methods() {
   return methods;
 }
 
-Value entries(const Value& self, Value (*show)(const Value& key, const Value& value)) {
-  Values items;
-  for (const auto& [key, value] : self.as<Dict>()->entries) items.push_back(show(key, value));
-  return make<Tuple>(std::move(items));
+template <DictView::Part kPart>
+Value view(const Value& self, Args a) {
+  a.allow(0);
+  return make<DictView>(self, kPart);
 }
 
 Value get(const Value& self, Args a) {
   a.allow(2);
-  return compare(ast::CompareOp::In, a.require(0), self) ? subscript(self, a.require(0))
-                                                         : a.find(1, "").value_or(Value());
+  return has_key(self, a.require(0)) ? subscript(self, a.require(0)) : a.find(1, "").value_or(Value());
 }
 
 Value update(const Value& self, Args a) {
+  if (a.positional.size() == 1 && a.keywords.empty() && a.only().is<Iterator>()) {
+    for (std::optional<Value> pair; (pair = next_of(a.only()));) update(self, {{make<Tuple>(Values{*pair})}, {}});
+    return {};
+  }
   const Value other = call_library(builtin("dict"), a);
   for (const auto& [key, value] : other.as<Dict>()->entries) store(self, key, value);
   return {};
@@ -105,19 +116,16 @@ Value set_default(const Value& self, Args a) {
 
 Value pop_entry(const Value& self, Args a) {
   Value value = a.positional.size() == 1 ? subscript(self, a.only()) : get(self, a);
-  std::erase_if(self.as<Dict>()->entries, [&](const auto& entry) { return equals(entry.first, a.require(0)); });
+  std::erase_if(self.as<Dict>()->entries, [&](const auto& entry) { return same_key(entry.first, a.require(0)); });
   return value;
 }
 
 const Methods& dict_methods() {
   using Item = const Value&;
   static const Methods methods = {
-      {"keys", [](Item self, Args) { return entries(self, [](Item key, Item) { return key; }); }},
-      {"values", [](Item self, Args) { return entries(self, [](Item, Item value) { return value; }); }},
-      {"items",
-       [](Item self, Args) {
-         return entries(self, [](Item key, Item value) { return make<Tuple>(Values{key, value}); });
-       }},
+      {"keys", view<DictView::Part::Keys>},
+      {"values", view<DictView::Part::Values>},
+      {"items", view<DictView::Part::Items>},
       {"copy", [](Item self, Args) { return binary(ast::BinaryOp::BitOr, self, make<Dict>()); }},
       {"get", get},
       {"update", update},
@@ -255,17 +263,20 @@ Value percent_format(std::string_view pattern, const Value& arguments) {
 std::optional<Value> python_method(const Value& self, Name name) {
   static const Methods tuple_methods = {{"index", index_of}};
   static const Methods integer_methods = {{"bit_length", bit_length}};
+  static const Methods globals_methods = {{"update", update}};
   const Methods* const methods = self.is<List>()                        ? &list_methods()
+                                 : self.is<Variables>()                 ? &globals_methods
                                  : self.is<Dict>()                      ? &dict_methods()
                                  : self.is<String>()                    ? &string_methods()
                                  : self.is<Tuple>() || self.is<Range>() ? &tuple_methods
                                  : self.is<Int>()                       ? &integer_methods
                                                                         : nullptr;
   if (methods == nullptr || !methods->contains(name.str())) return std::nullopt;
-  return make<Native>("the method '" + name.str() + "'", [self, method = methods->at(name.str())](Args a) {
+  const auto body = [self, method = methods->at(name.str())](Args a) {
     require_known(self);
     return method(self, a);
-  });
+  };
+  return make<Native>("the method '" + name.str() + "'", body, Values{self});
 }
 
 }  // namespace kukri::eval

@@ -153,7 +153,15 @@ void add_numpy_functions(NativeTable& table) {
   };
   table["ndarray.tolist"] = [](Args a) { return nested_lists(unwrapped(a.only())); };
   table["ndarray.item"] = [](Args a) { return python_number(unwrapped(reshaped(as_array(a.only()), {}))); };
-  table["ndarray.setflags"] = [](Args) { return Value(); };
+  table["ndarray.setflags"] = [](Args a) {
+    a.allow(2, {"write"});
+    if (truth(a.require(1, "write"))) give_up("the evaluator only takes the permission to write away");
+    a.require(0).as<Array>()->set_readonly();
+    return Value();
+  };
+  table["ndarray.conj"] = [](Args a) {
+    return is_complex(natural_type(a.only())) ? call_library(builtin("numpy.conj"), a) : a.only();
+  };
   table["ndarray.fill"] = [](Args a) {
     a.allow(2);
     store(a.require(0), Ellipsis{}, a.require(1));
@@ -162,25 +170,29 @@ void add_numpy_functions(NativeTable& table) {
 }
 
 std::optional<Value> array_attribute(const Value& self, Name name) {
-  static constexpr std::string_view kOwnMethods[] = {"astype", "copy",     "fill",   "flatten",
+  static constexpr std::string_view kOwnMethods[] = {"astype", "conj",     "copy",   "fill", "flatten",
                                                      "item",   "setflags", "tolist", "view"};
   static constexpr std::string_view kSharedMethods[] = {
-      "all", "any",  "argmax", "argmin", "conj", "cumprod", "cumsum", "dot",     "max", "mean",
-      "min", "prod", "ravel",  "repeat", "clip", "reshape", "round",  "squeeze", "sum", "transpose"};
+      "all",  "any",   "argmax", "argmin", "cumprod", "cumsum", "dot",     "max", "mean",     "min",
+      "prod", "ravel", "repeat", "clip",   "reshape", "round",  "squeeze", "sum", "transpose"};
   const Value array = as_array(self);
   const rt::ArrayView& outline = array.as<Array>()->outline();
   if (name == "shape") return shape_tuple(outline.shape);
-  if (name == "strides") return shape_tuple(outline.strides);
+  if (name == "strides") return has_guessed_layout(array) ? std::nullopt : std::optional(shape_tuple(outline.strides));
   if (name == "size") return Int{outline.size()};
   if (name == "ndim") return Int{outline.shape.size()};
   if (name == "itemsize") return Int{outline.element.item_size()};
   if (name == "nbytes") return Int{outline.bytes()};
-  if (name == "dtype") return TypeValue{outline.element, true};
+  if (name == "dtype") return TypeValue{outline.element, true, true};
   if (array.as<Array>()->on_device()) return std::nullopt;
   if (name == "T") return transposed(array);
   if ((name == "real" || name == "imag") && outline.element.is_number()) {
-    if (!outline.element.is_complex())
-      return name == "real" ? array : zeroed(outline.element, outline.shape, layout_of(array));
+    if (!outline.element.is_complex() && name == "real") return array;
+    if (!outline.element.is_complex()) {
+      Value zeros = zeroed(outline.element, outline.shape, layout_of(array));
+      zeros.as<Array>()->set_readonly();
+      return zeros;
+    }
     rt::ArrayView view = host_view(array);
     view.element = real_part(view.element.scalar());
     view.data += name == "imag" ? view.element.item_size() : 0;
@@ -189,11 +201,12 @@ std::optional<Value> array_attribute(const Value& self, Name name) {
   const bool is_own = std::ranges::count(kOwnMethods, name.str()) > 0;
   if (!is_own && std::ranges::count(kSharedMethods, name.str()) == 0) return std::nullopt;
   const Value function = builtin((is_own ? "ndarray." : "numpy.") + name.str());
-  return make<Native>("the method '" + name.str() + "'", [=](CallArguments a) {
+  const auto body = [=](CallArguments a) {
     a.positional.insert(a.positional.begin(), array);
     const Value result = call_library(function, a);
     return self.is<Array>() ? result : unwrapped(result);
-  });
+  };
+  return make<Native>("the method '" + name.str() + "'", body, Values{self});
 }
 
 }  // namespace kukri::eval

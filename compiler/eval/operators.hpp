@@ -14,6 +14,10 @@ Value unary(ast::UnaryOp op, const Value& operand);
 bool compare(ast::CompareOp op, const Value& left, const Value& right);
 /// As `compare`, but element by element for an array.
 Value compare_values(ast::CompareOp op, const Value& left, const Value& right);
+/// As a container compares its items, which is first by identity.
+bool same_item(const Value& a, const Value& b);
+/// As a dict compares its keys.
+bool same_key(const Value& a, const Value& b);
 bool truth(const Value& value);
 /// A number of any kind as Python's own bool, int, float or complex.
 Value python_number(const Value& value);
@@ -31,6 +35,8 @@ Selection select(const Slice& slice, std::int64_t length);
 /// One for each axis that a subscript names.
 Values indices_of(const Value& index);
 Values items_of(const Value& iterable);
+/// Whether a dict, or a tuple that stands for a set, has the key.
+bool has_key(const Value& container, const Value& key);
 Value subscript(const Value& container, const Value& index);
 void store(const Value& container, const Value& index, const Value& value);
 /// Gives up unless a sequence of this many values is within the memory budget.

@@ -21,9 +21,9 @@ Values optional_items(const CallArguments& arguments) {
 Value extreme(const CallArguments& arguments, ast::CompareOp better) {
   arguments.allow(SIZE_MAX);
   const Values items = arguments.positional.size() == 1 ? items_of(arguments.positional.front()) : arguments.positional;
-  if (items.empty()) give_up("an empty sequence has no least or greatest item");
+  if (items.empty()) raise_error("ValueError", "an empty sequence has no least or greatest item");
   Value best = items.front();
-  for (const Value& item : items) best = compare(better, item, best) ? item : best;
+  for (const Value& item : std::span(items).subspan(1)) best = compare(better, item, best) ? item : best;
   return best;
 }
 
@@ -40,6 +40,11 @@ Parsed parsed(const Value& string) {
 Value to_float(const Value& value) { return value.is<String>() ? parsed<double>(value) : require_real(value); }
 
 Value to_int(const Value& value) {
+  const auto is_never_in_int = [](char each) {
+    return std::isalpha(static_cast<unsigned char>(each)) != 0 || each == '.';
+  };
+  if (value.is<String>() && std::ranges::any_of(value.as<String>()->text, is_never_in_int))
+    raise_error("ValueError", "{} is no integer", value.describe());
   return value.is<String>() ? Value(Int{parsed<std::int64_t>(value)}) : whole_number(value, std::trunc);
 }
 
@@ -72,6 +77,7 @@ Value sum(const CallArguments& arguments) {
     lost = 0;
   };
   for (const Value& item : items_of(arguments.require(0))) {
+    if (total.is<String>()) give_up("sum() does not join strings");
     if (total.is<double>() && item.is<double>()) {
       const double a = *total.as<double>();
       const double b = *item.as<double>();
@@ -104,7 +110,14 @@ Value dictionary(const CallArguments& arguments) {
 
 void add_python_functions(NativeTable& table) {
   using Args = const CallArguments&;
-  table["print"] = [](Args) { return Value(); };
+  table["print"] = [](Args a) {
+    a.allow(SIZE_MAX, {"sep", "end", "flush"});
+    for (const Value& value : a.positional) {
+      // It may hold an instance, whose `__str__` would run.
+      if (value.is<Object>() && !value.is<String>() && !value.is<Array>()) give_up("the evaluator does not print");
+    }
+    return Value();
+  };
   table["tuple"] = [](Args a) { return make<Tuple>(optional_items(a)); };
   table["list"] = [](Args a) { return make<List>(optional_items(a)); };
   table["min"] = [](Args a) { return extreme(a, ast::CompareOp::Lt); };
@@ -130,6 +143,7 @@ void add_python_functions(NativeTable& table) {
       return Int{character_count(value.as<String>()->text)};
     }
     if (value.is<Iterator>()) give_up("an iterator has no length");
+    if (value.is<DictView>()) return Int{value.as<DictView>()->size()};
     if (value.is<Dict>()) return Int{value.as<Dict>()->entries.size()};
     return Int{value.is<Sequence>() ? value.as<Sequence>()->items.size() : items_of(value).size()};
   };

@@ -5,12 +5,11 @@
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/decorated.hpp"
-#include "compiler/eval/effects.hpp"
-#include "compiler/eval/interpreter.hpp"
+#include "compiler/eval/exceptions.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/eval/skipping.hpp"
 #include "compiler/eval/ufunc.hpp"
-#include "compiler/syntax/uses.hpp"
 
 namespace kukri::eval {
 
@@ -19,102 +18,94 @@ using ast::Node;
 
 namespace {
 
-/// Whether skipping this statement could skip a jump out of it.
-bool may_jump(const Node& node, bool in_own_loop = false) {
-  if (node.kind == Kind::Return) return true;
-  if (node.kind == Kind::Break || node.kind == Kind::Continue) return !in_own_loop;
-  const auto* const loop = dynamic_cast<const ast::Loop*>(&node);
-  return std::ranges::any_of(blocks_of(node), [&](const ast::Nodes* block) {
-    const bool own = in_own_loop || (loop != nullptr && block == &loop->body);
-    return std::ranges::any_of(*block, [own](const Node* statement) { return may_jump(*statement, own); });
+void unpack(const Env& env, const ast::Sequence& node, const Value& value) {
+  const ast::Nodes& targets = node.items;
+  const auto star = std::ranges::find(targets, Kind::Starred, &Node::kind);
+  Values items;
+  const auto run = [&] {
+    items = items_of(value);
+    if (star != targets.end() && items.size() + 1 >= targets.size()) {
+      const auto first = items.begin() + (star - targets.begin());
+      const auto last = items.end() - (targets.end() - star - 1);
+      const Value rest = make<List>(Values(first, last));
+      items.insert(items.erase(first, last), rest);
+    }
+    // Python would have left the rest in an iterator.
+    if (items.size() > targets.size() && value.is<Iterator>()) give_up("there are too many values to unpack");
+    if (items.size() != targets.size())
+      raise_error("ValueError", "{} values cannot be unpacked into {} targets", items.size(), targets.size());
+    return Value();
+  };
+  const Value failure = attempt(env->evaluator, node.span, run, [&](Effects& effects) {
+    const Aliases each = effects.items(aliases_of(value));
+    return star != targets.end() ? loosened(each) : each;
+  });
+  for (std::size_t i = 0; i < targets.size(); ++i) assign(env, *targets[i], failure.is<Poison>() ? failure : items[i]);
+}
+
+void write_attribute(const Env& env, Span span, const Value& object, Name name, const Value& value) {
+  const auto run = [&] {
+    assign_attribute(env->evaluator.changing(object), name, value);
+    return Value();
+  };
+  attempt(env->evaluator, span, run, [&](Effects& effects) {
+    effects.store_attribute(aliases_of(object), name, aliases_of(value));
+    return Aliases();
   });
 }
 
-bool deletes_items(const Node& node) {
-  const auto is_name = [](const Node* target) { return target->kind == Kind::Name; };
-  return node.kind == Kind::Delete && !std::ranges::all_of(node.as<ast::Sequence>().items, is_name);
-}
-
-void unpack(const Env& env, const ast::Nodes& targets, const Value& value) {
-  Values items = items_of(value);
-  const auto star = std::ranges::find(targets, Kind::Starred, &Node::kind);
-  if (star != targets.end() && items.size() + 1 >= targets.size()) {
-    const auto first = items.begin() + (star - targets.begin());
-    const auto last = items.end() - (targets.end() - star - 1);
-    const Value rest = make<List>(Values(first, last));
-    items.insert(items.erase(first, last), rest);
-  }
-  if (items.size() != targets.size())
-    give_up("{} values cannot be unpacked into {} targets", items.size(), targets.size());
-  for (std::size_t i = 0; i < items.size(); ++i) assign(env, *targets[i], items[i]);
+void write_item(const Env& env, Span span, const Value& container, const Value& index, const Value& value) {
+  const auto run = [&] {
+    store(env->evaluator.changing(container), index, value);
+    return Value();
+  };
+  attempt(env->evaluator, span, run, [&](Effects& effects) {
+    effects.store_item(aliases_of(container), aliases_of(index), aliases_of(value));
+    return Aliases();
+  });
 }
 
 void define(const Env& env, Name name, const ast::Nodes& decorators, const std::function<Value()>& make_value) {
   Values wrappers;
-  for (const Node* decorator : decorators) wrappers.push_back(evaluate_forgiving(env, *decorator));
-  env->assign(name, apply_decorators(env, decorators, wrappers, make_value()));
+  for (const Node* decorator : decorators) wrappers.push_back(evaluate(env, *decorator));
+  bind_name(env, name, apply_decorators(env, decorators, wrappers, make_value()));
 }
 
-/// Runs the body as if the managers did nothing.
-Outcome run_with(const Env& env, const ast::With& node) {
-  for (const auto& [manager, target] : node.items) {
-    evaluate_forgiving(env, *manager);
-    const auto cause = std::make_shared<Poison>(Place(manager->span), "the evaluator does not enter context managers");
-    if (target != nullptr) poison_effects(env, target->span, cause, true);
-  }
-  return execute(env, node.body);
-}
-
-/// The handler that certainly runs, because the statement starts with an import that Python refuses.
-const ast::Try::Handler* certain_handler(const Env& env, const ast::Try& node) {
-  if (!import_must_fail(env, *node.body.front())) return nullptr;
-  const auto catches = [&](const Node* type) {
-    const Value caught = evaluate_forgiving(env, *type);
-    return caught.is_builtin("ImportError") || caught.is_builtin("Exception") || caught.is_builtin("BaseException");
-  };
-  const auto found = std::ranges::find_if(node.handlers, [&](const ast::Try::Handler& handler) {
-    return handler.type == nullptr || std::ranges::any_of(items_of(*handler.type), catches);
+Outcome run_if(const Env& env, const ast::If& node) {
+  const Value test = evaluate_condition(env, *node.test);
+  if (test.is<bool>()) return execute(env, *test.as<bool>() ? node.body : node.orelse);
+  return skip(env, *test.poison(), {}, [&](Skipper& skipper) {
+    skipper.run(node.body);
+    skipper.run(node.orelse);
   });
-  return found != node.handlers.end() ? &*found : nullptr;
 }
 
 Outcome run_loop(const Env& env, const ast::Loop& loop) {
-  const Value items = loop.target != nullptr ? iterator_over(evaluate(env, *loop.subject)) : Value();
-  const auto goes_on = [&] {
-    if (loop.target == nullptr) return truth(evaluate(env, *loop.subject));
-    const std::optional<Value> item = next_of(items);
-    if (item) assign(env, *loop.target, *item);
+  const bool is_for = loop.target != nullptr;
+  Value items = is_for ? evaluate(env, *loop.subject) : Value();
+  std::optional<Value> item;
+  const auto advance = [&] {
+    spend(1);
+    items = iterator_over(items);
+    item = next_of(items);
     return item.has_value();
   };
-  while (goes_on()) {
-    spend(1);
+  const auto skip_the_rest = [&](const Value& cause, const Outcome& before) {
+    return skip(env, *cause.poison(), before, [&](Skipper& skipper) { skipper.run_loop(loop, aliases_of(items)); });
+  };
+  while (true) {
+    const Value goes_on = is_for
+                              ? attempt(env->evaluator, loop.subject->span, advance, [](Effects&) { return Aliases(); })
+                              : evaluate_condition(env, *loop.subject);
+    if (goes_on.is<Poison>()) return skip_the_rest(goes_on, {});
+    if (!*goes_on.as<bool>()) return execute(env, loop.orelse);
+    if (item) assign(env, *loop.target, *item);
     Outcome outcome = execute(env, loop.body);
+    outcome.may_leave_loop = false;
+    if (outcome.kind == Outcome::Kind::InDoubt) return skip_the_rest(outcome.value, outcome);
     if (outcome.kind == Outcome::Kind::Return) return outcome;
     if (outcome.kind == Outcome::Kind::Break) return {};
   }
-  return execute(env, loop.orelse);
-}
-
-/// Runs the body as if nothing raised. Where part of it could not be run, a handler might have: its values are unknown.
-Outcome run_try(const Env& env, const ast::Try& node) {
-  const ast::Try::Handler* const certain = certain_handler(env, node);
-  const int failures = env->evaluator.failures;
-  Outcome outcome = execute(env, certain != nullptr ? certain->body : node.body);
-  const bool doubtful = certain == nullptr && env->evaluator.failures != failures;
-  if (certain == nullptr && outcome.kind == Outcome::Kind::Next) outcome = execute(env, node.orelse);
-  if (doubtful && !node.handlers.empty()) {
-    if (may_jump(node)) give_up("the evaluator cannot tell whether this raises");
-    const Span handlers = node.handlers.front().body.front()->span.through(node.handlers.back().body.back()->span);
-    for (const ast::Names::Use& binding : ast::uses_in(env->declared->bindings, handlers)) {
-      // A handler that stands in for a missing Numba is not meant for us.
-      const Value current = env->peek(binding.name).value_or(Value());
-      if (current.is<Builtin>() || current.is<TypeValue>()) continue;
-      env->assign(binding.name, make<Poison>(Place(node.span), "the evaluator cannot tell whether this raises",
-                                             env->parent ? "" : env->override_hint(binding.name)));
-    }
-  }
-  Outcome last = execute(env, node.finally);
-  return last.kind != Outcome::Kind::Next ? last : outcome;
 }
 
 /// `old op= operand`, which changes a list, a dict or an array in place.
@@ -123,6 +114,7 @@ Value updated(ast::BinaryOp op, const Value& old, const Value& operand) {
     call(python_method(old, Name("extend")).value_or(Value()), {{operand}, {}});
     return old;
   }
+  if (old.is<Dict>() && !operand.is<Dict>()) give_up("the evaluator updates a dict in place only with a dict");
   Value result = binary(op, old, operand);
   if (old.is<Array>()) {
     const Type element = old.as<Array>()->outline().element;
@@ -134,6 +126,8 @@ Value updated(ast::BinaryOp op, const Value& old, const Value& operand) {
     old.as<List>()->items = result.as<List>()->items;
   } else if (old.is<Dict>() && result.is<Dict>()) {
     old.as<Dict>()->entries = result.as<Dict>()->entries;
+  } else if (old.is<List>()) {
+    give_up("the evaluator does not multiply a list in place by {}", operand.describe());
   } else {
     return result;
   }
@@ -143,32 +137,51 @@ Value updated(ast::BinaryOp op, const Value& old, const Value& operand) {
 /// The target's object and index are evaluated once.
 void augment(const Env& env, const ast::BinOp& node) {
   const Node& target = *node.left;
-  const auto* const item = target.kind == Kind::Subscript ? &target.as<ast::Subscript>() : nullptr;
-  const auto* const member = target.kind == Kind::Attribute ? &target.as<ast::Attribute>() : nullptr;
-  const Value object = env->evaluator.changing(evaluate(env, item != nullptr     ? *item->value
-                                                             : member != nullptr ? *member->value
-                                                                                 : target));
-  const Value index = item != nullptr ? evaluate(env, *item->index) : Value();
-  const Value old = env->evaluator.changing(item != nullptr     ? subscript(object, index)
-                                            : member != nullptr ? member_of(env, object, *member)
-                                                                : object);
-  const Value operand = evaluate_forgiving(env, *node.right);
-  try {
-    const Value result = updated(node.op, old, operand);
-    if (item != nullptr) return store(object, index, result);
-    member != nullptr ? assign_attribute(object, member->name, result) : assign(env, target, result);
-  } catch (const Unknown& unknown) {
-    poison_effects(env, target.span, unknown.poison, true);
-    throw;
+  const auto with_operand = [&](const Value& old) {
+    const Value operand = evaluate(env, *node.right);
+    return attempt(
+        env->evaluator, node.span, [&] { return updated(node.op, env->evaluator.changing(old), operand); },
+        [&](Effects& effects) { return effects.update(aliases_of(old), aliases_of(operand)); });
+  };
+  if (target.kind == Kind::Subscript) {
+    const Value container = evaluate(env, *target.as<ast::Subscript>().value);
+    const Value index = evaluate(env, *target.as<ast::Subscript>().index);
+    write_item(env, target.span, container, index, with_operand(read_item(env, target.span, container, index)));
+  } else if (target.kind == Kind::Attribute) {
+    const Value object = evaluate(env, *target.as<ast::Attribute>().value);
+    const Name name = attribute_name(*env, target.as<ast::Attribute>());
+    write_attribute(env, target.span, object, name, with_operand(read_attribute(env, target.span, object, name)));
+  } else {
+    assign(env, target, with_operand(evaluate(env, target)));
   }
+}
+
+Outcome run_assert(const Env& env, const ast::Assert& node) {
+  const Value test = evaluate_condition(env, *node.test);
+  // If it fails, either the program ends or a handler waits, and then everything is in doubt.
+  if (test.is<Poison>() && env->evaluator.guards.doubt)
+    return skip(env, *test.poison(), {}, [&](Skipper& skipper) { skipper.run(node); });
+  if (test.is<Poison>() || *test.as<bool>()) return {};
+  const Values message = node.message != nullptr ? Values{evaluate(env, *node.message)} : Values();
+  raise_value(make<ExceptionValue>(builtin("AssertionError"), message));
+}
+
+[[noreturn]] void run_raise(const Env& env, const ast::Raise& node) {
+  const Values& handling = env->evaluator.handling;
+  if (node.exception == nullptr) raise_value(handling.empty() ? Value() : handling.back());
+  Value exception = evaluate(env, *node.exception);
+  if (exception.is<ExceptionClass>()) exception = call_or_assume(env, node.span, exception, {});
+  if (node.cause != nullptr) evaluate(env, *node.cause);
+  raise_value(exception);
 }
 
 Outcome run(const Env& env, const Node& node) {
   switch (node.kind) {
     case Kind::Pass:
     case Kind::Global:
-    case Kind::Nonlocal:
-    case Kind::Assert: break;
+    case Kind::Nonlocal: break;
+    case Kind::Assert: return run_assert(env, node.as<ast::Assert>());
+    case Kind::Raise: run_raise(env, node.as<ast::Raise>());
     case Kind::Break: return {Outcome::Kind::Break, {}};
     case Kind::Continue: return {Outcome::Kind::Continue, {}};
     case Kind::Expr: evaluate(env, *node.as<ast::Wrapper>().value); break;
@@ -179,21 +192,19 @@ Outcome run(const Env& env, const Node& node) {
     case Kind::While: return run_loop(env, node.as<ast::Loop>());
     case Kind::With: return run_with(env, node.as<ast::With>());
     case Kind::Try: return run_try(env, node.as<ast::Try>());
-    case Kind::If:
-      return execute(
-          env, truth(evaluate(env, *node.as<ast::If>().test)) ? node.as<ast::If>().body : node.as<ast::If>().orelse);
+    case Kind::If: return run_if(env, node.as<ast::If>());
     case Kind::Return: {
       const Node* const value = node.as<ast::Wrapper>().value;
-      return {Outcome::Kind::Return, value != nullptr ? evaluate_forgiving(env, *value) : Value()};
+      return {Outcome::Kind::Return, value != nullptr ? evaluate(env, *value) : Value()};
     }
     case Kind::Assign: {
-      const Value value = evaluate_forgiving(env, *node.as<ast::Assign>().value);
+      const Value value = evaluate(env, *node.as<ast::Assign>().value);
       for (const Node* target : node.as<ast::Assign>().targets) assign(env, *target, value);
       break;
     }
     case Kind::AnnAssign: {
       const auto& assignment = node.as<ast::AnnAssign>();
-      if (assignment.value != nullptr) assign(env, *assignment.target, evaluate_forgiving(env, *assignment.value));
+      if (assignment.value != nullptr) assign(env, *assignment.target, evaluate(env, *assignment.value));
       break;
     }
     case Kind::FunctionDef:
@@ -212,57 +223,67 @@ Outcome run(const Env& env, const Node& node) {
   return {};
 }
 
+Outcome run_or_skip(const Env& env, const Node& statement) {
+  std::shared_ptr<Poison> cause;
+  try {
+    Outcome outcome;
+    locating_failures(statement.span, [&] { outcome = run(env, statement); });
+    return outcome;
+  } catch (const Raised&) {
+    throw;
+  } catch (const Unknown& unknown) {
+    cause = unknown.poison;
+  }
+  return skip(env, *cause, {}, [&](Skipper& skipper) { skipper.run(statement); });
+}
+
 }  // namespace
+
+void bind_name(const Env& env, Name name, const Value& value) {
+  const std::shared_ptr<Poison> doubt = env->evaluator.guards.doubt;
+  if (!doubt) return env->assign(name, value);
+  skip(env, *doubt, {}, [&](Skipper&) { env->evaluator.effects().bind(*env, name, aliases_of(value)); });
+}
 
 void assign_attribute(const Value& object, Name name, const Value& value) {
   require_known(object);
-  if (object.is<Function>() && name == "__name__") rename(*object.as<Function>(), value);
+  if (object.is<Function>() && name == "__name__") return rename(*object.as<Function>(), value);
   if (call_setter(object, name, value)) return;
-  // Settings of the known libraries, such as numba.config's, mean nothing here.
-  if (object.is<Builtin>() || object.is<Function>()) return;
-  if (!object.is<Namespace>() || !object.as<Namespace>()->members->rebind(name, value))
-    give_up("the evaluator cannot set an attribute of {}", object.describe());
+  const bool may_be_structural = is_special(name) && !is_file_module(object);
+  if (!object.is<Namespace>() || may_be_structural || !object.as<Namespace>()->members->rebind(name, value))
+    give_up("the evaluator cannot set the attribute '{}' of {}", name.str(), object.describe());
 }
 
 void assign(const Env& env, const Node& target, const Value& value) {
   switch (target.kind) {
-    case Kind::Name: return env->assign(target.as<ast::Identifier>().name, value);
+    case Kind::Name: return bind_name(env, target.as<ast::Identifier>().name, value);
     case Kind::Starred: return assign(env, *target.as<ast::Wrapper>().value, value);
-    case Kind::Attribute:
-      return assign_attribute(env->evaluator.changing(evaluate(env, *target.as<ast::Attribute>().value)),
-                              target.as<ast::Attribute>().name, value);
-    case Kind::Subscript: break;
-    default: return unpack(env, target.as<ast::Sequence>().items, value);
-  }
-  const auto& element = target.as<ast::Subscript>();
-  try {
-    const Value container = env->evaluator.changing(evaluate(env, *element.value));
-    store(container, evaluate(env, *element.index), value);
-  } catch (const Unknown& unknown) {
-    poison_effects(env, element.value->span, unknown.poison, true);
-    throw;
+    case Kind::Attribute: {
+      const auto& member = target.as<ast::Attribute>();
+      return write_attribute(env, target.span, evaluate(env, *member.value), attribute_name(*env, member), value);
+    }
+    case Kind::Subscript: {
+      const Value container = evaluate(env, *target.as<ast::Subscript>().value);
+      return write_item(env, target.span, container, evaluate(env, *target.as<ast::Subscript>().index), value);
+    }
+    default: return unpack(env, target.as<ast::Sequence>(), value);
   }
 }
 
 Outcome execute(const Env& env, const ast::Nodes& body) {
   const bool in_module = &body == &env->tree->body;
-  for (const Node* statement : body) {
+  Outcome outcome;
+  for (std::size_t i = 0; i < body.size(); ++i) {
+    const bool may_have_jumped = outcome.kind == Outcome::Kind::InDoubt;
+    if (const std::shared_ptr<Poison> cause = may_have_jumped ? outcome.value.poison() : env->evaluator.guards.doubt)
+      return skip(env, *cause, outcome, [&](Skipper& skipper) { skipper.run(std::span(body).subspan(i)); });
     std::optional<Budget> budget;
-    if (in_module) budget.emplace(env->evaluator.allowance(statement->span));
-    Outcome outcome;
-    try {
-      locating_failures(statement->span, [&] { outcome = run(env, *statement); });
-    } catch (const Unknown& unknown) {
-      ++env->evaluator.failures;
-      Budget::note_failure();
-      poison_targets(env, *statement, unknown.poison);
-      if (!in_module && !env->is_class_body && (may_jump(*statement) || statement->kind == Kind::Raise)) throw;
-      poison_effects(env, statement->span, unknown.poison, !blocks_of(*statement).empty() || deletes_items(*statement));
-    }
+    if (in_module) budget.emplace(env->evaluator.allowance(body[i]->span));
+    outcome = run_or_skip(env, *body[i]);
     if (budget) env->evaluator.steps_spent += budget->spent();
-    if (outcome.kind != Outcome::Kind::Next) return outcome;
+    if (outcome.kind != Outcome::Kind::Next && outcome.kind != Outcome::Kind::InDoubt) break;
   }
-  return {};
+  return outcome;
 }
 
 }  // namespace kukri::eval

@@ -1,11 +1,11 @@
-// How the evaluator gives up on one statement.
+// How the evaluator gives up on one operation.
 #pragma once
 
 #include "compiler/eval/value.hpp"
 
 namespace kukri::eval {
 
-/// Thrown where a value cannot be worked out. The statement that catches it poisons what it would have bound.
+/// Thrown where a value cannot be worked out. Whatever catches it makes unknown what the operation might have changed.
 struct Unknown : std::exception {
   explicit Unknown(std::shared_ptr<Poison> poison) : poison(std::move(poison)) {}
   const char* what() const noexcept override { return poison->reason.c_str(); }
@@ -16,6 +16,22 @@ struct Unknown : std::exception {
 template <class... Args>
 [[noreturn]] void give_up(fmt::format_string<Args...> format, Args&&... args) {
   throw Unknown(std::make_shared<Poison>(Place(), fmt::format(format, std::forward<Args>(args)...)));
+}
+
+/// Thrown where Python certainly raises. Only a handler in the file may go on from it.
+struct Raised : Unknown {
+  Raised(std::shared_ptr<Poison> poison, Value exception)
+      : Unknown(std::move(poison)), exception(std::move(exception)) {}
+
+  Value exception;
+};
+
+[[noreturn]] void raise_builtin(std::string_view type, const std::string& message);
+
+/// `type` is one of Python's exception classes.
+template <class... Args>
+[[noreturn]] void raise_error(std::string_view type, fmt::format_string<Args...> format, Args&&... args) {
+  raise_builtin(type, fmt::format(format, std::forward<Args>(args)...));
 }
 
 inline void require_known(const Value& value) {
@@ -30,7 +46,7 @@ inline std::int64_t require_int64(const Value& value) {
   return static_cast<std::int64_t>(*integer);
 }
 
-/// Marks the lists, dicts and arrays in `value` as possibly changed.
-void spoil(const Value& value, const std::shared_ptr<Poison>& cause);
+/// A poison for something that a library has under this path. `is_imported` says that it certainly exists by now.
+Value from_outside(std::string_view path, const Poison& cause, bool is_imported);
 
 }  // namespace kukri::eval

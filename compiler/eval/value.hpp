@@ -28,6 +28,7 @@ struct Ellipsis {};
 struct TypeValue {
   Type type;
   bool from_numpy = false;
+  bool is_dtype = false;  ///< `np.dtype("f4")`, which equals the class `np.float32` but is another object.
 };
 
 /// A module or member of the libraries that kukri knows, by its canonical path: "math.sin", "cuda.atomic", "len".
@@ -35,6 +36,7 @@ struct Builtin {
   Name path;
 };
 
+struct Aliases;
 struct Poison;
 
 struct Object {
@@ -125,7 +127,7 @@ class Scope {
   virtual ~Scope() = default;
 
   virtual std::optional<Value> lookup(Name name) = 0;
-  /// What the name is bound to at this moment, which may be a Deferred.
+  /// What the name is bound to at this moment, even if it may yet be rebound.
   virtual std::optional<Value> peek(Name name) { return lookup(name); }
   /// `module.name = value`, as the evaluator runs it. Returns false where that cannot be done.
   virtual bool rebind(Name /*name*/, const Value& /*value*/) { return false; }
@@ -145,18 +147,9 @@ struct Poison final : Object {
   Place origin;
   std::string reason;
   std::string way_out;
-  Code code = Code::UnknownValue;  ///< Any other means that the program is wrong at the origin.
+  Code code = Code::UnknownValue;          ///< Any other means that the program is wrong at the origin.
+  std::shared_ptr<const Aliases> aliases;  ///< What it may be. Null if nothing is known.
 };
-
-/// A value that is worked out when something first needs it, such as a name imported from another file.
-struct Deferred final : Object {
-  explicit Deferred(std::function<Value()> compute) : compute(std::move(compute)) {}
-  std::string describe() const override { return "a deferred value"; }
-
-  std::function<Value()> compute;
-};
-
-inline Value resolved(const Value& value) { return value.is<Deferred>() ? value.as<Deferred>()->compute() : value; }
 
 struct String final : Object {
   explicit String(std::string text) : text(std::move(text)) {}
@@ -200,6 +193,8 @@ struct ExceptionClass final : Object {
   std::string describe() const override { return "the exception class '" + name + "'"; }
 
   std::string name;
+  Value base;  ///< None unless the evaluator has made it, of one base.
+  bool has_methods = false;
 };
 
 struct SignatureValue final : Object {
@@ -233,9 +228,13 @@ class Array final : public Object {
   /// Its data may not be there yet.
   const rt::ArrayView& outline() const { return view_; }
   const rt::ArrayView& view();
+  void set_readonly() { view_.readonly = true; }
   bool on_device() const { return on_device_; }
   /// The array that this is a view of, or None.
   const Value& base() const { return base_; }
+
+  /// NumPy may have put its axes in another order in memory.
+  bool has_guessed_layout = false;
 
  private:
   rt::ArrayView view_;

@@ -45,7 +45,7 @@ std::vector<Module::Named> Module::functions(eval::Role role) {
   eval::Environment& root = evaluator_.root();
   std::vector<Named> found;
   std::vector<Diagnostic> errors;
-  for (const Name name : root.order) {
+  for (const Name name : std::vector(root.order)) {
     const eval::Value value = root.peek(name).value_or(eval::Value());
     const std::shared_ptr<eval::Poison> poison = value.poison();
     if (poison && (poison->code == Code::Signature || poison->code == Code::KernelReturn))

@@ -111,17 +111,18 @@ def test_values_are_pythons(tmp_path):
 def test_a_notebook_is_its_code_cells(tmp_path):
     sources = [
         ["!pip install numba\n", "%matplotlib inline\n", "from numba import cuda\n", "files = !ls"],
+        "M = 1",
+        "print 'from Python 2'",
         "%%time\nN = (47\n% 10)",
         "%%bash\nN=0",
-        "print 'from Python 2'",
         "@cuda.jit\ndef fill(out):\n    out[0] = N\n@cuda.jit\ndef lost(out):\n    out[0] = M",
     ]
     cells = [{"cell_type": "code", "source": source} for source in sources]
-    cells.insert(2, {"cell_type": "markdown", "source": ["N = 1"]})
+    cells.insert(4, {"cell_type": "markdown", "source": ["N = 1"]})
     notebook = tmp_path / "book.ipynb"
     notebook.write_text(json.dumps({"cells": cells, "nbformat": 4}))
     launch = ["--grid", 1, "--block", 1, "--target", "cpu", "out=np.zeros(1, int)", "--print", "out"]
     assert kukri("run", notebook, "-k", "fill", *launch).stdout == "out = [7]\n"
-    assert "code cell 4 is not Python" in kukri("run", notebook, "-k", "lost", *launch, status=1).stderr
+    assert "code cell 3 is not Python" in kukri("run", notebook, "-k", "lost", *launch, status=1).stderr
     notebook.write_text('{"cells": [{"source": 3}]}')
     assert "is not a notebook" in kukri("run", notebook, "-k", "fill", *launch, status=1).stderr

@@ -1,13 +1,13 @@
 """Constants come from NumPy, SciPy and tables that the file computes. Host code around them is passed over."""
 
-# rules: modules.libraries, modules.unknown, modules.budget, modules.name
+# rules: modules.libraries, modules.unknown, modules.host-code, modules.budget, modules.name
 # run: -k physical --grid 1 --block 1 'out=np.zeros(6)' --print out
 # prints: out = [299792458.0, 1.0545718176461565e-34, 1.1920928955078125e-07, 2.2250738585072014e-308, 32767.0, 0.30000001192092896]
 # run: -k table --grid 1 --block 4 'out=np.zeros(4)' --print out
 # prints: out = [2.0, 3.0, 8.0, 21.0]
 # run: -k plotted --grid 1 --block 1 'out=np.zeros(1)'
 # fails: the value of 'SHOWN' is not known at compile time
-# fails: kukri does not know the module 'matplotlib'
+# fails: kukri does not know the module 'viewer'
 # run: -k chosen --grid 1 --block 1 'out=np.zeros(1)'
 # fails: the value of 'OPTIONS' is not known at compile time
 # run: -k configured --grid 1 --block 1 'out=np.zeros(1)'
@@ -17,8 +17,9 @@
 import os
 from types import SimpleNamespace
 
-import matplotlib
+import matplotlib.pyplot as plt
 import scipy.constants as si
+import viewer
 from numba import cuda
 from numpy import *
 from scipy.constants import hbar
@@ -32,9 +33,10 @@ for i in range(1, 4):
     TABLE[i] = TABLE[i - 1] * i + 1
 TABLE += array([1, 1, 3, 5])
 ON_DEVICE = cuda.to_device(TABLE)
+plt.plot(TABLE)
 
 SHOWN = linspace(0, 1, 4)
-matplotlib.plot(SHOWN)
+viewer.plot(SHOWN)
 
 
 class Limits:

@@ -47,7 +47,7 @@ void parse(std::string_view input) {
   expect(ast::dump(*tree).empty() == tree->body.empty(), "each statement is dumped");
 }
 
-/// Values are deferred until something needs them, so each global is read. The input can import itself as `other`.
+/// The elements of arrays are deferred until something needs them, so each global is read. The input can import itself as `other`.
 void evaluate(std::string_view input) {
   eval::Evaluator evaluator(source(input), {.modules = {{"other", std::string(input)}}});
   for (const Name name : std::vector(evaluator.root().order)) {
