@@ -109,6 +109,7 @@ Aliases from_library(std::string_view path) {
 }
 
 Aliases anything() { return from_library("?"); }
+Aliases every_module() { return from_library("sys.modules"); }
 
 Value from_outside(std::string_view path, const Poison& cause, bool is_imported) {
   Aliases aliases = from_library(path);

@@ -31,6 +31,8 @@ Aliases plain_data();
 Aliases from_library(std::string_view path);
 /// An object of which nothing is known, but that holds none of the known ones.
 Aliases anything();
+/// An object through which any module can be changed, as a function that `exec` has defined.
+Aliases every_module();
 
 /// What an object holds directly. A function's variables and an array's base do not count.
 Values parts_of(const Value& value);

@@ -138,9 +138,10 @@ Value run_call(const Env& env, Span span, const Value& callee, const CallArgumen
   require_room(arguments.positional.size());
   spend(std::ssize(arguments.positional) / 4);
   if (const std::optional<Value> result = call_in_place(env, span, callee, arguments)) return *result;
-  if (callee.is_builtin("setattr") && !arguments.positional.empty())
-    env->evaluator.changing(arguments.positional.front());
-  if (callee.is<Native>()) env->evaluator.effects().note_change();
+  // It may come to hold itself, as through `setattr`.
+  if (callee.is<Builtin>() && !arguments.positional.empty())
+    env->evaluator.changing_quietly(arguments.positional.front());
+  if (callee.is<Native>() || callee.is_builtin("setattr")) env->evaluator.effects().note_change();
   Value result = call(without_staticmethod(callee), arguments);
   return result.is<Iterator>() ? env->evaluator.changing_quietly(result) : result;
 }
@@ -172,7 +173,9 @@ Value make_function(const Env& env, const ast::Function& definition) {
   for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
     if (const ast::Node* const value = definition.parameters[i].default_value)
       function.as<Function>()->defaults[i] = evaluate(env, *value);
+    skip_annotation(env, definition.parameters[i].annotation);
   }
+  skip_annotation(env, definition.returns);
   return function;
 }
 

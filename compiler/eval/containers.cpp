@@ -137,6 +137,7 @@ Value subscript(const Value& container, const Value& index) {
   require_known(container);
   require_known(index);
   if (const std::optional<Value> item = data_item(container, index)) return *item;
+  if (const std::optional<Value> item = call_special(container, "__getitem__", {index})) return *item;
   if (container.is<TypeValue>()) return array_type(container.as<TypeValue>()->type, index);
   if (Dict* const dict = container.as<Dict>()) {
     const Value* const found = find_entry(*dict, index);

@@ -18,6 +18,9 @@ Value dataclass(const Value& target, Args options) {
   for (std::size_t i = type->ancestors.size(); i > 0; --i)
     merge_fields(fields, type->ancestor(i).fields.value_or(DataclassFields()));
   merge_fields(fields, declared_fields(type->definition, *type->body, option(options, "kw_only", false)));
+  // It may inherit a comparison that knows only the base's fields.
+  for (DataclassField& field : fields)
+    field.may_be_uncompared = field.may_be_uncompared || !option(options, "eq", true);
   type->fields = std::move(fields);
   type->is_dataclass = true;
   type->compares_fields = type->compares_fields || option(options, "eq", true);

@@ -27,7 +27,9 @@ bool keeps_its_meaning(Name name, const Value& value) {
   const Builtin* const named = value.as<Builtin>();
   if (named == nullptr) return is_file_module(value) || name == "__name__";
   const std::string& path = named->path.str();
-  return path == "numba." + name.str() || (path.find('.') == std::string::npos && library_module(path));
+  const bool is_submodule = path == "scipy.constants" || path == "numpy.linalg" || path == "numpy.random";
+  return is_submodule || path == "cuda" || path.starts_with("cuda.") || path == "numba." + name.str() ||
+         (path.find('.') == std::string::npos && library_module(path));
 }
 
 Aliases read_aliases(Environment& env, Name name) { return env.evaluator.effects().read(env, name); }
@@ -138,28 +140,27 @@ void Effects::forget_names(Environment& env, const Aliases& value) {
   has_grown_ = is_stale_ = true;
 }
 
-void Effects::lose_variables(Environment& env) {
-  if (!first_visit(&kEscaping, &env)) return;
+void Effects::lose_variables(Environment& env, const Aliases& left_behind) {
   watches_all_ = watches_all_ || is_escaping_;
-  // Code that ran there may have left functions that can do all of this again.
-  forget_names(env, aliases_of(env.as_dict()));
+  if (!first_visit(left_behind.values.begin()->first, &env)) return;
   for (const Name name : std::vector(env.order)) {
     Aliases held = aliases_of(env.variables.at(name));
-    held.values.erase(env.as_dict().as<Object>());
+    held.values.erase(left_behind.values.begin()->first);
     escape(held);
   }
+  forget_names(env, left_behind);
 }
 
 void Effects::lose_imports() {
   if (!evaluator_.unseen_imports) evaluator_.unseen_imports = cause_;
   for (const Env& module : evaluator_.modules()) {
-    if (module.get() != &evaluator_.root()) lose_variables(*module);
+    if (module.get() != &evaluator_.root()) lose_variables(*module, every_module());
   }
 }
 
 void Effects::lose_modules() {
   lose_imports();
-  lose_variables(evaluator_.root());
+  lose_variables(evaluator_.root(), every_module());
 }
 
 void Effects::spoil(const Value& value) {
@@ -192,6 +193,8 @@ void Effects::escape(const Aliases& value) {
       if (reaches_modules(path) || path == "exec" || path == "eval" || path == "globals") lose_modules();
       continue;
     }
+    // What has escaped before is visited again when something changes that it may reach.
+    if (!is_escaping_ && escaped_.values.contains(next.as<Object>())) continue;
     if (!first_visit(&kEscaping, next.as<Object>())) continue;
     escape_object(next);
     if (next.is<Variables>() || is_file_module(next)) continue;
@@ -209,8 +212,8 @@ void Effects::escape_object(const Value& value) {
                              value.is<Namespace>() || value.is<Variables>();
   if (!leads_to_code) return;
   if (escaped_.add(aliases_of(value))) has_grown_ = is_stale_ = true;
-  if (value.is<Variables>()) return lose_variables(*value.as<Variables>()->env);
-  if (is_file_module(value)) return lose_variables(environment_of(value));
+  if (value.is<Variables>()) return lose_variables(*value.as<Variables>()->env, anything());
+  if (is_file_module(value)) return lose_variables(environment_of(value), anything());
   if (value.is<Iterator>()) return escape(advance(value));
   PossibleArguments any;
   any.spread = anything();

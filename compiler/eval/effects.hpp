@@ -94,7 +94,8 @@ class Effects {
   bool first_visit(const void* purpose, const void* object);
   void escape_object(const Value& value);
   void spoil(const Value& value);
-  void lose_variables(Environment& env);
+  /// Unknown code has had the scope, and may have bound any name to `left_behind`, which is one thing of a library.
+  void lose_variables(Environment& env, const Aliases& left_behind);
   Value unknown(const Aliases& aliases, std::string way_out = {});
   Aliases hidden_members(const Value& value);
 
@@ -112,7 +113,7 @@ class Effects {
   Aliases call_listed(const Env& env, Conduct conduct, const Aliases& self, const PossibleArguments& arguments);
   Aliases call_library(const Env& env, const std::string& path, const PossibleArguments& arguments);
   std::optional<Aliases> call_reflective(const Env& env, const std::string& path, const PossibleArguments& arguments);
-  void execute_text(const Env& env, bool may_import, const PossibleArguments& arguments);
+  Aliases execute_text(const Env& env, bool is_statement, const PossibleArguments& arguments);
   Aliases enter(const Value& callee, const PossibleArguments& arguments);
   Aliases instantiate(const Value& type, const PossibleArguments& arguments);
 

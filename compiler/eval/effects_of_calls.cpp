@@ -292,16 +292,13 @@ std::optional<Aliases> Effects::call_reflective(const Env& env, const std::strin
   const bool runs_text = path == "exec" || path == "eval" || path == kLeftOutCell;
   if (path == "importlib.import_module" && is_named) return import(text->second);
   if (path == "__import__" && is_named && text->second.find('.') == std::string::npos) return import(text->second);
-  if (path == "sys._getframe" || path == "inspect.currentframe") return from_library("sys.modules");
+  if (path == "sys._getframe" || path == "inspect.currentframe") return every_module();
   if (reaches_modules(path) || (!env && (wants_variables || runs_text || path == "super"))) {
     lose_modules();
-    return call_unknown(arguments) | from_library("sys.modules");
+    return call_unknown(arguments) | every_module();
   }
   if (wants_variables) return aliases_of(path == "globals" ? env->module().as_dict() : env->as_dict());
-  if (runs_text) {
-    execute_text(env, path != "eval", path == kLeftOutCell ? PossibleArguments() : arguments);
-    return anything();
-  }
+  if (runs_text) return execute_text(env, path != "eval", path == kLeftOutCell ? PossibleArguments() : arguments);
   if (path == "super") {
     Environment* method = env.get();
     while (!method->self && method->parent) method = method->parent.get();
@@ -324,7 +321,7 @@ std::optional<Aliases> Effects::call_reflective(const Env& env, const std::strin
   }
   Aliases result = loosened(object) | anything();
   for (const Value& value : candidates(object)) {
-    if (value.is_builtin("sys") || value.is_builtin("builtins")) result.add(from_library("sys.modules"));
+    if (value.is_builtin("sys") || value.is_builtin("builtins")) result.add(every_module());
     if (!is_instance(value) && !is_class(value)) continue;
     for (const Env& body : bodies_of(value)) {
       for (const Name name : std::vector(body->order)) result.add(attribute_of_class(value, name));
@@ -333,16 +330,21 @@ std::optional<Aliases> Effects::call_reflective(const Env& env, const std::strin
   return path == "hasattr" ? Aliases() : result | arguments.at(2);
 }
 
-void Effects::execute_text(const Env& env, bool may_import, const PossibleArguments& arguments) {
+Aliases Effects::execute_text(const Env& env, bool is_statement, const PossibleArguments& arguments) {
   note_possible_import_error();
   escape(arguments.all());
   const auto text = arguments.texts.find(0);
-  if (text != arguments.texts.end()) may_import = text->second.find("import") != std::string::npos;
-  if (may_import) lose_imports();
+  const auto may_say = [&](std::string_view word) {
+    return text == arguments.texts.end() || text->second.find(word) != std::string::npos;
+  };
+  if (may_say("import") && (is_statement || text != arguments.texts.end())) lose_imports();
+  const bool may_leave_code = may_say("def") || may_say("lambda") || may_say("for");
+  const Aliases left_behind = may_leave_code && is_statement ? every_module() : anything();
   // Given a dict of its own, it has no other globals.
   const Values given = candidates(arguments.at(1));
   const bool is_dict = !given.empty() && !arguments.at(1).has_data && std::ranges::all_of(given, &Value::is<Dict>);
-  for (Env scope = is_dict ? nullptr : env; scope; scope = scope->parent) lose_variables(*scope);
+  for (Env scope = is_dict ? nullptr : env; scope; scope = scope->parent) lose_variables(*scope, left_behind);
+  return may_leave_code && !is_dict ? every_module() : anything();
 }
 
 Aliases Effects::import(const std::string& dotted) {

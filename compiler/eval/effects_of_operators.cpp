@@ -47,6 +47,16 @@ bool only_describes(Name name) {
   return among({"shape", "strides", "size", "ndim", "itemsize", "nbytes", "dtype"}, name);
 }
 
+/// What the classes have under the name, which shows wherever an assignment has not run or has been deleted.
+Aliases inherited(const Value& owner, Name name) {
+  Aliases members;
+  for (const Env& body : is_class(owner) || is_instance(owner) ? bodies_of(owner) : std::vector<Env>()) {
+    if (body->variables.contains(name)) members.add(aliases_of(body->variables.at(name)));
+  }
+  const auto binds = [](const Value& member) { return member.is<Function>() || member.is<Descriptor>(); };
+  return std::ranges::any_of(candidates(members), binds) ? loosened(members | aliases_of(owner)) : members;
+}
+
 }  // namespace
 
 bool may_be_descriptor(const Aliases& member) {
@@ -159,16 +169,15 @@ Aliases Effects::subscript(const Aliases& container, const Aliases& index, std::
       result.add(operate(aliases_of(value) | index));
     } else {
       // A slice is a new sequence.
-      const bool may_slice = value.is<Sequence>() && scalars != 1 && index.has_data;
+      const bool may_slice = value.is<Sequence>() && scalars != 1;
       result.add(may_slice ? loosened(items_of_object(value)) : items_of_object(value));
-      if (value.is<Sequence>() && scalars != 1) result.has_data = true;
     }
   }
   return result;
 }
 
 Aliases Effects::attribute(const Aliases& object, Name name) {
-  if (name == "f_globals" || name == "f_locals" || name == "__subclasses__") return from_library("sys.modules");
+  if (name == "f_globals" || name == "f_locals" || name == "__subclasses__") return every_module();
   Aliases result;
   if (object.has_data || object.is_scalar()) result = only_describes(name) ? plain_data() : anything();
   if (object.is_loose && !only_describes(name)) result.add(object);
@@ -178,8 +187,8 @@ Aliases Effects::attribute(const Aliases& object, Name name) {
 
 Aliases Effects::attribute_of_object(const Value& value, Name name) {
   if (const Builtin* const named = value.as<Builtin>()) {
-    if (reaches_modules(named->path.str())) return from_library("sys.modules");
-    if (named->path == "builtins" && name == "__dict__") return from_library("sys.modules");
+    if (reaches_modules(named->path.str())) return every_module();
+    if (named->path == "builtins" && name == "__dict__") return every_module();
     const Value member = library_member(*named, name);
     return member.is<Poison>() ? from_library(named->path.str() + "." + name.str()) : aliases_of(member);
   }
@@ -216,7 +225,7 @@ Aliases Effects::attribute_of_function(const Value& function, Name name) {
   const Env closure = closure_of(state);
   if (among({"__name__", "__qualname__", "__module__", "__doc__"}, name)) return {};
   if (state.role != Role::Plain && name != "py_func" && !is_special(name)) return anything();
-  if (!closure) return from_library("sys.modules");
+  if (!closure) return every_module();
   if (name == "__globals__") return aliases_of(closure->module().as_dict());
   Aliases reached = aliases_of(function_for(closure, *state.definition)) | aliases_of(function);
   if (among({"__defaults__", "__kwdefaults__", "py_func"}, name)) {
@@ -319,7 +328,8 @@ void Effects::store_attribute(const Aliases& object, Name name, const Aliases& v
   for (const Value& each : candidates(object)) {
     if (const Builtin* const named = each.as<Builtin>()) {
       const std::string path = named->path.str() + "." + name.str();
-      if (is_implemented(path) && !path.starts_with("numba.config")) {
+      const bool is_known = named->path == "builtins" ? python_builtin(name).has_value() : is_implemented(path);
+      if (is_known && !path.starts_with("numba.config")) {
         evaluator_.loss = std::make_shared<Poison>(cause_->origin, fmt::format("the file assigns to '{}'", path));
       }
       change(aliases_of(each) | from_library(path));
@@ -331,11 +341,11 @@ void Effects::store_attribute(const Aliases& object, Name name, const Aliases& v
     } else if (is_class(each) && !is_structural) {
       Environment& body = *bodies_of(each).front();
       if (!body.variables.contains(name)) body.put(name, unknown({}));
-      bind(body, name, anything());
+      bind(body, name, inherited(each, name) | value);
     } else if (Attributes* const attributes = attributes_of(each); attributes != nullptr && !is_structural) {
       const auto old = attributes->values.find(name.str());
       Aliases all = old != attributes->values.end() ? aliases_of(old->second) : Aliases();
-      if (all.add(anything())) {
+      if (all.add(inherited(each, name) | (value.is_scalar() ? value : anything()))) {
         has_grown_ = true;
         evaluator_.changing(each);
       }

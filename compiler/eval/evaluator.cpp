@@ -7,6 +7,7 @@
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/effects.hpp"
+#include "compiler/eval/exceptions.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/sources.hpp"
 #include "compiler/source/limits.hpp"
@@ -36,6 +37,18 @@ bool imports_its_package(const Environment& module) {
     if (import->kind == ast::Kind::ImportFrom) return import->level > 0 || is_inside(import->module);
     return std::ranges::any_of(import->aliases, is_inside, &ast::Import::Alias::path);
   });
+}
+
+/// Whether it is a `sys.exit` that is the file's last statement, with a status that may mean success.
+bool is_end_of_script(const Environment& module, const Raised& raised) {
+  const ExceptionValue* const exit = raised.exception.as<ExceptionValue>();
+  if (exit == nullptr || !exit->type.is_builtin("SystemExit") || module.tree->body.empty()) return false;
+  const ast::Node& last = *module.tree->body.back();
+  const Place& place = raised.poison->origin;
+  const bool is_simple = last.kind == ast::Kind::Expr || last.kind == ast::Kind::Raise;
+  if (!is_simple || place.file != module.tree->file->path() || place.line < last.span.line()) return false;
+  const Value status = exit->arguments.empty() ? Value() : exit->arguments.front();
+  return status.is<None>() || status.poison() || status.integer() == 0;
 }
 
 }  // namespace
@@ -80,6 +93,7 @@ void Evaluator::run_root() {
     if (!root_->package.empty() && imports_its_package(*root_)) import_module(*this, root_->module_name, {});
     if (root_->state != Environment::State::Run) run_module(root_);
   } catch (const Raised& raised) {
+    if (is_end_of_script(*root_, raised)) return;
     Diagnostic diagnostic(Code::UnknownValue, {}, "Python cannot run this file: {}", raised.poison->reason);
     diagnostic.place = raised.poison->origin;
     diagnostic.way_out = raised.poison->way_out;

@@ -257,6 +257,13 @@ void pay_for(const Node& node, const Value& value) {
 
 }  // namespace
 
+void skip_annotation(const Env& env, const Node* node) {
+  if (node == nullptr || node->span.text().find('(') == std::string_view::npos) return;
+  Effects& effects = env->evaluator.effects();
+  const Poison cause(Place(node->span), "the evaluator does not run annotations");
+  effects.analyse(cause, [&] { return Skipper(effects, env).evaluate(*node); });
+}
+
 Value evaluate_condition(const Env& env, const Node& node) { return truth_of(env, node.span, evaluate(env, node)); }
 
 Value read_attribute(const Env& env, Span span, const Value& object, Name name) {

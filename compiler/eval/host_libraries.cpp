@@ -133,6 +133,8 @@ struct Lists {
   std::map<std::string, Conduct, std::less<>> functions, methods;
   Paths installed = paths("", kStandardModules);
   Paths well_known = paths("",
+                           "asyncio base64 codecs colorsys concurrent configparser getopt gzip locale mmap optparse "
+                           "secrets signal socket sqlite3 tarfile tomllib urllib uuid xml zipfile zlib "
                            "IPython PIL astropy click cupy cv2 h5py jax matplotlib mpi4py nvtx pandas plotly pyarrow "
                            "pylab pytest scipy seaborn sklearn sympy tensorflow torch tqdm yaml");
   Paths existing = paths("",

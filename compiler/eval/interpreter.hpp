@@ -12,6 +12,8 @@ using Env = std::shared_ptr<Environment>;
 
 // expressions.cpp
 Value evaluate(const Env& env, const ast::Node& node);
+/// An annotation is not evaluated, so a call in it is skipped. `node` may be null.
+void skip_annotation(const Env& env, const ast::Node* node);
 /// The truth of an expression, as a bool or a poison.
 Value evaluate_condition(const Env& env, const ast::Node& node);
 Value read_attribute(const Env& env, Span span, const Value& object, Name name);

@@ -76,7 +76,9 @@ Aliases Skipper::make_function(const ast::Function& definition) {
   const Env scope = effects_.scope_for(closure_scope(env_), env_->tree, definition, &definition.names);
   for (const ast::Parameter& parameter : definition.parameters) {
     if (parameter.default_value != nullptr) effects_.bind(*scope, parameter.name, evaluate(*parameter.default_value));
+    evaluate_all({parameter.annotation});
   }
+  evaluate_all({definition.returns});
   return aliases_of(function);
 }
 
@@ -278,6 +280,7 @@ void Skipper::run(const Node& statement) {
     case Kind::AnnAssign: {
       const auto& assignment = statement.as<ast::AnnAssign>();
       if (assignment.value != nullptr) assign(*assignment.target, evaluate(*assignment.value));
+      evaluate(*assignment.annotation);
       break;
     }
     case Kind::AugAssign: {

@@ -205,6 +205,7 @@ Outcome run(const Env& env, const Node& node) {
     case Kind::AnnAssign: {
       const auto& assignment = node.as<ast::AnnAssign>();
       if (assignment.value != nullptr) assign(env, *assignment.target, evaluate(env, *assignment.value));
+      skip_annotation(env, assignment.annotation);
       break;
     }
     case Kind::FunctionDef:

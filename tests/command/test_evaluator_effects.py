@@ -109,6 +109,10 @@ UNKNOWN = {
     "star import": "sep = 1\nfrom os import *\nR = sep == 1",
     "NumPy's star import": "size = 1\nfrom numpy import *\nR = size == 1",
     "changed library": "math.tau = 3\nR = math.tau",
+    "changed builtin": "import builtins\nbuiltins.len = lambda x: 9\nR = len([])",
+    "annotation": "L = [0]\ndef f(a: L.append(1)): pass\nR = len(L)",
+    "unknown slice": "N = [[0]]\nN[len(os.sep) - 1 :][0][0] = 3\nR = N[0][0]",
+    "attribute that may be the class's": f"class B: s = [0]\nb = B()\nif not {YES}: b.s = [5]\nb.s[0] = 9\nR = B.s[0]",
     "metaclass": "class M(type):\n    def __init__(cls, *_): cls.n = 2\nclass C(metaclass=M): n = 1\nR = C.n",
     "equal views": "R = {'a': 1, 'b': 2}.keys() == {'b': 1, 'a': 2}.keys()",
     "inverted flag": "class F(enum.IntFlag): A = 1; B = 2; C = 4\nR = int(~(F.A | F.B))",
@@ -156,6 +160,12 @@ def test_a_file_that_raises_is_refused(name, tmp_path):
     source, message = RAISING[name]
     assert in_python(tmp_path, source).returncode == 1
     assert f"this raises {message}" in kukri("run", "m.py", *LAUNCH, cwd=tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize(("status", "result"), [("len(os.sep) - 1", "o = [3.0]\n"), ("0", "o = [3.0]\n"), ("2", "")])
+def test_a_script_may_end_with_an_exit(status, result, tmp_path):
+    (tmp_path / "m.py").write_text(f"{START}R = 3{KERNEL}sys.exit({status})\n")
+    assert kukri("run", "m.py", *LAUNCH, cwd=tmp_path, status=0 if result else 1).stdout == result
 
 
 def test_plots_leave_a_table_known(tmp_path):

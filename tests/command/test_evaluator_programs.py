@@ -30,7 +30,7 @@ SAME = {
     "complex": "R = (0.1 + 0.7j) / (0.3 - 1.1j), (1.1 + 2.3j) ** 0.7, (1.1 + 2.3j) ** (1 + 1j), (0.3 + 0.9j) ** -3",
     "numpy's bools": "x = np.float64(1); R = int((x > 0) + (x > 0)), int(~(x > 0)), (x > 0) is True, int(~(0 < x < 2))",
     "numbers from text": "R = int(np.int64('9007199254740993')), bool(np.bool_('0')), str(round(True, 1))",
-    "identity": "D = [1]\ndef f(x=D): return x is D\nR = f(), f([1]), 1.5 is D[0], slice(1, 2) == slice(1, 2)",
+    "identity": "D = [1]\ndef f(x=D): return x is D\nR = f(), f([1]), D[0] is None, slice(1, 2) == slice(1, 2)",
     "class identity": "class A:\n    @classmethod\n    def me(cls): return cls\nR = A.me() is A, {A: 1}.get(A.me())",
     "class scope": "n = 1\nclass A:\n    n = 2\n    t = [n for _ in range(n)]\n    class B: m = n\nR = A.t, A.B.m",
     "dataclass equality": """

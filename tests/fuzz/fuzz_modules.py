@@ -57,7 +57,7 @@ class Generator:
         return HOLE.sub(fill, form)
 
     def statements(self) -> list[str]:
-        return [self.expand("statement", 0) for _ in range(self.random.randint(3, 10))]
+        return [self.expand("top", 0) for _ in range(self.random.randint(3, 10))]
 
 
 class Supplied(importlib.abc.MetaPathFinder, importlib.abc.Loader):
@@ -151,14 +151,18 @@ class Kukri:
         yield module
         self.library.kukri_module_free(module)
 
+    def error_of(self, module: ctypes.c_void_p, text: str) -> str:
+        value = ctypes.c_void_p()
+        error = self.message(self.library.kukri_module_evaluate(module, text.encode(), ctypes.byref(value)))
+        self.library.kukri_value_free(value)
+        return error
+
     def verdict(self, module: ctypes.c_void_p, text: str, expected: int | None) -> str:
         """Says "right", "wrong" or "refused". The C API shows no values, so a wrong one is made a missing key."""
-        if not module:
+        # The first test only saves time, and would use up an item of an iterator.
+        if not module or (not text.startswith("next") and self.error_of(module, text)):
             return "refused"
-        value = ctypes.c_void_p()
-        probe = f"{{'right': 0}}['right' if ({text}) == {expected} else 'wr' + 'ong']"
-        error = self.message(self.library.kukri_module_evaluate(module, probe.encode(), ctypes.byref(value)))
-        self.library.kukri_value_free(value)
+        error = self.error_of(module, f"{{'right': 0}}['right' if ({text}) == {expected} else 'wr' + 'ong']")
         return "wrong" if "'wrong'" in error else "refused" if error else "right"
 
 
@@ -187,9 +191,13 @@ def verdicts(kukri: Kukri, statements: list[str]) -> dict[str, str]:
         return {}
     with kukri.module(source) as module:
         found = {text: kukri.verdict(module, text, value) for text, value in zip(OBSERVED, expected, strict=True)}
+    # What raises in CPython is no value to count.
+    for text, value in zip(OBSERVED, expected, strict=True):
+        if value is None and found[text] == "refused":
+            del found[text]
     # A check that fails in CPython must have the module refused, unless what it checks is unknown.
     text, value = random.Random(source).choice(list(zip(OBSERVED[:-1], expected, strict=False)))
-    if found[text] == "right":
+    if found.get(text) == "right":
         with kukri.module(f"{source}assert {text} != {value}\n") as module:
             found[CHECK] = "wrong" if module else "right"
     return found
@@ -226,7 +234,7 @@ def main() -> None:
         found = verdicts(kukri, statements)
         if not found:
             sys.exit(f"seed {seed}: CPython does not run the module")
-        counts[dialect].update(found[text] for text in OBSERVED)
+        counts[dialect].update(found[text] for text in OBSERVED if text in found)
         wrong = [text for text, verdict in found.items() if verdict == "wrong"]
         findings += bool(wrong)
         wrong_values += bool(set(wrong) - {CHECK})

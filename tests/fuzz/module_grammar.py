@@ -48,6 +48,7 @@ class Box:
     def __enter__(self): self.items[1] += 1; return self.items
     def __exit__(self, *error): self.items[1] += 2
     def __getitem__(self, at): self.items[0] += 3; return at
+    def __add__(self, items): items[0] += 4; return self.n
     def __str__(self): Box.n += 1; return ""
     @property
     def next(self): self.n += 1; return self.n
@@ -76,6 +77,7 @@ cfg.L[1]; len(cfg.HOOKS); len(FUNCTIONS); next(G0, 0)
 
 # What the evaluator runs.
 KNOWN = {
+    "top": ["<statement>"],
     "digit": "0; 1; 2; 3; 5; 7".split("; "),
     "at": ["0", "1", "-1"],
     "key": ["'a'", "'b'"],
@@ -88,7 +90,7 @@ KNOWN = {
 <box>[<digit>]; max(<int>, <int>); <dict>.get('c', <int>); getattr(<holder>, 'n', 0); (<int> and <int>)
 sum(<function>(q) for q in <lists>); Record(<list>).n""".replace("\n", "; ").split("; "),
     "list": ["<L>"] * 6
-    + """p; p; p; cfg.L; Box.shared; <holder>.items; <lists>[<at>]; BY_NAME[<key>]; [<int>, <int>]; <list>[:]
+    + """p; p; p; cfg.L; Box.shared; <box>.shared; <holder>.items; <lists>[<at>]; BY_NAME[<key>]; [<int>, <int>]; <list>[:]
 list(<list>); <box>.bump(); (<list> if <test> else <list>); (<list> or <list>); [x + <int> for x in <list>]
 BY_NAME.get(<key>); Record(<list>).items; min(<lists>); next(iter(<lists>)); (lambda q=<list>: q)()""".replace(
         "\n", "; "
@@ -98,8 +100,9 @@ BY_NAME.get(<key>); Record(<list>).items; min(<lists>); next(iter(<lists>)); (la
         "\n", "; "
     ).split("; "),
     "dict": ["D0", "D0", "D1", "dict(<dict>)", "{**<dict>, 'a': <int>}"],
-    "array": "T0; T0; T0[:2]; T0[::-1]; T1[0]; T1.T[1]; T1.ravel(); <array>.copy(); np.asarray(<array>); (<array> + 1)"
-    .split("; "),
+    "array": "T0; T0; T0[:2]; T0[::-1]; T1[0]; T1.T[1]; T1.ravel(); <array>.copy(); np.asarray(<array>); (<array> + 1)".split(
+        "; "
+    ),
     "box": ["B0", "B0", "B1", "Box(<list>)", "Derived(<list>)"],
     "holder": ["<box>", "<box>", "S0"],
     "function": ["<F>"] * 3 + ["FUNCTIONS[-1]", "(lambda q: <int> + q[0])", "functools.partial(<function>)"],
@@ -125,7 +128,7 @@ BY_NAME.get(<key>); Record(<list>).items; min(<lists>); next(iter(<lists>)); (la
         *"""<N> += <int>; <L> = <list>; <list>[<at>] += <int>; <list>.append(<int>); <list>.reverse()
 <L> += [<int>]; <list>.extend(x for x in (1, <int>)); <dict>[<key>] = <int>; <dict>.update(a=<int>)
 <dict>.setdefault('c', <int>); <array>[<at>] = <int>; <array>[:] += 1; <array>.fill(<digit>); <holder>.n = <int>
-<holder>.n += 1; <holder>.items = <list>; Box.n = <int>; <box>.count(); <box>.bump(); setattr(<holder>, 'n', <int>)
+<holder>.n += 1; <holder>.items = <list>; <box>.shared = <list>; Derived.shared = <list>; Box.n = <int>; <box>.count(); <box>.bump(); setattr(<holder>, 'n', <int>)
 NEST[<at>] = <list>; NEST.append(<list>); BY_NAME[<key>] = <list>; <function>(<list>); FUNCTIONS.append(<function>)
 <F> = <function>; cfg.N = <int>; cfg.use(<int>); import plugin; from cfg import N as N2; from cfg import L as L2
 <L>, <L> = <list>, <list>; <N>, *_ = <list>; globals()['N1'] = <int>; globals().update(N2=<int>); <N> = (N2 := <int>)
@@ -171,7 +174,7 @@ ORDINARY = {
         "try:\n    import not_installed\nexcept ImportError:\n    not_installed = None",
         "if __name__ == '__main__':\n    host.bump(<L>)",
     ],
-    "statement": ["<report>"] * 30,
+    "top": ["<report>"],
 }
 
 # What the evaluator cannot run.
@@ -183,17 +186,31 @@ UNKNOWN = {
         "host.call(<function>, <list>)",
         "<function>(*host.same([[1, 2]]))",
         "len({<int>, <int>})",
+        "(<box> + <list>)",
         "len(f'{<int>:3d}{<box>}')",
         "sum(<function>(<list>) for _ in host.pair)",
         "max(<lists>, key=<function>)[0]",
     ],
     "list": ["host.same(<list>)", "getattr(<holder>, host.same('items'))", "vars(<holder>)['items']"],
-    "lists": ["[q for q in <lists> if host.yes]", "(<lists> * host.one)", "[q for q, _ in zip(<lists>, host.pair)]"],
+    "lists": [
+        "[q for q in <lists> if host.yes]",
+        "(<lists> * host.one)",
+        "<lists>[host.zero:]",
+        "<lists>[host.same(slice(2))]",
+        "[q for q, _ in zip(<lists>, host.pair)]",
+    ],
     "array": ["np.atleast_1d(<array>)", "<array>[host.zero:]", "<array>.real", "np.diag(T1).base.ravel()"],
     "box": ["(B0, B1)[host.one]"],
     "function": ["(F0, F1)[host.one]", "host.doubling(<function>)"],
     "test": ["host.yes", "host.no"] * 3,
-    "failure": ["host.fail()", "import not_installed", "import optional", "os.environ['NOT_SET']", "host.one", "np.nothing"],
+    "failure": [
+        "host.fail()",
+        "import not_installed",
+        "import optional",
+        "os.environ['NOT_SET']",
+        "host.one",
+        "np.nothing",
+    ],
     "manager": ["host.swallowing()", "np.errstate(all='ignore')", "managed(<list>)"],
     "decorator": ["@host.doubling\n", "@cfg.register\n@host.doubling\n"],
     "statement": [
@@ -201,7 +218,9 @@ UNKNOWN = {
 np.add(<array>[:2], 1, out=<array>[:2]); np.negative(T0, T0); np.fill_diagonal(T1, <int>); <array>.flat[0] = <int>
 <array>.sort(); <list>.sort(key=host.same); <list>[:1] = [<int>]; del <list>[2:]; print(<box>); host.call(<list>.append, 1)
 setattr(<holder>, host.attribute, <int>); <holder>.__dict__.update(n=<int>); type(<box>).n = <int>; vars(cfg)['N'] = <int>
-<F>.kept = <list>; host.call(list, G0); list(itertools.starmap(<function>, [[<list>]]))""".replace("\n", "; ").split("; "),
+<F>.kept = <list>; host.call(list, G0); list(itertools.starmap(<function>, [[<list>]]))""".replace("\n", "; ").split(
+            "; "
+        ),
         "<reflection>",
         *["if host.yes:\n    <block>", "if host.no:\n    <block>\nelse:\n    <block>"] * 5,
         "for _ in host.pair:\n    <block>",

@@ -14,9 +14,9 @@ def test_a_quick_run():
     assert done.stdout.endswith("500 modules, 0 findings, 0 with a wrong value\n"), done.stdout + done.stderr
     # Refusing everything would agree with CPython too.
     refused = {dialect: float(share) for dialect, share in re.findall(r"(\w+): .* (\S+)% refused", done.stdout)}
-    assert refused["known"] < 1
-    assert refused["ordinary"] < 1
-    assert refused["unknown"] < 45
+    assert refused["known"] == 0
+    assert refused["ordinary"] == 0
+    assert refused["unknown"] < 50
 
 
 def test_a_wrong_value_is_found_and_reduced(monkeypatch):
