@@ -77,7 +77,7 @@ UNKNOWN = {
     "doubt in a call": "def f():\n    os.environ['NOT_SET']\n    return 1\nR = 0\ntry: R = f()\nexcept KeyError: pass",
     "doubt in a module": "import cfg\ntry: import needs_more\nexcept ImportError: pass\nR = cfg.N",
     "suppressed import": "R = 0\nwith contextlib.suppress(ImportError):\n    import not_installed\n    R = 1",
-    "spread arguments": "T = np.zeros(2)\ndef fill(t, a, b): t[0] = b\nfill(T, *np.polyfit([0, 1], [1, 3], 1))\nR = T[0]",
+    "spread": "T = np.zeros(2)\ndef fill(t, a, b): t[0] = b\nfill(T, *np.polyfit([0, 1], [1, 3], 1))\nR = T[0]",
     "library's write": f"T = np.zeros((2, 2))\ndef init(): np.fill_diagonal(T, 1)\nif {YES}: init()\nR = T[0, 0]",
     "parameter": f"T = np.zeros(2)\ndef fill(t): t[:] = 1\ndef init(): fill(T)\nif {YES}: init()\nR = T[0]",
     "other module's function": f"import cfg\nif {YES}: cfg.use_big()\nR = cfg.D['n']",

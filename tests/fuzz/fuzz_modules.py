@@ -17,13 +17,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import module_grammar as grammar
+from module_grammar import OBSERVED
 
 DIALECTS = {
     "known": [grammar.KNOWN],
     "ordinary": [grammar.KNOWN, grammar.ORDINARY],
     "unknown": [grammar.KNOWN, grammar.UNKNOWN],
 }
-OBSERVED = grammar.OBSERVED.strip().replace("\n", "; ").split("; ")
 CHECK = "a failing assert"
 HOLE = re.compile(r"<(\w+)>")
 DEEPEST = 4
@@ -65,7 +65,7 @@ class Supplied(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     CODE = {name: compile(text, name, "exec") for name, text in (grammar.MODULES | {"host": grammar.HOST}).items()}
 
-    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: object) -> importlib.machinery.ModuleSpec | None:
         return importlib.util.spec_from_loader(name, self) if name in self.CODE else None
 
     def exec_module(self, module: types.ModuleType) -> None:

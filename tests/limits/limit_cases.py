@@ -92,19 +92,19 @@ EVALUATOR = {
         "limit of 20000000 steps",
         flags=("-D", "X=count()"),
     ),
-    "unknown items": Case(lambda: using_x("X = [" + "nan," * 50_000 + "]"), STATEMENT),
+    "unknown items": Case(lambda: using_x("import host", "X = [" + "host.x," * 50_000 + "]"), STATEMENT),
     "endless types": Case(
         lambda: using_x("X = 0", "while True: X += 1; types.UniTuple(types.UniTuple(int64, X % 99), X % 4001)"),
         STATEMENT,
     ),
     "doubled list": Case(lambda: using_x("X = [0]", "for i in range(99): X = [*X, *X]"), VALUE),
-    "doubled arguments": Case(lambda: using_x("def f(*x): return f(*x, *x)", "X = f(0)"), STATEMENT),
+    "doubled arguments": Case(lambda: using_x("def f(*x): return f(*x, *x)", "X = f(0)"), VALUE),
     "string": Case(lambda: using_x("X = 'a' * 10 ** 11"), VALUE),
     "joined strings": Case(lambda: using_x("X = ''.join(['a' * 10 ** 6] * 10 ** 5)"), VALUE),
     "evaluator's recursion": Case(lambda: using_x("def f(x): return f(x)", "X = f(1)"), "limit of 200"),
     "iterator in itself": Case(lambda: using_x("X = (X for i in [0])"), "the evaluator's limit"),
     "list in itself": Case(
-        lambda: using_x("X = []", "X.append(X)", "X = X == X[:]"), "nested past the evaluator's limit"
+        lambda: using_x("X, Y = [], []", "X.append(X); Y.append(Y)", "X = X == Y"), "nested past the evaluator's limit"
     ),
 }
 
