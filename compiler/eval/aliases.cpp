@@ -119,6 +119,13 @@ Value from_outside(std::string_view path, const Poison& cause, bool is_imported)
   return std::shared_ptr<Object>(poison);
 }
 
+Values values_in(const Aliases& aliases) {
+  Values all;
+  for (const auto& entry : aliases.values) all.push_back(entry.second);
+  charge_for_analysis(1 + std::ssize(all));
+  return all;
+}
+
 Values parts_of(const Value& value) {
   if (value.is<Sequence>()) return value.as<Sequence>()->items;
   if (value.is<Namespace>()) return parts_of_namespace(value);
@@ -140,31 +147,6 @@ Values parts_of(const Value& value) {
   }
   if (value.is<Variables>()) append_variables(parts, *value.as<Variables>()->env);
   return parts;
-}
-
-Aliases loosened(const Aliases& aliases) {
-  Aliases all = plain_data();
-  Values pending;
-  const auto take = [&](const Aliases& more) {
-    for (const auto& entry : more.values) {
-      if (all.values.insert(entry).second) pending.push_back(entry.second);
-    }
-  };
-  take(aliases);
-  while (!pending.empty()) {
-    const Value next = std::move(pending.back());
-    pending.pop_back();
-    take(aliases_of(parts_of(next)));
-  }
-  all.is_loose = !all.values.empty();
-  return all;
-}
-
-Values candidates(const Aliases& aliases) {
-  Values all;
-  for (const auto& entry : aliases.is_loose ? loosened(aliases).values : aliases.values) all.push_back(entry.second);
-  charge_for_analysis(1 + std::ssize(all));
-  return all;
 }
 
 }  // namespace kukri::eval

@@ -34,11 +34,8 @@ Aliases anything();
 /// An object through which any module can be changed, as a function that `exec` has defined.
 Aliases every_module();
 
+Values values_in(const Aliases& aliases);
 /// What an object holds directly. A function's variables and an array's base do not count.
 Values parts_of(const Value& value);
-/// Any of these values, anything in them, or something new that holds some of that.
-Aliases loosened(const Aliases& aliases);
-/// The objects that an operation on such a value may work on.
-Values candidates(const Aliases& aliases);
 
 }  // namespace kukri::eval

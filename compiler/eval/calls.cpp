@@ -138,10 +138,12 @@ Value run_call(const Env& env, Span span, const Value& callee, const CallArgumen
   require_room(arguments.positional.size());
   spend(std::ssize(arguments.positional) / 4);
   if (const std::optional<Value> result = call_in_place(env, span, callee, arguments)) return *result;
-  // It may come to hold itself, as through `setattr`.
+  // It may come to hold itself, as through a method that `getattr` gives.
   if (callee.is<Builtin>() && !arguments.positional.empty())
     env->evaluator.changing_quietly(arguments.positional.front());
-  if (callee.is<Native>() || callee.is_builtin("setattr")) env->evaluator.effects().note_change();
+  if (callee.is_builtin("setattr") && !arguments.positional.empty())
+    env->evaluator.changing(arguments.positional.front());
+  if (callee.is<Native>()) env->evaluator.effects().note_change(callee);
   Value result = call(without_staticmethod(callee), arguments);
   return result.is<Iterator>() ? env->evaluator.changing_quietly(result) : result;
 }

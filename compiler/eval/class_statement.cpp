@@ -82,7 +82,7 @@ void announce(Class& type, const CallArguments& keywords) {
     if (member.poison() && !aliases_of(member).values.empty()) {
       Effects& effects = type.body->evaluator.effects();
       effects.analyse(*member.poison(), [&] {
-        for (const Value& each : candidates(aliases_of(member))) {
+        for (const Value& each : effects.candidates(aliases_of(member))) {
           if (is_instance(each) && class_declares(each, Name("__set_name__")))
             effects.escape(aliases_of(Values{each, type.value()}));
         }
@@ -149,7 +149,7 @@ Value unrun_members(const Env& env, const ast::Class& node, bool escapes) {
   Effects& effects = env->evaluator.effects();
   const Poison cause(Place(node.span), fmt::format("the evaluator does not run the methods of '{}'", node.name.str()));
   return effects.analyse(cause, [&] {
-    Aliases members = loosened(Skipper(effects, env).run_class_body(node));
+    Aliases members = effects.loosened(Skipper(effects, env).run_class_body(node));
     if (escapes) effects.escape(members);
     return members;
   });

@@ -71,7 +71,7 @@ Value evaluate_comprehension(const Env& env, const ast::Comprehension& node) {
   return attempt(env->evaluator, node.span, run, [&](Effects& effects) {
     effects.bind(*clauses->env, Clauses::iterator_name(0), aliases_of(first));
     if (node.kind == ast::Kind::GeneratorExp) return effects.generator_for(clauses->env, node);
-    return loosened(aliases_of(made) | Skipper(effects, clauses->env).run_clauses(node));
+    return effects.loosened(aliases_of(made) | Skipper(effects, clauses->env).run_clauses(node));
   });
 }
 

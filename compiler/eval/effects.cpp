@@ -13,10 +13,13 @@
 namespace kukri::eval {
 namespace {
 
-constexpr char kEscaping = 0;
-
 bool can_change(const Value& value) {
   return value.is<List>() || value.is<Dict>() || value.is<Iterator>() || attributes_of(value) != nullptr;
+}
+
+bool leads_to_code(const Value& value) {
+  return value.is<Function>() || value.is<Native>() || value.is<Iterator>() || value.is<Namespace>() ||
+         value.is<Variables>();
 }
 
 }  // namespace
@@ -59,19 +62,13 @@ void Effects::settle(const std::function<Aliases()>& operations, Aliases& result
     has_grown_ = false;
     visited_.clear();
     result.add(operations());
-    const bool revisits = is_stale_;
-    if (revisits) {
-      // What was visited above must be visited again, for the names that it reads to be watched.
-      visited_.clear();
-      is_stale_ = false;
-      is_escaping_ = true;
-      escape(Aliases(escaped_));
-    }
     while (!postponed_.empty()) {
       for (const std::function<void()>& body : std::exchange(postponed_, {})) body();
     }
-    is_escaping_ = false;
-    if (revisits) is_stale_ = has_grown_;
+    const bool may_fail_import = may_fail_import_;
+    do visited_.clear();
+    while (escaped_.visit_next());
+    may_fail_import_ = may_fail_import;
   } while (has_grown_);
 }
 
@@ -80,6 +77,58 @@ Value Effects::assume(const Poison& cause, const std::function<Aliases()>& opera
   Value result = analyse(cause, operations);
   evaluator_.guards.note_failure(cause, may_fail_import_);
   return result;
+}
+
+void Effects::note_assignment(const Environment& holder, Name name) {
+  escaped_.note_change({&holder, &name.str()});
+  escaped_.note_change({&holder, nullptr});
+}
+
+void Effects::note_change(const Value& object) {
+  escaped_.note_change({object.as<Object>(), nullptr});
+  // A method changes its object.
+  for (Value inner = object; inner.is<Native>() && !inner.as<Native>()->held.empty();) {
+    inner = Value(inner.as<Native>()->held.front());
+    escaped_.note_change({inner.as<Object>(), nullptr});
+  }
+}
+
+Aliases Effects::loosened(const Aliases& aliases) {
+  Aliases all = plain_data();
+  Values pending;
+  const auto take = [&](const Aliases& more) {
+    for (const auto& entry : more.values) {
+      if (!all.values.contains(entry.first)) pending.push_back(entry.second);
+    }
+  };
+  take(aliases);
+  while (!pending.empty()) {
+    const Value next = std::move(pending.back());
+    pending.pop_back();
+    // Nothing more can happen to what has escaped, which keeps the sets small.
+    if (escaped_objects_.contains(next.share<Object>())) {
+      all.add(anything());
+      if (is_instance(next)) take(aliases_of(class_of(next)));
+    } else if (all.add(aliases_of(next))) {
+      take(aliases_of(parts_of(next)));
+    }
+  }
+  all.is_loose = !all.values.empty();
+  return all;
+}
+
+Values Effects::candidates(const Aliases& aliases) {
+  Values all = values_in(aliases.is_loose ? loosened(aliases) : aliases);
+  if (!escaped_.is_visiting()) return all;
+  for (const Value& value : all) {
+    if (value.is<Builtin>() || value.is<Function>()) continue;
+    escaped_.watch({value.as<Object>(), nullptr});
+    if (value.is<Variables>()) escaped_.watch({value.as<Variables>()->env.get(), nullptr});
+    if (aliases.is_loose && is_file_module(value)) escaped_.watch({&environment_of(value), nullptr});
+    if (!is_class(value) && !is_instance(value)) continue;
+    for (const Env& body : bodies_of(value)) escaped_.watch({body.get(), nullptr});
+  }
+  return all;
 }
 
 bool Effects::first_visit(const void* purpose, const void* object) {
@@ -99,9 +148,9 @@ Value Effects::unknown(const Aliases& aliases, std::string way_out) {
 
 Aliases Effects::read(Environment& env, Name name) {
   charge_for_analysis(1);
-  if (is_escaping_) watched_.insert(name);
   // Reading an override that is not yet evaluated would run code.
   const Environment& holder = env.holder_of(name);
+  escaped_.watch({&holder, &name.str()});
   if (holder.overrides.contains(name))
     return anything() | (holder.variables.contains(name) ? aliases_of(holder.variables.at(name)) : Aliases());
   std::optional<Value> value = env.peek(name);
@@ -110,7 +159,6 @@ Aliases Effects::read(Environment& env, Name name) {
 }
 
 void Effects::bind(Environment& env, Name name, const Aliases& value) {
-  if (is_escaping_) watched_.insert(name);
   Environment& holder = env.binder_of(name);
   const auto old = holder.variables.find(name);
   const bool is_bound = old != holder.variables.end();
@@ -122,27 +170,42 @@ void Effects::bind(Environment& env, Name name, const Aliases& value) {
     all = read(holder, name);
   }
   const bool grows = all.add(value) || !is_bound;
-  if (!grows && made_.contains(old->second.share<Object>())) return;
+  if (grows || (!holder.is_imagined && !made_.contains(old->second.share<Object>()))) {
+    const Value poison = unknown(all, holder.parent ? "" : holder.override_hint(name));
+    // Only growth is news to escaped code.
+    if (grows) {
+      holder.put(name, poison);
+    } else {
+      old->second = poison;
+    }
+  }
   has_grown_ = has_grown_ || grows;
-  const bool was_stale = is_stale_;
-  holder.put(name, unknown(all, holder.parent ? "" : holder.override_hint(name)));
-  if (!grows) is_stale_ = was_stale;
+  if (!holder.is_imagined) escaped_.watch({&holder, &name.str()});
 }
 
 void Effects::forget_names(Environment& env, const Aliases& value) {
   for (const Name name : std::vector(env.order)) {
     if (!keeps_its_meaning(name, env.variables.at(name))) bind(env, name, value);
   }
+  escaped_.watch({&env, nullptr});
   if (env.parent) return;
   Aliases others = env.unknown_star ? aliases_of(std::shared_ptr<Object>(env.unknown_star)) : anything();
   if (!others.add(value) && env.unknown_star) return;
   env.unknown_star = unknown(others).share<Poison>();
-  has_grown_ = is_stale_ = true;
+  has_grown_ = true;
 }
 
 void Effects::lose_variables(Environment& env, const Aliases& left_behind) {
-  watches_all_ = watches_all_ || is_escaping_;
-  if (!first_visit(left_behind.values.begin()->first, &env)) return;
+  if (escaped_.contains(&env.order)) return;
+  if (escaped_.is_visiting()) {
+    escaped_.add(&env.order,
+                 [this, scope = env.shared_from_this(), left_behind] { lose_variables_once(*scope, left_behind); });
+  } else if (first_visit(left_behind.values.begin()->first, &env)) {
+    lose_variables_once(env, left_behind);
+  }
+}
+
+void Effects::lose_variables_once(Environment& env, const Aliases& left_behind) {
   for (const Name name : std::vector(env.order)) {
     Aliases held = aliases_of(env.variables.at(name));
     held.values.erase(left_behind.values.begin()->first);
@@ -169,6 +232,7 @@ void Effects::spoil(const Value& value) {
   const bool is_mutable = owner.is<Array>() || can_change(owner) || is_class(owner);
   if (!is_mutable || owner.as<Object>()->spoiled) return;
   owner.as<Object>()->spoiled = cause_;
+  note_change(owner);
   has_grown_ = true;
 }
 
@@ -193,27 +257,26 @@ void Effects::escape(const Aliases& value) {
       if (reaches_modules(path) || path == "exec" || path == "eval" || path == "globals") lose_modules();
       continue;
     }
-    // What has escaped before is visited again when something changes that it may reach.
-    if (!is_escaping_ && escaped_.values.contains(next.as<Object>())) continue;
-    if (!first_visit(&kEscaping, next.as<Object>())) continue;
-    escape_object(next);
-    if (next.is<Variables>() || is_file_module(next)) continue;
-    for (const auto& [identity, part] : aliases_of(parts_of(next)).values) {
-      // Unknown code that has an instance is taken to leave the attributes of its class bound as they are.
-      if (!is_instance(next) || identity != class_of(next).as<Object>()) pending.push_back(part);
+    if (!escaped_objects_.insert(next.share<Object>()).second) continue;
+    spoil(next);
+    const Aliases hidden = hidden_members(next);
+    if (leads_to_code(next)) {
+      escaped_.add(next.as<Object>(), [this, next] { escape_code(next); });
+    } else {
+      std::ranges::copy(candidates(aliases_of(parts_of(next)) | hidden), std::back_inserter(pending));
     }
   }
 }
 
-void Effects::escape_object(const Value& value) {
-  spoil(value);
-  escape(hidden_members(value));
-  const bool leads_to_code = value.is<Function>() || value.is<Native>() || value.is<Iterator>() ||
-                             value.is<Namespace>() || value.is<Variables>();
-  if (!leads_to_code) return;
-  if (escaped_.add(aliases_of(value))) has_grown_ = is_stale_ = true;
+void Effects::escape_code(const Value& value) {
+  candidates(aliases_of(value));  // To watch it.
   if (value.is<Variables>()) return lose_variables(*value.as<Variables>()->env, anything());
   if (is_file_module(value)) return lose_variables(environment_of(value), anything());
+  Aliases parts = aliases_of(parts_of(value));
+  // Unknown code that has an instance is taken to leave the attributes of its class bound as they are.
+  if (is_instance(value)) parts.values.erase(class_of(value).as<Object>());
+  parts.is_loose = false;
+  escape(parts);
   if (value.is<Iterator>()) return escape(advance(value));
   PossibleArguments any;
   any.spread = anything();

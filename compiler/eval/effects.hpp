@@ -7,9 +7,9 @@
 #pragma once
 
 #include <set>
-#include <unordered_set>
 
 #include "compiler/eval/aliases.hpp"
+#include "compiler/eval/escaped_code.hpp"
 #include "compiler/eval/host_libraries.hpp"
 #include "compiler/eval/interpreter.hpp"
 
@@ -41,13 +41,17 @@ class Effects {
   Value assume(const Poison& cause, const std::function<Aliases()>& operations);
 
   /// The evaluator calls these as it runs, since code that has escaped may then reach more.
-  void note_assignment(Name name) { is_stale_ = is_stale_ || watches_all_ || watched_.contains(name); }
-  void note_change() { is_stale_ = true; }
+  void note_assignment(const Environment& holder, Name name);
+  void note_change(const Value& object);
   /// The body of an enum or a named tuple class, whose objects do not lead to it.
   void note_hidden_members(const std::string& class_name, const Aliases& members);
   void note_possible_import_error() { may_fail_import_ = true; }
 
   // effects.cpp: variables and objects.
+  /// Any of these values, anything in them, or something new that holds some of that.
+  Aliases loosened(const Aliases& aliases);
+  /// The objects that an operation on such a value may work on. Escaped code that asks comes to depend on them.
+  Values candidates(const Aliases& aliases);
   Aliases read(Environment& env, Name name);
   void bind(Environment& env, Name name, const Aliases& value);
   /// Any name of the scope may have been bound to this, as by a star import.
@@ -92,7 +96,8 @@ class Effects {
   void settle(const std::function<Aliases()>& operations, Aliases& result);
   /// False if this round has been there.
   bool first_visit(const void* purpose, const void* object);
-  void escape_object(const Value& value);
+  void lose_variables_once(Environment& env, const Aliases& left_behind);
+  void escape_code(const Value& value);
   void spoil(const Value& value);
   /// Unknown code has had the scope, and may have bound any name to `left_behind`, which is one thing of a library.
   void lose_variables(Environment& env, const Aliases& left_behind);
@@ -128,13 +133,8 @@ class Effects {
   bool has_grown_ = false;
   bool may_fail_import_ = false;
 
-  // Unknown code may keep what it is given, and call it whenever it runs.
-  Aliases escaped_;
-  std::unordered_set<Name> watched_;
-  bool is_escaping_ = false;
-  bool watches_all_ = false;
-  bool is_stale_ = false;
-
+  EscapedCode escaped_;
+  std::set<std::shared_ptr<Object>> escaped_objects_;
   std::map<Key, Value> stand_ins_;
   std::map<Key, Env> scopes_;
   std::map<std::string, Aliases> hidden_;

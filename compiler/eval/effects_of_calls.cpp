@@ -27,7 +27,7 @@ Aliases given_to(const ast::Parameter& parameter, std::size_t position, const Po
   for (const auto& [name, value] : arguments.keywords) {
     if (name == parameter.name || parameter.kind == DoubleStar) given.add(value);
   }
-  return parameter.kind == Star || parameter.kind == DoubleStar ? loosened(given) : given;
+  return given;
 }
 
 /// Keywords through which NumPy and SciPy write, or give back an input where they would copy it.
@@ -38,7 +38,7 @@ bool may_write(Name keyword) {
 
 Aliases callables_in(const Aliases& aliases) {
   Aliases found;
-  for (const Value& value : candidates(aliases)) {
+  for (const Value& value : values_in(aliases)) {
     if (value.is<Function>() || value.is<Native>()) found.add(aliases_of(value));
   }
   return found;
@@ -72,6 +72,7 @@ Env Effects::scope_for(const Env& parent, const std::shared_ptr<const ast::Tree>
   Env& scope = scopes_[{parent.get(), &node}];
   if (!scope) {
     scope = evaluator_.new_environment(tree, names, parent);
+    scope->is_imagined = true;
     scope->is_class_body = node.kind == ast::Kind::ClassDef;
     scope->self = scope->is_class_body || names == nullptr ? Name() : first_parameter(node.as<ast::Function>());
   }
@@ -153,23 +154,30 @@ Aliases Effects::enter(const Value& callee, const PossibleArguments& arguments) 
   const Env scope = scope_for(closure, function.tree, definition, &definition.names);
   for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
     const Aliases usual = function.defaults[i] ? aliases_of(*function.defaults[i]) : Aliases();
-    bind(*scope, definition.parameters[i].name, given_to(definition.parameters[i], i, arguments) | usual);
+    const ast::Parameter& parameter = definition.parameters[i];
+    const Aliases given = given_to(parameter, i, arguments);
+    const bool collects =
+        parameter.kind == ast::Parameter::Kind::Star || parameter.kind == ast::Parameter::Kind::DoubleStar;
+    bind(*scope, parameter.name, collects ? loosened(given) : given | usual);
   }
   const Name returned("return");
+  if (!scope->variables.contains(returned)) scope->put(returned, unknown({}));
   const auto walk = [this, scope, returned, &definition] {
     Skipper skipper(*this, scope);
     skipper.run(definition.body);
-    if (!scope->variables.contains(returned)) scope->put(returned, unknown({}));
     bind(*scope, returned, skipper.returned);
   };
   // A long chain of calls must not take the stack.
   constexpr int kMostNested = 32;
-  if (first_visit(&kEntering, scope.get())) {
+  if (escaped_.is_visiting() || escaped_.contains(scope.get())) {
+    escaped_.add(scope.get(), walk);
+    note_possible_import_error();
+  } else if (first_visit(&kEntering, scope.get())) {
     ++depth_;
     depth_ > kMostNested ? postponed_.push_back(walk) : walk();
     --depth_;
   }
-  Aliases result = scope->variables.contains(returned) ? read(*scope, returned) : Aliases();
+  Aliases result = read(*scope, returned);
   if (const Value memory = memory_of(function); memory.is<Dict>()) {
     spoil(memory);
     for (const auto& entry : memory.as<Dict>()->entries) result.add(aliases_of(entry.second));

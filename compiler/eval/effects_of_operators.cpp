@@ -48,19 +48,19 @@ bool only_describes(Name name) {
 }
 
 /// What the classes have under the name, which shows wherever an assignment has not run or has been deleted.
-Aliases inherited(const Value& owner, Name name) {
+Aliases inherited(Effects& effects, const Value& owner, Name name) {
   Aliases members;
   for (const Env& body : is_class(owner) || is_instance(owner) ? bodies_of(owner) : std::vector<Env>()) {
     if (body->variables.contains(name)) members.add(aliases_of(body->variables.at(name)));
   }
   const auto binds = [](const Value& member) { return member.is<Function>() || member.is<Descriptor>(); };
-  return std::ranges::any_of(candidates(members), binds) ? loosened(members | aliases_of(owner)) : members;
+  return std::ranges::any_of(values_in(members), binds) ? effects.loosened(members | aliases_of(owner)) : members;
 }
 
 }  // namespace
 
 bool may_be_descriptor(const Aliases& member) {
-  return std::ranges::any_of(candidates(member), [&](const Value& each) {
+  return std::ranges::any_of(values_in(member), [&](const Value& each) {
     if (each.is<Builtin>()) return conduct_of(each.as<Builtin>()->path.str()).manner == Manner::Unknown;
     return is_instance(each) ? class_declares(each, Name("__set__")).has_value()
                              : member.is_loose && each.is<Function>();
@@ -114,7 +114,10 @@ Aliases Effects::advance(const Value& iterator) {
     arguments.spread = given;
     given.add(call(nullptr, aliases_of(state.producer), arguments));
   }
-  has_grown_ = all.add(state.makes_tuples ? loosened(given) : given) || has_grown_;
+  if (all.add(state.makes_tuples ? loosened(given) : given)) {
+    has_grown_ = true;
+    note_change(iterator);
+  }
   return all;
 }
 
@@ -130,7 +133,6 @@ Aliases Effects::items_of_object(const Value& value) {
   if (value.is<EnumClass>()) return loosened(aliases_of(value));
   if (value.is<Namespace>()) return loosened(operate(aliases_of(value)));
   if (value.is<Variables>()) {
-    watches_all_ = watches_all_ || is_escaping_;
     const std::shared_ptr<Poison> others = value.as<Variables>()->env->unknown_star;
     if (others) return aliases_of(parts_of(value)) | aliases_of(std::shared_ptr<Object>(others));
   }
@@ -341,11 +343,11 @@ void Effects::store_attribute(const Aliases& object, Name name, const Aliases& v
     } else if (is_class(each) && !is_structural) {
       Environment& body = *bodies_of(each).front();
       if (!body.variables.contains(name)) body.put(name, unknown({}));
-      bind(body, name, inherited(each, name) | value);
+      bind(body, name, inherited(*this, each, name) | value);
     } else if (Attributes* const attributes = attributes_of(each); attributes != nullptr && !is_structural) {
       const auto old = attributes->values.find(name.str());
       Aliases all = old != attributes->values.end() ? aliases_of(old->second) : Aliases();
-      if (all.add(inherited(each, name) | (value.is_scalar() ? value : anything()))) {
+      if (all.add(inherited(*this, each, name) | (value.is_scalar() ? value : anything()))) {
         has_grown_ = true;
         evaluator_.changing(each);
       }

@@ -50,7 +50,7 @@ std::optional<Value> Environment::lookup(Name name) {
 }
 
 void Environment::put(Name name, Value value) {
-  evaluator.effects().note_assignment(name);
+  evaluator.effects().note_assignment(*this, name);
   if (variables.insert_or_assign(name, std::move(value)).second) order.push_back(name);
 }
 

@@ -141,7 +141,7 @@ void Evaluator::release_cycles() {
 }
 
 Value Evaluator::changing(Value value) {
-  if (value.is<Object>() && !value.is<Array>() && !value.is<Poison>()) effects_->note_change();
+  if (value.is<Object>()) effects_->note_change(value);
   return changing_quietly(std::move(value));
 }
 

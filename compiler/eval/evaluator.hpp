@@ -51,7 +51,8 @@ class Environment final : public Scope, public std::enable_shared_from_this<Envi
   const ast::Names* declared;  ///< Null for a comprehension.
   std::shared_ptr<Environment> parent;
   bool is_class_body = false;
-  Name self;  ///< A call's first parameter.
+  bool is_imagined = false;  ///< Only Effects uses it, for all the calls of a function or the like.
+  Name self;                 ///< A call's first parameter.
   std::unordered_map<Name, Value> variables;
   std::vector<Name> order;  ///< Names as they were first bound.
 

@@ -40,8 +40,9 @@ Value read_name(const Env& env, const ast::Identifier& node) {
 
 /// What `make_value` builds of these parts, which may call their special methods.
 Value built_of(const Env& env, const Node& node, const Values& parts, const std::function<Value()>& make_value) {
-  return attempt(env->evaluator, node.span, make_value,
-                 [&](Effects& effects) { return loosened(aliases_of(parts) | effects.operate(aliases_of(parts))); });
+  return attempt(env->evaluator, node.span, make_value, [&](Effects& effects) {
+    return effects.loosened(aliases_of(parts) | effects.operate(aliases_of(parts)));
+  });
 }
 
 Value display(const Env& env, const ast::Sequence& node) {
@@ -63,7 +64,8 @@ Value display(const Env& env, const ast::Sequence& node) {
     }
     return node.kind == Kind::List ? make<List>(std::move(items)) : make<Tuple>(std::move(items));
   };
-  return attempt(env->evaluator, node.span, join, [&](Effects&) { return loosened(aliases_of(parts)); });
+  return attempt(env->evaluator, node.span, join,
+                 [&](Effects& effects) { return effects.loosened(aliases_of(parts)); });
 }
 
 Value dictionary(const Env& env, const ast::Dict& node) {

@@ -125,7 +125,7 @@ void import_unlisted(const Env& env, Builtin library, Span where) {
 void import_all(const Env& env, const Value& module, const std::string& dotted, Span where) {
   Effects& effects = env->evaluator.effects();
   const auto forget = [&](Effects&) {
-    effects.forget_names(*env, loosened(aliases_of(module)) | anything());
+    effects.forget_names(*env, effects.loosened(aliases_of(module)) | anything());
     return Aliases();
   };
   std::vector<std::string> names;

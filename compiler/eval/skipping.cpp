@@ -49,7 +49,7 @@ Aliases Skipper::evaluate_comprehension(const ast::Comprehension& node) {
   const Env scope = effects_.scope_for(env_, env_->tree, node, nullptr);
   effects_.bind(*scope, Clauses::iterator_name(0), evaluate(*node.clauses.front().iterable));
   if (node.kind == Kind::GeneratorExp) return effects_.generator_for(scope, node);
-  return loosened(Skipper(effects_, scope).run_clauses(node));
+  return effects_.loosened(Skipper(effects_, scope).run_clauses(node));
 }
 
 Aliases Skipper::run_clauses(const ast::Comprehension& node) {
@@ -92,16 +92,16 @@ Aliases Skipper::evaluate(const Node& node) {
     case Kind::Name: return effects_.read(*env_, node.as<ast::Identifier>().name);
     case Kind::Tuple:
     case Kind::List:
-    case Kind::Set: return loosened(evaluate_all(node.as<ast::Sequence>().items));
+    case Kind::Set: return effects_.loosened(evaluate_all(node.as<ast::Sequence>().items));
     case Kind::Dict: {
       const auto& dict = node.as<ast::Dict>();
       const Aliases entries = evaluate_all(dict.keys) | evaluate_all(dict.values);
-      return loosened(entries | effects_.operate(entries));
+      return effects_.loosened(entries | effects_.operate(entries));
     }
     case Kind::Starred: return effects_.items(evaluate(*node.as<ast::Wrapper>().value));
     case Kind::Slice: {
       const auto& slice = node.as<ast::Slice>();
-      return loosened(evaluate_all({slice.lower, slice.upper, slice.step}));
+      return effects_.loosened(evaluate_all({slice.lower, slice.upper, slice.step}));
     }
     case Kind::ListComp:
     case Kind::SetComp:
@@ -150,7 +150,7 @@ Aliases Skipper::evaluate(const Node& node) {
 void Skipper::assign(const Node& target, const Aliases& value) {
   switch (target.kind) {
     case Kind::Name: return effects_.bind(*env_, target.as<ast::Identifier>().name, value);
-    case Kind::Starred: return assign(*target.as<ast::Wrapper>().value, loosened(value));
+    case Kind::Starred: return assign(*target.as<ast::Wrapper>().value, effects_.loosened(value));
     case Kind::Attribute: {
       const auto& member = target.as<ast::Attribute>();
       return effects_.store_attribute(evaluate(*member.value), attribute_name(*env_, member), value);
@@ -191,8 +191,8 @@ Aliases Skipper::make_class(const ast::Class& node, const Aliases& bases) {
     const std::string& path = base.as<Builtin>()->path.str();
     return is_always_installed(path) || leaves_subclasses_alone(path);
   };
-  if (!node.keywords.empty() || !std::ranges::all_of(candidates(bases), has_no_hook)) effects_.escape(parts);
-  return loosened(parts | anything());
+  if (!node.keywords.empty() || !std::ranges::all_of(effects_.candidates(bases), has_no_hook)) effects_.escape(parts);
+  return effects_.loosened(parts | anything());
 }
 
 /// Importing what the name already means changes nothing.
@@ -223,7 +223,7 @@ void Skipper::run_import(const ast::Import& node) {
   for (const auto& [path, as] : node.aliases) {
     const std::string full = dotted + "." + path;
     if (!import_is_certain(full)) effects_.note_possible_import_error();
-    if (path == "*") return effects_.forget_names(*env_, loosened(module) | anything());
+    if (path == "*") return effects_.forget_names(*env_, effects_.loosened(module) | anything());
     if (env_->evaluator.has_file(full)) effects_.import(full);
     bind_import(as ? as : Name(path), full, effects_.attribute(module, Name(path)));
   }
@@ -327,7 +327,7 @@ void Skipper::run(const Node& statement) {
       break;
     case Kind::Match: {
       const Aliases subject = evaluate(*statement.as<ast::Match>().subject);
-      const Aliases parts = loosened(subject | effects_.operate(subject));
+      const Aliases parts = effects_.loosened(subject | effects_.operate(subject));
       for (const ast::Match::Case& each : statement.as<ast::Match>().cases) {
         match(*each.pattern, parts);
         effects_.operate(evaluate_all({each.guard}));

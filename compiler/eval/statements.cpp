@@ -38,7 +38,7 @@ void unpack(const Env& env, const ast::Sequence& node, const Value& value) {
   };
   const Value failure = attempt(env->evaluator, node.span, run, [&](Effects& effects) {
     const Aliases each = effects.items(aliases_of(value));
-    return star != targets.end() ? loosened(each) : each;
+    return star != targets.end() ? effects.loosened(each) : each;
   });
   for (std::size_t i = 0; i < targets.size(); ++i) assign(env, *targets[i], failure.is<Poison>() ? failure : items[i]);
 }
