@@ -268,7 +268,7 @@ std::optional<Value> call_special(const Value& value, std::string_view method, c
   const Instance* const instance = members_as<Instance>(value);
   if (instance == nullptr || !instance->type().declared(Name(method))) return std::nullopt;
   spend(1);
-  const Value function = instance->type().member(Name(method), 0, value).value_or(Value());
+  Value function = instance->type().member(Name(method), 0, value).value_or(Value());
   // A kernel that asks is given the poison, and reports it.
   if (function.is<Poison>() && !Budget::is_set()) return function;
   return call_implicitly(instance->type().body->evaluator, function, arguments);

@@ -119,6 +119,8 @@ class Effects {
   Aliases call_library(const Env& env, const std::string& path, const PossibleArguments& arguments);
   std::optional<Aliases> call_reflective(const Env& env, const std::string& path, const PossibleArguments& arguments);
   Aliases execute_text(const Env& env, bool is_statement, const PossibleArguments& arguments);
+  /// Has the body of a function or a module walked in this round, or whenever need be if it has escaped.
+  void follow(const Environment* scope, const std::function<void()>& walk);
   Aliases enter(const Value& callee, const PossibleArguments& arguments);
   Aliases instantiate(const Value& type, const PossibleArguments& arguments);
 

@@ -143,6 +143,19 @@ Aliases Effects::call_object(const Env& env, const Value& callee, const Possible
   return call_unknown(arguments);
 }
 
+void Effects::follow(const Environment* scope, const std::function<void()>& walk) {
+  // A long chain of calls must not take the stack.
+  constexpr int kMostNested = 32;
+  if (escaped_.is_visiting() || escaped_.contains(scope)) {
+    escaped_.add(scope, walk);
+    note_possible_import_error();
+  } else if (first_visit(&kEntering, scope)) {
+    ++depth_;
+    depth_ > kMostNested ? postponed_.push_back(walk) : walk();
+    --depth_;
+  }
+}
+
 Aliases Effects::enter(const Value& callee, const PossibleArguments& arguments) {
   const Function& function = *callee.as<Function>();
   const Env closure = closure_of(function);
@@ -167,16 +180,7 @@ Aliases Effects::enter(const Value& callee, const PossibleArguments& arguments) 
     skipper.run(definition.body);
     bind(*scope, returned, skipper.returned);
   };
-  // A long chain of calls must not take the stack.
-  constexpr int kMostNested = 32;
-  if (escaped_.is_visiting() || escaped_.contains(scope.get())) {
-    escaped_.add(scope.get(), walk);
-    note_possible_import_error();
-  } else if (first_visit(&kEntering, scope.get())) {
-    ++depth_;
-    depth_ > kMostNested ? postponed_.push_back(walk) : walk();
-    --depth_;
-  }
+  follow(scope.get(), walk);
   Aliases result = read(*scope, returned);
   if (const Value memory = memory_of(function); memory.is<Dict>()) {
     spoil(memory);
@@ -278,13 +282,13 @@ Aliases Effects::call_library(const Env& env, const std::string& path, const Pos
     escape(arguments.at(0));
     return loosened(call(env, arguments.at(0), each) | *each.spread);
   }
-  const Aliases own_result = from_library(path + "()");
+  Aliases own_result = from_library(path + "()");
   const Conduct conduct = path == "iter" && arguments.positional.size() > 1 ? Conduct() : conduct_of(path);
   if (conduct.manner == Manner::Unknown) {
     escape(arguments.all());
     return own_result;
   }
-  const Aliases result = call_listed(env, conduct, {}, arguments);
+  Aliases result = call_listed(env, conduct, {}, arguments);
   const bool gives_own = conduct.manner == Manner::Observes || conduct.manner == Manner::Decorates ||
                          path.starts_with("tqdm") || path == "type" || path == "numpy.dtype";
   if (!gives_own) return result;
@@ -374,13 +378,12 @@ Aliases Effects::import(const std::string& dotted) {
     if (evaluator_.has_other_search_path && !is_well_known(dotted)) lose_imports();
     return from_library(dotted);
   }
-  if (module->state != Environment::State::Run && first_visit(&kEntering, module.get())) {
-    module->state = Environment::State::InDoubt;
-    Skipper(*this, module).run(module->tree->body);
-    for (const Value& package : candidates(parent)) {
-      if (is_file_module(package))
-        bind(environment_of(package), Name(dotted.substr(dot + 1)), aliases_of(module->as_module()));
-    }
+  if (module->state == Environment::State::Run) return aliases_of(module->as_module());
+  module->state = Environment::State::InDoubt;
+  follow(module.get(), [this, module] { Skipper(*this, module).run(module->tree->body); });
+  for (const Value& package : candidates(parent)) {
+    if (!is_file_module(package)) continue;
+    bind(environment_of(package), Name(dotted.substr(dot + 1)), aliases_of(module->as_module()));
   }
   return aliases_of(module->as_module());
 }

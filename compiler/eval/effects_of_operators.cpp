@@ -196,7 +196,7 @@ Aliases Effects::attribute_of_object(const Value& value, Name name) {
   }
   if (value.is<Function>()) return attribute_of_function(value, name);
   if (is_class(value) || is_instance(value)) return attribute_of_class(value, name);
-  const Aliases itself = aliases_of(value);
+  Aliases itself = aliases_of(value);
   if (is_file_module(value)) {
     Environment& module = environment_of(value);
     if (name == "__dict__") return aliases_of(module.as_dict());

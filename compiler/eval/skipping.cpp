@@ -166,10 +166,10 @@ void Skipper::assign(const Node& target, const Aliases& value) {
 }
 
 void Skipper::define(Name name, const ast::Nodes& decorators, Aliases value) {
-  for (auto decorator = decorators.rbegin(); decorator != decorators.rend(); ++decorator) {
+  for (std::size_t i = decorators.size(); i-- > 0;) {
     PossibleArguments arguments;
     arguments.positional.push_back(value);
-    value = effects_.call(env_, evaluate(**decorator), arguments);
+    value = effects_.call(env_, evaluate(*decorators[i]), arguments);
   }
   effects_.bind(*env_, name, value);
 }

@@ -91,7 +91,7 @@ std::string as_python(std::string_view cell) {
     const std::string_view name = first_word(cell.substr(2));
     if (among(kHarmless, name)) return {};
     if (!among(kRunOnce, name) && name != "timeit") return left_out(fmt::format("'%%{}' may have changed it", name));
-    const std::string body = as_python(cell.substr(cell.find('\n') + 1));
+    std::string body = as_python(cell.substr(cell.find('\n') + 1));
     if (name != "timeit") return body;
     std::string loop = "while get_ipython():\n pass\n " + std::string(timed_code(cell.substr(0, cell.find('\n') + 1)));
     for (std::size_t at = 0, end = 0; at < body.size(); at = end) {
