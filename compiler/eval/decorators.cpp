@@ -1,15 +1,29 @@
 // cuda.jit, and the decorators of Numba's CPU compiler, whose functions kernels can call.
 #include <unordered_map>
 
+#include "compiler/eval/arrays.hpp"
+#include "compiler/eval/budget.hpp"
+#include "compiler/eval/evaluator.hpp"
 #include "compiler/eval/foreign.hpp"
 #include "compiler/eval/function.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/library.hpp"
 #include "compiler/eval/operators.hpp"
+#include "compiler/source/limits.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri::eval {
 namespace {
+
+/// A copy of an array that the file's later statements may change. Any other value itself.
+Value as_it_is_now(const Value& value) {
+  const Array* const array = value.as<Array>();
+  // A kernel refuses a larger one.
+  if (array == nullptr || array->on_device() || value.poison() || array->outline().bytes() > limits::kFrozenBytes)
+    return value;
+  const Budget budget(limits::kEvaluatorSteps, 10 * limits::kEvaluatorSteps);
+  return array_from(value, std::nullopt, layout_of(value));
+}
 
 /// What a function's free names meant when it was decorated. A name that was not yet bound is read when needed.
 class Snapshot final : public Scope {
@@ -18,7 +32,10 @@ class Snapshot final : public Scope {
     for (const ast::Names::Use& read : function.definition->names.reads) {
       // The function's own name is about to be rebound to it.
       if (read.name == function.definition->name || values_.contains(read.name)) continue;
-      if (const std::optional<Value> value = live_->peek(read.name)) values_.emplace(read.name, *value);
+      const bool is_from_file = dynamic_cast<Environment*>(live_.get()) != nullptr;
+      if (is_from_file && function.definition->names.is_local(read.name)) continue;
+      if (const std::optional<Value> value = live_->peek(read.name))
+        values_.emplace(read.name, is_from_file ? as_it_is_now(*value) : *value);
     }
   }
 

@@ -168,6 +168,14 @@ def test_a_script_may_end_with_an_exit(status, result, tmp_path):
     assert kukri("run", "m.py", *LAUNCH, cwd=tmp_path, status=0 if result else 1).stdout == result
 
 
+def test_a_declared_kernel_keeps_the_elements_that_a_table_had(tmp_path):
+    (tmp_path / "m.py").write_text(
+        "import numpy as np\nfrom kukri import cuda\nT = np.ones(1)\n"
+        "@cuda.jit('(float64[::1],)')\ndef k(o):\n    o[0] = T[0]\nT[0] = 2\n"
+    )
+    assert kukri("run", "m.py", *LAUNCH, cwd=tmp_path).stdout == "o = [1.0]\n"
+
+
 def test_plots_leave_a_table_known(tmp_path):
     (tmp_path / "m.py").write_text(
         "import numpy as np\nimport matplotlib.pyplot as plt\nT = np.arange(3.0)\nfigure, axes = plt.subplots(2)\n"
