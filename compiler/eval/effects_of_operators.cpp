@@ -86,6 +86,13 @@ Aliases Effects::operate(const Aliases& operands, Use use) {
     const Value value = std::move(pending.back());
     pending.pop_back();
     if (value.is<Iterator>()) give(advance(value));
+    const auto is_implicit = [use](const Value& member) {
+      return member.is<Function>() && is_called_implicitly(member.as<Function>()->definition->name, use);
+    };
+    if (std::ranges::any_of(values_in(hidden_members(value)), is_implicit)) {
+      escape(operands);
+      results.add(anything());
+    }
     if (is_class(value) && use == Use::Read && class_declares(value, Name("__class_getitem__")))
       escape(aliases_of(value));
     if (is_data(value)) reach(aliases_of(parts_of(value)));
