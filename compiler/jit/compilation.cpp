@@ -22,9 +22,10 @@ std::optional<bool> switch_in_environment(const char* name) {
   return text == "1";
 }
 
-passes::Stepping stepping_for(Target target, const eval::JitOptions& options) {
+passes::Stepping stepping_for(Target target, const eval::JitOptions& options, const rt::Facts& facts) {
   if (options.is_generated) return passes::Stepping::None;
-  if (target == Target::Cuda) return passes::Stepping::Gpu;
+  if (target == Target::Cuda)
+    return options.optimize && facts == rt::Facts() ? passes::Stepping::GeneralGpu : passes::Stepping::Gpu;
   return options.sanitize ? passes::Stepping::Sanitizer : passes::Stepping::Cpu;
 }
 
@@ -106,7 +107,7 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
                                 .facts = facts,
                                 .is_kernel = function_.is_kernel_,
                                 .may_regroup = function_.is_kernel_ && !is_watched,
-                                .stepping = stepping_for(target, options)};
+                                .stepping = stepping_for(target, options, facts)};
   if (target == Target::Cpu) passes::drop_debugging(program);
   if (options.optimize) {
     optimized_ = passes::optimize(program, variant);

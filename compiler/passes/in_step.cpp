@@ -18,8 +18,7 @@ using analysis::Access;
 
 namespace {
 
-/// How far back a stored value is followed to the loads that it is made of.
-constexpr std::size_t kMostIngredients = 256;
+bool is_gpu(Stepping stepping) { return stepping == Stepping::Gpu || stepping == Stepping::GeneralGpu; }
 
 /// Whether every lane of the warp stops there until the others have come.
 bool gathers_warp(const Function& function, const Instruction& each) {
@@ -38,13 +37,13 @@ class Stepper {
     for (std::size_t i = 0; i < accesses_.size(); ++i) made_by_[accesses_[i].instruction].push_back(i);
   }
 
-  /// Returns whether lanes may meet.
+  /// Returns whether it has placed any.
   bool run() {
     const std::vector<Set> on_entry = find_unordered_on_entry();
     for (const BlockId block : graph_.order()) choose_steps(block, on_entry[index_of(block)]);
-    if (stepping_ != Stepping::Gpu && !stepped_.empty()) keep_passes_apart();
+    if (!is_gpu(stepping_) && !stepped_.empty()) keep_passes_apart();
     insert_steps();
-    return meets_;
+    return !stepped_.empty();
   }
 
  private:
@@ -96,30 +95,12 @@ class Stepper {
     }
   }
 
-  bool needs_step(std::size_t earlier, std::size_t later) {
+  bool needs_step(std::size_t earlier, std::size_t later) const {
     const Access& a = accesses_[earlier];
     const Access& b = accesses_[later];
     if (stepping_ == Stepping::Sanitizer && !a.is_atomic && !b.is_atomic) return false;
-    // A GPU's compilers already keep the order of two arrays that may overlap, and of a load and a store of its value.
-    const bool is_kept = stepping_ == Stepping::Gpu && !meetings_.may_share_array(a, b);
-    if ((is_kept && meets_) || !meetings_.may_meet(a, b)) return false;
-    meets_ = true;
-    return stepping_ != Stepping::Gpu ||
-           (!is_kept && (a.block != b.block || !is_made_from(b.instruction, a.instruction)));
-  }
-
-  bool is_made_from(ValueId store, ValueId load) const {
-    if (function_[load].op != Op::Load) return false;
-    std::unordered_set<ValueId> seen;
-    for (ValueIds pending = function_[store].operands; !pending.empty() && seen.size() < kMostIngredients;) {
-      const ValueId id = pending.back();
-      pending.pop_back();
-      if (id == load) return true;
-      // A Select may become a branch, with the load on one side of it.
-      if (function_[id].op != Op::Select && seen.insert(id).second)
-        std::ranges::copy(function_[id].operands, std::back_inserter(pending));
-    }
-    return false;
+    const bool is_spared = stepping_ == Stepping::GeneralGpu && !meetings_.may_share_array(a, b);
+    return !is_spared && meetings_.may_meet(a, b);
   }
 
   /// The CPU runs first the lanes that are furthest back in the code. So that none overtakes the others by starting a
@@ -177,18 +158,16 @@ class Stepper {
   Stepping stepping_;
   std::unordered_map<ValueId, std::vector<std::size_t>> made_by_;
   std::unordered_set<ValueId> stepped_;  ///< The instructions that get a Step before them.
-  bool meets_ = false;
 };
 
 }  // namespace
 
 bool keep_warps_in_step(const Program& program, Function& function, const Assumptions& assumptions,
                         analysis::Threads threads, Stepping stepping) {
-  threads.ignores_twins = stepping == Stepping::Gpu;
+  threads.ignores_twins = is_gpu(stepping);
   const analysis::Meetings meetings(program, function, assumptions, threads);
   if (meetings.accesses().empty() || !Stepper(function, meetings, stepping).run()) return false;
-  // Lanes that return from a device function have not ended, so they could not be waited for.
-  if (stepping == Stepping::Gpu && threads.is_kernel) reconverge_before_steps(function);
+  if (is_gpu(stepping)) give_steps_masks(function, threads.is_kernel);
   return true;
 }
 

@@ -15,6 +15,9 @@ void drop_debugging(ir::Program& program);
 enum class Stepping : std::uint8_t {
   None,  ///< Its lanes are known to keep apart.
   Gpu,
+  /// With no facts, any two arguments may overlap. A GPU's compilers keep the order of their accesses for that reason,
+  /// and a Step between all of them would be dear.
+  GeneralGpu,
   Cpu,
   Sanitizer,  ///< On the CPU. It reports lanes that meet, unless one of them makes an atomic operation.
 };
@@ -60,8 +63,8 @@ void narrow_integers(ir::Function& function, const Assumptions& assumptions);
 bool keep_warps_in_step(const ir::Program& program, ir::Function& function, const Assumptions& assumptions,
                         analysis::Threads threads, Stepping stepping);
 
-/// For a GPU: makes the lanes that part at a branch or a loop meet again before the next Step.
-void reconverge_before_steps(ir::Function& function);
+/// For a GPU: gives each Step the mask of the lanes that come to it together.
+void give_steps_masks(ir::Function& function, bool is_kernel);
 
 /// Replaces each Element by arithmetic and an Offset.
 void flatten_elements(ir::Function& function);

@@ -61,11 +61,6 @@ struct Entry {
   bool lanes_meet = false;
 };
 
-bool has_steps(const ir::Function& function) {
-  return std::ranges::any_of(function.values,
-                             [](const ir::Instruction& each) { return each.waits_for(ir::Wait::Step); });
-}
-
 }  // namespace
 
 void run_pipeline(ir::Program& program) {
@@ -115,7 +110,7 @@ Optimized optimize(ir::Program& program, const Variant& variant) {
   if (testable) short_path.emplace(program, assumptions_from(program, variant.signature, *testable), variant);
 
   // LLVM would carry the values of an array that nothing else reaches across a Step.
-  for (PointerFacts& pointer : has_steps(entry.function) ? std::span(result.pointers) : std::span<PointerFacts>())
+  for (PointerFacts& pointer : entry.lanes_meet ? std::span(result.pointers) : std::span<PointerFacts>())
     pointer.unaliased = pointer.read_only;
   program.functions[program.entry] = std::move(entry.function);
   assumptions.parameters.clear();

@@ -29,7 +29,7 @@ def gather(out, far):
 
 
 if __name__ == "__main__":
-    cuda.jit(gather, **{sys.argv[1]: True})[1, 64](cuda.to_device(np.ones(64, np.float32)), int(sys.argv[2]))
+    cuda.jit(gather, boundscheck=False, **{sys.argv[1]: True})[1, 64](cuda.to_device(np.ones(64, np.float32)), int(sys.argv[2]))
     cuda.synchronize()
 """
 WAYS = ["--lineinfo", "lineinfo", "debug"]
@@ -47,7 +47,7 @@ def under(tmp_path):
         launch = [sys.executable, "kernels.py", way, str(far)]
         if way.startswith("--"):
             launch = [BUILD / "bin" / "kukri", "run", "kernels.py", "-k", "gather", "--grid=1", "--block=64", way]
-            launch += ["out=np.ones(64, np.float32)", f"far={far}"]
+            launch += ["out=np.ones(64, np.float32)", f"far={far}", "--no-boundscheck"]
         env = {**os.environ, "KUKRI_TARGET": "cuda"}
         done = subprocess.run(
             [*tool, *launch], capture_output=True, text=True, cwd=tmp_path, env=env, timeout=GIVE_UP_SECONDS

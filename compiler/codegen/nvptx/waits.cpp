@@ -16,14 +16,6 @@ Value* counting_barrier(Builder& b, intrinsic::ID id, Value* predicate) {
   return b.CreateIntrinsic(id, {b.getInt32(0), predicate});
 }
 
-/// Orders the accesses of the lanes that are here together, and waits for no others.
-Value* step(Builder& b) {
-  llvm::CallInst* const call =
-      call_assembly(b, "{ .reg .b32 lanes; activemask.b32 lanes; bar.warp.sync lanes; }", "~{memory}", {});
-  call->setConvergent();
-  return call;
-}
-
 Value* shuffle(Builder& b, intrinsic::ID id, Operands operands) {
   const auto word = [&](Value* value) {
     return b.CreateIntrinsic(id, {operands[0], b.CreateTrunc(value, b.getInt32Ty()), operands[2],
@@ -85,7 +77,6 @@ Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands
   switch (static_cast<Wait>(wait.imm)) {
     case Wait::Nothing:
     case Wait::Yield: return abandons ? gives_up_spinning(b) : nullptr;
-    case Wait::Step: return step(b);
     case Wait::Barrier: return barrier(b);
     case Wait::BarrierCount: return counting_barrier(b, intrinsic::nvvm_barrier_cta_red_popc_aligned_all, value);
     case Wait::BarrierAnd:
@@ -94,6 +85,7 @@ Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands
       return b.CreateZExt(counting_barrier(b, intrinsic::nvvm_barrier_cta_red_or_aligned_all, value), b.getInt32Ty());
     case Wait::Grid: return synchronize_grid(b, abandons);
     case Wait::ActiveMask: return b.CreateIntrinsic(intrinsic::nvvm_activemask, Operands());
+    case Wait::Step:
     case Wait::Warp: return b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, operands.take_front());
     case Wait::ShuffleIndex: return shuffle(b, intrinsic::nvvm_shfl_sync_idx_i32, operands);
     case Wait::ShuffleUp: return shuffle(b, intrinsic::nvvm_shfl_sync_up_i32, operands);
