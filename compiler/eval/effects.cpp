@@ -108,7 +108,9 @@ Aliases Effects::loosened(const Aliases& aliases) {
     // Nothing more can happen to what has escaped, which keeps the sets small.
     if (escaped_objects_.contains(next.share<Object>())) {
       all.add(anything());
+      // An operator of the class may still change what it is given.
       if (is_instance(next)) take(aliases_of(class_of(next)));
+      if (is_class(next)) all.add(aliases_of(next));
     } else if (all.add(aliases_of(next))) {
       take(aliases_of(parts_of(next)));
     }

@@ -96,12 +96,14 @@ Aliases Effects::operate(const Aliases& operands, Use use) {
     if (is_class(value) && use == Use::Read && class_declares(value, Name("__class_getitem__")))
       escape(aliases_of(value));
     if (is_data(value)) reach(aliases_of(parts_of(value)));
-    if (!is_instance(value)) continue;
+    // Among loose aliases, a class stands for its instances that have escaped.
+    if (!is_instance(value) && !(is_class(value) && operands.is_loose)) continue;
     for (const Env& body : bodies_of(value)) {
       for (const Name name : std::vector(body->order)) {
         if (is_called_implicitly(name, use)) give(call_special(value, name, operands));
       }
     }
+    if (!is_instance(value)) continue;
     for (const auto& entry : attributes_of(value)->values) reach(aliases_of(entry.second));
     if (has_unknown_base(value) || class_of(value).poison()) results.add(anything() | loosened(aliases_of(value)));
   }

@@ -204,6 +204,8 @@ Iterator::Iterator(Step step, Values sources, Value producer, bool makes_tuples)
 std::optional<Value> Iterator::next() {
   if (spoiled) throw Unknown(spoiled);
   if (!step_) return std::nullopt;
+  if (is_running_ && producer.is<Clauses>())
+    raise_value(make<ExceptionValue>(builtin("ValueError"), Values{make<String>("generator already executing")}));
   if (std::exchange(is_running_, true)) give_up("this iterator asks for its own next item");
   try {
     Item item;

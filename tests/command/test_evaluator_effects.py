@@ -24,6 +24,7 @@ YES = "os.path.exists('m.py')"
 
 # The evaluator must give Python's value.
 SAME = {
+    "inverted flag": "class F(enum.IntFlag): A = 1; B = 2; C = 4\nR = int(~(F.A | F.B))",
     "plug-in": "import registry\nimport plugin\nR = len(registry.OPS)",
     "plug-in by name": "import registry\nimportlib.import_module('plugin')\nR = len(registry.OPS)",
     "name from a plug-in": "from registry import OPS\nfrom plugin import double\nR = len(OPS)",
@@ -115,7 +116,6 @@ UNKNOWN = {
     "attribute that may be the class's": f"class B: s = [0]\nb = B()\nif not {YES}: b.s = [5]\nb.s[0] = 9\nR = B.s[0]",
     "metaclass": "class M(type):\n    def __init__(cls, *_): cls.n = 2\nclass C(metaclass=M): n = 1\nR = C.n",
     "equal views": "R = {'a': 1, 'b': 2}.keys() == {'b': 1, 'a': 2}.keys()",
-    "inverted flag": "class F(enum.IntFlag): A = 1; B = 2; C = 4\nR = int(~(F.A | F.B))",
     "NaN in a list": "R = np.nan in [np.nan]",
     "equal numbers": "a = 1000; b = 999; R = a is b + 1",
     "layout": "T = np.roll(np.zeros((2, 2), order='F'), 1, 0)\nT.ravel()[0] = 1\nR = T[0, 0]",
