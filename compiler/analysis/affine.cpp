@@ -59,9 +59,8 @@ std::optional<std::int64_t> small_constant(const Function& function, ValueId val
 
 /// Its place among the Coordinates, if it reads one of them.
 std::optional<std::size_t> coordinate_of(const Instruction& each) {
-  if (each.op != Op::Special) return std::nullopt;
-  if (each.imm == special_code(Special::Lane)) return 3;
-  return each.imm < special_code(Special::Block) ? std::optional<std::size_t>(each.imm) : std::nullopt;
+  if (each.asks(Special::Lane)) return 3;
+  return each.asks(Special::Thread) ? std::optional<std::size_t>(each.axis()) : std::nullopt;
 }
 
 /// A loop's counter saturates only once it has passed the loop's end.
@@ -80,9 +79,9 @@ AffineForms::AffineForms(const Function& function, const Ranges& ranges, bool is
     }
     for (const ValueId id : function[block].body) {
       const Instruction& each = function[id];
-      const bool is_pure = info_of(each.op).effect == Effect::None && !has_side_effects(function, each);
-      uniform_[index_of(id)] = (each.op == Op::Load ? is_steady(each) : is_pure && !coordinate_of(each)) &&
-                               std::ranges::all_of(each.operands, [&](ValueId operand) { return is_uniform(operand); });
+      uniform_[index_of(id)] =
+          (each.op == Op::Load ? is_steady(each) : is_pure(function, each) && !coordinate_of(each)) &&
+          std::ranges::all_of(each.operands, [&](ValueId operand) { return is_uniform(operand); });
       if (!is_integer(each.type)) continue;
       const Affine form = evaluate(id, block);
       forms_[index_of(id)] = is_small(form) ? form : opaque(id);
@@ -181,8 +180,7 @@ Drift AffineForms::divisors(ValueId value, int depth) const {
   if (const std::optional<std::int64_t> number = small_constant(function_, value))
     return *number == 0 ? Drift() : Drift{std::abs(*number), 0, kAnything};
   const Instruction& each = function_[value];
-  const std::int64_t axis = each.imm - special_code(Special::BlockDim);
-  if (each.op == Op::Special && axis >= 0 && axis < 3) return {1, 1U << axis, kAnything};
+  if (each.asks(Special::BlockDim)) return {1, 1U << each.axis(), kAnything};
   if (depth == kDeepest || bit_width(each.type) < 32) return anything;
   const auto operand = [&](std::size_t i) { return divisors(each.operands[i], depth + 1); };
   if (each.op == Op::SignExtend) return operand(0);

@@ -36,7 +36,9 @@ class AffineForms {
               const std::function<bool(const ir::Instruction&)>& is_steady);
 
   /// Whether all the threads of a block have one value for it, which never changes.
-  bool is_uniform(ir::ValueId value) const { return uniform_[ir::index_of(value)] || function_[value].floats(); }
+  bool is_uniform(ir::ValueId value) const {
+    return uniform_[ir::index_of(value)] || function_[value].is(ir::kLiteral);
+  }
   /// An integer, where that block uses it.
   Affine at(ir::ValueId value, ir::BlockId block) const;
 

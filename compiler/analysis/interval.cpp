@@ -87,7 +87,7 @@ Interval unwrapped_result(const ir::Instruction& instruction, Repr from, const s
   const Interval& b = operands.back();
   const bool natural = a.low >= 0 && b.low >= 0;
   // An i1's bounds are not its signed value, so only these apply to one.
-  if (from == Repr::I1 && op != Op::Select && op != Op::ZeroExtend && (op < Op::And || op > Op::Xor)) return kAnything;
+  if (from == Repr::I1 && op != Op::Select && op != Op::ZeroExtend && !has_trait(op, ir::kBitwise)) return kAnything;
   switch (op) {
     case Op::UAddSat: return natural ? Interval{a.low + b.low, a.high + b.high} : kAnything;
     case Op::Add:

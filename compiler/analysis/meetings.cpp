@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/writes.hpp"
+#include "compiler/ir/edit.hpp"
 
 namespace kukri::analysis {
 
@@ -16,16 +17,16 @@ constexpr int kGuardDepth = 4;
 std::vector<Access> find_accesses(const Program& program, const Function& function, const FlowGraph& graph,
                                   const std::vector<Memories>& memories) {
   const WrittenParameters callees = written_parameters(program);
+  const std::vector<int> uses = count_uses(function);
   std::vector<Access> accesses;
   for (const BlockId block : graph.order()) {
     for (const ValueId id : function[block].body) {
       const Instruction& each = function[id];
-      const bool is_atomic = each.op == Op::Atomic || each.op == Op::CompareSwap;
-      if (!is_atomic && each.op != Op::Load && each.op != Op::Store && each.op != Op::Copy && each.op != Op::Call)
-        continue;
+      if (!each.is(kAccess) && each.op != Op::Call) continue;
       for (std::size_t i = 0; i < each.operands.size(); ++i) {
         if (!memories[index_of(each.operands[i])].empty())
-          accesses.push_back({id, block, each.operands[i], writes_through(each, i, callees), is_atomic});
+          accesses.push_back({id, block, each.operands[i], writes_through(each, i, callees), each.is(kAtomic),
+                              uses[index_of(id)] > 0});
       }
     }
   }
@@ -47,11 +48,10 @@ std::array<bool, 4> coordinates_that_count(const Program& program, const Functio
       functions_reaching(program, [](const Instruction& each) { return each.op == Op::Special; });
   std::array<bool, 4> read{};
   for_each_instruction(function, [&](ValueId, const Instruction& each) {
-    if (each.op == Op::Special && each.imm < special_code(Special::Block)) read[each.imm] = true;
+    if (each.asks(Special::Thread)) read[each.axis()] = true;
     // Any of these may give each lane a number of its own.
-    const bool asks_lane = each.op == Op::Special && each.imm == special_code(Special::Lane);
-    const bool is_opaque = each.op == Op::Assembly || each.op == Op::Foreign || (each.op == Op::Call && asks[each.imm]);
-    read[3] = read[3] || asks_lane || is_opaque || each.op == Op::Atomic || each.op == Op::CompareSwap;
+    const bool callee_asks = each.op == Op::Call && asks[each.callee()];
+    read[3] = read[3] || each.asks(Special::Lane) || callee_asks || each.is(kOpaque | kAtomic);
   });
   return read;
 }
@@ -128,7 +128,7 @@ void Meetings::learn_guard(ValueId condition, bool holds, BlockId block, int dep
 
 Meetings::Path Meetings::path_to(ValueId pointer) const {
   Path path;
-  for (; function_[pointer].moves_pointer(); pointer = function_[pointer].operands.front()) {
+  for (; function_[pointer].is(kAddress); pointer = function_[pointer].operands.front()) {
     if (!stays_in_place(function_, function_[pointer])) path.steps.push_back(&function_[pointer]);
   }
   path.base = pointer;
@@ -141,7 +141,7 @@ bool Meetings::are_same_and_uniform(ValueId a, ValueId b) const {
 }
 
 bool Meetings::are_laid_out_alike(const Instruction& a, const Instruction& b) const {
-  if (a.op != b.op || a.imm != b.imm || a.operands.size() != b.operands.size()) return false;
+  if (a.op != b.op || a.bytes() != b.bytes() || a.operands.size() != b.operands.size()) return false;
   for (int axis = 0; a.op == Op::Element && axis < element_rank(a); ++axis) {
     if (!are_same_and_uniform(element_axis(a, axis).measure, element_axis(b, axis).measure)) return false;
   }
@@ -149,8 +149,8 @@ bool Meetings::are_laid_out_alike(const Instruction& a, const Instruction& b) co
 }
 
 /// Pairs of indices that are equal wherever the two accesses overlap.
-std::vector<std::pair<ValueId, ValueId>> Meetings::positions_that_agree(const Access& a, const Access& b) const {
-  std::vector<std::pair<ValueId, ValueId>> pairs;
+Meetings::IndexPairs Meetings::positions_that_agree(const Access& a, const Access& b) const {
+  IndexPairs pairs;
   const Path first = path_to(a.pointer);
   const Path second = path_to(b.pointer);
   // Each step says something only if both set out from one address.
@@ -170,7 +170,46 @@ std::vector<std::pair<ValueId, ValueId>> Meetings::positions_that_agree(const Ac
       }
     }
   }
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const std::optional<RowMajor> left = as_row_major(pairs[i].first, a.block);
+    const std::optional<RowMajor> right = left ? as_row_major(pairs[i].second, b.block) : std::nullopt;
+    if (!right || !function_.same_value(left->width, right->width)) continue;
+    pairs.emplace_back(left->row, right->row);
+    pairs.emplace_back(left->column, right->column);
+  }
   return pairs;
+}
+
+std::optional<Meetings::RowMajor> Meetings::as_row_major(ValueId index, BlockId block) const {
+  const bool may_wrap = function_[index].op == Op::WrapIndex;
+  const Instruction& sum = function_[may_wrap ? function_[index].operands.front() : index];
+  if (sum.op != Op::Add || sum.type != Repr::I64) return std::nullopt;
+  for (const std::size_t term : {0, 1}) {
+    const Instruction& product = function_[sum.operands[term]];
+    if (product.op != Op::Mul) continue;
+    for (const std::size_t factor : {0, 1}) {
+      const RowMajor form{product.operands[factor], product.operands[1 - factor], sum.operands[1 - term]};
+      if (!forms_.is_uniform(form.width) || (may_wrap && !ranges_.at(form.row, block).is_natural())) continue;
+      const Interval columns{0, ranges_.at(form.width, block).low - 1};
+      if (ranges_.is_index_below(form.column, form.width, block) || ranges_.at(form.column, block).is_within(columns))
+        return form;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether these are atomic operations whose order the lanes cannot tell, or only as that of one operation's turns.
+bool Meetings::commute(const Access& a, const Access& b) const {
+  if (!a.is_atomic || !b.is_atomic) return false;
+  if (a.instruction == b.instruction) return true;
+  const Instruction& first = function_[a.instruction];
+  const Instruction& second = function_[b.instruction];
+  if (a.is_used || b.is_used || first.op != Op::Atomic || second.op != Op::Atomic) return false;
+  const auto adds = [](Atomic kind) { return kind == Atomic::Add || kind == Atomic::Sub; };
+  const Atomic left = first.atomic();
+  const Atomic right = second.atomic();
+  const bool replaces = left == Atomic::Exchange || left == Atomic::Increment || left == Atomic::Decrement;
+  return (adds(left) && adds(right)) || (left == right && !replaces);
 }
 
 /// Lanes that agree on `i // n` and on `i % n` agree on `i`.
@@ -189,9 +228,9 @@ ValueIds Meetings::with_dividends(ValueIds values) const {
 }
 
 bool Meetings::may_meet(const Access& a, const Access& b) const {
-  if ((!a.writes && !b.writes) || (a.is_atomic && b.is_atomic)) return false;
+  if ((!a.writes && !b.writes) || commute(a, b)) return false;
   if (!may_overlap(memories_of(a), memories_of(b), threads_.disjoint)) return false;
-  const std::vector<std::pair<ValueId, ValueId>> positions = positions_that_agree(a, b);
+  const IndexPairs positions = positions_that_agree(a, b);
   for (const auto& [left, right] : positions) {
     if (ranges_.at(left, a.block).meet(ranges_.at(right, b.block)).is_empty()) return false;
   }
@@ -226,13 +265,13 @@ void Meetings::drop_private_arrays() {
     if (std::ranges::count_if(groups, overlaps) > 1) continue;
     // The indices that all of them have, each on the same axis.
     const Access& first = *group.front();
-    std::vector<std::pair<ValueId, ValueId>> everywhere = positions_that_agree(first, first);
+    IndexPairs everywhere = positions_that_agree(first, first);
     for (const Access* const access : group) {
-      const std::vector<std::pair<ValueId, ValueId>> here = positions_that_agree(first, *access);
+      const IndexPairs here = positions_that_agree(first, *access);
       const auto is_doubtful = [&](const auto& pair) {
         return std::ranges::count(here, pair) != std::ranges::count(everywhere, pair);
       };
-      std::vector<std::pair<ValueId, ValueId>> kept;
+      IndexPairs kept;
       std::ranges::remove_copy_if(everywhere, std::back_inserter(kept), is_doubtful);
       everywhere = std::move(kept);
     }

@@ -15,6 +15,7 @@ struct Access {
   ir::ValueId pointer{};
   bool writes = false;
   bool is_atomic = false;
+  bool is_used = false;  ///< Something takes the instruction's value.
 };
 
 /// What is known of the threads that run a function.
@@ -47,12 +48,20 @@ class Meetings {
     std::vector<const ir::Instruction*> steps;
   };
 
+  /// An index of the form `row * width + column`, with a uniform width and a column that is less than it.
+  struct RowMajor {
+    ir::ValueId row, width, column;
+  };
+  using IndexPairs = std::vector<std::pair<ir::ValueId, ir::ValueId>>;
+
   const Memories& memories_of(const Access& access) const { return memories_[ir::index_of(access.pointer)]; }
   bool is_written(const Memories& memories) const { return may_overlap(memories, written_, threads_.disjoint); }
   Path path_to(ir::ValueId pointer) const;
   bool are_same_and_uniform(ir::ValueId a, ir::ValueId b) const;
   bool are_laid_out_alike(const ir::Instruction& a, const ir::Instruction& b) const;
-  std::vector<std::pair<ir::ValueId, ir::ValueId>> positions_that_agree(const Access& a, const Access& b) const;
+  IndexPairs positions_that_agree(const Access& a, const Access& b) const;
+  std::optional<RowMajor> as_row_major(ir::ValueId index, ir::BlockId block) const;
+  bool commute(const Access& a, const Access& b) const;
   ir::ValueIds with_dividends(ir::ValueIds values) const;
   void find_guards();
   void learn_guard(ir::ValueId condition, bool holds, ir::BlockId block, int depth);

@@ -18,12 +18,12 @@ Memories own_memory(const Program& program, const Instruction& pointer) {
     case Op::Offset:
     case Op::Element:
     case Op::Select: return {};
-    case Op::Constant: return pointer.imm == 0 ? Memories() : Memories{{Kind::Unknown}};
+    case Op::Constant: return pointer.bits() == 0 ? Memories() : Memories{{Kind::Unknown}};
     case Op::Global: break;
     default: return {{Kind::Unknown}};
   }
-  const Global::Space space = program.globals[pointer.imm].space;
-  if (space == Global::Space::Shared) return {{Kind::Shared, static_cast<std::size_t>(pointer.imm)}};
+  const Global::Space space = program.globals[pointer.global()].space;
+  if (space == Global::Space::Shared) return {{Kind::Shared, pointer.global()}};
   return space == Global::Space::DynamicShared ? Memories{{Kind::DynamicShared}} : Memories();
 }
 
@@ -47,7 +47,7 @@ std::vector<Memories> find_memories(const Program& program, const Function& func
         const Instruction& each = function[id];
         for (std::size_t i = 0; i < each.operands.size(); ++i) {
           if (each.op == Op::Jump) flow(each.operands[i], function[function[block].targets.front()].parameters[i]);
-          if (each.moves_pointer() || each.op == Op::Select) flow(each.operands[i], id);
+          if (each.is(kAddress) || each.op == Op::Select) flow(each.operands[i], id);
         }
       }
     }

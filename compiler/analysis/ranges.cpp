@@ -81,7 +81,7 @@ void Ranges::find_progressions(BlockId header) {
   for (std::size_t i = 0; i < counters.size(); ++i) {
     const auto given_by = [&](BlockId block) { return function_[function_[block].body.back()].operands[i]; };
     const Instruction& next = function_[given_by(from[1])];
-    const bool adds = next.op == Op::SAddSat || (next.op == Op::Add && next.imm != 0);
+    const bool adds = next.op == Op::SAddSat || (next.op == Op::Add && next.never_overflows());
     if (!adds || next.operands[0] != counters[i]) continue;
     const std::optional<std::uint64_t> first = function_.constant(given_by(from[0]));
     const std::int64_t step = sign_extend(function_.constant(next.operands[1]).value_or(0), next.type);
@@ -98,8 +98,7 @@ void Ranges::learn(ValueId condition, bool holds, BlockId from, int depth) {
   if (test.op == (holds ? Op::And : Op::Or)) {
     for (const ValueId part : test.operands) learn(part, holds, from, depth + 1);
   }
-  if (test.op < Op::Eq || test.op > Op::ULe || !is_integer(function_[left].type) || function_[left].type == Repr::I1)
-    return;
+  if (!test.is(kComparison) || !is_integer(function_[left].type) || function_[left].type == Repr::I1) return;
   // Where a comparison fails, its partner holds with the operands swapped.
   static constexpr Op kPartners[] = {Op::Ne, Op::Eq, Op::SLe, Op::SLt, Op::ULe, Op::ULt};
   const Op op = holds ? test.op : kPartners[static_cast<int>(test.op) - static_cast<int>(Op::Eq)];
@@ -115,14 +114,14 @@ Interval Ranges::of(ValueId value) const {
   const Instruction& instruction = function_[value];
   if (!is_integer(instruction.type)) return Interval::whole(instruction.type);
   if (instruction.op != Op::Constant) return intervals_[index_of(value)];
-  const std::int64_t number =
-      instruction.type == Repr::I1 ? instruction.imm : sign_extend(instruction.imm, instruction.type);
+  const std::int64_t number = instruction.type == Repr::I1 ? static_cast<std::int64_t>(instruction.bits())
+                                                           : sign_extend(instruction.bits(), instruction.type);
   return {number, number};
 }
 
 Interval Ranges::at(ValueId value, BlockId block) const {
   Interval interval = of(value);
-  if (function_[value].floats()) return interval;
+  if (function_[value].is(kLiteral)) return interval;
   for (const Condition& condition : conditions_[index_of(value)]) {
     if (interval.is_empty() || !graph_.dominates(condition.from, block)) continue;
     const Interval other = of(condition.other);
@@ -156,9 +155,9 @@ bool Ranges::is_index_below(ValueId index, ValueId extent, BlockId block) const 
 }
 
 Interval Ranges::evaluate(const Instruction& instruction, BlockId block) const {
-  if (instruction.op == Op::Special) return assumptions_.specials[instruction.imm];
+  if (instruction.op == Op::Special) return assumptions_.specials[instruction.special_code()];
   const Interval whole = Interval::whole(instruction.type);
-  if (instruction.operands.empty() || instruction.op > Op::Select) return whole;
+  if (!instruction.is(kComputation)) return whole;
   const std::vector<Interval> operands = operands_at(instruction, block);
   if (std::ranges::any_of(operands, &Interval::is_empty)) return {};
   const Interval result = unwrapped_result(instruction, function_[instruction.operands.front()].type, operands);

@@ -44,14 +44,14 @@ std::vector<bool> written_in(const Function& function, const WrittenParameters& 
 
 bool writes_through(const Instruction& instruction, std::size_t operand, const WrittenParameters& callees) {
   switch (instruction.op) {
-    case Op::Call: return operand < callees[instruction.imm].size() && callees[instruction.imm][operand];
+    case Op::Call: return operand < callees[instruction.callee()].size() && callees[instruction.callee()][operand];
     case Op::Copy: return operand == 0;
     case Op::Bitcast: return true;
     case Op::Jump:
     case Op::Return:
     case Op::Assigned:
     case Op::Print: return false;
-    default: return instruction.op == Op::Library || info_of(instruction.op).effect == Effect::Write;
+    default: return instruction.op == Op::Library || instruction.effect() == Effect::Write;
   }
 }
 

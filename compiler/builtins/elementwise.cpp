@@ -51,8 +51,9 @@ ir::ValueId needs_reverse_order(Context& c, const Vals& inputs, const Array& out
     if (!is_array(each) || out.shape.empty()) continue;
     const Array input(each);
     if (each.parts == out.val().parts || known_apart(c, out.data, input.data)) continue;
-    const Val spoils = call_prelude(c, "overlap.orders_that_spoil",
-                                    {out.val(), broadcast(b, input, out).val(), bool_val(may_overlap(b, out, input))});
+    const Val spoils = call_prelude(
+        c, "overlap.orders_that_spoil",
+        {out.val(), broadcast(b, input, out).val(), gap_between(b, out, input), bool_val(may_overlap(b, out, input))});
     spoils_forward = b.op(Op::Or, {spoils_forward, spoils.parts[0]});
     spoils_backward = b.op(Op::Or, {spoils_backward, spoils.parts[1]});
   }

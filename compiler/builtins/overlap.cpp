@@ -32,16 +32,20 @@ bool known_apart(const Context& c, ValueId x, ValueId y) {
     return function[root].op == Op::Global || std::ranges::count(function.parameters(), root) > 0;
   };
   const auto lies_in = [&](ValueId root, ir::Global::Space space) {
-    return function[root].op == Op::Global && c.unit.program.globals[function[root].imm].space == space;
+    return function[root].op == Op::Global && c.unit.program.globals[function[root].global()].space == space;
   };
   if (lies_in(y, ir::Global::Space::Constant)) return true;
   if (function[x].op == Op::Global && function[y].op == Op::Global) {
     // Every dynamic shared array starts at one address.
-    return function[x].imm != function[y].imm &&
+    return function[x].global() != function[y].global() &&
            !(lies_in(x, ir::Global::Space::DynamicShared) && lies_in(y, ir::Global::Space::DynamicShared));
   }
   if (function[x].op == Op::Local) return x != y && (function[y].op == Op::Local || is_outside(y));
   return function[y].op == Op::Local && is_outside(x);
+}
+
+Val gap_between(ir::Builder& b, const Array& target, const Array& source) {
+  return int64_val(b.op(Op::Distance, {source.data, target.data}));
 }
 
 ValueId may_overlap(ir::Builder& b, const Array& x, const Array& y) {

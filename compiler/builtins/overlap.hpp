@@ -9,5 +9,7 @@ namespace kukri::builtins {
 bool known_apart(const Context& c, ir::ValueId x, ir::ValueId y);
 /// Whether their ranges of addresses meet.
 ir::ValueId may_overlap(ir::Builder& b, const Array& x, const Array& y);
+/// For the prelude: the source's address less the target's. Taking the addresses would count as writing both.
+Val gap_between(ir::Builder& b, const Array& target, const Array& source);
 
 }  // namespace kukri::builtins

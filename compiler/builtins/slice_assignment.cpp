@@ -109,11 +109,25 @@ void copy_one(Context& c, const Target& target, const ValueIds& to, const Array&
   target.put(c, to, source.load(c, source.address(c.b, from)));
 }
 
-/// For one axis with equal strides. It starts from the end toward which the elements move.
+/// For one axis with equal strides: whether going forward would write an element of the source before it is read.
+ValueId overtakes(ir::Builder& b, const Array& target, const Array& source) {
+  const ValueId stride = target.byte_strides(b).front();
+  const ValueId descending = b.op(Op::SLt, {stride, b.i64(0)});
+  const auto ahead = [&](ValueId bytes) { return b.select(descending, b.op(Op::Sub, {b.i64(0), bytes}), bytes); };
+  const ValueId lead = ahead(b.op(Op::Distance, {target.data, source.data}));
+  const ValueId step = ahead(stride);
+  const ValueId length = b.op(Op::Mul, {step, target.shape.front()});
+  const ValueId is_inside = b.op(Op::And, {b.op(Op::SLt, {b.i64(0), lead}), b.op(Op::SLt, {lead, length})});
+  const std::int64_t item = std::max(target.element().item_size(), source.element().item_size());
+  if (b.known(step) == item) return is_inside;
+  // Two columns of one matrix interleave, and share nothing.
+  const ValueId phase = b.op(Op::URem, {b.op(Op::Add, {lead, b.i64(item - 1)}), step});
+  return b.op(Op::And, {is_inside, b.op(Op::ULt, {phase, b.i64(2 * item - 1)})});
+}
+
+/// Goes backward only where it must, so that the lanes of a warp which copy each other's rows share a loop.
 void shift(Context& c, const Target& target, const Array& source) {
   ir::Builder& b = c.b;
-  const ValueId descending = b.op(Op::SLt, {target.byte_strides(b).front(), b.i64(0)});
-  const ValueId from_last = b.op(Op::Xor, {b.op(Op::ULt, {source.data, target.data}), descending});
   const ValueId count = target.shape.front();
   const auto loop = [&](bool backward) {
     c.repeat(count, [&](ValueId step) {
@@ -121,7 +135,17 @@ void shift(Context& c, const Target& target, const Array& source) {
       copy_one(c, target, {position}, source, {position});
     });
   };
-  c.either(from_last, [&] { loop(true); }, [&] { loop(false); });
+  c.either(overtakes(b, target, source), [&] { loop(true); }, [&] { loop(false); });
+}
+
+/// Whether each position is at one address in both.
+ValueId coincide(ir::Builder& b, const Array& x, const Array& y) {
+  const ValueIds x_strides = x.byte_strides(b);
+  const ValueIds y_strides = y.byte_strides(b);
+  ValueId same = equal(b, x.data, y.data);
+  for (std::size_t axis = 0; axis < x_strides.size(); ++axis)
+    same = b.op(Op::And, {same, equal(b, x_strides[axis], y_strides[axis])});
+  return same;
 }
 
 /// Between two views of one shape.
@@ -131,8 +155,10 @@ void copy_all(Context& c, const Target& target, const Array& source) {
     for_each_position(c, target.shape, [&](const ValueIds& at) { copy_one(c, target, at, source, at); });
   };
   const auto at_any_strides = [&] {
-    const auto move = [&] { call_prelude(c, "overlap.move", {target.val(), source.val(), target.combiner(c)}); };
-    c.either(may_overlap(b, target, source), move, in_order);
+    const auto move = [&] {
+      call_prelude(c, "overlap.move", {target.val(), source.val(), gap_between(b, target, source), target.combiner(c)});
+    };
+    c.either(b.op(Op::And, {may_overlap(b, target, source), b.negation(coincide(b, target, source))}), move, in_order);
   };
   const ValueId parallel = target.shape.size() > 1
                                ? b.boolean(false)

@@ -65,8 +65,8 @@ class Search {
 
   bool is_work(ValueId id) const {
     const Instruction& user = function_[id];
-    if (user.op == Op::Call) return program_.functions[user.imm].is_builtin;
-    return user.op == Op::Library || (user.op >= Op::FAdd && user.op <= Op::Fma && !shrinks(id));
+    if (user.op == Op::Call) return program_.functions[user.callee()].is_builtin;
+    return user.op == Op::Library || (user.is(ir::kRounding) && !shrinks(id));
   }
 
   bool leads_to_work(ValueId widened) {

@@ -87,7 +87,7 @@ Val read_name(Checker& c, const ast::Identifier& node) {
   if (!value) value = eval::python_builtin(node.name);
   if (!value) refuse_undefined(c, node.name);
   Val lifted = builtins::lift(c, *value, node.name.str());
-  const auto is_constant = [&](ir::ValueId part) { return c.b.function()[part].floats(); };
+  const auto is_constant = [&](ir::ValueId part) { return c.b.function()[part].is(ir::kLiteral); };
   if (lifted.type.is(TypeKind::Tuple) && std::ranges::all_of(lifted.parts, is_constant))
     c.constant_tuples[key] = lifted;
   return lifted;

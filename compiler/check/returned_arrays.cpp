@@ -122,7 +122,7 @@ void check_returned_arrays(Checker& c, const Val& result) {
   if (function.is_builtin) return;
   Values own;
   ir::for_each_instruction(function, [&](ValueId id, const ir::Instruction& each) {
-    const bool is_given = each.op == Op::Call && c.unit.giving_local_arrays.contains(each.imm);
+    const bool is_given = each.op == Op::Call && c.unit.giving_local_arrays.contains(each.callee());
     if (is_given || each.op == Op::Local) own.insert(id);
     const auto inlined = c.inlined_arrays.find(id);
     if (!is_given && inlined == c.inlined_arrays.end()) return;

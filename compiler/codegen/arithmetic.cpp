@@ -97,7 +97,7 @@ Value* lower_arithmetic(Builder& b, const ir::Instruction& instruction, Operands
   if (const intrinsic::ID id = plain_intrinsic(instruction.op)) return b.CreateIntrinsic(type, id, operands);
   Value* const x = operands.front();
   Value* const y = operands.back();
-  const bool exact = instruction.imm == ir::kNoSignedWrap || instruction.imm == ir::kProvedNoWrap;
+  const bool exact = instruction.never_overflows();
   switch (instruction.op) {
     case Op::Add: return b.CreateAdd(x, y, "", false, exact);
     case Op::Sub: return b.CreateSub(x, y, "", false, exact);

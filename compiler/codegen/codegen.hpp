@@ -5,7 +5,7 @@
 
 #include "compiler/eval/function.hpp"
 #include "compiler/ir/ir.hpp"
-#include "compiler/passes/facts.hpp"
+#include "compiler/passes/pointer_facts.hpp"
 #include "compiler/passes/usage.hpp"
 
 namespace kukri::codegen {

@@ -95,9 +95,9 @@ class Emitter {
 
   Value* value_of(ir::ValueId id) {
     const ir::Instruction& value = source_[id];
-    if (value.op == Op::Global) return machine_.global(b_, value.imm);
+    if (value.op == Op::Global) return machine_.global(b_, value.global());
     if (value.op != Op::Constant) return values_[index_of(id)];
-    return b_.CreateBitOrPointerCast(b_.getIntN(bit_width(value.type), value.imm), type_of(value.type));
+    return b_.CreateBitOrPointerCast(b_.getIntN(bit_width(value.type), value.bits()), type_of(value.type));
   }
 
   void return_with(Operands results, int status) {
@@ -162,14 +162,14 @@ class Emitter {
   Value* lower(const ir::Instruction& instruction, Operands operands) {
     switch (instruction.op) {
       case Op::Call:
-        if (instruction.aux != 0) shared_.functions[instruction.imm]->addFnAttr(kSeldomCalled);
-        return call(instruction.imm, operands);
-      case Op::Check: check(instruction.imm, operands); return nullptr;
-      case Op::Assigned: variables_.assign(b_, instruction.imm, operands); return nullptr;
-      case Op::Result: return b_.CreateExtractValue(operands.front(), instruction.imm);
+        if (instruction.is_seldom_called()) shared_.functions[instruction.callee()]->addFnAttr(kSeldomCalled);
+        return call(instruction.callee(), operands);
+      case Op::Check: check(instruction.site(), operands); return nullptr;
+      case Op::Assigned: variables_.assign(b_, instruction.variable(), operands); return nullptr;
+      case Op::Result: return b_.CreateExtractValue(operands.front(), instruction.position());
       case Op::Library:
-        return machine_.library(b_, shared_.program.strings[instruction.imm], type_of(instruction.type), operands);
-      case Op::Foreign: return call_foreign(b_, *shared_.program.foreign[instruction.imm], operands);
+        return machine_.library(b_, shared_.program.strings[instruction.text()], type_of(instruction.type), operands);
+      case Op::Foreign: return call_foreign(b_, *shared_.program.foreign[instruction.foreign()], operands);
       case Op::Print: machine_.print(b_, operands.front(), spill(b_, operands.drop_front())); return nullptr;
       case Op::Assembly:
       case Op::Special:
@@ -183,20 +183,19 @@ class Emitter {
       }
       case Op::Load:
       case Op::Store:
-        if (Value* const hinted = instruction.imm != 0 ? machine_.lower(b_, instruction, operands) : nullptr)
+        if (Value* const hinted = instruction.has_cache_hint() ? machine_.lower(b_, instruction, operands) : nullptr)
           return hinted;
         break;
       case Op::FDiv:
       case Op::Sqrt:
         if (Value* const approximate =
-                instruction.imm == ir::kApproximate ? machine_.lower(b_, instruction, operands) : nullptr)
+                instruction.is_approximate() ? machine_.lower(b_, instruction, operands) : nullptr)
           return approximate;
         break;
       default: break;
     }
-    const bool is_memory = instruction.op >= Op::Local && instruction.op <= Op::CompareSwap;
-    return is_memory ? lower_memory(b_, instruction, operands, machine_.atomic_scope())
-                     : lower_arithmetic(b_, instruction, operands);
+    if (instruction.is(ir::kComputation)) return lower_arithmetic(b_, instruction, operands);
+    return lower_memory(b_, instruction, operands, machine_.atomic_scope());
   }
 
   void end_block(const ir::Block& block, const ir::Instruction& end, Operands operands) {
@@ -220,7 +219,7 @@ class Emitter {
     } else if (end.op == Op::Return) {
       return_with(operands, 0);
     } else {
-      failures_.push_back({b_.GetInsertBlock(), end.imm, operands});
+      failures_.push_back({b_.GetInsertBlock(), static_cast<std::int64_t>(end.site()), operands});
     }
   }
 

@@ -4,7 +4,8 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/passes/facts.hpp"
+#include "compiler/ir/ir.hpp"
+#include "compiler/passes/pointer_facts.hpp"
 
 namespace kukri::codegen {
 

@@ -58,13 +58,15 @@ Value* atomic(Builder& b, Atomic kind, Value* address, Value* value, llvm::SyncS
 }  // namespace
 
 Value* lower_memory(Builder& b, const ir::Instruction& instruction, Operands operands, llvm::SyncScope::ID scope) {
-  const llvm::Align alignment(std::max(instruction.aux, 1));
+  const llvm::Align alignment(std::max(instruction.alignment(), 1));
   switch (instruction.op) {
-    case Op::Local: return stack_memory(b, instruction.imm, instruction.aux);
+    case Op::Local: return stack_memory(b, instruction.bytes(), instruction.alignment());
     // Not `inbounds`: an empty view may start outside its array.
     case Op::Offset:
-      return b.CreateGEP(llvm::ArrayType::get(b.getInt8Ty(), instruction.imm), operands[0], operands[1], "",
+      return b.CreateGEP(llvm::ArrayType::get(b.getInt8Ty(), instruction.bytes()), operands[0], operands[1], "",
                          llvm::GEPNoWrapFlags::noUnsignedSignedWrap());
+    case Op::Distance:
+      return b.CreateSub(b.CreatePtrToInt(operands[0], b.getInt64Ty()), b.CreatePtrToInt(operands[1], b.getInt64Ty()));
     case Op::Load: {
       const bool is_flag = instruction.type == Repr::I1;
       Value* const value = b.CreateAlignedLoad(llvm_type(b.getContext(), is_flag ? Repr::I8 : instruction.type),
@@ -75,8 +77,8 @@ Value* lower_memory(Builder& b, const ir::Instruction& instruction, Operands ope
       return b.CreateAlignedStore(
           operands[1]->getType()->isIntegerTy(1) ? b.CreateZExt(operands[1], b.getInt8Ty()) : operands[1], operands[0],
           alignment);
-    case Op::Copy: return b.CreateMemMove(operands[0], alignment, operands[1], alignment, instruction.imm);
-    case Op::Atomic: return atomic(b, static_cast<Atomic>(instruction.imm), operands[0], operands[1], scope);
+    case Op::Copy: return b.CreateMemMove(operands[0], alignment, operands[1], alignment, instruction.bytes());
+    case Op::Atomic: return atomic(b, instruction.atomic(), operands[0], operands[1], scope);
     default: return compare_and_swap(b, operands[0], operands[1], operands[2], scope);
   }
 }

@@ -36,17 +36,21 @@ ValueId Builder::emit(Op op, Repr type, ValueIds operands, std::int64_t imm, std
 }
 
 ValueId Builder::op(Op op, ValueIds operands, std::int64_t imm) {
-  const char result = info_of(op).result;
-  const Repr type = result == 'b'   ? Repr::I1
-                    : result == 'p' ? Repr::Ptr
-                    : result == '-' ? Repr::Void
-                                    : type_of(operands.back());
+  switch (info_of(op).result) {
+    case 'b': return emit(op, Repr::I1, std::move(operands), imm);
+    case 'l': return emit(op, Repr::I64, std::move(operands), imm);
+    case 'p': return emit(op, Repr::Ptr, std::move(operands), imm);
+    case '-': return emit(op, Repr::Void, std::move(operands), imm);
+    default: break;
+  }
+  const Repr type = type_of(operands.back());
   return emit(op, type, std::move(operands), imm);
 }
 
 ValueId Builder::resize(ValueId value, Repr type, bool is_signed) {
   if (type_of(value) == type) return value;
-  return emit(type < type_of(value) ? Op::Truncate : is_signed ? Op::SignExtend : Op::ZeroExtend, type, {value});
+  if (type < type_of(value)) return emit(Op::Truncate, type, {value});
+  return emit(is_signed ? Op::SignExtend : Op::ZeroExtend, type, {value});
 }
 
 ValueId Builder::element(ValueId array, std::int64_t item_size, const std::vector<ElementAxis>& axes) {

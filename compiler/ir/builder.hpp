@@ -28,6 +28,10 @@ class Builder {
   ValueId global(std::size_t index);
 
   ValueId emit(Op op, Repr type, ValueIds operands, std::int64_t imm = 0, std::int32_t aux = 0);
+  /// The same operation as `model`, with its fields, on other operands.
+  ValueId emit_like(const Instruction& model, ValueIds operands) {
+    return emit(model.op, model.type, std::move(operands), model.imm, model.aux);
+  }
   /// An operation whose result type follows from its operands.
   ValueId op(Op op, ValueIds operands, std::int64_t imm = 0);
   /// Integer arithmetic that is known not to overflow, such as on the indices and extents of an array.

@@ -45,9 +45,8 @@ Function entry_like(const Function& model) {
 
 bool calls_itself(const Program& program, std::size_t function) {
   bool found = false;
-  for_each_instruction(program.functions[function], [&](ValueId, const Instruction& each) {
-    found = found || (each.op == Op::Call && static_cast<std::size_t>(each.imm) == function);
-  });
+  for_each_instruction(program.functions[function],
+                       [&](ValueId, const Instruction& each) { found = found || each.calls(function); });
   return found;
 }
 

@@ -119,8 +119,7 @@ std::optional<ValueId> fold_identity(const Function& function, const Instruction
 
 std::optional<ValueId> fold(Function& function, const Instruction& instruction) {
   const ValueIds& operands = instruction.operands;
-  if (operands.empty() || info_of(instruction.op).effect != Effect::None || instruction.op >= Op::Library)
-    return std::nullopt;
+  if (!instruction.is(kComputation | kAddress)) return std::nullopt;
   const Bits first = function.constant(operands.front());
   const Bits last = function.constant(operands.back());
   if (first && last && operands.size() <= 2) {

@@ -129,7 +129,7 @@ std::vector<std::size_t> callees_first(const Program& program) {
       return callees;
     }
     for_each_instruction(program.functions[function], [&](ValueId, const Instruction& instruction) {
-      if (instruction.op == Op::Call) callees.push_back(instruction.imm);
+      if (instruction.op == Op::Call) callees.push_back(instruction.callee());
     });
     return callees;
   });
@@ -145,7 +145,7 @@ std::vector<bool> functions_reaching(const Program& program, bool (*matches)(con
     for (const std::size_t function : order) {
       if (reaches[function]) continue;
       for_each_instruction(program.functions[function], [&](ValueId, const Instruction& instruction) {
-        if (matches(instruction) || (instruction.op == Op::Call && reaches[instruction.imm]))
+        if (matches(instruction) || (instruction.op == Op::Call && reaches[instruction.callee()]))
           changed = reaches[function] = true;
       });
     }

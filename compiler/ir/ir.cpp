@@ -4,15 +4,6 @@
 
 namespace kukri::ir {
 
-const OpInfo& info_of(Op op) {
-  static constexpr OpInfo kOps[] = {
-#define KUKRI_OP(enumerator, name, operands, result, effect) {name, operands, result, Effect::effect},
-#include "compiler/ir/ops.def"
-#undef KUKRI_OP
-  };
-  return kOps[static_cast<int>(op)];
-}
-
 ElementAxis element_axis(const Instruction& element, int axis) {
   const bool is_view = ((static_cast<std::uint32_t>(element.aux) >> axis) & 1U) != 0;
   return {element.operands[1 + 2 * axis], element.operands[2 + 2 * axis], !is_view};
@@ -30,17 +21,17 @@ BlockId Function::add_block() {
 
 std::optional<std::uint64_t> Function::constant(ValueId id) const {
   if ((*this)[id].op != Op::Constant) return std::nullopt;
-  return (*this)[id].imm;
+  return (*this)[id].bits();
 }
 
 ValueId Function::base_of(ValueId address) const {
-  while ((*this)[address].moves_pointer()) address = (*this)[address].operands.front();
+  while ((*this)[address].is(kAddress)) address = (*this)[address].operands.front();
   return address;
 }
 
 bool Function::same_value(ValueId a, ValueId b) const {
   const Instruction& first = (*this)[a];
-  return a == b || (first.floats() && first.op == (*this)[b].op && first.imm == (*this)[b].imm);
+  return a == b || (first.is(kLiteral) && first.op == (*this)[b].op && first.imm == (*this)[b].imm);
 }
 
 std::int64_t Program::intern(std::string_view text) {
@@ -50,9 +41,16 @@ std::int64_t Program::intern(std::string_view text) {
 }
 
 bool has_side_effects(const Function& function, const Instruction& instruction) {
-  if (instruction.op != Op::Library) return info_of(instruction.op).effect >= Effect::Write;
+  if (instruction.op != Op::Library) {
+    const Effect effect = instruction.effect();
+    return effect == Effect::Write || effect == Effect::Raise || effect == Effect::End;
+  }
   return std::ranges::any_of(instruction.operands,
                              [&](ValueId operand) { return function[operand].type == Repr::Ptr; });
+}
+
+bool is_pure(const Function& function, const Instruction& instruction) {
+  return instruction.effect() == Effect::None && !has_side_effects(function, instruction);
 }
 
 }  // namespace kukri::ir

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/op.hpp"
 #include "compiler/source/file.hpp"
-#include "runtime/cpu/abi.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/type.hpp"
 
@@ -19,56 +19,6 @@ struct Foreign;
 }
 
 namespace kukri::ir {
-
-enum class Op : std::uint8_t {
-#define KUKRI_OP(enumerator, name, operands, result, effect) enumerator,
-#include "compiler/ir/ops.def"
-#undef KUKRI_OP
-};
-
-enum class Effect : std::uint8_t { None, Allocate, Read, Write, Raise, End };
-
-struct OpInfo {
-  std::string_view name, operands;
-  char result;
-  Effect effect;
-};
-const OpInfo& info_of(Op op);
-
-inline constexpr std::int64_t kNoSignedWrap = 1;  ///< Arithmetic on the indices and extents of an array.
-inline constexpr std::int64_t kProvedNoWrap = 2;  ///< Any other that range analysis has shown not to overflow.
-inline constexpr std::int64_t kApproximate = 1;
-
-/// PTX's cache operators. A Load or Store that has one is a single access, to be neither merged nor widened.
-/// Poll is none of them: it marks a load that a spin loop waits on.
-enum class CacheHint : std::uint8_t { Poll = 1, FetchAgain, Global, All, Streaming, LastUse, WriteBack, Through };
-inline constexpr std::string_view kCacheOperators[] = {"", "", "cv", "cg", "ca", "cs", "lu", "wb", "wt"};
-
-/// The first four are followed by their y and z.
-enum class Special : std::uint8_t { Thread = 0, Block = 3, BlockDim = 6, GridDim = 9, Lane = 12, DynamicSharedBytes };
-inline std::int64_t special_code(Special which, int axis = 0) { return static_cast<int>(which) + axis; }
-
-/// FMax and FMin leave the cell alone if either side is NaN; NanMax and NanMin prefer the number.
-enum class Atomic : std::uint8_t {
-  Add,
-  Sub,
-  And,
-  Or,
-  Xor,
-  Exchange,
-  SMax,
-  SMin,
-  UMax,
-  UMin,
-  Increment,
-  Decrement,
-  FMax,
-  FMin,
-  NanMax,
-  NanMin
-};
-enum class FenceScope : std::uint8_t { Block, Device, System };
-using rt::cpu::Wait;
 
 enum class ValueId : std::uint32_t {};
 enum class BlockId : std::uint32_t {};
@@ -83,23 +33,74 @@ std::size_t index_of(Id id) {
 struct Instruction {
   Op op = Op::Constant;
   Repr type = Repr::Void;
+  /// The operation's second and first fields. Only code that treats all operations alike uses them by these names.
   std::int32_t aux = 0;
   std::int64_t imm = 0;
   ValueIds operands;
   Span span;
 
-  bool floats() const { return op == Op::Constant || op == Op::Global; }
-  /// Whether it is a Load that sees what another thread has stored in the meantime.
-  bool reads_afresh() const { return op == Op::Load && imm != 0 && imm <= static_cast<int>(CacheHint::Global); }
-  bool waits_for(Wait kind) const { return op == Op::Wait && imm == static_cast<int>(kind); }
+  /// Whether its operation has any of these traits.
+  bool is(unsigned traits) const { return has_trait(op, traits); }
+  Effect effect() const { return info_of(op).effect; }
   bool raises() const { return op == Op::Fail || op == Op::Check; }
-  /// Whether it gives an address in the same memory as its first operand.
-  bool moves_pointer() const { return op == Op::Offset || op == Op::Element; }
+
+  // Each of the rest is for the operations that have its field.
+
+  std::uint64_t bits() const { return imm; }  ///< Extended with zeros.
+  /// The size of a Local or a Copy, the step of an Offset, or an Element's item.
+  std::int64_t bytes() const { return imm; }
+  int alignment() const { return aux; }
+  bool never_overflows() const { return imm != 0; }
+  bool is_index_arithmetic() const { return imm == kNoSignedWrap; }
+  bool is_approximate() const { return imm == kApproximate; }
+  CacheHint cache_hint() const { return static_cast<CacheHint>(imm); }
+  Atomic atomic() const { return static_cast<Atomic>(imm); }
+  FenceScope fence_scope() const { return static_cast<FenceScope>(imm); }
+  Wait wait() const { return static_cast<Wait>(imm); }
+  rt::cpu::Slot slot() const { return {imm, aux}; }
+  bool is_seldom_called() const { return aux != 0; }
+  std::size_t position() const { return imm; }  ///< Among the results.
+
+  std::int64_t special_code() const { return imm; }
+  Special special() const { return static_cast<Special>(imm - axis()); }
+  int axis() const { return imm < ir::special_code(Special::Lane) ? static_cast<int>(imm % 3) : 0; }
+  std::int32_t bound() const { return aux; }  ///< The most that a Special can be, or 0.
+
+  std::size_t global() const { return imm; }       ///< In Program::globals.
+  std::size_t callee() const { return imm; }       ///< In Program::functions.
+  std::size_t site() const { return imm; }         ///< In Program::failure_sites.
+  std::size_t foreign() const { return imm; }      ///< In Program::foreign.
+  std::size_t text() const { return imm; }         ///< In Program::strings.
+  std::size_t constraints() const { return aux; }  ///< Likewise.
+  std::size_t variable() const { return imm; }     ///< In Function::variables.
+
+  void set_cache_hint(CacheHint hint) { imm = static_cast<int>(hint); }
+  void set_never_overflows() { imm = imm != 0 ? imm : kProvedNoWrap; }
+  void set_bound(std::int32_t bound) { aux = bound; }
+  void set_site(std::size_t site) { imm = static_cast<std::int64_t>(site); }
+  void set_seldom_called() { aux = 1; }
+  void set_slot(rt::cpu::Slot slot) {
+    imm = slot.offset;
+    aux = static_cast<std::int32_t>(slot.size);
+  }
+
+  // These may be asked of any instruction.
+
+  bool asks(Special which) const { return op == Op::Special && special() == which; }
+  bool asks(Special which, int along) const { return asks(which) && axis() == along; }
+  bool calls(std::size_t function) const { return op == Op::Call && callee() == function; }
+  bool waits_for(Wait kind) const { return op == Op::Wait && wait() == kind; }
+  bool has_cache_hint() const { return (op == Op::Load || op == Op::Store) && cache_hint() != CacheHint::None; }
+  /// Whether it is a Load that sees what another thread has stored in the meantime.
+  bool reads_afresh() const {
+    const CacheHint hint = op == Op::Load ? cache_hint() : CacheHint::None;
+    return hint == CacheHint::Poll || hint == CacheHint::FetchAgain || hint == CacheHint::Global;
+  }
 };
 
-/// An Element's operands are the array's address, and then a position and a measure for each axis. Its imm is the size
-/// of an item, if the axes are contiguous and the outermost comes first, or else kStrided. Its aux has a bit for each
-/// axis that is not picked.
+/// An Element's operands are the array's address, and then a position and a measure for each axis. Its bytes are
+/// the size of an item, if the axes are contiguous and the outermost comes first, or else kStrided. Field::ViewAxes has
+/// a bit for each axis that is not picked.
 struct ElementAxis {
   ValueId position{};
   ValueId measure{};      ///< The extent of a contiguous axis, though 0 for the outermost; or the stride in bytes.
@@ -189,6 +190,10 @@ struct Program {
 /// Whether an instruction must stay although nothing uses its value.
 bool has_side_effects(const Function& function, const Instruction& instruction);
 
+/// Whether it only gives a value, so that it may be moved, repeated or dropped.
+bool is_pure(const Function& function, const Instruction& instruction);
+
+/// The text that ir/read.hpp reads.
 std::string print(const Program& program);
 
 /// Throws an internal Error, naming `stage`, if the program is malformed.

@@ -19,8 +19,8 @@ class Verifier {
       for (const ValueId value : block.body) {
         current_ = value;
         const Instruction& instruction = function_[value];
-        require(!instruction.floats() && instruction.op != Op::Parameter, "it belongs in no block's body");
-        require((info_of(instruction.op).effect == Effect::End) == (value == block.body.back()),
+        require(!instruction.is(kLiteral) && instruction.op != Op::Parameter, "it belongs in no block's body");
+        require((instruction.effect() == Effect::End) == (value == block.body.back()),
                 "a block must end at its one terminator");
         for (const ValueId operand : instruction.operands) check_use(operand, id);
         check_letters(instruction);
@@ -45,7 +45,7 @@ class Verifier {
   void check_use(ValueId operand, BlockId block) const {
     require(index_of(operand) < function_.values.size(), "an operand does not exist");
     const std::optional<BlockId> home = homes_[index_of(operand)];
-    require(function_[operand].floats() || (home && graph_.dominates(*home, block)),
+    require(function_[operand].is(kLiteral) || (home && graph_.dominates(*home, block)),
             "an operand's definition does not dominate its use");
   }
 
@@ -101,12 +101,11 @@ class Verifier {
         return require(block.targets.empty() && given() == function_.results,
                        "it does not give the function's results");
       case Op::Fail:
-        return require(block.targets.empty() && instruction.imm < std::ssize(program_.failure_sites) &&
+        return require(block.targets.empty() && instruction.site() < program_.failure_sites.size() &&
                            given() == std::vector(given().size(), Repr::I64),
                        "it is malformed");
       case Op::Check:
-        return require(instruction.imm < std::ssize(program_.failure_sites) && starts_with(Repr::I1),
-                       "it is malformed");
+        return require(instruction.site() < program_.failure_sites.size() && starts_with(Repr::I1), "it is malformed");
       case Op::Element: return require(starts_with(Repr::Ptr) && given().size() % 2 == 1, "it is malformed");
       case Op::Jump:
         return require(
@@ -119,15 +118,15 @@ class Verifier {
         return require(block.targets.size() == block.cases.size() + 1 && std::ranges::all_of(block.targets, bare),
                        "its targets do not fit its cases");
       case Op::Call: {
-        const Function& callee = program_.functions.at(instruction.imm);
+        const Function& callee = program_.functions.at(instruction.callee());
         return require(given() == types_of(callee, callee.parameters()), "it does not fit its callee");
       }
       case Op::Result: {
         const Instruction& call = function_[instruction.operands.front()];
         if (call.op == Op::Assembly) return;
         require(call.op == Op::Call, "its operand is no call");
-        const std::vector<Repr>& results = program_.functions.at(call.imm).results;
-        return require(instruction.imm < std::ssize(results) && results[instruction.imm] == instruction.type,
+        const std::vector<Repr>& results = program_.functions.at(call.callee()).results;
+        return require(instruction.position() < results.size() && results[instruction.position()] == instruction.type,
                        "its callee has no such result");
       }
       default: return;

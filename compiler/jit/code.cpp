@@ -59,8 +59,8 @@ std::string cubin_of(const std::string& ptx, const rt::DeviceInfo& device) {
   }
 }
 
-void add_gpu_code(rt::KernelImage& image, codegen::Entry entry, const rt::DeviceInfo& device,
-                  const Linking* linking, const CacheSettings& cache, CacheCounts& counts) {
+void add_gpu_code(rt::KernelImage& image, codegen::Entry entry, const rt::DeviceInfo& device, const Linking* linking,
+                  const CacheSettings& cache, CacheCounts& counts) {
   entry.takes_ticket = true;
   const std::string architecture = codegen::architecture_for(device.architecture);
   image.entry = entry.symbol;

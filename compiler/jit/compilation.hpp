@@ -3,7 +3,7 @@
 
 #include "compiler/check/check.hpp"
 #include "compiler/codegen/codegen.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/passes/pipeline.hpp"
 #include "runtime/device.hpp"
 
 namespace kukri::jit {

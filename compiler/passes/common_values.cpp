@@ -32,11 +32,10 @@ void share_common_values(Function& function) {
   for (const BlockId block : graph.order()) {
     std::erase_if(function[block].body, [&](ValueId id) {
       for (const ValueId operand : function[id].operands) {
-        if (function[operand].floats()) share(operand, BlockId{});
+        if (function[operand].is(kLiteral)) share(operand, BlockId{});
       }
       replacements.apply_to(function[id]);
-      const bool is_pure = info_of(function[id].op).effect == Effect::None && !has_side_effects(function, function[id]);
-      return (is_pure || function[id].op == Op::Check) && share(id, block);
+      return (is_pure(function, function[id]) || function[id].op == Op::Check) && share(id, block);
     });
   }
 }

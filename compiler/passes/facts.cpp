@@ -24,7 +24,7 @@ bool reaches_elsewhere(const Program& program) {
 /// Whether it may be watching memory that something outside the launch writes, or does what kukri cannot see into.
 bool watches_memory(const Instruction& instruction) {
   switch (instruction.op) {
-    case Op::Load: return instruction.imm != 0;
+    case Op::Load: return instruction.has_cache_hint();
     case Op::Wait: return instruction.waits_for(Wait::Yield);
     case Op::Store:
     case Op::Copy:
@@ -32,13 +32,11 @@ bool watches_memory(const Instruction& instruction) {
     case Op::CompareSwap:
     case Op::Print:
     case Op::Call: return false;
-    default: return info_of(instruction.op).effect == Effect::Write;
+    default: return instruction.effect() == Effect::Write;
   }
 }
 
-bool shares_writes(const Instruction& each) {
-  return each.op == Op::Wait || each.op == Op::Atomic || each.op == Op::CompareSwap;
-}
+bool shares_writes(const Instruction& each) { return each.op == Op::Wait || each.is(kAtomic); }
 
 void assume_shape(Assumptions& assumptions, Special index, Special extent, const rt::Extents& extents) {
   for (int axis = 0; axis < 3; ++axis) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/analysis/ranges.hpp"
+#include "compiler/passes/pointer_facts.hpp"
 #include "runtime/facts.hpp"
 
 namespace kukri::passes {
@@ -10,12 +11,6 @@ using analysis::Assumptions;
 
 /// For the entry.
 Assumptions assumptions_from(const ir::Program& program, std::span<const Type> signature, const rt::Facts& facts);
-
-struct PointerFacts {
-  bool unaliased = false;  ///< Nothing that the kernel reaches through it is written through another.
-  bool read_only = false;
-  bool aligned = false;  ///< To 16 bytes.
-};
 
 /// One for each of the entry's parameters.
 std::vector<PointerFacts> pointer_facts(const ir::Program& program, std::span<const Type> signature,

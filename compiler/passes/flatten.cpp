@@ -12,7 +12,7 @@ using namespace ir;
 namespace {
 
 ValueId address_of(Builder& b, const Instruction& element) {
-  const bool is_strided = element.imm == kStrided;
+  const bool is_strided = element.bytes() == kStrided;
   ValueId total = b.i64(0);
   for (int axis = 0; axis < element_rank(element); ++axis) {
     const ElementAxis each = element_axis(element, axis);
@@ -22,7 +22,7 @@ ValueId address_of(Builder& b, const Instruction& element) {
       total = b.exact(Op::Add, b.exact(Op::Mul, total, each.measure), each.position);
     }
   }
-  return b.offset(element.operands.front(), total, is_strided ? 1 : element.imm);
+  return b.offset(element.operands.front(), total, is_strided ? 1 : element.bytes());
 }
 
 }  // namespace

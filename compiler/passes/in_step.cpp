@@ -20,10 +20,44 @@ namespace {
 
 bool is_gpu(Stepping stepping) { return stepping == Stepping::Gpu || stepping == Stepping::GeneralGpu; }
 
+bool needs_step(const analysis::Meetings& meetings, const Access& a, const Access& b, Stepping stepping) {
+  if (stepping == Stepping::Sanitizer && !a.is_atomic && !b.is_atomic) return false;
+  const bool is_spared = stepping == Stepping::GeneralGpu && !meetings.may_share_array(a, b);
+  return !is_spared && meetings.may_meet(a, b);
+}
+
+/// A Copy both loads and stores. Where one lane may store what another loads, it goes through a local buffer, so that a
+/// Step can stand between the two. Returns whether any did.
+bool split_copies(Function& function, const analysis::Meetings& meetings, Stepping stepping) {
+  const std::vector<Access>& accesses = meetings.accesses();
+  std::vector<Access> copies;
+  for (std::size_t i = 1; i < accesses.size(); ++i) {
+    const Access& from = accesses[i];
+    const Access& to = accesses[i - 1];
+    if (function[from.instruction].op == Op::Copy && from.instruction == to.instruction &&
+        needs_step(meetings, from, to, stepping))
+      copies.push_back(from);
+  }
+  Builder b(function);
+  for (const Access& each : copies) {
+    const Instruction copy = function[each.instruction];
+    ValueIds& body = function[each.block].body;
+    const ValueIds rest(std::ranges::find(body, each.instruction), body.end());
+    body.resize(body.size() - rest.size());
+    b.move_to(each.block);
+    b.span = copy.span;
+    const ValueId buffer = b.local(copy.bytes(), copy.alignment());
+    b.emit_like(copy, {buffer, each.pointer});
+    function[each.instruction].operands.back() = buffer;
+    std::ranges::copy(rest, std::back_inserter(body));
+  }
+  return !copies.empty();
+}
+
 /// Whether every lane of the warp stops there until the others have come.
 bool gathers_warp(const Function& function, const Instruction& each) {
   if (each.waits_for(Wait::Warp)) return function.constant(each.operands.front()) == 0xFFFFFFFFU;
-  return each.op == Op::Wait && each.imm >= static_cast<int>(Wait::Barrier) && each.imm <= static_cast<int>(Wait::Grid);
+  return each.op == Op::Wait && (rt::cpu::is_barrier(each.wait()) || each.wait() == Wait::Grid);
 }
 
 class Stepper {
@@ -87,20 +121,14 @@ class Stepper {
     }
     for (const ValueId id : body) {
       const auto follows_any = [&](std::size_t later) {
-        return std::ranges::any_of(unordered, [&](std::size_t earlier) { return needs_step(earlier, later); });
+        return std::ranges::any_of(unordered, [&](std::size_t earlier) {
+          return needs_step(meetings_, accesses_[earlier], accesses_[later], stepping_);
+        });
       };
       if (std::ranges::any_of(made_by(id), follows_any)) stepped_.insert(id);
       if (stepped_.contains(id) || gathers_warp(function_, function_[id])) unordered.clear();
       std::ranges::copy(made_by(id), std::back_inserter(unordered));
     }
-  }
-
-  bool needs_step(std::size_t earlier, std::size_t later) const {
-    const Access& a = accesses_[earlier];
-    const Access& b = accesses_[later];
-    if (stepping_ == Stepping::Sanitizer && !a.is_atomic && !b.is_atomic) return false;
-    const bool is_spared = stepping_ == Stepping::GeneralGpu && !meetings_.may_share_array(a, b);
-    return !is_spared && meetings_.may_meet(a, b);
   }
 
   /// The CPU runs first the lanes that are furthest back in the code. So that none overtakes the others by starting a
@@ -165,8 +193,9 @@ class Stepper {
 bool keep_warps_in_step(const Program& program, Function& function, const Assumptions& assumptions,
                         analysis::Threads threads, Stepping stepping) {
   threads.ignores_twins = is_gpu(stepping);
-  const analysis::Meetings meetings(program, function, assumptions, threads);
-  if (meetings.accesses().empty() || !Stepper(function, meetings, stepping).run()) return false;
+  std::optional<analysis::Meetings> meetings(std::in_place, program, function, assumptions, threads);
+  if (split_copies(function, *meetings, stepping)) meetings.emplace(program, function, assumptions, threads);
+  if (meetings->accesses().empty() || !Stepper(function, *meetings, stepping).run()) return false;
   if (is_gpu(stepping)) give_steps_masks(function, threads.is_kernel);
   return true;
 }

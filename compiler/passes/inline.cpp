@@ -40,9 +40,9 @@ std::vector<bool> find_sharing(const Program& program, const std::vector<std::si
         if (function[each.operands[i]].type != Repr::Ptr) continue;
         const ValueId base = function.base_of(each.operands[i]);
         if (function[base].op == Op::Local || (parameters.contains(base) && !outer[index].contains(base))) continue;
-        if (each.op == Op::Call) outer[each.imm].insert(program.functions[each.imm].parameters()[i]);
+        if (each.op == Op::Call) outer[each.callee()].insert(program.functions[each.callee()].parameters()[i]);
         const bool is_shared = function[base].op == Op::Global &&
-                               program.globals[function[base].imm].space <= Global::Space::DynamicShared;
+                               program.globals[function[base].global()].space <= Global::Space::DynamicShared;
         const bool writes = analysis::writes_through(each, i, written);
         if (is_shared || writes) shares[index] = true;
       }
@@ -50,7 +50,7 @@ std::vector<bool> find_sharing(const Program& program, const std::vector<std::si
   }
   for (const std::size_t index : order) {
     for_each_instruction(program.functions[index], [&](ValueId, const Instruction& each) {
-      if (each.op == Op::Call && shares[each.imm]) shares[index] = true;
+      if (each.op == Op::Call && shares[each.callee()]) shares[index] = true;
     });
   }
   return shares;
@@ -67,7 +67,7 @@ std::vector<bool> choose(const Program& program) {
   std::vector<int> calls(program.functions.size());
   for (const std::size_t index : order) {
     for_each_instruction(program.functions[index], [&](ValueId, const Instruction& instruction) {
-      if (instruction.op == Op::Call) ++calls[instruction.imm];
+      if (instruction.op == Op::Call) ++calls[instruction.callee()];
     });
   }
   std::vector<bool> chosen(program.functions.size());
@@ -76,7 +76,7 @@ std::vector<bool> choose(const Program& program) {
   for (const std::size_t index : order) {
     const Function& function = program.functions[index];
     for_each_instruction(function, [&](ValueId, const Instruction& instruction) {
-      sizes[index] += instruction.op == Op::Call && chosen[instruction.imm] ? sizes[instruction.imm] : 1;
+      sizes[index] += instruction.op == Op::Call && chosen[instruction.callee()] ? sizes[instruction.callee()] : 1;
     });
     if (apart + sizes[index] > limits::kInlinedInstructions) {
       Diagnostic(Code::Limit, function.span, "with its calls inlined, '{}' is past the limit of {} instructions",
@@ -104,7 +104,7 @@ class Inliner {
       // From the end, so that each split moves only what lies between two calls.
       for (std::size_t at = function_.blocks[block].body.size(); at-- > 0;) {
         const Instruction& instruction = function_[function_.blocks[block].body[at]];
-        if (instruction.op == Op::Call && chosen_[instruction.imm]) expand(static_cast<BlockId>(block), at);
+        if (instruction.op == Op::Call && chosen_[instruction.callee()]) expand(static_cast<BlockId>(block), at);
       }
     }
     Replacements replacements;
@@ -112,7 +112,8 @@ class Inliner {
       std::erase_if(block.body, [&](ValueId id) {
         const auto call =
             function_[id].op == Op::Result ? continuations_.find(function_[id].operands.front()) : continuations_.end();
-        if (call != continuations_.end()) replacements.add(id, function_[call->second].parameters[function_[id].imm]);
+        if (call != continuations_.end())
+          replacements.add(id, function_[call->second].parameters[function_[id].position()]);
         return call != continuations_.end();
       });
     }
@@ -124,7 +125,7 @@ class Inliner {
   void expand(BlockId block, std::size_t position) {
     const ValueId id = function_[block].body[position];
     const Instruction call = function_[id];
-    const Function& callee = program_.functions[call.imm];
+    const Function& callee = program_.functions[call.callee()];
     Builder b(function_);
     b.span = call.span;
     const BlockId after = continuations_[id] = split_block(function_, block, position + 1);

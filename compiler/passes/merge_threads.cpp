@@ -19,19 +19,16 @@ constexpr std::int64_t kFewestThreadsInBlock = 64;
 constexpr std::int64_t kFewestThreads = 1 << 18;
 constexpr std::size_t kMostInstructions = 200;
 
-bool is_thread_x(const Instruction& each) {
-  return each.op == Op::Special && each.imm == special_code(Special::Thread);
-}
+bool is_thread_x(const Instruction& each) { return each.asks(Special::Thread, 0); }
 
 /// Whether its threads only compute, load, store and raise, so that nothing can tell how they are grouped.
 bool threads_are_alone(const Function& function) {
   bool alone = true;
   for_each_instruction(function, [&](ValueId, const Instruction& each) {
-    const bool plain = each.op == Op::Load || each.op == Op::Store
-                           ? each.imm == 0
-                           : info_of(each.op).effect == Effect::End || each.op == Op::Check;
-    alone = alone && (plain || (info_of(each.op).effect == Effect::None && !has_side_effects(function, each)));
-    alone = alone && !(each.op == Op::Special && each.imm >= special_code(Special::Lane));
+    const bool is_plain_access = (each.op == Op::Load || each.op == Op::Store) && !each.has_cache_hint();
+    const bool is_control = each.effect() == Effect::End || each.op == Op::Check;
+    const bool sees_grouping = each.asks(Special::Lane) || each.asks(Special::DynamicSharedBytes);
+    alone = alone && (is_plain_access || is_control || is_pure(function, each)) && !sees_grouping;
   });
   return alone;
 }
@@ -63,8 +60,8 @@ std::optional<std::int64_t> slope_of(const Function& function, const Instruction
   }
   if (flat) return 0;
   if (each.op == Op::SignExtend && function[each.operands[0]].type == Repr::I32) return slope(0);
-  if (each.op == Op::Offset) return *slope(0) + *slope(1) * each.imm;
-  if (each.op < Op::Add || each.op > Op::Mul || each.imm == 0) return std::nullopt;
+  if (each.op == Op::Offset) return *slope(0) + *slope(1) * each.bytes();
+  if (!each.is(kPolynomial) || !each.never_overflows()) return std::nullopt;
   if (each.op != Op::Mul) return each.op == Op::Add ? *slope(0) + *slope(1) : *slope(0) - *slope(1);
   const std::size_t varying = slope(0) != 0 ? 0 : 1;
   const std::optional<std::uint64_t> factor = function.constant(each.operands[1 - varying]);
@@ -117,8 +114,8 @@ void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes
     for (std::int64_t which = 0; which < count; ++which) {
       ValueIds operands;
       for (const ValueId operand : each.operands)
-        operands.push_back(function[operand].floats() ? b.function().add(function[operand])
-                                                      : copies[which].at(operand));
+        operands.push_back(function[operand].is(kLiteral) ? b.function().add(function[operand])
+                                                          : copies[which].at(operand));
       if (is_thread_x(each)) {
         copies[which][id] = thread_x(b, count, b.i32(which));
       } else if (each.op == Op::Check) {
@@ -126,7 +123,7 @@ void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes
       } else if (which > 0 && each.type == Repr::Ptr && slope) {
         copies[which][id] = b.offset(copies[0].at(id), b.i64(which * *slope));
       } else {
-        copies[which][id] = b.emit(each.op, each.type, std::move(operands), each.imm, each.aux);
+        copies[which][id] = b.emit_like(each, std::move(operands));
       }
     }
     if (each.op != Op::Check) continue;

@@ -3,47 +3,9 @@
 
 #include "compiler/analysis/meetings.hpp"
 #include "compiler/passes/facts.hpp"
+#include "compiler/passes/pipeline.hpp"
 
 namespace kukri::passes {
-
-/// Takes a checked program to the form that code is generated from, verifying it after each pass.
-void run_pipeline(ir::Program& program);
-/// Takes out what only a debugger needs, and inlines what that had kept apart.
-void drop_debugging(ir::Program& program);
-
-/// Who runs a warp, which decides the accesses that need a Wait::Step between them.
-enum class Stepping : std::uint8_t {
-  None,  ///< Its lanes are known to keep apart.
-  Gpu,
-  /// With no facts, any two arguments may overlap. A GPU's compilers keep the order of their accesses for that reason,
-  /// and a Step between all of them would be dear.
-  GeneralGpu,
-  Cpu,
-  Sanitizer,  ///< On the CPU. It reports lanes that meet, unless one of them makes an atomic operation.
-};
-
-/// What code is being made for.
-struct Variant {
-  Target target;
-  std::span<const Type> signature;
-  const rt::Facts& facts;
-  bool is_kernel;
-  bool may_regroup;  ///< Its threads may be run in other groups than the launch's.
-  Stepping stepping;
-};
-/// What the code generator may assume, and how the variant's threads differ from a launch's. See rt::KernelImage.
-struct Optimized {
-  std::vector<PointerFacts> pointers;
-  int merged_threads = 1;
-  int row_axis = -1;
-  rt::Extents tiled_block = {};
-};
-/// Then makes it faster, for launches that have the variant's facts.
-Optimized optimize(ir::Program& program, const Variant& variant);
-/// Or does only what it takes to make it right.
-void lower_plainly(ir::Program& program, const Variant& variant);
-/// What a kernel for the CPU goes through after that.
-void prepare_for_cpu(ir::Program& program, bool sanitize, std::span<const PointerFacts> pointers);
 
 /// Folds constants and branches on them, and drops unreachable blocks and unused values.
 void simplify(ir::Function& function);

@@ -57,13 +57,12 @@ class Idioms {
   /// A store that goes past the first cache, or that of an integer straight after a fence: a flag, or a lock's release.
   bool signals(BlockId block, std::size_t at) const {
     const Instruction& store = function_[function_[block].body[at]];
-    if (store.imm == static_cast<int>(CacheHint::Global) || store.imm == static_cast<int>(CacheHint::Through))
-      return true;
+    if (store.cache_hint() == CacheHint::Global || store.cache_hint() == CacheHint::Through) return true;
     if (!is_integer(function_[store.operands[1]].type)) return false;
     while (true) {
       while (at-- > 0) {
         const Instruction& before = function_[function_[block].body[at]];
-        const Effect effect = info_of(before.op).effect;
+        const Effect effect = before.effect();
         if (before.op != Op::Wait && (effect == Effect::Read || effect == Effect::Write)) return before.op == Op::Fence;
       }
       if (graph_.predecessors(block).size() != 1 || block == BlockId{}) return false;
@@ -112,7 +111,7 @@ class Instrumenter {
         b_.span = instruction.span;
         announce(block, at);
         b_.function()[block].body.push_back(body[at]);
-        if (instruction.op == Op::Local && is_watched(body[at])) hook("local", {body[at], b_.i64(instruction.imm)});
+        if (instruction.op == Op::Local && is_watched(body[at])) hook("local", {body[at], b_.i64(instruction.bytes())});
       }
     }
   }
@@ -121,7 +120,7 @@ class Instrumenter {
   bool is_watched(ValueId address) const {
     const ValueId base = original_.base_of(address);
     if (original_[base].op != Op::Global) return !unwatched_.contains(base);
-    const Global::Space space = program_.globals[original_[base].imm].space;
+    const Global::Space space = program_.globals[original_[base].global()].space;
     return space == Global::Space::Shared || space == Global::Space::DynamicShared;
   }
 
@@ -163,13 +162,13 @@ class Instrumenter {
     } else if (each.op == Op::Copy) {
       const ValueId target = site("a write");
       site("a read");
-      hook("copy", {operands[0], b_.i64(each.imm), target, operands[1]});
+      hook("copy", {operands[0], b_.i64(each.bytes()), target, operands[1]});
     } else if (is_atomic(each)) {
-      const bool replaces = each.op == Op::Atomic && each.imm == static_cast<int>(Atomic::Exchange);
+      const bool replaces = each.op == Op::Atomic && each.atomic() == Atomic::Exchange;
       const Access kind = uses_[index_of(id)] > 0 ? Access::Observe : replaces ? Access::Signal : Access::Update;
       access(operands[0], each.type, kind, "an atomic operation");
     } else if (each.op == Op::Fence) {
-      hook("fence", {b_.constant(Repr::Ptr, 0), b_.i64(each.imm != static_cast<int>(FenceScope::Block) ? 1 : 0)});
+      hook("fence", {b_.constant(Repr::Ptr, 0), b_.i64(each.fence_scope() != FenceScope::Block ? 1 : 0)});
     }
   }
 
@@ -189,10 +188,10 @@ void place_failures(Program& program) {
     if (program.functions[index].is_builtin) continue;
     for_each_instruction(program.functions[index], [&](ValueId, Instruction& each) {
       if (!each.raises()) return;
-      rt::FailureSite site = sites[each.imm];
+      rt::FailureSite site = sites[each.site()];
       if (site.line == each.span.line() && site.file == each.span.file->path()) return;
       sites.push_back({std::move(site.exception), std::move(site.message), each.span.file->path(), each.span.line()});
-      each.imm = std::ssize(sites) - 1;
+      each.set_site(sites.size() - 1);
     });
   }
 }

@@ -2,7 +2,8 @@
 // builtins/checks.hpp.
 #pragma once
 
-#include "compiler/passes/facts.hpp"
+#include "compiler/ir/ir.hpp"
+#include "compiler/passes/pointer_facts.hpp"
 
 namespace kukri::passes {
 

@@ -14,9 +14,9 @@ namespace {
 double cost_of(const Function& function, const Instruction& each) {
   if (each.op == Op::Check) return 1;
   const bool wide = !each.operands.empty() && function[each.operands.back()].type == Repr::I64;
-  if (each.op >= Op::FloorDiv && each.op <= Op::URem) return wide ? 40 : 15;
+  if (each.is(kDivision)) return wide ? 40 : 15;
   if (each.op == Op::Library || each.op == Op::FDiv || each.op == Op::Sqrt) return 15;
-  if (each.op >= Op::Truncate && each.op <= Op::ZeroExtend) return 0;
+  if (each.is(kResize)) return 0;
   return !wide || each.op == Op::Offset ? 1 : each.op == Op::WrapIndex || each.op == Op::Mul ? 4 : 2;
 }
 
@@ -76,7 +76,7 @@ void add_short_path(Program& program, Function short_path, const rt::WordLayout&
   for (const auto& [block, callee] : {std::pair(holds, program.functions.size()), std::pair(fails, program.entry)}) {
     b.move_to(block);
     const ValueId call = b.emit(Op::Call, Repr::Void, chooser.parameters(), static_cast<std::int64_t>(callee));
-    chooser[call].aux = block == fails ? 1 : 0;  // Seldom made.
+    if (block == fails) chooser[call].set_seldom_called();
     b.end(Op::Return, {});
   }
   program.functions.push_back(std::move(short_path));

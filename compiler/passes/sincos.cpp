@@ -21,7 +21,7 @@ void pair_in_block(Program& program, Builder& b, Replacements& replacements) {
   std::map<ValueId, Pair> by_angle;
   for (const ValueId id : function[b.block()].body) {
     const std::string_view name =
-        function[id].op == Op::Library ? std::string_view(program.strings[function[id].imm]) : "";
+        function[id].op == Op::Library ? std::string_view(program.strings[function[id].text()]) : "";
     if (name == "sin" || name == "sinf") by_angle[function[id].operands.front()].sine = id;
     if (name == "cos" || name == "cosf") by_angle[function[id].operands.front()].cosine = id;
   }

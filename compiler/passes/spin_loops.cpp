@@ -1,4 +1,5 @@
-// A loop may be waiting for another thread if it fences or sleeps, or branches on what one of its atomics saw.
+// A loop may be waiting for another thread if it sleeps, branches on what one of its atomics saw, or fences and
+// branches on anything that it has read.
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -16,15 +17,23 @@ using namespace ir;
 namespace {
 
 bool pauses(const Instruction& instruction) { return instruction.op == Op::Fence || instruction.op == Op::Sleep; }
-bool observes(const Instruction& instruction) {
-  return instruction.op == Op::Atomic || instruction.op == Op::CompareSwap || instruction.reads_afresh();
-}
+bool observes(const Instruction& instruction) { return instruction.is(kAtomic) || instruction.reads_afresh(); }
 
 struct Callees {
   std::vector<bool> pausing, observing;
 };
 
 bool may_spin(const Function& function, const std::vector<BlockId>& loop, const Callees& callees) {
+  const bool is_paused = std::ranges::any_of(loop, [&](BlockId block) {
+    return std::ranges::any_of(function[block].body, [&](ValueId id) {
+      return pauses(function[id]) || (function[id].op == Op::Call && callees.pausing[function[id].callee()]);
+    });
+  });
+  const auto looks = [&](const Instruction& each) {
+    const Effect effect = each.effect();
+    if (is_paused) return effect == Effect::Read || effect == Effect::Write;
+    return observes(each) || (each.op == Op::Call && callees.observing[each.callee()]);
+  };
   std::unordered_set<ValueId> seen;
   const auto is_seen = [&](ValueId value) { return seen.contains(value); };
   for (std::size_t before = SIZE_MAX; before != seen.size();) {
@@ -32,15 +41,13 @@ bool may_spin(const Function& function, const std::vector<BlockId>& loop, const 
     for (const BlockId block : loop) {
       for (const ValueId id : function[block].body) {
         const Instruction& instruction = function[id];
-        const bool calls = instruction.op == Op::Call;
-        if (pauses(instruction) || (calls && callees.pausing[instruction.imm])) return true;
+        if (instruction.op == Op::Sleep) return true;
         if (instruction.op == Op::Jump) {
           const ValueIds& parameters = function[function[block].targets.front()].parameters;
           for (std::size_t i = 0; i < parameters.size(); ++i) {
             if (is_seen(instruction.operands[i])) seen.insert(parameters[i]);
           }
-        } else if (observes(instruction) || (calls && callees.observing[instruction.imm]) ||
-                   std::ranges::any_of(instruction.operands, is_seen)) {
+        } else if (looks(instruction) || std::ranges::any_of(instruction.operands, is_seen)) {
           if (instruction.op == Op::Branch || instruction.op == Op::Switch) return true;
           seen.insert(id);
         }
@@ -104,8 +111,7 @@ bool holds_any(const Function& function, const analysis::Loop& loop, Predicate m
 /// Whether anything that the loop does may change what it tests.
 bool may_end_itself(const Function& function, const analysis::Loop& loop, const Tests& tests) {
   return holds_any(function, loop, [&](const Instruction& each) {
-    if (each.op != Op::Store)
-      return info_of(each.op).effect == Effect::Write && each.op != Op::Assigned && each.op != Op::Print;
+    if (each.op != Op::Store) return each.effect() == Effect::Write && each.op != Op::Assigned && each.op != Op::Print;
     const ValueId written = function.base_of(each.operands.front());
     return function[written].op == Op::Local || std::ranges::any_of(tests.loads, [&](ValueId load) {
              return function.same_value(function.base_of(function[load].operands.front()), written);
@@ -126,7 +132,7 @@ void mark_polls_in(Function& function) {
     const bool sleeps = holds_any(function, loop, [](const Instruction& each) { return each.op == Op::Sleep; });
     for (const ValueId load : tests.loads) {
       if (only_waits || sleeps || (yields && function[load].reads_afresh()))
-        function[load].imm = static_cast<int>(CacheHint::Poll);
+        function[load].set_cache_hint(CacheHint::Poll);
     }
   }
   for (const analysis::Loop* const loop : unmarked) {

@@ -15,7 +15,7 @@ using namespace ir;
 namespace {
 
 /// Such code may hold one lane until another has gone further.
-bool is_opaque(const Instruction& each) { return each.op == Op::Assembly || each.op == Op::Foreign; }
+bool is_opaque(const Instruction& each) { return each.is(kOpaque); }
 bool is_step(const Instruction& each) { return each.waits_for(Wait::Step); }
 
 class MaskTracker {

@@ -41,13 +41,13 @@ Usage usage_of(const Program& program) {
     usage.fails = usage.fails || calls_itself(program, index);  // It may run out of stack.
     for_each_instruction(function, [&](ValueId, const Instruction& instruction) {
       for (const ValueId operand : instruction.operands) {
-        if (function[operand].op == Op::Global) usage.globals[function[operand].imm] = true;
+        if (function[operand].op == Op::Global) usage.globals[function[operand].global()] = true;
       }
       usage.fails = usage.fails || instruction.raises();
       usage.prints = usage.prints || instruction.op == Op::Print;
       usage.synchronises_grid = usage.synchronises_grid || instruction.waits_for(Wait::Grid) ||
-                                (instruction.op == Op::Foreign && program.foreign[instruction.imm]->cooperative);
-      if (instruction.op == Op::Local) usage.local_bytes += instruction.imm;
+                                (instruction.op == Op::Foreign && program.foreign[instruction.foreign()]->cooperative);
+      if (instruction.op == Op::Local) usage.local_bytes += instruction.bytes();
       if (usage.local_bytes > limits::kLocalBytes) {
         Diagnostic(Code::Limit, instruction.span,
                    "this brings a thread's local arrays to {} bytes, past the limit of {}", usage.local_bytes,

@@ -27,8 +27,8 @@ bool listens(const Instruction& instruction, bool is_used) {
 /// Linked code and inline PTX may have loops of their own.
 bool hides_a_loop(const Program& program, const Instruction& instruction) {
   return instruction.op == Op::Foreign ||
-         (instruction.op == Op::Assembly && (program.strings[instruction.imm].find("bra") != std::string::npos ||
-                                             program.strings[instruction.imm].find("brx") != std::string::npos));
+         (instruction.op == Op::Assembly && (program.strings[instruction.text()].find("bra") != std::string::npos ||
+                                             program.strings[instruction.text()].find("brx") != std::string::npos));
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ bool may_wait(const Program& program) {
     const std::vector<int> uses = count_uses(function);
     const auto has_listener = [&](BlockId block) {
       return std::ranges::any_of(function[block].body, [&](ValueId id) {
-        return function[id].op == Op::Call ? listening[function[id].imm]
+        return function[id].op == Op::Call ? listening[function[id].callee()]
                                            : listens(function[id], uses[index_of(id)] > 0);
       });
     };

@@ -29,7 +29,7 @@ class ParameterUses {
  private:
   void mark_operands(const ir::Instruction& instruction, std::vector<bool>& is_used) {
     for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
-      if (instruction.op != ir::Op::Call || of(instruction.imm)[i])
+      if (instruction.op != ir::Op::Call || of(instruction.callee())[i])
         is_used[ir::index_of(instruction.operands[i])] = true;
     }
   }

@@ -36,6 +36,8 @@ enum class Wait : std::uint8_t {
   MatchAll,
   Step,  ///< The lanes that wait before an earlier region: one of them may yet touch what it is about to.
 };
+inline bool is_barrier(Wait wait) { return wait >= Wait::Barrier && wait <= Wait::BarrierOr; }
+inline bool is_shuffle(Wait wait) { return wait >= Wait::ShuffleIndex && wait <= Wait::ShuffleXor; }
 inline bool is_warp_operation(Wait wait) { return wait >= Wait::ActiveMask && wait <= Wait::MatchAll; }
 
 /// A value of `size` bytes that every thread has. Thread t's is at `frame + offset * capacity + t * size`.
@@ -71,6 +73,9 @@ struct Region {
               std::uint32_t last) = nullptr;
   Wait wait = Wait::Nothing;
   std::string place;  ///< "file:line" of the cut before it.
+  /// For a Yield, shared by all workers: its loop has kept the rest of a warp waiting for too long, and so may be
+  /// waiting for them.
+  mutable bool is_waited_out = false;
 };
 
 }  // namespace kukri::rt::cpu

@@ -1,6 +1,7 @@
 #include "runtime/cpu/block.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdlib>
 #include <utility>
@@ -18,9 +19,10 @@ constexpr int kPatience = 256;
 constexpr int kLongestTurn = 1 << 14;
 /// Steps of one warp after which the others get a turn.
 constexpr int kMostSteps = 256;
+/// Rounds for which lanes wait for others of their warp to leave a loop that may be a spin loop.
+constexpr int kLongestHold = 1 << 14;
 
 std::size_t round_up(std::size_t value, std::size_t step) { return (value + step - 1) / step * step; }
-bool is_barrier(Wait wait) { return wait >= Wait::Barrier && wait <= Wait::BarrierOr; }
 bool is_grid(Wait wait) { return wait == Wait::Grid; }
 bool is_yield(Wait wait) { return wait == Wait::Yield; }
 
@@ -57,6 +59,7 @@ void Block::allocate() {
   std::fill_n(context_.frame, kReservedFrameBytes * context_.capacity, std::byte{0});
   next_ = slot<std::int32_t>(kNextRegion);
   released_.resize(threads_);
+  rounds_held_.resize(context_.capacity / kWarpSize);
 }
 
 void Block::start(std::uint64_t number) {
@@ -68,6 +71,7 @@ void Block::start(std::uint64_t number) {
     number = beyond;
   }
   started_ = at_grid_ = false;
+  std::ranges::fill(rounds_held_, 0);
 }
 
 Block::State Block::run() {
@@ -107,7 +111,7 @@ Block::State Block::take_turn() {
       return State::AtGrid;
     } else {
       const bool warps = release_warps();
-      const bool spinning = release_waiting(is_yield);
+      const bool spinning = has_steps_ ? release_loops_in_order() : release_waiting(is_yield);
       if (!warps && !spinning) return State::Deadlocked;
       spins += spinning ? 1 : 0;
     }
@@ -174,6 +178,32 @@ bool Block::release_warps() {
     if (has_steps_ && released == 0) released = lanes_next_in_step(warp.next, image_.regions, true);
     for (std::uint32_t lane = 0; lane < lanes; ++lane) released_[base + lane] = (released >> lane) & 1U;
     any = any || released != 0;
+  }
+  return any;
+}
+
+bool Block::release_loops_in_order() {
+  bool any = false;
+  for (std::uint32_t base = 0; base < threads_; base += kWarpSize) {
+    const std::uint32_t end = std::min(base + kWarpSize, threads_);
+    const std::int32_t awaited = awaited_loop({next_ + base, next_ + end}, image_.regions);
+    bool holds_others = false;
+    for (std::uint32_t thread = base; thread < end; ++thread) {
+      if (next_[thread] == kExited) continue;
+      const Wait wait = wait_of(thread);
+      if (next_[thread] > awaited) {
+        holds_others = holds_others || wait == Wait::Step || wait == Wait::Yield;
+      } else if (wait == Wait::Yield) {
+        released_[thread] = 1;
+        any = true;
+      }
+    }
+    int& rounds = rounds_held_[base / kWarpSize];
+    rounds = holds_others ? rounds + 1 : 0;
+    if (rounds == kLongestHold) {
+      std::atomic_ref(image_.regions[awaited].is_waited_out).store(true, std::memory_order_relaxed);
+      rounds = 0;
+    }
   }
   return any;
 }

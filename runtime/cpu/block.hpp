@@ -47,6 +47,8 @@ class Block {
   /// Lanes that all wait before one region.
   void run_lanes(std::uint32_t base, std::uint32_t lanes);
   bool release_warps();
+  /// Releases the lanes that yield, but for those that are further on than a loop which their warp awaits.
+  bool release_loops_in_order();
   template <class Predicate>
   bool release_waiting(Predicate waits_for);
   template <class Predicate>
@@ -62,6 +64,7 @@ class Block {
   std::shared_ptr<std::byte> memory_;
   std::int32_t* next_ = nullptr;
   std::vector<std::uint8_t> released_;
+  std::vector<int> rounds_held_;  ///< For each warp, how long some lanes have waited for the others' loop.
   std::unique_ptr<Watcher> watcher_;
   bool started_ = false;
   bool at_grid_ = false;

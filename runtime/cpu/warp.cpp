@@ -1,5 +1,6 @@
 #include "runtime/cpu/warp.hpp"
 
+#include <atomic>
 #include <bit>
 
 namespace kukri::rt::cpu {
@@ -40,6 +41,10 @@ std::uint64_t result_for(const Warp& warp, Wait kind, std::uint32_t group, std::
   }
 }
 
+bool is_awaited(const Region& region) {
+  return region.wait == Wait::Yield && !std::atomic_ref(region.is_waited_out).load(std::memory_order_relaxed);
+}
+
 /// Returns the lanes that go on.
 std::uint32_t complete(const Warp& warp, Wait kind, std::uint32_t group) {
   const std::uint32_t ballot = lanes_where(group, [&](int lane) { return warp.operand[lane] != 0; });
@@ -58,12 +63,20 @@ int shuffle_source(Wait kind, int lane, std::uint64_t argument) {
   return kind == Wait::ShuffleUp ? lane - amount : lane + amount;
 }
 
+std::int32_t awaited_loop(std::span<const std::int32_t> next, std::span<const Region> regions) {
+  std::int32_t earliest = INT32_MAX;
+  for (const std::int32_t region : next) {
+    if (region != kExited && region < earliest && is_awaited(regions[region])) earliest = region;
+  }
+  return earliest;
+}
+
 std::uint32_t lanes_next_in_step(std::span<const std::int32_t> next, std::span<const Region> regions, bool is_stuck) {
   std::int32_t earliest = INT32_MAX;
   for (const std::int32_t region : next) {
     if (region == kExited || region >= earliest) continue;
     const Wait wait = regions[region].wait;
-    if (wait == Wait::Step || (!is_stuck && is_warp_operation(wait))) earliest = region;
+    if (wait == Wait::Step || (!is_stuck && is_warp_operation(wait)) || is_awaited(regions[region])) earliest = region;
   }
   if (earliest == INT32_MAX || regions[earliest].wait != Wait::Step) return 0;
   std::uint32_t lanes = 0;

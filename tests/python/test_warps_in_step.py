@@ -138,6 +138,24 @@ def by_quotient(a, m):
         m[i // m.shape[1], i % m.shape[1]] *= 2
 
 
+def by_flat_row(a, m):
+    width = m.shape[1]
+    for j in range(width):
+        a[cuda.grid(1) * width + j] += j
+
+
+def by_flat_pixel(a, m):
+    x, y = cuda.grid(2)
+    height, width = m.shape
+    if x < width and y < height:
+        a[y * width + x] *= 2
+
+
+def by_tickets(a, m):
+    cuda.atomic.add(a, 0, 1)
+    cuda.atomic.sub(a, 1, m[0, 0])
+
+
 def by_one_thread(a, m):
     if cuda.grid(1) == 0:
         for j in range(1, a.size):
@@ -150,10 +168,116 @@ def by_neighbour(a, m):
     a[i] += a[i + 1]
 
 
-@pytest.mark.parametrize("function", [by_element, by_stride, by_row, by_quotient, by_one_thread, by_neighbour])
+@pytest.mark.parametrize(
+    "function",
+    [by_element, by_stride, by_row, by_quotient, by_flat_row, by_flat_pixel, by_tickets, by_one_thread, by_neighbour],
+)
 def test_only_lanes_that_may_meet_are_kept_in_step(function):
     ptx, _ = cuda.compile_ptx(function, "(f8[::1], f8[:, ::1])")
     assert ("bar.warp.sync" in ptx) == (function is by_neighbour)
+
+
+def test_flat_rows_that_overlap_are_in_step(target):
+    @cuda.jit
+    def spill(a, width):
+        t = cuda.threadIdx.x
+        for j in range(width + 1):
+            a[t * width + j] = 3 * a[t * width + j] + t
+
+    a, expected, lanes = np.arange(129), np.arange(129), np.arange(32)
+    spill[1, 32](a, 4)
+    for j in range(5):
+        expected[lanes * 4 + j] = 3 * expected[lanes * 4 + j] + lanes
+    assert np.array_equal(a, expected)
+
+
+def test_records_are_copied_in_step(target):
+    @cuda.jit
+    def shift(c):
+        i = cuda.threadIdx.x
+        if i > 0:
+            c[i] = c[i - 1]
+
+    c = np.array([(i, i / 2, (i,) * 9) for i in range(32)], [("a", "i4"), ("b", "f8"), ("c", "i2", 9)])
+    expected = np.concatenate([c[:1], c[:-1]])
+    shift[1, 32](c)
+    assert np.array_equal(c, expected)
+
+
+def test_atomic_operations_are_in_step(target):
+    @cuda.jit
+    def count(cells, seen):
+        t = cuda.threadIdx.x
+        cuda.atomic.add(cells, 0, 1)
+        seen[0, t] = cuda.atomic.add(cells, 0, 0)
+        cuda.atomic.max(cells, 1, t)
+        seen[1, t] = cuda.atomic.cas(cells, 1, t, -1) == t
+        cuda.atomic.max(cells, 2, t)
+        cuda.atomic.add(cells, 2, 1)
+
+    cells, seen = np.zeros(3, np.int32), np.zeros((2, 32), np.int32)
+    count[1, 32](cells, seen)
+    assert seen.tolist() == [[32] * 32, [0] * 31 + [1]] and cells.tolist() == [32, -1, 31 + 32]
+
+
+@pytest.mark.parametrize("shape", [(32, 5), (32, 3, 4)])
+@pytest.mark.parametrize("place", ["m[{}]", "m[{}, :]", "m[{}, ::-1]", "m.T[..., {}]"])
+@pytest.mark.parametrize("operator", ["=", "+="])
+@pytest.mark.parametrize("order", "CF")
+def test_lanes_assign_each_others_rows_in_step(target, shape, place, operator, order):
+    scope = {"cuda": cuda}
+    update = f"{place.format('t')} {operator} {place.format('source[t]')}"
+    exec(f"def kernel(m, source):\n    t = cuda.threadIdx.x\n    {update}", scope)
+    source = np.array([*range(29, -1, -1), 30, 30])
+    m = np.arange(np.prod(shape)).reshape(shape).copy(order)
+    expected = m[source] + (m if operator == "+=" else 0)
+    cuda.jit(scope["kernel"])[1, 32](m, source)
+    assert np.array_equal(m, expected)
+
+
+def test_lanes_come_together_after_a_loop_that_fences(target):
+    @cuda.jit
+    def largest(s, out):
+        t = cuda.threadIdx.x
+        width = 16
+        while t < width:
+            s[t] += s[t + width]
+            cuda.threadfence_block()
+            width //= 2
+        out[t] = s[0]
+
+    out = np.zeros(32)
+    largest[1, 32](np.arange(32.0), out)
+    assert out.tolist() == [sum(range(32))] * 32
+
+
+def test_lanes_come_together_after_probing_a_table(target):
+    @cuda.jit
+    def insert(table, out):
+        t = cuda.threadIdx.x
+        slot = 0
+        while cuda.atomic.cas(table, slot, 0, t + 1) != 0:
+            slot += 1
+        out[t] = table[31 - slot]
+
+    out = np.zeros(32, np.int32)
+    insert[1, 32](np.zeros(32, np.int32), out)
+    assert sorted(out) == list(range(1, 33))
+
+
+def test_a_lock_is_released_by_a_lane_that_has_left_the_loop(target):
+    @cuda.jit
+    def count(lock, total):
+        while cuda.atomic.cas(lock, 0, 0, 1) != 0:
+            pass
+        cuda.threadfence()
+        total[0] += 1
+        cuda.threadfence()
+        cuda.atomic.exch(lock, 0, 0)
+
+    total = np.zeros(1)
+    count[4, 96](np.zeros(1, np.int32), total)
+    assert total[0] == 4 * 96
 
 
 def test_a_lock_with_few_tries_serves_a_whole_warp(target):

@@ -5,7 +5,7 @@ has at most one reader, so positions form chains, which are copied from the one 
 need one element put aside. Positions count in C order; `gap` is the source's address less the target's.
 """
 
-from kukri import cuda, int64
+from kukri import cuda
 
 
 def offset_of(view, position):
@@ -56,9 +56,8 @@ def leads_cycle(target, source, gap, first):
             return False
 
 
-def orders_that_spoil(target, source, may_overlap):
+def orders_that_spoil(target, source, gap, may_overlap):
     """Whether filling the target from its start, and from its end, writes a part of the source before it is read."""
-    gap = int64(source.ctypes.data - target.ctypes.data)
     forward = backward = False
     if not may_overlap or (gap == 0 and source.strides == target.strides and source.itemsize == target.itemsize):
         return forward, backward
@@ -76,8 +75,7 @@ def put(target, position, value, combine):
     target.flat[position] = value if combine is None else combine(target.flat[position], value)
 
 
-def move(target, source, combine):
-    gap = int64(source.ctypes.data - target.ctypes.data)
+def move(target, source, gap, combine):
     aside = cuda.local.array(1, source.dtype)
     for first in range(target.size):
         last = reader_of(target, source, gap, first)

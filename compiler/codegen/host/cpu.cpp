@@ -80,9 +80,8 @@ class Cpu final : public Machine {
   }
 
   Value* lower(Builder& b, const ir::Instruction& instruction, Operands) override {
-    if (instruction.op == Op::Special) return special(b, static_cast<int>(instruction.imm));
-    if (instruction.op == Op::ThreadSlot)
-      return slot_address(b, {instruction.imm, instruction.aux}, hidden(b, kThread));
+    if (instruction.op == Op::Special) return special(b, static_cast<int>(instruction.special_code()));
+    if (instruction.op == Op::ThreadSlot) return slot_address(b, instruction.slot(), hidden(b, kThread));
     if (instruction.op == Op::Store) return nullptr;
     if (instruction.op == Op::Assembly) {
       Diagnostic(Code::Target, instruction.span, "the CPU target cannot run inline PTX")
@@ -90,8 +89,8 @@ class Cpu final : public Machine {
           .raise();
     }
     // A sleep or a leftover yield only has to make a loop read memory again.
-    const bool within_block = instruction.op != Op::Fence || instruction.imm == static_cast<int>(ir::FenceScope::Block);
-    if (info_of(instruction.op).effect == ir::Effect::Write) {
+    const bool within_block = instruction.op != Op::Fence || instruction.fence_scope() == ir::FenceScope::Block;
+    if (instruction.effect() == ir::Effect::Write) {
       b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
                     within_block ? llvm::SyncScope::SingleThread : llvm::SyncScope::System);
     }

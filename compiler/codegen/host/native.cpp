@@ -36,7 +36,7 @@ std::vector<llvm::Function*> emit_regions(llvm::Module& module, const Entry& ker
     const ir::Function& source = kernel.program.functions[region.function];
     std::vector<rt::cpu::Slot> common;
     for (const ir::ValueId parameter : source.parameters()) {
-      if (source[parameter].aux != 0) common.push_back({source[parameter].imm, source[parameter].aux});
+      if (source[parameter].slot().size != 0) common.push_back(source[parameter].slot());
     }
     emit_thread_loop(symbol, *functions[region.function], *cpu, kernel.pointers, common);
     regions.push_back(module.getFunction(symbol));
@@ -49,7 +49,7 @@ void require_runs_on_cpu(const Entry& kernel) {
     for_each_instruction(kernel.program.functions[index], [&](ir::ValueId, const ir::Instruction& instruction) {
       if (instruction.op != ir::Op::Foreign) return;
       Diagnostic(Code::Target, instruction.span, "'{}' is linked GPU code, which the CPU target cannot run",
-                 kernel.program.foreign[instruction.imm]->symbol)
+                 kernel.program.foreign[instruction.foreign()]->symbol)
           .help("run this kernel on a GPU, or write the function in Python")
           .raise();
     });

@@ -18,7 +18,8 @@ llvm::Type* register_type(Builder& b, char letter) {
 Value* access_global(Builder& b, const ir::Instruction& access, llvm::Type* type, Operands operands) {
   const unsigned width = type->getPrimitiveSizeInBits();
   const char letter = width == 64 ? 'l' : width == 32 ? 'r' : 'h';
-  const std::string form = fmt::format("global.{}.b{}", ir::kCacheOperators[access.imm], width);
+  const std::string form =
+      fmt::format("global.{}.b{}", ir::kCacheOperators[static_cast<int>(access.cache_hint())], width);
   Value* const address = b.CreateAddrSpaceCast(operands.front(), b.getPtrTy(kGlobalSpace));
   if (access.op == ir::Op::Store) {
     Value* const bits = b.CreateZExt(b.CreateBitCast(operands.back(), b.getIntNTy(width)), register_type(b, letter));
@@ -55,7 +56,8 @@ llvm::CallInst* call_assembly(Builder& b, const std::string& text, const std::st
 }
 
 Value* lower_inline_ptx(Builder& b, const ir::Program& program, const ir::Instruction& assembly, Operands operands) {
-  llvm::CallInst* const call = call_assembly(b, program.strings[assembly.imm], program.strings[assembly.aux], operands);
+  llvm::CallInst* const call =
+      call_assembly(b, program.strings[assembly.text()], program.strings[assembly.constraints()], operands);
   call->setConvergent();  // It may hold a barrier or a shuffle.
   if (call->getType()->isVoidTy() || call->getType()->isStructTy()) return call;
   return b.CreateInsertValue(llvm::PoisonValue::get(llvm::StructType::get(call->getType())), call, 0);
@@ -63,7 +65,7 @@ Value* lower_inline_ptx(Builder& b, const ir::Program& program, const ir::Instru
 
 Value* lower_cache_hint(Builder& b, const ir::Instruction& access, Operands operands) {
   // ptxas takes ld.cv and ld.cg out of a loop, but not the volatile load that this becomes.
-  if (access.imm == static_cast<int>(ir::CacheHint::Poll)) return nullptr;
+  if (access.cache_hint() == ir::CacheHint::Poll) return nullptr;
   const bool stores = access.op == ir::Op::Store;
   llvm::Type* const type = stores ? operands.back()->getType() : llvm_type(b.getContext(), access.type);
   // Only global memory has caches. LLVM drops the test wherever it can tell the address space.

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
+#include "compiler/ir/graph.hpp"
+
 namespace kukri::codegen {
 namespace {
 
@@ -50,13 +52,13 @@ class Gpu final : public Machine {
     static constexpr intrinsic::ID kFences[] = {intrinsic::nvvm_membar_cta, intrinsic::nvvm_membar_gl,
                                                 intrinsic::nvvm_membar_sys};
     switch (instruction.op) {
-      case Op::Special: return read_special(b, instruction.imm, instruction.aux);
+      case Op::Special: return read_special(b, instruction.special_code(), instruction.bound());
       case Op::FDiv: return b.CreateIntrinsic(intrinsic::nvvm_div_approx_ftz_f, operands);
       case Op::Sqrt: return b.CreateIntrinsic(intrinsic::nvvm_sqrt_approx_ftz_f, operands);
       case Op::Load:
       case Op::Store: return lower_cache_hint(b, instruction, operands);
       case Op::Assembly: return lower_inline_ptx(b, entry_.program, instruction, operands);
-      case Op::Fence: return b.CreateIntrinsic(kFences[instruction.imm], operands);
+      case Op::Fence: return b.CreateIntrinsic(kFences[static_cast<int>(instruction.fence_scope())], operands);
       case Op::Sleep: return b.CreateIntrinsic(intrinsic::nvvm_nanosleep, operands);
       default: return lower_gpu_wait(b, instruction, operands, abandons_waits());
     }

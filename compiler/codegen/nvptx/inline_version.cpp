@@ -54,7 +54,8 @@ int inline_ptx_version(const ir::Program& program) {
   int version = 0;
   for (const std::size_t index : ir::callees_first(program)) {
     ir::for_each_instruction(program.functions[index], [&](ir::ValueId, const ir::Instruction& instruction) {
-      if (instruction.op == ir::Op::Assembly) version = std::max(version, version_of(program.strings[instruction.imm]));
+      if (instruction.op == ir::Op::Assembly)
+        version = std::max(version, version_of(program.strings[instruction.text()]));
     });
   }
   return version;

@@ -74,7 +74,7 @@ Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands
   Value* const value = operands[1];
   const bool wide = value->getType()->isIntegerTy(64);
   const auto among_lanes = [&](intrinsic::ID id) { return b.CreateIntrinsic(id, operands.take_front(2)); };
-  switch (static_cast<Wait>(wait.imm)) {
+  switch (wait.wait()) {
     case Wait::Nothing:
     case Wait::Yield: return abandons ? gives_up_spinning(b) : nullptr;
     case Wait::Barrier: return barrier(b);

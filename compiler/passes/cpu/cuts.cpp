@@ -42,10 +42,8 @@ void sort_cuts(const Function& function, const FlowGraph& graph, std::vector<Cut
 }
 
 bool is_cheap(const Instruction& instruction) {
-  if (instruction.op == Op::Local) return true;
-  const bool divides = instruction.op >= Op::FloorDiv && instruction.op <= Op::URem;
-  return info_of(instruction.op).effect == Effect::None && instruction.op < Op::Library && !divides &&
-         !is_float(instruction.type);
+  if (instruction.op == Op::Local || instruction.op == Op::Special) return true;
+  return instruction.is(kComputation | kAddress) && !instruction.is(kDivision) && !is_float(instruction.type);
 }
 
 std::vector<bool> find_recomputed(const Function& function, const FlowGraph& graph) {
@@ -56,13 +54,13 @@ std::vector<bool> find_recomputed(const Function& function, const FlowGraph& gra
       if (!is_cheap(function[id])) continue;
       int depth = 0;
       for (const ValueId operand : function[id].operands)
-        depth = std::max(depth, function[operand].floats() ? 0 : depths[index_of(operand)]);
+        depth = std::max(depth, function[operand].is(kLiteral) ? 0 : depths[index_of(operand)]);
       depths[index_of(id)] = depth + 1;
     }
   }
   std::vector<bool> recomputed(function.values.size());
   for (std::size_t i = 0; i < recomputed.size(); ++i)
-    recomputed[i] = depths[i] <= kRecomputedDepth || function.values[i].floats();
+    recomputed[i] = depths[i] <= kRecomputedDepth || function.values[i].is(kLiteral);
   return recomputed;
 }
 
@@ -82,9 +80,9 @@ std::vector<bool> find_common(const Function& function, const FlowGraph& graph) 
         std::ranges::for_each(function[block].parameters, rule_out);
       for (const ValueId id : function[block].body) {
         const Instruction& each = function[id];
-        const bool is_place = each.op == Op::Special &&
-                              (each.imm < special_code(Special::Block) || each.imm == special_code(Special::Lane));
-        const bool is_own = is_place || (info_of(each.op).effect != Effect::None && each.op != Op::Load);
+        const bool is_place =
+            each.op == Op::Special && (each.special() == Special::Thread || each.special() == Special::Lane);
+        const bool is_own = is_place || (each.effect() != Effect::None && each.op != Op::Load);
         if (is_own || std::ranges::any_of(each.operands, differs)) rule_out(id);
         for (std::size_t i = 0; each.op == Op::Jump && i < each.operands.size(); ++i) {
           if (differs(each.operands[i])) rule_out(function[function[block].targets.front()].parameters[i]);
@@ -134,7 +132,8 @@ void assign_slots(const Function& function, Cuts& result) {
     for (const ValueId id : cut.live) place(id, byte_size(function[id].type));
   }
   for_each_instruction(function, [&](ValueId id, const Instruction& local) {
-    if (local.op == Op::Local) place(id, (local.imm + local.aux - 1) / local.aux * local.aux);
+    if (local.op == Op::Local)
+      place(id, (local.bytes() + local.alignment() - 1) / local.alignment() * local.alignment());
   });
 }
 

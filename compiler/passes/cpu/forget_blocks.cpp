@@ -11,15 +11,11 @@ using namespace ir;
 
 namespace {
 
-bool is_special(const Instruction& each, Special first, Special last) {
-  return each.op == Op::Special && each.imm >= special_code(first) && each.imm < special_code(last);
-}
-
 /// Whether it meets other threads, or shows the host a thread's turn.
 bool needs_blocks(const Instruction& each) {
   const bool writes = each.op == Op::Store || each.op == Op::Copy || each.op == Op::Atomic || each.op == Op::Call;
-  return each.reads_afresh() || (info_of(each.op).effect == Effect::Write && !writes) ||
-         (each.op == Op::Special && each.imm >= special_code(Special::Lane));
+  return each.reads_afresh() || (each.effect() == Effect::Write && !writes) || each.asks(Special::Lane) ||
+         each.asks(Special::DynamicSharedBytes);
 }
 
 /// How a value grows with the thread's index along one axis, and with the block's.
@@ -44,8 +40,8 @@ bool uses_only_the_sum(const Function& function, const FlowGraph& graph, int axi
       const Instruction& each = function[id];
       Growth& growth = growths[index_of(id)];
       if (each.op == Op::Special) {
-        growth = {each.imm == special_code(Special::Thread, axis), each.imm == special_code(Special::Block, axis)};
-        if (is_special(each, Special::BlockDim, Special::GridDim)) constants[index_of(id)] = block[each.imm % 3];
+        growth = {each.asks(Special::Thread, axis), each.asks(Special::Block, axis)};
+        if (each.asks(Special::BlockDim)) constants[index_of(id)] = block[each.axis()];
         continue;
       }
       const bool widens = each.op == Op::SignExtend || each.op == Op::ZeroExtend;
@@ -56,7 +52,7 @@ bool uses_only_the_sum(const Function& function, const FlowGraph& graph, int axi
       }
       // A value that is whole counts as unknown from here on, like one that was loaded.
       if (std::ranges::all_of(each.operands, is_whole)) continue;
-      if (each.type != Repr::I64 || each.op < Op::Add || each.op > Op::Mul) return false;
+      if (each.type != Repr::I64 || !each.is(kPolynomial)) return false;
       const auto [a, b] = std::pair(growths[index_of(each.operands[0])], growths[index_of(each.operands[1])]);
       if (each.op == Op::Mul) {
         const std::size_t factor = constant(each.operands[0]) ? 0 : 1;
@@ -83,7 +79,7 @@ int closest_axis(const Function& function, const FlowGraph& graph) {
       const auto operand = [&](std::size_t i) { return steps[index_of(each.operands[i])]; };
       unsigned& own = steps[index_of(id)];
       switch (each.op) {
-        case Op::Special: own = is_special(each, Special::Thread, Special::Block) ? 1U << each.imm : 0; break;
+        case Op::Special: own = each.asks(Special::Thread) ? 1U << each.axis() : 0; break;
         case Op::Add:
         case Op::Sub:
         case Op::SMin:
@@ -91,7 +87,7 @@ int closest_axis(const Function& function, const FlowGraph& graph) {
         case Op::Offset: own = operand(1) != 0 ? operand(1) : operand(0); break;
         case Op::Element: {
           const unsigned innermost =
-              each.imm == kStrided ? 0 : steps[index_of(element_axis(each, element_rank(each) - 1).position)];
+              each.bytes() == kStrided ? 0 : steps[index_of(element_axis(each, element_rank(each) - 1).position)];
           own = innermost != 0 ? innermost : operand(0);
           break;
         }
@@ -125,7 +121,7 @@ std::optional<int> forget_blocks(Program& program, const rt::Facts& facts, Assum
   Function& kernel = program.functions[program.entry];
   bool callee_asks = false;
   for_each_instruction(kernel, [&](ValueId, const Instruction& each) {
-    callee_asks = callee_asks || (each.op == Op::Call && asks_place[each.imm]);
+    callee_asks = callee_asks || (each.op == Op::Call && asks_place[each.callee()]);
   });
   if (callee_asks) return std::nullopt;
   const FlowGraph graph(kernel);

@@ -17,8 +17,9 @@ constexpr std::int64_t kStackBytes = 1 << 20;
 /// No more than this: every value spilled, and every local array.
 std::int64_t frame_bytes(const Function& function) {
   std::int64_t bytes = 64;
-  for_each_instruction(
-      function, [&](ValueId, const Instruction& each) { bytes += each.op == Op::Local ? each.imm + each.aux : 8; });
+  for_each_instruction(function, [&](ValueId, const Instruction& each) {
+    bytes += each.op == Op::Local ? each.bytes() + each.alignment() : 8;
+  });
   return bytes;
 }
 
@@ -41,7 +42,7 @@ void count_depth(Program& program, std::size_t index) {
   for (const std::size_t caller : callees_first(program)) {
     const ValueId given = caller == index ? deeper : Builder(program.functions[caller]).i64(0);
     for_each_instruction(program.functions[caller], [&](ValueId, Instruction& each) {
-      if (each.op == Op::Call && static_cast<std::size_t>(each.imm) == index) each.operands.push_back(given);
+      if (each.calls(index)) each.operands.push_back(given);
     });
   }
 }

@@ -78,7 +78,7 @@ class RegionBuilder {
       return cuts_.slots.contains(id) ? b_.load(original.type, cell(id), byte_size(original.type)) : copies_.at(id);
     if (!copies_.contains(id)) {
       const ValueId copy = in_prologue([&] {
-        return original.floats()          ? region_.add(original)
+        return original.is(kLiteral)      ? region_.add(original)
                : original.op == Op::Local ? address(cuts_.slots.at(id))
                                           : copy_of(original);
       });
@@ -90,7 +90,7 @@ class RegionBuilder {
   ValueId copy_of(const Instruction& original) {
     ValueIds operands;
     for (const ValueId operand : original.operands) operands.push_back(use(operand));
-    return b_.emit(original.op, original.type, std::move(operands), original.imm, original.aux);
+    return b_.emit_like(original, std::move(operands));
   }
 
   BlockId block_for(BlockId original) {
@@ -103,8 +103,7 @@ class RegionBuilder {
   /// A parameter that names a slot. Threads that agree on it are run together, and it is read once for them all.
   ValueId common(Slot slot, Repr type) {
     const ValueId parameter = b_.parameter(prologue_, type);
-    region_[parameter].imm = slot.offset;
-    region_[parameter].aux = static_cast<std::int32_t>(slot.size);
+    region_[parameter].set_slot(slot);
     return parameter;
   }
 
@@ -145,7 +144,7 @@ class RegionBuilder {
     const Instruction& wait = kernel_[id];
     const auto cut = std::ranges::find(cuts_.cuts, id, &Cut::wait);
     store(rt::cpu::kNextRegion, b_.i32(cut - cuts_.cuts.begin() + 1));
-    if (rt::cpu::is_warp_operation(static_cast<Wait>(wait.imm))) store(rt::cpu::kLaneMask, use(wait.operands[0]));
+    if (rt::cpu::is_warp_operation(wait.wait())) store(rt::cpu::kLaneMask, use(wait.operands[0]));
     if (wait.type != Repr::Void) {
       store(rt::cpu::kOperand, b_.resize(use(wait.operands[1]), Repr::I64, false));
       store(rt::cpu::kSourceLane, b_.resize(use(wait.operands[2]), Repr::I64, false));
@@ -201,7 +200,7 @@ void cut_regions(Program& program) {
       program.functions.push_back(RegionBuilder(kernel, cuts).build(from));
     };
     add(nullptr, Wait::Nothing, kernel.span);
-    for (const Cut& cut : cuts.cuts) add(&cut, static_cast<Wait>(kernel[cut.wait].imm), kernel[cut.wait].span);
+    for (const Cut& cut : cuts.cuts) add(&cut, kernel[cut.wait].wait(), kernel[cut.wait].span);
     program.frame_bytes = cuts.frame_bytes;
   }
   refuse_waits_in_callees(program);

@@ -23,8 +23,7 @@ void take_place_as_parameters(Function& kernel) {
   for (int i = 0; i < 6; ++i) added.push_back(Builder(kernel).parameter(BlockId{}, Repr::I32));
   Replacements replacements;
   for_each_instruction(kernel, [&](ValueId id, const Instruction& each) {
-    if (each.op == Op::Special)
-      replacements.add(id, added[each.imm % 3 + (each.imm >= special_code(Special::GridDim) ? 3 : 0)]);
+    if (each.op == Op::Special) replacements.add(id, added[each.axis() + (each.asks(Special::GridDim) ? 3 : 0)]);
   });
   replacements.apply_to(kernel);
 }
@@ -107,7 +106,7 @@ class RowBounds {
 
   bool is_index(ValueId id) const {
     const Instruction& each = kernel_[id];
-    const bool resizes = each.op >= Op::Truncate && each.op <= Op::ZeroExtend && bit_width(each.type) >= 32;
+    const bool resizes = each.is(kResize) && bit_width(each.type) >= 32;
     return id == index_ || (resizes && is_index(each.operands[0]));
   }
 
@@ -116,9 +115,7 @@ class RowBounds {
     if (const auto found = copies_.find(id); found != copies_.end()) return found->second;
     const Instruction each = kernel_[id];
     if (each.op == Op::Constant) return b_.function().add(each);
-    const bool is_plain =
-        (each.op >= Op::Add && each.op <= Op::ULe) || (each.op >= Op::Truncate && each.op <= Op::ZeroExtend);
-    if (!is_plain || depth == kDeepest) return std::nullopt;
+    if (!each.is(kIntegral | kComparison | kResize) || depth == kDeepest) return std::nullopt;
     ValueIds operands;
     for (const ValueId operand : each.operands) {
       const std::optional<ValueId> copy = copy_of(operand, depth + 1);

@@ -33,7 +33,7 @@ void weaken(Instruction& instruction, const std::vector<Interval>& operands, boo
   Op& op = instruction.op;
   if (natural && (op == Op::FloorDiv || op == Op::FloorMod)) op = op == Op::FloorDiv ? Op::UDiv : Op::URem;
   if (never_wraps && (op == Op::SAddSat || op == Op::UAddSat)) op = Op::Add;
-  if (never_wraps && op >= Op::Add && op <= Op::Mul && instruction.imm == 0) instruction.imm = kProvedNoWrap;
+  if (never_wraps && instruction.is(kPolynomial)) instruction.set_never_overflows();
 }
 
 }  // namespace
@@ -49,7 +49,8 @@ void fold_by_ranges(Function& function, const Assumptions& assumptions) {
   }
   for (const BlockId block : ranges.graph().order()) {
     for (const ValueId id : function[block].body) {
-      if (function[id].op > Op::Select || !is_integer(function[id].type)) continue;
+      if ((!function[id].is(kComputation) && function[id].op != Op::Special) || !is_integer(function[id].type))
+        continue;
       const Interval result = ranges.of(id);
       if (result.is_single())
         replacements.add(id, b.constant(function[id].type, static_cast<std::uint64_t>(result.low)));
@@ -57,7 +58,8 @@ void fold_by_ranges(Function& function, const Assumptions& assumptions) {
           ranges.is_index_below(function[id].operands[0], function[id].operands[1], block))
         replacements.add(id, b.boolean(true));
       Instruction& instruction = function[id];
-      if (instruction.op == Op::Special) instruction.aux = static_cast<std::int32_t>(result.high);  // For LLVM's sake.
+      if (instruction.op == Op::Special)
+        instruction.set_bound(static_cast<std::int32_t>(result.high));  // For LLVM's sake.
       if (result.is_empty() || result.is_single() || instruction.operands.empty() || instruction.type == Repr::I1)
         continue;
       const std::vector<Interval> operands = ranges.operands_at(instruction, block);

@@ -46,7 +46,7 @@ class Narrower {
 
   ValueId low(ValueId value) {
     if (!is_wide(value)) return value;
-    return original_[value].floats() ? b_.i32(original_[value].imm) : twins_[index_of(value)];
+    return original_[value].is(kLiteral) ? b_.i32(original_[value].bits()) : twins_[index_of(value)];
   }
 
   ValueId widened(ValueId twin) { return b_.resize(twin, Repr::I64, true); }
@@ -91,14 +91,14 @@ class Narrower {
     const Instruction& instruction = original_[id];
     const Op op = instruction.op;
     const std::vector<Interval> operands = ranges_.operands_at(instruction, block);
-    if (operands.empty() || op > Op::Select || !is_wide(instruction.operands.back()) ||
+    if (!instruction.is(kComputation) || !is_wide(instruction.operands.back()) ||
         (is_wide(id) && !is_short(ranges_.of(id))))
       return std::nullopt;
     const bool all_short = std::ranges::all_of(operands, is_short);
-    const auto twin = [&](Op as, std::int64_t imm) {
+    const auto twin = [&](Op as, std::int64_t overflow) {
       ValueIds lows;
       for (const ValueId operand : instruction.operands) lows.push_back(low(operand));
-      return b_.emit(as, is_wide(id) ? Repr::I32 : instruction.type, std::move(lows), imm);
+      return b_.emit(as, is_wide(id) ? Repr::I32 : instruction.type, std::move(lows), overflow);
     };
     switch (op) {
       case Op::Add:
@@ -131,14 +131,13 @@ class Narrower {
         return all_short && operands[0].is_natural() ? std::optional(twin(op, 0)) : std::nullopt;
       default: break;
     }
-    const bool keeps_meaning = op == Op::FloorDiv || op == Op::FloorMod || (op >= Op::SMin && op <= Op::UMax) ||
-                               (op >= Op::Eq && op <= Op::ULe) || op == Op::SignedToFloat;
+    const bool keeps_meaning = instruction.is(kDivision | kExtreme | kComparison) || op == Op::SignedToFloat;
     return all_short && keeps_meaning ? std::optional(twin(op, 0)) : std::nullopt;
   }
 
   bool addresses_short_array(const Instruction& offset) const {
     const ValueId base = original_.base_of(offset.operands.front());
-    return offset.imm >= short_step_ || original_[base].op == Op::Local || original_[base].op == Op::Global;
+    return offset.bytes() >= short_step_ || original_[base].op == Op::Local || original_[base].op == Op::Global;
   }
 
   /// An index that is in its array's bounds is short, and so is each term that the checker has built it from.
@@ -146,7 +145,7 @@ class Narrower {
     const Instruction& term = original_[index];
     if (is_short(ranges_.of(index))) return low(index);
     if (term.op == Op::WrapIndex) return wrap_index(term);
-    if ((term.op != Op::Add && term.op != Op::Mul) || term.imm != kNoSignedWrap) return low(index);
+    if ((term.op != Op::Add && term.op != Op::Mul) || !term.is_index_arithmetic()) return low(index);
     const ValueId left = short_index(term.operands[0]);
     return b_.op(term.op, {left, short_index(term.operands[1])}, kProvedNoWrap);
   }

@@ -40,7 +40,7 @@ std::optional<BadMask> find_bad_mask(const KernelImage& image, const Warp& warp,
   for (int lane = 0; lane < lanes; ++lane) {
     const Wait kind = kind_of(lane);
     const std::uint32_t mask = warp.mask[lane];
-    if (kind < Wait::ShuffleIndex || kind > Wait::ShuffleXor || ((released >> lane) & 1U) == 0) continue;
+    if (!is_shuffle(kind) || ((released >> lane) & 1U) == 0) continue;
     const int source = shuffle_source(kind, lane, warp.source_lane[lane]);
     if (source < 0 || source >= kWarpSize) continue;
     const char* const why = ((mask >> source) & 1U) == 0   ? "is not in the mask"
