@@ -166,3 +166,20 @@ def test_no_mask_is_dropped(target, kind):
 
 def test_an_array_with_nothing_masked_can_be_copied(target):
     assert cuda.to_device(np.ma.masked_values([1.0, 2.0], -9.0)).copy_to_host().tolist() == [1, 2]
+
+
+def test_testing_two_views_for_overlap_writes_neither(target):
+    @cuda.jit
+    def combine(out, x):
+        i = cuda.grid(1)
+        out[i] = x[i]
+        out[i, :, 0] += x[i, 0]
+        np.add(x[i, 1], out[i, 1], out[i, 1])
+
+    x = np.arange(18.0).reshape(2, 3, 3)
+    expected = x.copy()
+    expected[:, :, 0] += x[:, 0]
+    expected[:, 1] += x[:, 1]
+    out = np.zeros_like(x)
+    combine[1, 2](out, frozen(cuda.to_device(x)))
+    assert np.array_equal(out, expected)
