@@ -1,10 +1,9 @@
 #include "runtime/device.hpp"
 
-#include <cstdlib>
-
 #include "runtime/cpu/device.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/driver.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::rt {
@@ -23,8 +22,7 @@ void check_extents(const char* what, const Dim3& extents, const Dim3& limits) {
 
 Target as_configured(Target target) {
   if (target != Target::Auto) return target;
-  const char* setting = std::getenv("KUKRI_TARGET");
-  const std::string_view name = setting != nullptr ? setting : "";
+  const std::string name = read_setting(Setting::Target);
   if (name == "cuda") return Target::Cuda;
   if (name == "cpu") return Target::Cpu;
   if (!name.empty() && name != "auto")

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <set>
 
 #include "runtime/background.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::rt {
@@ -24,11 +24,12 @@ enum class VariantPolicy : std::uint8_t { General, Facts, Hot };
 
 VariantPolicy policy() {
   static const VariantPolicy chosen = [] {
-    const char* const setting = std::getenv("KUKRI_VARIANTS");
-    const std::string_view name = setting != nullptr && *setting != '\0' ? setting : "hot";
-    if (name != "hot" && name != "facts" && name != "general")
+    const std::string name = read_setting(Setting::Variants);
+    if (name == "general") return VariantPolicy::General;
+    if (name == "facts") return VariantPolicy::Facts;
+    if (!name.empty() && name != "hot")
       fail(ErrorKind::Value, "KUKRI_VARIANTS is '{}', but must be general, facts or hot", name);
-    return name == "hot" ? VariantPolicy::Hot : name == "facts" ? VariantPolicy::Facts : VariantPolicy::General;
+    return VariantPolicy::Hot;
   }();
   return chosen;
 }

@@ -23,7 +23,9 @@ include(GoogleTest)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
                      PROPERTIES ENVIRONMENT KUKRI_CACHE=off)
 # One test a mode, so that a mode with nothing but skipped cases is reported as skipped.
-foreach(mode check cpu unoptimized sanitized ptxas cuda cuda_sanitized)
+foreach(mode check text cpu unoptimized sanitized ptxas cuda cuda_sanitized)
   add_test(NAME corpus.${mode} COMMAND corpus_tests --gtest_brief=1 --gtest_filter=${mode}.* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(corpus.${mode} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT KUKRI_CACHE=off)
 endforeach()
+add_test(NAME corpus.gpu_passes COMMAND corpus_tests --gtest_brief=1 --gtest_filter=cpu.* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(corpus.gpu_passes PROPERTIES ENVIRONMENT "KUKRI_CACHE=off;KUKRI_GPU_PASSES_ON_CPU=1;KUKRI_VARIANTS=general")

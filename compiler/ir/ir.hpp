@@ -193,10 +193,9 @@ bool has_side_effects(const Function& function, const Instruction& instruction);
 /// Whether it only gives a value, so that it may be moved, repeated or dropped.
 bool is_pure(const Function& function, const Instruction& instruction);
 
-/// The text that ir/read.hpp reads.
-std::string print(const Program& program);
-
 /// Throws an internal Error, naming `stage`, if the program is malformed.
 void verify(const Program& program, std::string_view stage);
+/// One function, which need not be among the program's yet.
+void verify(const Program& program, const Function& function, std::string_view stage);
 
 }  // namespace kukri::ir

@@ -143,8 +143,12 @@ class Verifier {
 
 }  // namespace
 
+void verify(const Program& program, const Function& function, std::string_view stage) {
+  Verifier(program, function, stage).run();
+}
+
 void verify(const Program& program, std::string_view stage) {
-  for (const std::size_t function : callees_first(program)) Verifier(program, program.functions[function], stage).run();
+  for (const std::size_t function : callees_first(program)) verify(program, program.functions[function], stage);
 }
 
 }  // namespace kukri::ir

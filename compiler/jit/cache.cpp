@@ -14,6 +14,7 @@
 
 #include "compiler/codegen/digest.hpp"
 #include "compiler/source/file.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::jit {
@@ -24,11 +25,6 @@ namespace fs = std::filesystem;
 /// A new format gets a new folder.
 constexpr const char* kFormatFolder = "entries-v1";
 constexpr int kShares = 16;
-
-std::string_view setting(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string build_id_in(const char* notes, std::size_t size) {
   const auto padded = [](std::size_t bytes) { return (bytes + 3) / 4 * 4; };
@@ -128,20 +124,21 @@ void write_entry(const fs::path& entry, const std::string& bytes, std::int64_t l
 
 }  // namespace
 
-CacheSettings::CacheSettings() : folder(setting("KUKRI_CACHE_DIR")) {
-  const std::string_view mode = setting("KUKRI_CACHE");
+CacheSettings::CacheSettings() : folder(rt::read_setting(rt::Setting::CacheFolder)) {
+  const std::string mode = rt::read_setting(rt::Setting::Cache);
   if (!mode.empty() && mode != "on" && mode != "off")
     fail(ErrorKind::Value, "KUKRI_CACHE is '{}', but must be on or off", mode);
   if (mode == "on" || !folder.empty()) use = Use::Always;
-  if (folder.empty() && setting("XDG_CACHE_HOME").starts_with('/'))
-    folder = fs::path(setting("XDG_CACHE_HOME")) / "kukri";
-  if (folder.empty() && !setting("HOME").empty()) folder = fs::path(setting("HOME")) / ".cache" / "kukri";
+  if (folder.empty() && rt::read_setting(rt::Setting::CacheHome).starts_with('/'))
+    folder = fs::path(rt::read_setting(rt::Setting::CacheHome)) / "kukri";
+  if (folder.empty() && !rt::read_setting(rt::Setting::Home).empty())
+    folder = fs::path(rt::read_setting(rt::Setting::Home)) / ".cache" / "kukri";
   if (mode == "off" || folder.empty() || build_id().empty()) use = Use::Never;
 
-  const std::string_view bytes = setting("KUKRI_CACHE_BYTES");
+  const std::string bytes = rt::read_setting(rt::Setting::CacheBytes);
   if (bytes.empty()) return;
-  const auto [end, error] = std::from_chars(bytes.begin(), bytes.end(), limit);
-  if (error != std::errc() || end != bytes.end() || limit < 0)
+  const auto [end, error] = std::from_chars(bytes.data(), bytes.data() + bytes.size(), limit);
+  if (error != std::errc() || end != bytes.data() + bytes.size() || limit < 0)
     fail(ErrorKind::Value, "KUKRI_CACHE_BYTES is '{}', but must be a number of bytes", bytes);
 }
 

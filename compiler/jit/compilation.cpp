@@ -1,6 +1,5 @@
 #include "compiler/jit/compilation.hpp"
 
-#include <cstdlib>
 #include <set>
 
 #include "compiler/analysis/writes.hpp"
@@ -8,32 +7,27 @@
 #include "compiler/passes/sanitize.hpp"
 #include "compiler/passes/waiting.hpp"
 #include "compiler/source/stack.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::jit {
 
 namespace {
 
-std::optional<bool> switch_in_environment(const char* name) {
-  const char* const setting = std::getenv(name);
-  const std::string_view text = setting != nullptr ? setting : "";
-  if (text.empty()) return std::nullopt;
-  if (text != "0" && text != "1") fail(ErrorKind::Value, "{} is '{}', but must be 0 or 1", name, text);
-  return text == "1";
-}
-
-passes::Stepping stepping_for(Target target, const eval::JitOptions& options, const rt::Facts& facts) {
+passes::Stepping stepping_for(Target target, bool has_gpu_passes, const eval::JitOptions& options,
+                              const rt::Facts& facts) {
   if (options.is_generated) return passes::Stepping::None;
   if (target == Target::Cuda)
     return options.optimize && facts == rt::Facts() ? passes::Stepping::GeneralGpu : passes::Stepping::Gpu;
+  if (has_gpu_passes) return passes::Stepping::GpuOnCpu;
   return options.sanitize ? passes::Stepping::Sanitizer : passes::Stepping::Cpu;
 }
 
 }  // namespace
 
 Job for_launching(Job job) {
-  job.options.sanitize = switch_in_environment("KUKRI_SANITIZE").value_or(false) || job.options.sanitize;
-  job.options.boundscheck = job.options.boundscheck.value_or(switch_in_environment("KUKRI_BOUNDSCHECK").value_or(true));
+  job.options.sanitize = rt::read_switch(rt::Setting::Sanitize).value_or(false) || job.options.sanitize;
+  job.options.boundscheck = job.options.boundscheck.value_or(rt::read_switch(rt::Setting::BoundsCheck).value_or(true));
   return job;
 }
 
@@ -102,12 +96,15 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
   const eval::JitOptions& options = function_.options_;
   // The sanitizer tells threads apart by their blocks.
   const bool is_watched = target == Target::Cpu && options.sanitize;
+  const bool has_gpu_passes =
+      target == Target::Cuda || (!is_watched && rt::read_switch(rt::Setting::GpuPassesOnCpu) == true);
   const passes::Variant variant{.target = target,
+                                .has_gpu_passes = has_gpu_passes,
                                 .signature = signature().parameters,
                                 .facts = facts,
                                 .is_kernel = function_.is_kernel_,
                                 .may_regroup = function_.is_kernel_ && !is_watched,
-                                .stepping = stepping_for(target, options, facts)};
+                                .stepping = stepping_for(target, has_gpu_passes, options, facts)};
   if (target == Target::Cpu) passes::drop_debugging(program);
   if (options.optimize) {
     optimized_ = passes::optimize(program, variant);

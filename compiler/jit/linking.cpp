@@ -6,6 +6,7 @@
 #include "compiler/codegen/digest.hpp"
 #include "compiler/eval/foreign.hpp"
 #include "compiler/toolkit/includes.hpp"
+#include "runtime/environment.hpp"
 
 namespace kukri::jit {
 namespace {
@@ -42,8 +43,7 @@ std::string locate(const std::string& path, const codegen::Entry& entry) {
 }
 
 std::vector<std::string> include_directories() {
-  const char* const setting = std::getenv("KUKRI_CUDA_INCLUDE_PATH");
-  std::istringstream list(setting != nullptr ? setting : "");
+  std::istringstream list(rt::read_setting(rt::Setting::CudaIncludePath));
   std::vector<std::string> folders;
   for (std::string folder; std::getline(list, folder, ':');) {
     if (!folder.empty()) folders.push_back(folder);

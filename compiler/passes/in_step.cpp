@@ -75,7 +75,8 @@ class Stepper {
   bool run() {
     const std::vector<Set> on_entry = find_unordered_on_entry();
     for (const BlockId block : graph_.order()) choose_steps(block, on_entry[index_of(block)]);
-    if (!is_gpu(stepping_) && !stepped_.empty()) keep_passes_apart();
+    const bool gets_masks = is_gpu(stepping_) || stepping_ == Stepping::GpuOnCpu;
+    if (!gets_masks && !stepped_.empty()) keep_passes_apart();
     insert_steps();
     return !stepped_.empty();
   }
@@ -195,9 +196,7 @@ bool keep_warps_in_step(const Program& program, Function& function, const Assump
   threads.ignores_twins = is_gpu(stepping);
   std::optional<analysis::Meetings> meetings(std::in_place, program, function, assumptions, threads);
   if (split_copies(function, *meetings, stepping)) meetings.emplace(program, function, assumptions, threads);
-  if (meetings->accesses().empty() || !Stepper(function, *meetings, stepping).run()) return false;
-  if (is_gpu(stepping)) give_steps_masks(function, threads.is_kernel);
-  return true;
+  return !meetings->accesses().empty() && Stepper(function, *meetings, stepping).run();
 }
 
 }  // namespace kukri::passes

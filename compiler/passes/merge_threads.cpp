@@ -76,7 +76,7 @@ Slopes find_slopes(const Function& function) {
 }
 
 /// How many threads to merge: enough for the widest store to fill a vector. Stores that are not neighbours give 1.
-std::int64_t choose_count(const Function& function, const Slopes& slopes, const rt::Facts& facts) {
+std::int64_t choose_count(const Function& function, const Slopes& slopes, const rt::Facts& facts, Target target) {
   std::int64_t count = kMostMerged;
   for (const ValueId id : function.blocks.front().body) {
     if (function[id].op != Op::Store) continue;
@@ -87,9 +87,12 @@ std::int64_t choose_count(const Function& function, const Slopes& slopes, const 
   const rt::Extents grid = facts.grid.value_or(rt::Extents());
   const std::int64_t in_block = block[0] * block[1] * block[2];
   const double threads = static_cast<double>(in_block * grid[0]) * static_cast<double>(grid[1] * grid[2]);
-  while (count > 1 && (block[0] % count != 0 || in_block / count < kFewestThreadsInBlock ||
-                       threads < static_cast<double>(kFewestThreads * count)))
-    count /= 2;
+  // The CPU merges threads only to test this pass, and so whenever it can.
+  const auto leaves_too_few = [&] {
+    return target == Target::Cuda &&
+           (in_block / count < kFewestThreadsInBlock || threads < static_cast<double>(kFewestThreads * count));
+  };
+  while (count > 1 && (block[0] % count != 0 || leaves_too_few())) count /= 2;
   return count;
 }
 
@@ -158,7 +161,7 @@ void emit_in_turn(Builder& b, Program& program, std::int64_t count) {
 
 }  // namespace
 
-int merge_threads(Program& program, const Function& interior, const rt::Facts& facts) {
+int merge_threads(Program& program, const Function& interior, const rt::Facts& facts, Target target) {
   const Function& kernel = program.functions[program.entry];
   if (interior.blocks.size() > 1 || interior.blocks.front().body.size() > kMostInstructions ||
       has_shared_memory(program) || !threads_are_alone(kernel) || !raises_before_it_stores(interior))
@@ -166,7 +169,7 @@ int merge_threads(Program& program, const Function& interior, const rt::Facts& f
   const bool has_edge = kernel.blocks.size() > 1 || has_checks(kernel) || !raises_before_it_stores(kernel);
   const Function& straight = has_edge ? interior : kernel;
   const Slopes slopes = find_slopes(straight);
-  const std::int64_t count = choose_count(straight, slopes, facts);
+  const std::int64_t count = choose_count(straight, slopes, facts, target);
   if (count == 1) return 1;
 
   Function merged = entry_like(kernel);

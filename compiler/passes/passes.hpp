@@ -25,7 +25,7 @@ void narrow_integers(ir::Function& function, const Assumptions& assumptions);
 bool keep_warps_in_step(const ir::Program& program, ir::Function& function, const Assumptions& assumptions,
                         analysis::Threads threads, Stepping stepping);
 
-/// For a GPU: gives each Step the mask of the lanes that come to it together.
+/// For a GPU: turns each Step into a Wait::Warp for the lanes that come to it together.
 void give_steps_masks(ir::Function& function, bool is_kernel);
 
 /// Replaces each Element by arithmetic and an Offset.
@@ -46,7 +46,7 @@ void inline_calls(ir::Program& program);
 
 /// Gives each thread of a streaming kernel the work of its neighbours, and returns how many; 1 if it is no such kernel.
 /// `interior` is the entry as it is for every block but the last along x.
-int merge_threads(ir::Program& program, const ir::Function& interior, const rt::Facts& facts);
+int merge_threads(ir::Program& program, const ir::Function& interior, const rt::Facts& facts, Target target);
 
 /// The facts that a kernel can cheaply test for itself, if there are any.
 std::optional<rt::Facts> testable_facts(const rt::WordLayout& layout);

@@ -19,6 +19,7 @@ enum class Stepping : std::uint8_t {
   /// With no facts, any two arguments may overlap. A GPU's compilers keep the order of their accesses for that reason,
   /// and a Step between all of them would be dear.
   GeneralGpu,
+  GpuOnCpu,  ///< As for a GPU, but relying on nothing that only its hardware does.
   Cpu,
   Sanitizer,  ///< On the CPU. It reports lanes that meet, unless one of them makes an atomic operation.
 };
@@ -26,6 +27,8 @@ enum class Stepping : std::uint8_t {
 /// What code is being made for.
 struct Variant {
   Target target;
+  /// True for a GPU. It may be for the CPU too, so that those passes can be tested where there is none.
+  bool has_gpu_passes;
   std::span<const Type> signature;
   const rt::Facts& facts;
   bool is_kernel;

@@ -153,8 +153,12 @@ class MaskTracker {
     function_[block].body.clear();
     ValueId mask = mask_on_entry(block);
     for (const ValueId id : body) {
-      if (is_step(function_[id])) function_[id].operands.front() = mask;
-      function_[block].body.push_back(id);
+      if (is_step(function_[id])) {
+        b_.span = function_[id].span;
+        b_.emit(Op::Wait, Repr::Void, {mask, b_.i32(0), b_.i32(0)}, static_cast<int>(Wait::Warp));
+      } else {
+        function_[block].body.push_back(id);
+      }
       if (is_opaque(function_[id])) mask = active_lanes();
     }
     masks_[index_of(block)] = mask;

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "compiler/toolkit/shared_library.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::toolkit {
@@ -47,8 +48,7 @@ constexpr Part kHeaders[] = {Part::Headers, Part::CcclHeaders};
 
 /// The one thing that the library prints, and only when it is asked to.
 void dump_if_asked(const CudaSource& source) {
-  const char* const setting = std::getenv("KUKRI_DUMP_SOURCE_ON_ERROR");
-  if (setting == nullptr || std::string_view(setting) != "1") return;
+  if (rt::read_setting(rt::Setting::DumpSourceOnError) != "1") return;
   std::string dump = source.name + ":\n";
   std::istringstream lines(source.text);
   int number = 0;

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "compiler/toolkit/toolkit.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fork.hpp"
 
 namespace kukri::toolkit {
@@ -26,11 +27,6 @@ struct PackageRoots {
 PackageRoots& package_roots() {
   static auto* const roots = new PackageRoots;
   return *roots;
-}
-
-std::string setting(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 /// `tools/dev` puts NVIDIA's packages beside the folder of this library.
@@ -55,12 +51,13 @@ void add_packages(std::vector<Installation>& all) {
 }  // namespace
 
 std::vector<Installation> installations() {
-  if (const std::string only = setting("KUKRI_CUDA_HOME"); !only.empty()) return {{{only}, true}};
-  std::vector<Installation> all = {{{setting("CUDA_HOME")}, true}, {{setting("CUDA_PATH")}, true}};
+  if (const std::string only = rt::read_setting(rt::Setting::OnlyCudaHome); !only.empty()) return {{{only}, true}};
+  std::vector<Installation> all = {{{rt::read_setting(rt::Setting::CudaHome)}, true},
+                                   {{rt::read_setting(rt::Setting::CudaPath)}, true}};
   add_packages(all);
-  all.push_back({{setting("CONDA_PREFIX")}});
+  all.push_back({{rt::read_setting(rt::Setting::CondaPrefix)}});
   for (const char* const root : {"/usr/local/cuda", "/opt/cuda", "/usr"}) all.push_back({{root}});
-  std::istringstream programs(setting("PATH"));
+  std::istringstream programs(rt::read_setting(rt::Setting::Path));
   for (std::string folder; std::getline(programs, folder, ':');) {
     std::error_code absent;
     all.push_back({{fs::canonical(fs::path(folder) / "ptxas", absent).parent_path().parent_path()}});

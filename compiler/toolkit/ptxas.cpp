@@ -9,6 +9,7 @@
 
 #include "compiler/source/file.hpp"
 #include "compiler/toolkit/toolkit.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/image.hpp"
 
@@ -18,8 +19,8 @@ namespace {
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    const char* const base = std::getenv("TMPDIR");
-    path_ = std::string(base != nullptr && *base != '\0' ? base : "/tmp") + "/kukri-XXXXXX";
+    const std::string base = rt::read_setting(rt::Setting::TemporaryFolder);
+    path_ = (base.empty() ? "/tmp" : base) + "/kukri-XXXXXX";
     if (mkdtemp(path_.data()) == nullptr)
       fail(ErrorKind::File, "cannot make the folder '{}': {}", path_, std::strerror(errno));
   }

@@ -3,20 +3,19 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 
 #include "runtime/api/device.hpp"
 #include "runtime/api/errors.hpp"
 #include "runtime/api/library_format.hpp"
+#include "runtime/environment.hpp"
 
 namespace kukri::api {
 namespace {
 
 bool runs_tuned_code() {
 #ifdef __x86_64__
-  const char* const forced = std::getenv("KUKRI_CPU_BASELINE");
   __builtin_cpu_init();
-  return (forced == nullptr || std::string_view(forced) != "1") && __builtin_cpu_supports("x86-64-v3");
+  return rt::read_setting(rt::Setting::CpuBaseline) != "1" && __builtin_cpu_supports("x86-64-v3");
 #else
   return false;
 #endif

@@ -126,6 +126,7 @@ class Grid final : public RunningGrid {
       record.block[axis] = values[kFailureValues + axis] / grid.image_.tiled_block[axis];
       record.thread[axis] = values[kFailureValues + axis] % grid.image_.tiled_block[axis];
     }
+    if (grid.image_.merged_threads > 1) record.thread[0] = values[kFailureValues];
     std::copy_n(values, kFailureValues, record.values);
     grid.report(std::make_exception_ptr(KernelError(grid.image_.failure_sites[site], record)));
   }

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "compiler/ir/text.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/text.hpp"
 #include "tests/corpus/case.hpp"
@@ -49,24 +50,38 @@ void run_on(const Case& test, Target target, bool optimize, bool sanitize = fals
   }
 }
 
-void assemble(const Case& test) {
+/// Each kernel that the case runs, once.
+std::deque<jit::Compilation> compile_all(const Case& test, Target target) {
   std::deque<jit::Compilation> compiled;
-  std::vector<codegen::Entry> entries;
   std::set<std::string> seen;
   for (const Run& run : test.runs) {
     const auto flags = parse<command::RunFlags>("run", test, run.words);
     try {
       jit::Module module = command::load(flags.file, flags.source);
       const jit::Job job = command::job_of(module, flags);
-      if (!seen.insert(flags.kernel + job.signature.str() + join(flags.source.definitions, " ") +
-                       (job.options.fastmath ? "!" : ""))
-               .second)
-        continue;
-      entries.push_back(compiled.emplace_back(job, Target::Cuda).entry());
+      const std::string key = flags.kernel + job.signature.str() + join(flags.source.definitions, " ");
+      if (seen.insert(key + (job.options.fastmath ? "!" : "")).second) compiled.emplace_back(job, target);
     } catch (const Error& error) {
       if (run.fails.empty() || error.kind() == ErrorKind::Internal) throw;
     }
   }
+  return compiled;
+}
+
+void read_back(const Case& test) {
+  for (const Target target : {Target::Cuda, Target::Cpu}) {
+    if (test.only == (target == Target::Cuda ? "cpu" : "cuda")) continue;
+    for (const jit::Compilation& each : compile_all(test, target)) {
+      const std::string text = ir::print(each.checked().program);
+      EXPECT_EQ(ir::print(ir::read(text)), text);
+    }
+  }
+}
+
+void assemble(const Case& test) {
+  const std::deque<jit::Compilation> compiled = compile_all(test, Target::Cuda);
+  std::vector<codegen::Entry> entries;
+  for (const jit::Compilation& each : compiled) entries.push_back(each.entry());
   if (entries.empty()) GTEST_SKIP() << "nothing in it compiles";
   for (const bool optimize : {true, false}) {
     entries.front().options.optimize = optimize;
@@ -123,6 +138,7 @@ void register_case(const fs::path& path, const std::string& name) {
   };
   if (!test.checks.empty()) add("check", [test] { check(test); });
   if (test.runs.empty()) return;
+  add("text", [test] { read_back(test); });
   if (test.only != "cuda") {
     add("cpu", [test] { run_on(test, Target::Cpu, true); });
     add("unoptimized", [test] { run_on(test, Target::Cpu, false); });

@@ -26,6 +26,8 @@ def ways_for(program, options):
     seed, target = program.seed, options.target
     variant = "hot" if is_large(program, options) else VARIANTS[seed % len(VARIANTS)]
     ways = ["python" if program.dialect == "python" else f"{target} unoptimized", f"{target} {variant}"]
+    if target == "cpu" and ("stream" in program.tags or seed % 3 == 0):
+        ways.append(f"gpu-passes {'hot' if 'stream' in program.tags else 'general'}")
     if target == "cuda" and program.dialect != "math":
         ways.append("cpu facts" if is_large(program, options) else "cpu unoptimized")
     if program.dialect == "numba" and options.numba and seed // 4 % options.numba == 0:

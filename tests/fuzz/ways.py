@@ -126,7 +126,8 @@ def environment_for(way):
     """A process has one target and one policy for variants."""
     target = "cuda" if way.startswith("cuda ") else "cpu"
     variants = "general" if way.endswith("general") else "hot"
-    return ("KUKRI_TARGET", target), ("KUKRI_VARIANTS", variants), ("KUKRI_CACHE", "off")
+    settings = {"KUKRI_TARGET": target, "KUKRI_VARIANTS": variants, "KUKRI_CACHE": "off"}
+    return (*settings.items(), ("KUKRI_GPU_PASSES_ON_CPU", str(int(way.startswith("gpu-passes ")))))
 
 
 class Worker:

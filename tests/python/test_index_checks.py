@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from kukri import cuda, guvectorize, vectorize
 from kukri.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float64
 

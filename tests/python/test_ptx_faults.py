@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pytest
-
 from kukri import _native, bfloat16, cuda, types
 
 

@@ -5,7 +5,6 @@ import os
 import numpy as np
 import pytest
 import warp_programs
-
 from kukri import cuda
 
 # WARP_PROGRAMS=5000 makes a longer run.
@@ -15,6 +14,16 @@ SHARES = 4
 
 @pytest.mark.parametrize("share", range(SHARES))
 def test_random_programs_agree_with_lanes_in_step(target, share):
+    check_random_programs(share)
+
+
+@pytest.mark.parametrize("share", range(SHARES))
+def test_a_gpus_masks_alone_keep_lanes_in_step(monkeypatch, share):
+    monkeypatch.setenv("KUKRI_GPU_PASSES_ON_CPU", "1")
+    check_random_programs(share)
+
+
+def check_random_programs(share):
     for seed in range(share, SEEDS, SHARES):
         source, block, aliased, expected = warp_programs.make(seed)
         scope = {"cuda": cuda, "np": np}

@@ -3,6 +3,7 @@
 
 #include "compiler/aot/library.hpp"
 #include "compiler/aot/names.hpp"
+#include "compiler/ir/text.hpp"
 #include "compiler/jit/linking.hpp"
 #include "compiler/jit/symbols.hpp"
 #include "compiler/source/stack.hpp"

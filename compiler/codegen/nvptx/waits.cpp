@@ -85,7 +85,7 @@ Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands
       return b.CreateZExt(counting_barrier(b, intrinsic::nvvm_barrier_cta_red_or_aligned_all, value), b.getInt32Ty());
     case Wait::Grid: return synchronize_grid(b, abandons);
     case Wait::ActiveMask: return b.CreateIntrinsic(intrinsic::nvvm_activemask, Operands());
-    case Wait::Step:
+    case Wait::Step:  // None is left by now.
     case Wait::Warp: return b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, operands.take_front());
     case Wait::ShuffleIndex: return shuffle(b, intrinsic::nvvm_shfl_sync_idx_i32, operands);
     case Wait::ShuffleUp: return shuffle(b, intrinsic::nvvm_shfl_sync_up_i32, operands);
