@@ -180,11 +180,11 @@ Val as_declared_local(Checker& c, Name name, Slot slot, Val value);
 /// A value for a variable of the current frame. A `zip` or the like becomes an iterator if it may be read twice.
 Val used_up_by_reading(Checker& c, Name name, Span where, Val value);
 
-// returned_arrays.cpp
+// local_arrays.cpp
 /// Notes the local arrays that an inlined call, whose values start at this index, may have returned.
 void note_inlined_result(Checker& c, const Val& result, std::size_t first_value, Span call);
-/// Refuses a call that returns a local array while the array that it returned before is still in use.
-void check_returned_arrays(Checker& c, const Val& result);
+/// Refuses to make a local array, or to call what returns one, while the one from an earlier pass is still in use.
+void check_local_arrays(Checker& c, const Val& result);
 
 // functions.cpp
 Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& arguments,

@@ -307,7 +307,7 @@ std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
   }
   if (c.flow[frame.result].state == Binding::State::Failed) return std::nullopt;
   Val result = c.close_frame(frame, "the result of '" + definition.name.str() + "'");
-  if (c.active.empty() && c.errors.empty()) check_returned_arrays(c, result);
+  if (c.active.empty() && c.errors.empty()) check_local_arrays(c, result);
   return result;
 }
 
