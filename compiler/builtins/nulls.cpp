@@ -79,8 +79,9 @@ Val get_column(Context& c, const Val& row, const std::string& name) {
 }
 
 void add_null_row(Table& table) {
-  table.add("numba.NA", "", "The null of row functions, as `kukri.NA`.",
-            [](Context&, const Vals&) { return Val{null_type(), {}}; });
+  const auto null = [](Context&, const Vals&) { return Val{null_type(), {}}; };
+  table.add("numba.NA", "", "The null of row functions, as `kukri.NA`.", null);
+  table.add("numpy.ma.masked", "", "The same as `kukri.NA`.", null);
 }
 
 }  // namespace kukri::builtins

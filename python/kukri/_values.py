@@ -288,7 +288,16 @@ def _refuse_subclass(kind: type) -> None:
         _classes.refuse_operators(kind, _classes.own_methods(kind))
 
 
+def _is_masked_constant(thing: object) -> bool:
+    """Whether it is `np.ma.masked`, which is an array only by its class."""
+    return type(thing) is getattr(sys.modules.get("numpy.ma.core"), "MaskedConstant", None)
+
+
 def _convert_single(thing: Any) -> Known:
+    if _is_masked_constant(thing):
+        from kukri import _null
+
+        return convert(_null.NA)
     if "pandas" in sys.modules:
         from kukri import _null
 
@@ -355,7 +364,7 @@ _converted: weakref.WeakValueDictionary[tuple[int, ...], Known] = weakref.WeakVa
 
 def state_of(thing: object) -> object:
     """What an object's value is made from, as far as that can change while the object stays the same one."""
-    if isinstance(thing, int | float | str | enum.Enum | ModuleType):
+    if isinstance(thing, int | float | str | enum.Enum | ModuleType) or _is_masked_constant(thing):
         return None
     if isinstance(function := undecorated(thing), FunctionType):
         from kukri import _overloading

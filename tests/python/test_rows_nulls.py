@@ -13,6 +13,7 @@ pa = pytest.importorskip("pyarrow")
 pd = pytest.importorskip("pandas")
 
 MISSING = [None, -1.0]
+MASKED = np.ma.masked
 NOT_A_TIME = np.datetime64("NaT", "s")
 
 
@@ -51,6 +52,8 @@ SPELLINGS = {
     "np.where": (lambda x: float(np.where(np.not_equal(x, x), 7, x)), math.nan),
     "isinstance": (lambda x: isinstance(x, type(None)), None),
     "is np.nan": (lambda x: x is np.nan, np.nan),
+    "is np.ma.masked": (lambda x: x is np.ma.masked, np.ma.masked),
+    "is not masked": (lambda x: x + 1 is not MASKED, np.ma.masked),
     "x != x": (lambda x: x != x, math.nan),
     "x == x": (lambda x: x == x, math.nan),
 }
