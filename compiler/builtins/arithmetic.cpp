@@ -113,19 +113,22 @@ Val whole_power(Context& c, const Val& left, const Val& exponent) {
   // Numba's ranking happens to pick its (float32, int32) case here.
   if (from == Scalar::Bool && exponent.type.is(Scalar::Int32)) type = Scalar::Float32;
   const Val base = convert(c, left, needs_int65(BinaryOp::Pow, left.type, exponent.type) ? Type::int65() : type);
-  const Val count = convert(c, exponent, is_unsigned(exponent.type.scalar()) ? Scalar::UInt64 : Scalar::Int64);
-  const std::int64_t known = c.b.known(count.id()).value_or(INT64_MAX);
+  const Scalar count_type = is_unsigned(exponent.type.scalar()) ? Scalar::UInt64 : Scalar::Int64;
+  const Val count = exponent.type.is_int65() ? exponent : convert(c, exponent, count_type);
+  const std::int64_t known = c.b.known(clamped_to_int64(c, count)).value_or(INT64_MAX);
   if (known >= 0 && known <= kLargestUnrolledExponent) return power_by_squaring(c, base, known);
   if (is_complex(type)) return call_prelude(c, "numbers.complex_power", {base, convert(c, count, type)});
   // Past these, the power can overflow where its reciprocal is still a number.
-  if (is_float(type) && count.type.is(Scalar::Int64) && (known == -1 || known == -2))
+  if (is_float(type) && (known == -1 || known == -2))
     return binary(c, BinaryOp::Div, real_constant(c, type, 1), power_by_squaring(c, base, -known));
   return call_prelude(c, is_float(type) ? "numbers.float_whole_power" : "numbers.integer_power", {base, count});
 }
 
 std::optional<Val> number_operation(Context& c, BinaryOp op, const Vals& given) {
   if (op == BinaryOp::Pow && is_whole(given[1].type.scalar())) return whole_power(c, given[0], given[1]);
-  const Vals operands = settle_weak(c, given);
+  Vals operands = settle_weak(c, given);
+  const bool is_shift = op == BinaryOp::LShift || op == BinaryOp::RShift;
+  if (is_shift && operands[1].type.is_int65()) operands[1].parts[0] = clamped_to_int64(c, operands[1]);
   const Val& left = operands[0];
   const Val& right = operands[1];
   const Scalar a = left.type.scalar();
@@ -134,7 +137,7 @@ std::optional<Val> number_operation(Context& c, BinaryOp op, const Vals& given) 
   Scalar type = arithmetic_type(a, b);
   const bool logical = op == BinaryOp::BitAnd || op == BinaryOp::BitOr || op == BinaryOp::BitXor;
   if (logical && a == Scalar::Bool && b == Scalar::Bool) type = Scalar::Bool;
-  if (is_whole(type) && (op == BinaryOp::LShift || op == BinaryOp::RShift)) type = arithmetic_type(a, a);
+  if (is_whole(type) && is_shift) type = arithmetic_type(a, a);
   if (is_whole(type) && op == BinaryOp::Div) type = Scalar::Float64;
   if (is_half(type) && (op == BinaryOp::Pow || op == BinaryOp::FloorDiv || op == BinaryOp::Mod)) type = Scalar::Float32;
   if (is_complex(type)) return complex_operation(c, op, left, right, type);

@@ -1,6 +1,7 @@
 #include "compiler/builtins/checks.hpp"
 
 #include "compiler/builtins/array.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/numeric.hpp"
 #include "compiler/builtins/operators.hpp"
@@ -92,7 +93,7 @@ Val written_binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
   if (!x.type.is_number() || !y.type.is_number() || is_half(result.type.scalar())) return result;
   ir::Builder& b = c.b;
   if (op == BinaryOp::Pow && is_signed(y.type.scalar()) && !x.type.is_complex()) {
-    const ValueId negative = b.op(Op::SLt, {convert_id(c, y, Scalar::Int64), b.i64(0)});
+    const ValueId negative = b.op(Op::SLt, {clamped_to_int64(c, y), b.i64(0)});
     c.raise_unless(b.op(Op::Or, {b.negation(negative), truth(c, x)}), "ZeroDivisionError",
                    "0 cannot be raised to a negative power");
   }

@@ -80,7 +80,8 @@ bool is_constant_like(Type type) { return type.is(TypeKind::Constant) || type.is
 
 /// Whether `type`, which may be a dtype or come from `type(x)`, is what `other` names.
 bool names_type(const Context& c, const eval::TypeValue& type, const eval::Value& other) {
-  return other.dtype() ? other.dtype() == type.type : !type.from_numpy && has_class(c, type.type, other);
+  return other.dtype() ? strong(*other.dtype()) == strong(type.type)
+                       : !type.from_numpy && has_class(c, type.type, other);
 }
 
 /// Each is in the table once, but a type has many names, and lists and dicts are equal if their items are.

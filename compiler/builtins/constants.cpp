@@ -160,6 +160,11 @@ std::int64_t require_constant_integer(const Context& c, const Val& value, std::s
 Type require_dtype(const Context& c, const Val& value) {
   const std::optional<Type> type =
       value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].dtype() : std::nullopt;
+  if (type && type->is_int65()) {
+    c.error(Code::Arguments, "no dtype holds every value of a uint64 that has met a signed integer")
+        .help("name uint64 or int64")
+        .raise();
+  }
   if (!type || type->item_size() == 0)
     c.error(Code::Arguments, "a dtype such as float32 is needed here, not {}", value.type.str()).raise();
   return *type;

@@ -2,6 +2,7 @@
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/checks.hpp"
 #include "compiler/builtins/convert.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "runtime/text.hpp"
 
 namespace kukri::builtins {
@@ -18,14 +19,13 @@ struct Step {
   std::optional<Subscript> subscript = {};  ///< For a Pick.
 };
 
-ValueId as_position(Context& c, const Val& index) {
+Val as_integer(Context& c, const Val& index) {
   const Val value = operand_of(c, index);
-  if (value.type.is_integer()) return convert_id(c, value, Scalar::Int64);
+  if (value.type.is_integer()) return value;
   if (value.type.is(TypeKind::Array) && value.type.rank() == 0 && value.type.element().is_integer())
-    return as_position(c, Array(value).load(c, value.id()));
+    return as_integer(c, Array(value).load(c, value.id()));
   Diagnostic diagnostic = c.error(Code::Index, "an array cannot be indexed with {}", value.type.str());
-  if (value.type.is_float())
-    diagnostic.help("'/' gives a float, as does merging a uint64 with a signed integer; use '//' or int()");
+  if (value.type.is_float()) diagnostic.help("'/' gives a float; use '//' or int()");
   if (value.type.is(Scalar::Bool)) diagnostic.help("NumPy would take it for a mask; int() makes it 0 or 1");
   if (value.type.is(TypeKind::Enum)) diagnostic.help("take its .value, or derive the class from IntEnum");
   if (value.type.is(TypeKind::Array))
@@ -33,10 +33,11 @@ ValueId as_position(Context& c, const Val& index) {
   diagnostic.raise();
 }
 
-Step pick(Context& c, const Val& index, ValueId extent) {
-  const ValueId given = as_position(c, index);
-  const bool may_be_negative = !index.type.is_integer() || is_signed(index.type.scalar());
-  ValueId position = may_be_negative ? c.b.op(Op::WrapIndex, {given, extent}) : given;
+Step pick(Context& c, const Val& subscript, ValueId extent) {
+  const Val index = as_integer(c, subscript);
+  const ValueId given = convert_id(c, index, Scalar::Int64);
+  ValueId position = given;
+  if (is_signed(index.type.scalar())) position = c.b.op(Op::WrapIndex, {clamped_to_int64(c, index), extent});
   // Its top bit is no sign.
   if (index.type.is_int65()) position = c.b.select(index.parts[1], position, given);
   return {.kind = Step::Kind::Pick,
@@ -49,8 +50,7 @@ ValueId slice_part(Context& c, const Val& given, ValueId absent, const std::func
   if (given.is_none()) return absent;
   if (given.type.is(TypeKind::Optional))
     return c.b.select(given.id(), slice_part(c, payload_of(given), absent, adjust), absent);
-  const ValueId position = as_position(c, given);
-  return adjust(given.type.is(Scalar::UInt64) ? c.b.op(Op::UMin, {position, c.b.i64(INT64_MAX)}) : position);
+  return adjust(clamped_to_int64(c, as_integer(c, given)));
 }
 
 Step cut(Context& c, const Val& slice, ValueId extent) {

@@ -15,6 +15,8 @@ namespace {
 
 /// How many operations back a value's history is followed.
 constexpr int kHistory = 5;
+/// The aux of the Add that gives what Python would have as an `int` of its own, and not as NumPy's uint64.
+constexpr std::int32_t kCounted = 1;
 
 /// What the instructions that computed 64 bits show of the number that they stand for.
 struct History {
@@ -49,6 +51,16 @@ History history_of(const ir::Function& function, ValueId value, int depth = kHis
     case Op::LShr: return {std::max(std::min(x.unsigned_bits(), 64) - (count ? places : 0), 0)};
     default: return {};
   }
+}
+
+/// Whether the bits come from count_from(), or from such bits and a constant.
+bool is_counted(const ir::Function& function, ValueId value, int depth = kHistory) {
+  const ir::Instruction& instruction = function[value];
+  if (instruction.op == Op::Add && instruction.aux == kCounted) return true;
+  if (depth == 0 || instruction.operands.size() != 2) return false;
+  return std::ranges::all_of(instruction.operands, [&](ValueId operand) {
+    return function[operand].op == Op::Constant || is_counted(function, operand, depth - 1);
+  });
 }
 
 struct Int65 {
@@ -152,14 +164,43 @@ Int65 shift_right(ir::Builder& b, Int65 x, ValueId count) {
 
 }  // namespace
 
-Val to_int65(Context& c, const Val& integer) {
-  if (integer.type.is_int65()) return integer;
+Val to_int65(Context& c, const Val& number) {
+  if (number.type.is_int65()) return number;
   ir::Builder& b = c.b;
-  const ValueId bits = convert_id(c, integer, Scalar::Int64);
+  const ValueId bits = convert_id(c, number, Scalar::Int64);
+  if (number.type.is_float()) {
+    const ValueId negative = below_zero(b, bits);
+    return Int65(b.select(negative, bits, convert_id(c, number, Scalar::UInt64)), negative).val();
+  }
   // The mask `1 << i` is an int64, but is not negative for its 63rd bit.
   const ir::Instruction source = b.function()[bits];
   const bool is_mask = source.op == Op::Shl && b.known(source.operands.front()).value_or(-1) >= 0;
-  return Int65(bits, is_signed(integer.type.scalar()) && !is_mask ? below_zero(b, bits) : b.boolean(false)).val();
+  return Int65(bits, is_signed(number.type.scalar()) && !is_mask ? below_zero(b, bits) : b.boolean(false)).val();
+}
+
+Val int65_operand(Context& c, const Val& number) { return operand(c, number).val(); }
+
+ValueId clamped_to_int64(Context& c, const Val& integer) {
+  ir::Builder& b = c.b;
+  const ValueId bits = convert_id(c, integer, Scalar::Int64);
+  if (!integer.type.is_int65() && !integer.type.is(Scalar::UInt64)) return bits;
+  const ValueId upper = b.op(Op::UMin, {bits, b.i64(INT64_MAX)});
+  if (!integer.type.is_int65()) return upper;
+  return b.select(Int65(integer).negative, b.op(Op::UMax, {bits, b.i64(INT64_MIN)}), upper);
+}
+
+Val count_from(Context& c, const Val& start, ValueId distance, ValueId is_backward) {
+  ir::Builder& b = c.b;
+  const Int65 first(start);
+  const ValueId offset = negated_if(b, is_backward, distance);
+  // The builder would fold a start of 0 away, and the mark with it.
+  const bool is_known = b.known(first.bits) && b.known(offset);
+  const ValueId bits = is_known ? b.op(Op::Add, {first.bits, offset})
+                                : b.function().add({Op::Add, Repr::I64, kCounted, 0, {first.bits, offset}, b.span});
+  if (!is_known) b.function()[b.block()].body.push_back(bits);
+  const ValueId going_down = b.op(Op::Or, {first.negative, b.op(Op::ULt, {first.bits, distance})});
+  const ValueId going_up = both(b, first.negative, b.op(Op::ULe, {first.bits, bits}));
+  return Int65(bits, b.select(is_backward, going_down, going_up)).val();
 }
 
 Val magnitude_of(Context& c, const Val& value) {
@@ -206,9 +247,9 @@ Val int65_unary(Context& c, ast::UnaryOp op, const Val& value) {
   const Int65 x(value);
   if (op == ast::UnaryOp::UAdd) return value;
   if (op == ast::UnaryOp::USub) return with_sign(b, b.op(Op::Sub, {b.i64(0), x.bits}), b.negation(x.negative)).val();
-  // The complement of a hash is a uint64's. That of a number that is known to be small is Python's, `-x - 1`.
-  const bool is_small = history_of(b.function(), x.bits).is_small();
-  return Int65(b.op(Op::Xor, {x.bits, b.i64(-1)}), both(b, b.boolean(is_small), b.negation(x.negative))).val();
+  // The complement of a hash is a uint64's. That of a count, or of a number known to be small, is Python's, `-x - 1`.
+  const bool is_pythons = history_of(b.function(), x.bits).is_small() || is_counted(b.function(), x.bits);
+  return Int65(b.op(Op::Xor, {x.bits, b.i64(-1)}), both(b, b.boolean(is_pythons), b.negation(x.negative))).val();
 }
 
 ValueId compare_int65(Context& c, ast::CompareOp op, const Val& left, const Val& right) {

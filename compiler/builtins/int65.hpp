@@ -6,8 +6,14 @@
 
 namespace kukri::builtins {
 
-/// Any integer or bool, exactly.
-Val to_int65(Context& c, const Val& integer);
+/// Any integer or bool, exactly. A float is truncated.
+Val to_int65(Context& c, const Val& number);
+/// The same, but a uint64 that is a difference of narrower integers has its sign back.
+Val int65_operand(Context& c, const Val& number);
+/// Any integer or bool as the nearest int64, for a position or a count, where one past that range acts as its end does.
+ir::ValueId clamped_to_int64(Context& c, const Val& integer);
+/// An item of `range` or a count of `enumerate`: the int65 that lies this uint64 above `start`, or below it.
+Val count_from(Context& c, const Val& start, ir::ValueId distance, ir::ValueId is_backward);
 /// An int65's absolute value, as a uint64.
 Val magnitude_of(Context& c, const Val& value);
 /// An int65 converted to a float type.

@@ -2,8 +2,10 @@
 
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/checks.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/own_methods.hpp"
+#include "compiler/builtins/ranges.hpp"
 #include "compiler/builtins/strings.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -17,18 +19,6 @@ namespace {
 ValueId is_backward(ir::Builder& b, const Val& step) {
   if (!is_signed(step.type.scalar())) return b.boolean(false);
   return b.op(Op::SLt, {step.id(), b.constant(b.type_of(step.id()), 0)});
-}
-
-ValueId range_length(Context& c, const Vals& bounds) {
-  ir::Builder& b = c.b;
-  const bool has_sign = is_signed(bounds[0].type.scalar());
-  const auto wide = [&](int i) { return convert_id(c, bounds[i], Scalar::Int64); };
-  const ValueId backward = is_backward(b, bounds[2]);
-  const ValueId low = b.select(backward, wide(1), wide(0));
-  const ValueId high = b.select(backward, wide(0), wide(1));
-  const ValueId stride = b.select(backward, b.op(Op::Sub, {b.i64(0), wide(2)}), wide(2));
-  const ValueId last = b.op(Op::UDiv, {b.op(Op::Sub, {b.op(Op::Sub, {high, low}), b.i64(1)}), stride});
-  return b.select(b.op(has_sign ? Op::SLt : Op::ULt, {low, high}), b.op(Op::Add, {last, b.i64(1)}), b.i64(0));
 }
 
 /// The indices, in C order, of the element at a position. They are never negative.
@@ -75,7 +65,8 @@ ValueId length_of(Context& c, const Val& iterable) {
   if (is_string(c, iterable.type)) return string_length(c, iterable);
   if (iterable.type.is(TypeKind::Tuple)) return c.b.i64(std::ssize(iterable.type.members()));
   const Vals members = members_of(iterable);
-  if (iterable.type.is(Form::Range)) return range_length(c, members);
+  // No loop gets to the end of a longer range.
+  if (iterable.type.is(Form::Range)) return clamped_to_int64(c, {Scalar::UInt64, {range_size(c, iterable)}});
   if (iterable.type.is(Form::Flat)) return Array(members.front()).size(c.b);
   if (iterable.type.is(Form::NdIndex)) {
     ValueId count = c.b.i64(1);
@@ -98,14 +89,18 @@ Val item_at(Context& c, const Val& iterable, ValueId position) {
     return known ? members[*known] : tuple_member_at(c, iterable, position);
   }
   switch (iterable.type.form()) {
-    case Form::Range: {
-      const ValueId steps = b.resize(position, b.type_of(members[0].id()), true);
-      return {members[0].type, {b.op(Op::Add, {members[0].id(), b.op(Op::Mul, {steps, members[2].id()})})}};
+    case Form::Range: return range_item(c, iterable, position);
+    case Form::Enumerate: {
+      const Val count = members[1].type.is_int65() ? count_from(c, members[1], position, b.boolean(false))
+                                                   : int64_val(b.op(Op::Add, {members[1].id(), position}));
+      return tuple_of({count, item_at(c, members[0], position)});
     }
-    case Form::Enumerate:
-      return tuple_of({int64_val(b.op(Op::Add, {members[1].id(), position})), item_at(c, members[0], position)});
-    case Form::Reversed:
-      return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
+    case Form::Reversed: {
+      if (!members[0].type.is(Form::Range))
+        return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
+      const ValueId last = b.op(Op::Sub, {range_size(c, members[0]), b.i64(1)});
+      return range_item(c, members[0], b.op(Op::Sub, {last, position}));
+    }
     case Form::Flat: {
       const auto [array, index] = flat_index(c, iterable, {Scalar::UInt64, {position}});
       // np.nditer marks its Flat with a second member, and gives views rather than elements.
@@ -144,7 +139,7 @@ std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index) {
   const Array array(members_of(flat).front());
   if (array.type.layout() == Layout::C)
     return {array.recast(array.element(), Layout::C, {array.size(c.b)}).val(), given};
-  const ValueId wide = convert_id(c, given, Scalar::Int64);
+  const ValueId wide = given.type.is_int65() ? clamped_to_int64(c, given) : convert_id(c, given, Scalar::Int64);
   const ValueId position = is_signed(given.type.scalar()) ? c.b.op(Op::WrapIndex, {wide, array.size(c.b)}) : wide;
   check_bounds(c, {array.size(c.b)}, {Subscript{wide, position, given.type.is(Scalar::UInt64)}});
   return {array.val(), tuple_of(unravel(c, array.shape, position, Scalar::UInt64))};
@@ -172,6 +167,14 @@ Counter::Counter(Context& c, Val iterable) : c_(c), iterable_(std::move(iterable
     position_ = members[2];
   }
   const bool is_range = iterable_.type.is(Form::Range) && !position_;
+  if (is_range) iterable_ = narrowed_for_loop(c, iterable_);
+  if (is_range && is_wide_range(iterable_.type)) {
+    is_signed_ = false;
+    first_ = c.b.i64(0);
+    stop_ = range_distance(c, iterable_);
+    step_ = {Scalar::UInt64, {range_stride(c, iterable_)}};
+    return;
+  }
   is_signed_ = !is_range || is_signed(iterable_.type.element().scalar());
   first_ = is_range ? iterable_.parts[0] : c.b.i64(0);
   stop_ = is_range ? iterable_.parts[1] : length_of(c, iterable_);
@@ -191,6 +194,7 @@ Val Counter::item(ValueId counter) const {
     set_item(c_, *position_, tuple_of({}), int64_val(c_.b.op(Op::Add, {position, c_.b.i64(1)})));
     return item_at(c_, iterable_, position);
   }
+  if (is_wide_range(iterable_.type)) return range_item_at_distance(c_, iterable_, counter);
   return iterable_.type.is(Form::Range) ? Val{iterable_.type.element(), {counter}} : item_at(c_, iterable_, counter);
 }
 

@@ -1,5 +1,6 @@
 // `container[index]`, read and written.
 #include "compiler/builtins/array.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/nulls.hpp"
 #include "compiler/builtins/operators.hpp"
@@ -81,7 +82,7 @@ Val tuple_item(Context& c, const Val& tuple, const Val& index) {
   if (index.type.is(Form::Slice)) return slice_tuple(c, members_of(tuple), index);
   if (!index.type.is_integer() && !index.type.is(Scalar::Bool))
     c.error(Code::Index, "a tuple cannot be indexed with {}", index.type.str()).raise();
-  const ValueId given = convert_id(c, index, Scalar::Int64);
+  const ValueId given = clamped_to_int64(c, index);
   const ValueId count = b.i64(std::ssize(members));
   const ValueId position = is_signed(index.type.scalar()) ? b.op(Op::WrapIndex, {given, count}) : given;
   if (const std::optional<std::int64_t> known = b.known(position); known || members.empty()) {
@@ -108,7 +109,7 @@ ValueId pointee(Context& c, const Val& pointer, const Val& index) {
 
 Val string_item(Context& c, const Val& string, const Val& index) {
   if (!index.type.is_integer()) c.error(Code::Index, "a string cannot be indexed with {}", index.type.str()).raise();
-  const ValueId given = convert_id(c, index, Scalar::Int64);
+  const ValueId given = clamped_to_int64(c, index);
   const ValueId length = string_length(c, string);
   const ValueId position = is_signed(index.type.scalar()) ? c.b.op(Op::WrapIndex, {given, length}) : given;
   c.raise_if(c.b.op(Op::ULe, {length, position}), "IndexError",

@@ -157,7 +157,7 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
 Val construct(Context& c, Type type, const Vals& arguments) {
   if (any_may_be_null(arguments))
     return propagate_nulls(c, arguments, [&](Context&, const Vals& a) { return construct(c, type, a); });
-  type = strong(type);
+  if (type.is_weak()) type = strong(type);
   if (type.is_number() && real_part(type.scalar()) == Scalar::Float64 && !c.b.function().is_builtin)
     c.unit.asks_for_float64 = true;
   if (type.is_complex() && arguments.size() == 2) return convert(c, call_builtin(c, "complex", arguments), type);

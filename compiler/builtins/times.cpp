@@ -1,5 +1,6 @@
 #include "compiler/builtins/times.hpp"
 
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/prelude.hpp"
 #include "runtime/times.hpp"
@@ -75,7 +76,7 @@ Val scale_by(Context& c, bool divide, const Val& time, const Val& number) {
     return time_unless(c, time.type, b.op(Op::Or, {invalid, b.negation(fits)}),
                        b.emit(Op::FloatToSigned, Repr::I64, {result}));
   }
-  const ValueId factor = convert_id(c, number, Scalar::Int64);
+  const ValueId factor = divide ? clamped_to_int64(c, int65_operand(c, number)) : convert_id(c, number, Scalar::Int64);
   if (!divide) return time_unless(c, time.type, invalid, b.op(Op::Mul, {time.id(), factor}));
   invalid = b.op(Op::Or, {invalid, b.op(Op::Eq, {factor, b.i64(0)})});
   const ValueId floor = b.op(Op::FloorDiv, {time.id(), factor});

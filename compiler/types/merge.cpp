@@ -63,8 +63,6 @@ std::optional<Type> merge_same_kind(Type a, Type b) {
   std::optional<std::vector<Type>> members = merge_members(a, b);
   if (!members || a.name() != b.name() || a.labels() != b.labels() || a.own_methods() != b.own_methods())
     return std::nullopt;
-  // Where a uint64 meets a signed integer a range counts in int64, as `range()` itself does.
-  if (a.is(Form::Range)) std::ranges::replace(*members, Type::int65(), Type(Scalar::Int64));
   return a.with_members(std::move(*members));
 }
 

@@ -49,19 +49,18 @@ def multiplied_out(base, count):
 
 
 def integer_power(base, exponent):
-    """The exponent is an int64 or a uint64."""
-    whole = type(base)
+    """The exponent is an int64, a uint64 or an int65."""
     if exponent >= 0:
         return multiplied_out(base, uint64(exponent))
     if base == 0:
-        return whole(-0x8000000000000000)
+        raise ZeroDivisionError("0 cannot be raised to a negative power")
     if base == 1 or base == -1:
-        return base if exponent & 1 else whole(1)
-    return whole(0)
+        return base if exponent & 1 else type(base)(1)
+    raise ValueError("an integer to a negative integer power is no integer; make the base a float")
 
 
 def float_whole_power(base, exponent):
-    """The exponent is an int64 or a uint64."""
+    """The exponent is an int64, a uint64 or an int65."""
     real = type(base)
     if exponent > 0x10000 or exponent < -0x10000:
         size = _primitive.pow(abs(float64(base)), float64(exponent))

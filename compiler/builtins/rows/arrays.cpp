@@ -1,6 +1,7 @@
 // Arrays' attributes, their single elements, and loops over their positions.
 #include "compiler/builtins/rows/arrays.hpp"
 
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/strings.hpp"
 
@@ -119,7 +120,7 @@ ir::ValueIds integer_arguments(Context& c, Vals values) {
   for (const Val& value : values) {
     const Val integer = operand_of(c, value);
     require(integer.type.is_integer(), "integers, or one tuple of them");
-    integers.push_back(convert_id(c, integer, Scalar::Int64));
+    integers.push_back(clamped_to_int64(c, integer));
   }
   return integers;
 }

@@ -95,7 +95,7 @@ Val round(Context& c, const Vals& a) {
   if (a[1].is_none() && may_pass_int64) return to_int65(c, x);
   if (a[1].is_none()) return convert(c, x.type.is_float() ? apply(c, Op::RoundEven, {x}) : x, Scalar::Int64);
   require(operand_of(c, a[1]).type.is_integer(), "a real number, and an integer for the digits");
-  const Val digits = convert(c, a[1], Scalar::Int64);
+  const Val digits = int64_val(clamped_to_int64(c, int65_operand(c, operand_of(c, a[1]))));
   if (x.type.is_float()) return call_prelude(c, "rounding.float_to_digits", {x, digits});
   if (x.type.is_int65()) {
     const Val size = to_int65(c, call_prelude(c, "rounding.integer_to_digits", {magnitude_of(c, x), digits}));

@@ -3,6 +3,7 @@
 
 #include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/table.hpp"
+#include "compiler/builtins/weak.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -42,7 +43,7 @@ class Line {
 
   void add_constant(const eval::Value& value) {
     if (value.is<eval::String>()) return add_text(value.as<eval::String>()->text);
-    if (value.is<eval::TypeValue>()) return add_text(value.as<eval::TypeValue>()->type.str());
+    if (value.is<eval::TypeValue>()) return add_text(strong(value.as<eval::TypeValue>()->type).str());
     const std::string path = value.is<eval::Builtin>() ? value.as<eval::Builtin>()->path.str() : "";
     require(find_row(path + ".x") != nullptr, kNeeds);
     add(tuple_of({lift(c_, eval::builtin(path + ".x")), lift(c_, eval::builtin(path + ".y")),

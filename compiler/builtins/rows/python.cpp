@@ -1,9 +1,11 @@
 // Python's builtins for sequences and types.
 #include "compiler/builtins/instance_tests.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/iteration.hpp"
 #include "compiler/builtins/operators.hpp"
 #include "compiler/builtins/own_methods.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/ranges.hpp"
 #include "compiler/builtins/text.hpp"
 #include "compiler/builtins/weak.hpp"
 #include "compiler/eval/data.hpp"
@@ -14,37 +16,6 @@ namespace {
 
 using ir::Op;
 
-bool is_known_negative(const Context& c, const Val& value) {
-  return value.type.is_integer() && is_signed(value.type.scalar()) && c.b.known(value.id()).value_or(0) < 0;
-}
-
-/// Between uint64 bounds, a step that may be negative stays an int64.
-Val range(Context& c, const Vals& given) {
-  Vals arguments;
-  for (const Val& each : given) arguments.push_back(operand_of(c, each));
-  constexpr std::string_view kNeeds = "one to three integers";
-  require(!arguments.empty() && arguments.size() <= 3, kNeeds);
-  // Beside a uint64, a bound such as `start + 4` may be past the largest int64.
-  const bool has_uint64 = std::ranges::any_of(arguments, [](const Val& each) { return each.type.is(Scalar::UInt64); });
-  for (Val& each : arguments) {
-    if (has_uint64 && each.type.is_int65() && c.b.known_truth(each.parts[1]) == false)
-      each = convert(c, each, Scalar::UInt64);
-  }
-  std::vector<std::vector<Type>> cases;
-  for (const Scalar type : {Scalar::Int32, Scalar::Int64, Scalar::UInt64}) cases.emplace_back(arguments.size(), type);
-  if (is_known_negative(c, arguments[0]) || (arguments.size() > 1 && is_known_negative(c, arguments[1])))
-    cases.pop_back();
-  Vals bounds = convert_to_best(c, arguments, cases, kNeeds);
-  const Scalar type = bounds.front().type.scalar();
-  if (type == Scalar::UInt64 && bounds.size() == 3 && is_signed(arguments[2].type.scalar()) &&
-      c.b.known(bounds[2].id()).value_or(-1) < 0)
-    bounds[2].type = Scalar::Int64;
-  if (bounds.size() == 1) bounds.insert(bounds.begin(), zero_of(c, type));
-  if (bounds.size() == 2) bounds.push_back(lift(c, Number{type, {1, 0}}));
-  c.raise_if(c.b.op(Op::Eq, {bounds[2].id(), zero_of(c, type).id()}), "ValueError", "range() arg 3 must not be zero");
-  return composite_of(Form::Range, bounds);
-}
-
 Val length(Context& c, const Vals& a) {
   refuse_own_methods(c, a[0].type, {"__len__"});
   if (is_text(a[0].type)) return call_on_text(c, "length", a);
@@ -53,7 +24,11 @@ Val length(Context& c, const Vals& a) {
     if (known.is<eval::Dict>()) return int64_val(c.b.i64(std::ssize(known.as<eval::Dict>()->entries)));
     if (known.is<eval::List>()) return int64_val(c.b.i64(std::ssize(known.as<eval::List>()->items)));
   }
-  return int64_val(length_of(c, operand_of(c, a[0])));
+  const Val items = operand_of(c, a[0]);
+  if (!items.type.is(Form::Range)) return int64_val(length_of(c, items));
+  const ir::ValueId size = range_size(c, items);
+  c.raise_unless(c.b.op(Op::SLe, {c.b.i64(0), size}), "OverflowError", "the length of this range is past int64");
+  return int64_val(size);
 }
 
 Val iterable(Context& c, const Val& value) {
@@ -71,7 +46,9 @@ Val zip(Context& c, const Vals& arguments) {
 Val enumerate(Context& c, const Vals& a) {
   const Val start = a[1].is_none() ? zero_of(c, Scalar::Int64) : operand_of(c, a[1]);
   require(start.type.is_integer(), "an iterable, and optionally an integer");
-  return composite_of(Form::Enumerate, {iterable(c, a[0]), convert(c, start, Scalar::Int64)});
+  const bool is_wide = start.type.is_int65() || start.type.is(Scalar::UInt64);
+  return composite_of(Form::Enumerate,
+                      {iterable(c, a[0]), is_wide ? int65_operand(c, start) : convert(c, start, Scalar::Int64)});
 }
 
 Val reversed(Context& c, const Vals& a) {
@@ -110,12 +87,14 @@ void add_bound_attributes(Table& table, const std::string& family) {
 }  // namespace
 
 void add_python_rows(Table& table) {
-  table.add("range", "(*bounds)", "As in Python. Its values are int32, int64 or uint64, by its arguments.", range);
-  table.add("numba.prange", "(*bounds)", "The same as `range`: one thread runs all of it.", range);
+  table.add("range", "(*bounds)", "As in Python. Its values are int32, int64, uint64 or int65, by its arguments.",
+            make_range);
+  table.add("numba.prange", "(*bounds)", "The same as `range`: one thread runs all of it.", make_range);
   table.add("len", "(items)",
             "The length of an array's first axis, or of a tuple, range, string, list or dict, as an int64.", length);
   table.add("zip", "(*iterables)", "Tuples of items, up to the end of the shortest.", zip);
-  table.add("enumerate", "(iterable, start=0)", "Pairs of an int64 count and an item.", enumerate);
+  table.add("enumerate", "(iterable, start=0)",
+            "Pairs of a count and an item. The count is an int64, or from a uint64 an int65.", enumerate);
   table.add("reversed", "(iterable)", "The items from last to first.", reversed);
   table.add("numba.literal_unroll", "(items)", "Makes a loop over a tuple type its body anew for each member.",
             [](Context& c, const Vals& a) { return composite_of(Form::Unrolled, {iterable(c, a[0])}); });
@@ -130,7 +109,7 @@ void add_python_rows(Table& table) {
       "Decided at compile time. `int`, `float` and `complex` mean their 64-bit types.",
       [](Context& c, const Vals& a) { return bool_val(is_instance(c, a[0], require_constant(c, a[1], "the class"))); });
   table.add("type", "(value)", "The value's type, which can be called to convert.",
-            [](Context& c, const Vals& a) { return lift(c, eval::TypeValue{strong(a[0].type)}); });
+            [](Context& c, const Vals& a) { return lift(c, eval::TypeValue{strong(a[0]).type}); });
   table.add("breakpoint", "()", "Stops in cuda-gdb. It is inline PTX, so only the GPU target has it.", breakpoint);
   add_bound_attributes(table, "range");
   add_bound_attributes(table, "slice");

@@ -18,7 +18,8 @@ Emit on_state(const std::string& function) {
     const Val states = operand_of(c, a[0]);
     require(states.type.is(TypeKind::Array) || states.type.is(TypeKind::Tuple) || states.type.is(TypeKind::Pointer),
             kNeeds);
-    a[1] = get_item(c, states, convert(c, real_operand(c, a[1]), Scalar::Int64));
+    const Val index = real_operand(c, a[1]);
+    a[1] = get_item(c, states, index.type.is_integer() ? index : convert(c, index, Scalar::Int64));
     require(a[1].type.fields() == state_type().fields(), kNeeds);
     a.erase(a.begin());
     return call_prelude(c, "xoroshiro." + function, a);

@@ -13,7 +13,7 @@ HUGE = np.zeros(10**7)
 def indices(a, n, flag):
     a[n / 2] = 0
 #   ^ error: an array cannot be indexed with float64 [index]
-#   note: '/' gives a float, as does merging a uint64 with a signed integer; use '//' or int()
+#   note: '/' gives a float; use '//' or int()
     a[flag] = 0
 #   ^ error: an array cannot be indexed with bool [index]
 #   note: NumPy would take it for a mask; int() makes it 0 or 1

@@ -7,8 +7,12 @@
 # prints: out = [[3, 1], [-4, 1], [-4, -1], [3, -1], [0, 0], [0, 0], [-3074457345618258603, 1]]
 # run: -k shift --grid 1 --block 4 'out=np.zeros((4, 3), np.int64)' x=-8 'counts=np.array([1, 63, 64, -1])' --print out
 # prints: out = [[-16, -4, 9223372036854775804], [0, -1, 1], [0, -1, 0], [0, -1, 0]]
-# run: -k power --grid 1 --block 7 'out=np.zeros(7, np.int64)' 'a=np.array([3, -2, 0, 2, -1, 1, 0])' 'b=np.array([39, 63, 0, -1, -3, -2, -1])' --print out
-# prints: out = [4052555153018976267, -9223372036854775808, 1, 0, -1, 1, -9223372036854775808]
+# run: -k power --grid 1 --block 5 'out=np.zeros(5, np.int64)' 'a=np.array([3, -2, 0, -1, 1])' 'b=np.array([39, 63, 0, -3, -2])' --print out
+# prints: out = [4052555153018976267, -9223372036854775808, 1, -1, 1]
+# run: -k power --grid 1 --block 1 'out=np.zeros(1, np.int64)' 'a=np.array([2])' 'b=np.array([-1])'
+# fails: ValueError: an integer to a negative integer power is no integer
+# run: -k power --grid 1 --block 1 'out=np.zeros(1, np.int64)' 'a=np.array([0])' 'b=np.array([-1])'
+# fails: ZeroDivisionError: 0 cannot be raised to a negative power
 # run: -k compare --grid 1 --block 3 'out=np.zeros((3, 3), np.int8)' 'a=np.array([2**63 - 1, -1, 2**53 + 1])' 'b=np.array([2**63 - 2, 2**64 - 1, 2**53 + 1], np.uint64)' --print out
 # prints: out = [[0, 0, 1], [1, 0, 0], [0, 1, 0]]
 from numba import cuda, int8, uint8, uint32, uint64
