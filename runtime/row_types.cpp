@@ -8,7 +8,7 @@ Type nullable_type(Type value) {
   return may_be_null(value) ? value : Type::composite(Form::Nullable, {value, Scalar::Bool});
 }
 
-Type text_type() { return Type::composite(Form::Text, {Type::pointer(Scalar::UInt8), Scalar::Int64}); }
+Type text_type() { return Type::composite(Form::Text, {Type::pointer(Scalar::UInt8), Scalar::Int64, Scalar::Bool}); }
 
 Type row_type(std::vector<std::string> names, std::vector<Type> columns) {
   return Type::composite(Form::Row, {Type::named_tuple({}, std::move(names), std::move(columns))});

@@ -9,7 +9,7 @@ namespace kukri {
 Type null_type();
 /// A value, then a bool that is false for a null.
 Type nullable_type(Type value);
-/// Read-only UTF-8: its address, then its size in bytes.
+/// Read-only UTF-8: its address, its size in bytes, and whether it is known to be all ASCII.
 Type text_type();
 /// Its one member is a tuple of the columns' values, labelled with their names.
 Type row_type(std::vector<std::string> names, std::vector<Type> columns);

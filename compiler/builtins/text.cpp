@@ -1,25 +1,42 @@
 #include "compiler/builtins/text.hpp"
 
+#include "compiler/builtins/int65.hpp"
 #include "compiler/builtins/prelude.hpp"
+#include "compiler/ir/graph.hpp"
 #include "runtime/row_types.hpp"
 
 namespace kukri::builtins {
 namespace {
 
+/// Starts the names of the prelude's functions for positions that are known only at run time.
+constexpr std::string_view kSeeking = "seek_";
+
 /// The prelude takes a view as the tuple (address, size).
-Val pair_of(Context& c, const Val& string) { return tuple_of(members_of(as_text(c, string))); }
+Val pair_of(Context& c, const Val& string) {
+  const Vals members = members_of(as_text(c, string));
+  return tuple_of({members[0], members[1]});
+}
+
+Val is_known_ascii(const Val& text) { return bool_val(text.parts[2]); }
 
 /// `bounds` is the tuple of the first byte and the one past the last.
 Val part_of(Context& c, const Val& text, const Val& bounds) {
   const ir::ValueId first = bounds.parts[0];
-  return {text.type, {c.b.offset(text.id(), first), c.b.op(ir::Op::Sub, {bounds.parts[1], first})}};
+  return {text.type, {c.b.offset(text.id(), first), c.b.op(ir::Op::Sub, {bounds.parts[1], first}), text.parts[2]}};
 }
 
 Val position_of(Context& c, const Val& index) {
   const Val position = operand_of(c, index);
   if (!position.type.is_integer()) c.error(Code::Index, "a string cannot be indexed with {}", index.type.str()).raise();
-  const ir::ValueId value = convert_id(c, position, Scalar::Int64);
-  return int64_val(is_signed(position.type.scalar()) ? value : c.b.op(ir::Op::UMin, {value, c.b.i64(INT64_MAX)}));
+  return int64_val(clamped_to_int64(c, position));
+}
+
+/// A constant position is reached by walking from the nearer end, which costs less than testing all of the string.
+Val view_at(Context& c, const Val& text, std::string_view function, Vals positions) {
+  const bool seeks = std::ranges::any_of(positions, [&](const Val& each) { return !lower(c, each); });
+  positions.insert(positions.begin(), pair_of(c, text));
+  if (seeks) positions.push_back(is_known_ascii(text));
+  return part_of(c, text, call_prelude(c, fmt::format("text.{}{}", seeks ? kSeeking : "", function), positions));
 }
 
 Emit affix_test(const std::string& function) {
@@ -47,7 +64,8 @@ Val as_text(Context& c, const Val& string) {
     const auto* const literal =
         each.type.is(TypeKind::Constant) ? c.unit.constants[each.type].as<eval::String>() : nullptr;
     if (literal == nullptr) c.error(Code::Conversion, "{} cannot be converted to str", each.type.str()).raise();
-    return {text_type(), {c.text(literal->text), c.b.i64(std::ssize(literal->text))}};
+    const bool is_ascii = std::ranges::all_of(literal->text, [](unsigned char byte) { return byte < 0x80; });
+    return {text_type(), {c.text(literal->text), c.b.i64(std::ssize(literal->text)), c.b.boolean(is_ascii)}};
   });
 }
 
@@ -58,13 +76,31 @@ Val call_on_text(Context& c, std::string_view function, const Vals& strings) {
 }
 
 Val text_item(Context& c, const Val& text, const Val& index) {
-  if (!index.type.is(Form::Slice))
-    return part_of(c, text, call_prelude(c, "text.character", {pair_of(c, text), position_of(c, index)}));
+  if (!index.type.is(Form::Slice)) return view_at(c, text, "character", {position_of(c, index)});
   const Vals bounds = members_of(index);
   if (!bounds[2].is_none()) c.error(Code::Index, "a slice of a string is a view, so it cannot have a step").raise();
   const Val start = bounds[0].is_none() ? int64_val(c.b.i64(0)) : position_of(c, bounds[0]);
   const Val stop = bounds[1].is_none() ? Val() : position_of(c, bounds[1]);
-  return part_of(c, text, call_prelude(c, "text.between", {pair_of(c, text), start, stop}));
+  return view_at(c, text, "between", {start, stop});
+}
+
+Val text_length(Context& c, const Val& text) {
+  return call_prelude(c, "text.quick_length", {pair_of(c, text), is_known_ascii(text)});
+}
+
+bool seeks_in_text(const ir::Program& program) {
+  return std::ranges::any_of(ir::callees_first(program), [&](std::size_t index) {
+    const ir::Function& function = program.functions[index];
+    return function.is_builtin && function.name.starts_with(kSeeking);
+  });
+}
+
+Val tested_for_ascii(Context& c, Val text, ir::ValueId is_valid) {
+  // What lies under a null may be no address.
+  Val readable = text;
+  readable.parts[1] = c.b.select(is_valid, text.parts[1], c.b.i64(0));
+  text.parts[2] = call_on_text(c, "is_all_ascii", {readable}).id();
+  return text;
 }
 
 void add_text_rows(Table& table) {

@@ -11,6 +11,14 @@ Val as_text(Context& c, const Val& string);
 Val call_on_text(Context& c, std::string_view function, const Vals& strings);
 /// A character or a slice, as a view.
 Val text_item(Context& c, const Val& text, const Val& index);
+/// In characters.
+Val text_length(Context& c, const Val& text);
+
+/// Whether it indexes or slices a view at a position that is not a constant. That takes constant time only in a view
+/// that is known to be ASCII.
+bool seeks_in_text(const ir::Program& program);
+/// The view, now known to be ASCII if it is. Finding out reads all of it, unless it is not valid.
+Val tested_for_ascii(Context& c, Val text, ir::ValueId is_valid);
 
 void add_text_rows(Table& table);
 

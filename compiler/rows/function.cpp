@@ -83,7 +83,7 @@ std::string Function::ptx(const Schema& schema, const rt::Arguments& extras, cod
   }
   const Plan& plan = plan_for(schema, extras);
   if (plan.parameter.parts().empty()) fail(ErrorKind::Type, "the schema has no column that a row function can read");
-  jit::Job job = job_for(plan, linkable_source(extras.types.size()), after(plan.parameter, extras.types));
+  jit::Job job = job_for(plan, linkable_source(extras.types.size()), after(linked_type(plan.parameter), extras.types));
   job.as_kernel = false;
   const jit::Compilation compiled(job, Target::Cuda);
   return jit::to_ptx({compiled.entry(abi, symbol)}, architecture);

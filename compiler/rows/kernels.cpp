@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/emitter.hpp"
 #include "compiler/builtins/nulls.hpp"
+#include "compiler/builtins/text.hpp"
 #include "compiler/builtins/times.hpp"
 #include "compiler/ufunc/kernels.hpp"
 
@@ -118,18 +119,39 @@ std::string numbered(std::string_view pattern, std::size_t count) {
 /// `text(address, start, size)`, where the address is a pointer or a uint64.
 Val make_text(Context& c, const Vals& a) {
   const ir::ValueId base = a[0].type.is_integer() ? c.b.emit(ir::Op::Bitcast, Repr::Ptr, {a[0].id()}) : a[0].id();
-  return {
-      text_type(),
-      {c.b.offset(base, builtins::convert_id(c, a[1], Scalar::Int64)), builtins::convert_id(c, a[2], Scalar::Int64)}};
+  return {text_type(),
+          {c.b.offset(base, builtins::convert_id(c, a[1], Scalar::Int64)), builtins::convert_id(c, a[2], Scalar::Int64),
+           c.b.boolean(false)}};
+}
+
+/// The function's parameter, from a value for each of the schema's columns.
+Val parameter_of(Context& c, const Plan& plan, Vals columns) {
+  for (const std::size_t i : plan.tested) {
+    const ir::ValueId valid = builtins::is_valid(c, columns[i]);
+    columns[i] =
+        builtins::make_nullable(builtins::tested_for_ascii(c, builtins::value_if_valid(columns[i]), valid), valid);
+  }
+  return builtins::assemble(plan.parameter, columns);
 }
 
 /// The columns that are not read are nulls.
 Val make_row(Context& c, const Plan& plan, const Vals& values) {
   c.unit.reads_rows = true;  // A row is made before the user's function is called on it.
-  if (!is_row(plan.parameter)) return values.front();
+  if (!is_row(plan.parameter)) return parameter_of(c, plan, values);
   Vals columns = builtins::members_of(builtins::zero_of(c, plan.parameter.element()));
   for (std::size_t i = 0; i < values.size(); ++i) columns[plan.reads[i]] = values[i];
-  return builtins::assemble(plan.parameter, columns);
+  return parameter_of(c, plan, columns);
+}
+
+/// `given` has the linked_type() of the plan's parameter.
+Val from_engine(Context& c, const Plan& plan, const Val& given) {
+  Vals columns = is_row(given.type) ? builtins::members_of(builtins::members_of(given).front()) : Vals{given};
+  for (Val& column : columns) {
+    if (column.type != nullable_type(linked_type(text_type()))) continue;
+    const Val text{text_type(), {column.parts[0], column.parts[1], c.b.boolean(false)}};
+    column = builtins::make_nullable(text, builtins::is_valid(c, column));
+  }
+  return parameter_of(c, plan, columns);
 }
 
 /// What the function returned, as (value, is_valid). None and NaT are nulls too.
@@ -169,8 +191,16 @@ std::string kernel_source(const Plan& plan, const Schema& schema, std::size_t ex
   return source;
 }
 
+Type linked_type(Type type) {
+  if (is_text(type)) return Type::tuple({type.members()[0], type.members()[1]});
+  if (!type.is(TypeKind::Tuple) && !type.is(TypeKind::Composite)) return type;
+  std::vector<Type> members = type.members();
+  std::ranges::transform(members, members.begin(), linked_type);
+  return type.with_members(std::move(members));
+}
+
 std::string linkable_source(std::size_t extras) {
-  return fmt::format("def row_function(row{0}):\n  return split(f(row{0}))\n", numbered(", a{}", extras));
+  return fmt::format("def row_function(row{0}):\n  return split(f(from_engine(row){0}))\n", numbered(", a{}", extras));
 }
 
 std::shared_ptr<eval::Function> wrap(const std::shared_ptr<eval::Function>& function, const Plan& plan,
@@ -181,6 +211,7 @@ std::shared_ptr<eval::Function> wrap(const std::shared_ptr<eval::Function>& func
       {"text", emitter(make_text)},
       {"nullable", emitter([](Context&, const Vals& a) { return builtins::make_nullable(a[0], a[1].id()); })},
       {"make_row", emitter([plan](Context& c, const Vals& a) { return make_row(c, plan, a); })},
+      {"from_engine", emitter([plan](Context& c, const Vals& a) { return from_engine(c, plan, a[0]); })},
       {"split", emitter([stored = plan.result](Context& c, const Vals& a) { return split(c, a[0], stored); })}};
   return ufunc::make_kernel({source, function}, names, "<rows>");
 }

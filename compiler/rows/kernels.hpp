@@ -17,7 +17,9 @@ std::int64_t block_rows(Target target);
 /// - `rows` is (bitmap or None, first bit), for the validity of whole rows.
 /// - Each column that the plan reads is (bitmap or None, first bit, values), and for a string its characters too.
 std::string kernel_source(const Plan& plan, const Schema& schema, std::size_t extras, Target target);
-/// The function takes (row, extra arguments...), and returns (value, is_valid).
+/// A plan's parameter as an engine passes it, which for a string is only its address and its size.
+Type linked_type(Type type);
+/// The function takes (row of the linked type, extra arguments...), and returns (value, is_valid).
 std::string linkable_source(std::size_t extras);
 
 /// The last function of either source.

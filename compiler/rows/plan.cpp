@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "compiler/builtins/text.hpp"
 #include "runtime/fail.hpp"
 
 namespace kukri::rows {
@@ -52,6 +53,21 @@ std::vector<std::size_t> columns_read(const ir::Program& program, Type parameter
   return reads;
 }
 
+std::vector<std::size_t> columns_tested(const ir::Program& program, Type parameter) {
+  if (!builtins::seeks_in_text(program)) return {};
+  ParameterUses uses(program);
+  const std::vector<bool>& is_used = uses.of(program.entry);
+  const std::vector<Type> columns = is_row(parameter) ? parameter.element().members() : std::vector{parameter};
+  std::vector<std::size_t> tested;
+  std::size_t part = 0;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const bool holds_text = columns[i] == nullable_type(text_type());
+    if (holds_text && is_used[part + text_type().parts().size() - 1]) tested.push_back(i);
+    part += columns[i].parts().size();
+  }
+  return tested;
+}
+
 }  // namespace
 
 Plan make_plan(const jit::Job& job) {
@@ -64,7 +80,7 @@ Plan make_plan(const jit::Job& job) {
         .raise();
   }
   const Type parameter = job.signature.parameters.front();
-  return {parameter, *result, columns_read(checked.program, parameter)};
+  return {parameter, *result, columns_read(checked.program, parameter), columns_tested(checked.program, parameter)};
 }
 
 ColumnType result_type(const Plan& plan, const Schema& schema) {

@@ -7,9 +7,10 @@
 namespace kukri::rows {
 
 struct Plan {
-  Type parameter;                  ///< The row, or the one column's value.
-  Type result;                     ///< As a column holds it.
-  std::vector<std::size_t> reads;  ///< The columns that the function uses. The rest are never touched.
+  Type parameter;                   ///< The row, or the one column's value.
+  Type result;                      ///< As a column holds it.
+  std::vector<std::size_t> reads;   ///< The columns that the function uses. The rest are never touched.
+  std::vector<std::size_t> tested;  ///< Those whose strings are tested for ASCII as they are read, to be indexed fast.
 };
 
 /// The job's first parameter is a schema's. Throws CompileError.

@@ -112,11 +112,47 @@ def between(text, start, stop):
 
 
 def character(text, position):
-    characters = length(text)
-    if position < -characters or position >= characters:
-        raise IndexError("string index out of range")
-    first = byte_at(text, position)
-    return first, after(text, first)
+    if position >= 0:
+        first = byte_at(text, position)
+        if first < text[1]:
+            return first, after(text, first)
+    else:
+        end = text[1] if position == -1 else byte_at(text, position + 1)
+        if end > 0:
+            return before(text, end), end
+    raise IndexError("string index out of range")
+
+
+def is_all_ascii(text):
+    data, size = text
+    bits = 0
+    for at in range(size):
+        bits |= data[at]
+    return bits < 0x80
+
+
+def quick_length(text, is_ascii):
+    return text[1] if is_ascii else length(text)
+
+
+def ascii_byte_at(text, position):
+    return min(position, text[1]) if position >= 0 else max(position + text[1], 0)
+
+
+def seek_between(text, start, stop, is_ascii):
+    if not is_ascii:
+        return between(text, start, stop)
+    first = ascii_byte_at(text, start)
+    if stop is None:
+        return first, text[1]
+    return first, max(first, ascii_byte_at(text, stop))
+
+
+def seek_character(text, position, is_ascii):
+    if not is_ascii or not -text[1] <= position < text[1]:
+        return character(text, position)
+    first = ascii_byte_at(text, position)
+    return first, first + 1
 
 
 def code_point(data, first, end):

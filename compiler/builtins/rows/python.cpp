@@ -18,7 +18,7 @@ using ir::Op;
 
 Val length(Context& c, const Vals& a) {
   refuse_own_methods(c, a[0].type, {"__len__"});
-  if (is_text(a[0].type)) return call_on_text(c, "length", a);
+  if (is_text(a[0].type)) return text_length(c, a[0]);
   if (a[0].type.is(TypeKind::Constant)) {
     const eval::Value& known = c.unit.constants[a[0].type];
     if (known.is<eval::Dict>()) return int64_val(c.b.i64(std::ssize(known.as<eval::Dict>()->entries)));
