@@ -52,6 +52,8 @@ struct Instruction {
   int alignment() const { return aux; }
   bool never_overflows() const { return imm != 0; }
   bool is_index_arithmetic() const { return imm == kNoSignedWrap; }
+  /// Whether an Add gives an item of `range` or `enumerate`, which Python has as an `int` and not as a NumPy integer.
+  bool is_counted() const { return aux != 0; }
   bool is_approximate() const { return imm == kApproximate; }
   CacheHint cache_hint() const { return static_cast<CacheHint>(imm); }
   Atomic atomic() const { return static_cast<Atomic>(imm); }

@@ -49,6 +49,7 @@ enum class Field : std::uint8_t {
   Special,
   Bound,
   Overflow,
+  Counted,
   Precision,
   Bytes,
   Alignment,

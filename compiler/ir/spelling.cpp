@@ -24,6 +24,7 @@ std::string_view key_of(Field field) {
   switch (field) {
     case Field::SlotOffset: return "slot";
     case Field::SlotSize: return "size";
+    case Field::Counted: return "counted";
     case Field::Bound: return "most";
     case Field::Bytes: return "bytes";
     case Field::Alignment: return "align";

@@ -4,6 +4,7 @@
 
 #include "compiler/builtins/array.hpp"
 #include "compiler/builtins/emitter.hpp"
+#include "compiler/builtins/int65.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "runtime/text.hpp"
 
@@ -49,13 +50,18 @@ Val load_packet(Context& c, const Vals& a) {
 /// `store(array, index, *values)`.
 Val store_packet(Context& c, const Vals& a) {
   const std::int64_t width = std::ssize(a) - 2;
-  const Val packet = builtins::convert(c, builtins::tuple_of({a.begin() + 2, a.end()}),
-                                       Type::tuple(std::vector(width, a[0].type.element())));
+  Vals results(a.begin() + 2, a.end());
+  for (Val& each : results) each = builtins::checked_result(c, each, a[0].type.element());
+  const Val packet =
+      builtins::convert(c, builtins::tuple_of(results), Type::tuple(std::vector(width, a[0].type.element())));
   std::size_t part = 0;
   for_each_part(c, a[0], a[1], width,
                 [&](ir::ValueId address, int alignment) { c.b.store(address, packet.parts[part++], alignment); });
   return {};
 }
+
+/// `result_for(array, value)`.
+Val result_for(Context& c, const Vals& a) { return builtins::checked_result(c, a[1], a[0].type.element()); }
 
 std::string listed(std::size_t count, const std::function<std::string(std::size_t)>& item) {
   std::vector<std::size_t> indices(count);
@@ -87,8 +93,9 @@ std::string strided(std::string_view callee, const std::vector<bool>& is_array, 
   }
   const std::string index = listed(rank, [](std::size_t axis) { return fmt::format("uint64(i{})", axis); });
   const std::size_t passed = is_array.size() - (has_result ? 1 : 0);
-  const std::string target = has_result ? fmt::format("a{}[{}] = ", passed, index) : "";
-  return text + fmt::format("  {}{}({})\n", target, callee, operands(is_array, passed, 'a', index));
+  const std::string call = fmt::format("{}({})", callee, operands(is_array, passed, 'a', index));
+  return text +
+         (has_result ? fmt::format("  a{0}[{1}] = result_for(a{0}, {2})\n", passed, index, call) : "  " + call + "\n");
 }
 
 /// Combines the elements `first` up to `last` of the packet `p`, in a balanced tree.
@@ -171,6 +178,7 @@ std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map
                     {"f", std::shared_ptr<eval::Object>(recipe.function)},
                     {"Total", eval::TypeValue{total}},
                     {"cast", eval::make<builtins::Emitter>(cast)},
+                    {"result_for", eval::make<builtins::Emitter>(result_for)},
                     {"load", eval::make<builtins::Emitter>(load_packet)},
                     {"store", eval::make<builtins::Emitter>(store_packet)}};
   globals.values.insert(names.begin(), names.end());
@@ -214,8 +222,8 @@ std::string packed_source(const std::vector<bool>& is_array, int width) {
     text += is_array[i] ? fmt::format("    p{0} = load(a{0}, i, {1})\n", i, width) : "";
   const auto result = [&](std::size_t k) { return "f(" + operands(is_array, inputs, 'p', std::to_string(k)) + ")"; };
   text += fmt::format("    store(a{}, i, {})\n", inputs, listed(width, result));
-  return text + fmt::format("  else:\n    for k in range(i, count):\n      a{}[k] = f({})\n", inputs,
-                            operands(is_array, inputs, 'a', "k"));
+  return text + fmt::format("  else:\n    for k in range(i, count):\n      a{0}[k] = result_for(a{0}, f({1}))\n",
+                            inputs, operands(is_array, inputs, 'a', "k"));
 }
 
 std::string strided_source(const std::vector<bool>& is_array, int rank, bool has_result) {

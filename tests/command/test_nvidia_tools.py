@@ -29,7 +29,8 @@ def gather(out, far):
 
 
 if __name__ == "__main__":
-    cuda.jit(gather, boundscheck=False, **{sys.argv[1]: True})[1, 64](cuda.to_device(np.ones(64, np.float32)), int(sys.argv[2]))
+    kernel = cuda.jit(gather, boundscheck=False, **{sys.argv[1]: True})
+    kernel[1, 64](cuda.to_device(np.ones(64, np.float32)), int(sys.argv[2]))
     cuda.synchronize()
 """
 WAYS = ["--lineinfo", "lineinfo", "debug"]

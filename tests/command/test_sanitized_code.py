@@ -1,4 +1,4 @@
-"""Checked and sanitized code that outlives its process: in the cache, and in a library that is compiled ahead of time."""
+"""Checked and sanitized code that outlives its process: in the cache, and in a library compiled ahead of time."""
 
 import os
 import subprocess

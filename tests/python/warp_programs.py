@@ -1,6 +1,7 @@
 """Random kernels for one warp whose lanes meet in memory, and what they compute if the lanes act in step.
 
-The model runs each statement for all the active lanes at once, with NumPy. The lanes of one store write distinct elements.
+The model runs each statement for all the active lanes at once, with NumPy.
+The lanes of one store write distinct elements.
 """
 
 import random
