@@ -9,7 +9,7 @@ using namespace ir;
 Loops::Loops(const Function& function, const FlowGraph& graph) : innermost_(function.blocks.size(), -1) {
   std::vector<int> depths(function.blocks.size());
   for (const BlockId header : graph.order()) {
-    Loop loop{header, graph.loop_at(header), {}};
+    Loop loop{header, graph.loop_at(header), {}, depths[index_of(header)]};
     if (loop.blocks.empty()) continue;
     for (const BlockId from : graph.predecessors(header)) {
       if (graph.is_back_edge(from, header)) loop.latches.push_back(from);

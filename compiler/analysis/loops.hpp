@@ -1,6 +1,8 @@
 // A function's loops, and how they nest.
 #pragma once
 
+#include <algorithm>
+
 #include "compiler/ir/graph.hpp"
 
 namespace kukri::analysis {
@@ -9,6 +11,9 @@ struct Loop {
   ir::BlockId header{};
   std::vector<ir::BlockId> blocks;   ///< Sorted. Those of its inner loops too.
   std::vector<ir::BlockId> latches;  ///< The blocks that lead back to the header.
+  int depth = 0;                     ///< How many loops are around it.
+
+  bool holds(ir::BlockId block) const { return std::ranges::binary_search(blocks, block); }
 };
 
 /// A snapshot, like the graph that it is made from.

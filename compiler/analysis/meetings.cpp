@@ -85,6 +85,7 @@ Meetings::Meetings(const Program& program, const Function& function, const Assum
                const Memories& read = memories_[index_of(load.operands.front())];
                return !read.empty() && !is_written(read) && !load.reads_afresh();
              }),
+      phases_(function, ranges_, forms_),
       pairs_(threads.block, coordinates_that_count(program, function, threads)),
       guards_(function.blocks.size()) {
   std::erase_if(accesses_, [this](const Access& each) { return !is_written(memories_of(each)); });
@@ -233,6 +234,8 @@ bool Meetings::may_meet(const Access& a, const Access& b) const {
   const IndexPairs positions = positions_that_agree(a, b);
   for (const auto& [left, right] : positions) {
     if (ranges_.at(left, a.block).meet(ranges_.at(right, b.block)).is_empty()) return false;
+    if (left != right && phases_.keep_apart({left, a.instruction, a.block}, {right, b.instruction, b.block}))
+      return false;
   }
   std::vector<Equation> equations;
   ValueIds common;

@@ -6,6 +6,7 @@
 
 #include "compiler/analysis/lanes.hpp"
 #include "compiler/analysis/memories.hpp"
+#include "compiler/analysis/phases.hpp"
 
 namespace kukri::analysis {
 
@@ -36,7 +37,8 @@ class Meetings {
   const ir::FlowGraph& graph() const { return ranges_.graph(); }
   /// In their blocks' order. Those of memory in which no lanes can meet at all are left out.
   const std::vector<Access>& accesses() const { return accesses_; }
-  /// Whether one lane's `a` and another's `b`, at any time, may touch one byte, in a way that makes their order matter.
+  /// Whether one lane's `a` and another's `b`, may touch one byte, in a way that makes their order matter.
+  /// It may pass over those that a barrier puts in order.
   bool may_meet(const Access& a, const Access& b) const;
   /// Whether they may go through one argument or one shared array, rather than through two that overlap.
   bool may_share_array(const Access& a, const Access& b) const;
@@ -74,6 +76,7 @@ class Meetings {
   std::vector<Access> accesses_;
   Memories written_;
   AffineForms forms_;
+  Phases phases_;
   LanePairs pairs_;
   /// For each block, values that are tested on the way there, and the uniform one that each then equals.
   std::vector<std::vector<std::pair<ir::ValueId, ir::ValueId>>> guards_;

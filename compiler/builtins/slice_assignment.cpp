@@ -138,16 +138,6 @@ void shift(Context& c, const Target& target, const Array& source) {
   c.either(overtakes(b, target, source), [&] { loop(true); }, [&] { loop(false); });
 }
 
-/// Whether each position is at one address in both.
-ValueId coincide(ir::Builder& b, const Array& x, const Array& y) {
-  const ValueIds x_strides = x.byte_strides(b);
-  const ValueIds y_strides = y.byte_strides(b);
-  ValueId same = equal(b, x.data, y.data);
-  for (std::size_t axis = 0; axis < x_strides.size(); ++axis)
-    same = b.op(Op::And, {same, equal(b, x_strides[axis], y_strides[axis])});
-  return same;
-}
-
 /// Between two views of one shape.
 void copy_all(Context& c, const Target& target, const Array& source) {
   ir::Builder& b = c.b;
@@ -155,10 +145,11 @@ void copy_all(Context& c, const Target& target, const Array& source) {
     for_each_position(c, target.shape, [&](const ValueIds& at) { copy_one(c, target, at, source, at); });
   };
   const auto at_any_strides = [&] {
-    const auto move = [&] {
-      call_prelude(c, "overlap.move", {target.val(), source.val(), gap_between(b, target, source), target.combiner(c)});
-    };
-    c.either(b.op(Op::And, {may_overlap(b, target, source), b.negation(coincide(b, target, source))}), move, in_order);
+    const Val gap = gap_between(b, target, source);
+    const auto move = [&] { call_prelude(c, "overlap.move", {target.val(), source.val(), gap, target.combiner(c)}); };
+    const Val spoils = call_prelude(c, "overlap.orders_that_spoil",
+                                    {target.val(), source.val(), gap, bool_val(may_overlap(b, target, source))});
+    c.either(spoils.parts.front(), move, in_order);
   };
   const ValueId parallel = target.shape.size() > 1
                                ? b.boolean(false)

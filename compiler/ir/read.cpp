@@ -102,6 +102,7 @@ class FunctionReader {
   }
 
   void read_label(Words& in) {
+    b_.span = in.span();
     b_.move_to(block_named(in.take(), in));
     in.expect("(");
     while (!in.accept(")")) {
@@ -117,7 +118,7 @@ class FunctionReader {
 
   /// It does not go through the builder, which would fold it.
   void read_instruction(Words& in) {
-    Instruction instruction;
+    Instruction instruction{.span = in.span()};
     const std::string name = in.peek().starts_with('%') ? in.take() : "";
     if (!name.empty()) {
       in.expect(":");
@@ -205,6 +206,7 @@ class FunctionReader {
 };
 
 void read_heading(Words& in, Function& function) {
+  function.span = in.span();
   in.expect("->");
   in.expect("(");
   for (; !in.accept(")"); in.accept(",")) function.results.push_back(type_named(in.take(), in));
@@ -219,7 +221,8 @@ void read_declaration(Words& in, Program& program) {
   } else if (in.accept("region")) {
     const std::size_t function = take_numbered(program.functions, &Function::name, in.take(), in);
     in.expect("after");
-    program.regions.push_back({function, static_cast<Wait>(position_in(names_of(Field::Wait), in.take(), in)), {}});
+    program.regions.push_back(
+        {function, static_cast<Wait>(position_in(names_of(Field::Wait), in.take(), in)), in.span()});
   } else {
     in.expect(fmt::format("@{}", program.globals.size()));
     in.expect("=");
@@ -234,12 +237,12 @@ void read_declaration(Words& in, Program& program) {
   in.expect("");
 }
 
-std::vector<Words> lines_of(std::string_view text) {
+std::vector<Words> lines_of(const SourceFile& file) {
   std::vector<Words> lines;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::size_t length = std::min(text.find('\n'), text.size());
-    if (const Words line(text.substr(0, length), number); !line.at_end()) lines.push_back(line);
-    text.remove_prefix(std::min(length + 1, text.size()));
+  for (std::uint32_t begin = 0; begin < file.text().size();) {
+    const auto end = static_cast<std::uint32_t>(std::min(file.text().find('\n', begin), file.text().size()));
+    if (const Words line({&file, begin, end}); !line.at_end()) lines.push_back(line);
+    begin = end + 1;
   }
   return lines;
 }
@@ -247,9 +250,11 @@ std::vector<Words> lines_of(std::string_view text) {
 }  // namespace
 
 Program read(std::string_view text) {
-  std::vector<Words> lines = lines_of(text);
+  const auto file = std::make_shared<SourceFile>("<IR>", std::string(text));
+  std::vector<Words> lines = lines_of(*file);
   const auto is_heading = [](const Words& line) { return line.peek() == "function"; };
   Program program;
+  program.sources.push_back(file);
   auto line = lines.begin();
   for (; line != lines.end() && !is_heading(*line); ++line) read_declaration(*line, program);
   if (line == lines.end()) fail(ErrorKind::Value, "the IR has no function");

@@ -12,8 +12,8 @@ std::string print(const Program& program, const Function& function, std::size_t 
 
 /// Reads what `print` wrote, and verifies it. Throws an Error that names the line of a mistake.
 ///
-/// The text has all that a pass looks at. It lacks places in the source, the messages of exceptions, the types of a
-/// debugger's variables and the declarations of foreign functions.
+/// The text has all that a pass looks at. Its own lines stand for the places in the source. It lacks the messages of
+/// exceptions, the types of a debugger's variables and the declarations of foreign functions.
 Program read(std::string_view text);
 
 }  // namespace kukri::ir

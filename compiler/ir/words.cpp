@@ -55,6 +55,6 @@ std::int64_t Words::integer(std::string_view word, int base) const {
   return static_cast<std::int64_t>(is_negative ? -value : value);
 }
 
-void Words::refuse(std::string_view why) const { fail(ErrorKind::Value, "line {} of the IR: {}", number_, why); }
+void Words::refuse(std::string_view why) const { fail(ErrorKind::Value, "line {} of the IR: {}", line_.line(), why); }
 
 }  // namespace kukri::ir

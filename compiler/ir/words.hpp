@@ -5,13 +5,16 @@
 #include <string>
 #include <string_view>
 
+#include "compiler/source/file.hpp"
+
 namespace kukri::ir {
 
 /// A word is one of `[](),:=`, a string in JSON's quotes, or a run of anything else. A `;` starts a comment.
 class Words {
  public:
-  Words(std::string_view line, std::size_t number) : rest_(line), number_(number) { advance(); }
+  explicit Words(Span line) : rest_(line.text()), line_(line) { advance(); }
 
+  Span span() const { return line_; }
   bool at_end() const { return next_.empty(); }
   std::string_view peek() const { return next_; }
   /// A string comes without its quotes.
@@ -29,7 +32,7 @@ class Words {
   void advance();
 
   std::string_view rest_, next_;
-  std::size_t number_;
+  Span line_;
 };
 
 }  // namespace kukri::ir

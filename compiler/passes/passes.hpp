@@ -26,7 +26,7 @@ bool keep_warps_in_step(const ir::Program& program, ir::Function& function, cons
                         analysis::Threads threads, Stepping stepping);
 
 /// For a GPU: turns each Step into a Wait::Warp for the lanes that come to it together.
-void give_steps_masks(ir::Function& function, bool is_kernel);
+void give_steps_masks(const ir::Program& program, ir::Function& function, bool is_kernel);
 
 /// Replaces each Element by arithmetic and an Offset.
 void flatten_elements(ir::Function& function);

@@ -45,7 +45,7 @@ class Version {
       lanes_meet = keep_warps_in_step(program, each, assumptions_, threads, variant.stepping);
     });
     if (lanes_meet && variant.has_gpu_passes)
-      run("give_steps_masks", [&](Function& each) { give_steps_masks(each, threads.is_kernel); });
+      run("give_steps_masks", [&](Function& each) { give_steps_masks(program, each, threads.is_kernel); });
   }
 
   void lower() {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/analysis/loops.hpp"
+#include "compiler/analysis/memories.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -18,9 +19,51 @@ namespace {
 bool is_opaque(const Instruction& each) { return each.is(kOpaque); }
 bool is_step(const Instruction& each) { return each.waits_for(Wait::Step); }
 
+/// What an instruction may write of the memory that other threads see.
+void add_written(const Instruction& each, const std::vector<analysis::Memories>& memories,
+                 analysis::Memories& written) {
+  if (each.effect() != Effect::Write) return;
+  for (const ValueId operand : each.operands)
+    written.insert(memories[index_of(operand)].begin(), memories[index_of(operand)].end());
+}
+
+/// As `while cuda.atomic.add(flag, 0, 0) == 0` does, which waits for somebody else.
+bool polls_atomically(const Function& function, const analysis::Loop& loop) {
+  return std::ranges::any_of(loop.blocks, [&](BlockId block) {
+    return std::ranges::any_of(function[block].body, [&](ValueId id) {
+      return function[id].op == Op::Atomic && function.constant(function[id].operands.back()) == 0U;
+    });
+  });
+}
+
+/// Whether a loop that yields writes what it watches, and nothing after it does. Such a loop probes a table or tries
+/// an update again. It cannot be waiting for the lanes that have left it, as one that takes a lock is.
+bool serves_itself(const Function& function, const analysis::Loop& loop,
+                   const std::vector<analysis::Memories>& memories) {
+  analysis::Memories watched;
+  analysis::Memories written_after;
+  std::set<BlockId> after;
+  std::vector<BlockId> pending;
+  for (const BlockId block : loop.blocks) {
+    for (const ValueId id : function[block].body) {
+      if (function[id].op == Op::Sleep || function[id].reads_afresh()) return false;
+      add_written(function[id], memories, watched);
+    }
+    std::ranges::copy(function[block].targets, std::back_inserter(pending));
+  }
+  while (!pending.empty()) {
+    const BlockId block = pending.back();
+    pending.pop_back();
+    if (loop.holds(block) || !after.insert(block).second) continue;
+    for (const ValueId id : function[block].body) add_written(function[id], memories, written_after);
+    std::ranges::copy(function[block].targets, std::back_inserter(pending));
+  }
+  return !watched.empty() && !analysis::may_overlap(watched, written_after, true) && !polls_atomically(function, loop);
+}
+
 class MaskTracker {
  public:
-  MaskTracker(Function& function, bool is_kernel)
+  MaskTracker(const Program& program, Function& function, bool is_kernel)
       : function_(function),
         graph_(function),
         loops_(function, graph_),
@@ -29,7 +72,15 @@ class MaskTracker {
         sources_(function.blocks.size()),
         is_needed_(function.blocks.size()),
         masks_(function.blocks.size()),
-        ballots_(function.blocks.size()) {}
+        ballots_(function.blocks.size()) {
+    const std::vector<analysis::Memories> memories = analysis::find_memories(program, function, graph_);
+    const auto yields = [](const Instruction& each) { return each.waits_for(Wait::Yield); };
+    for (const BlockId block : graph_.order()) {
+      const analysis::Loop* const loop = loops_.innermost(block);
+      if (holds(block, yields) && (loop == nullptr || !serves_itself(function, *loop, memories)))
+        spinning_.insert(block);
+    }
+  }
 
   void run() {
     find_needed();
@@ -95,14 +146,15 @@ class MaskTracker {
   /// Whether each lane that leaves `fork` reaches `join` or ends, and waits for no other on the way.
   bool all_arrive(BlockId fork, BlockId join) const {
     const auto may_wait = [](const Instruction& each) {
-      return (each.op == Op::Wait && !is_step(each)) || is_opaque(each);
+      return (each.op == Op::Wait && !is_step(each) && each.wait() != Wait::Yield) || is_opaque(each);
     };
     std::set<BlockId> between;
     for (std::vector<BlockId> pending = function_[fork].targets; !pending.empty();) {
       const BlockId block = pending.back();
       pending.pop_back();
       if (block == join || only_returns(block) || !between.insert(block).second) continue;
-      if (block == fork || !graph_.dominates(fork, block) || holds(block, may_wait)) return false;
+      if (block == fork || !graph_.dominates(fork, block) || holds(block, may_wait) || spinning_.contains(block))
+        return false;
       std::ranges::copy(function_[block].targets, std::back_inserter(pending));
     }
     // Lanes that went round the join could wait, further on, for those that are waiting for them.
@@ -170,6 +222,7 @@ class MaskTracker {
   bool is_kernel_;
   Builder b_;
   std::vector<std::vector<BlockId>> sources_;
+  std::set<BlockId> spinning_;  ///< Those where a lane yields in a loop that may be waiting for others.
   std::vector<bool> is_needed_;
   ValueIds masks_;  ///< At each block's end.
   std::vector<std::optional<ValueId>> ballots_;
@@ -177,6 +230,8 @@ class MaskTracker {
 
 }  // namespace
 
-void give_steps_masks(Function& function, bool is_kernel) { MaskTracker(function, is_kernel).run(); }
+void give_steps_masks(const Program& program, Function& function, bool is_kernel) {
+  MaskTracker(program, function, is_kernel).run();
+}
 
 }  // namespace kukri::passes

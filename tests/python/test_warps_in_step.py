@@ -186,6 +186,64 @@ def test_only_lanes_that_may_meet_are_kept_in_step(function):
     assert ("bar.warp.sync" in ptx) == (function is by_neighbour)
 
 
+PHASED = """
+def kernel(a):
+    s = cuda.shared.array((3, 96), np.int64)
+    t = cuda.threadIdx.x
+    for row in range(3):
+        for i in range(t, 96, 32):
+            s[row, i] = 100 * row + i
+    side, other, half = 0, 1, 16
+    for k in range(5):
+        cuda.syncthreads()
+        if {guard}:
+            s[{to}] = s[{source}] + 1
+        side, other, half = {turn}, half // 2
+    cuda.syncthreads()
+    for row in range(3):
+        a[row, t] = s[row, t]
+"""
+
+
+@pytest.mark.parametrize(
+    ("guard", "to", "source", "turn", "meets"),
+    [
+        ("True", "1 - side, t", "side, t ^ 1", "1 - side, other", False),
+        ("True", "other, t", "side, t ^ 1", "other, side", False),
+        ("True", "k % 3, t", "(k + 2) % 3, t ^ 1", "side, other", False),
+        ("True", "k & 1, t", "(k + 1) & 1, t ^ 1", "side, other", False),
+        ("t < half", "0, t", "0, t + half", "side, other", False),
+        ("True", "other, t", "side, t ^ 1", "other, 1", True),
+        ("True", "2 - side, t", "side, t ^ 1", "(side + 1) % 3, other", True),
+        ("True", "k % 3, t", "(k + 3) % 3, t ^ 1", "side, other", True),
+        ("True", "side % 2, t", "(side + 1) % 2, t ^ 1", "side + t, other", True),
+        ("t <= half", "0, t", "0, t + half", "side, other", True),
+        ("t < other", "0, t", "0, t + other", "side, 30 - t", True),
+    ],
+)
+def test_a_barrier_in_each_pass_keeps_two_buffers_apart(target, guard, to, source, turn, meets):
+    scope = {"cuda": cuda, "np": np}
+    exec(PHASED.format(guard=guard, to=to, source=source, turn=turn), scope)
+    s = 100 * np.arange(3)[:, None] + np.arange(96)
+    lanes = [{"s": s, "t": t, "side": 0, "other": 1, "half": 16} for t in range(32)]
+    for k in range(5):
+        values = [(lane, eval(f"s[{source}] + 1", {"k": k}, lane)) for lane in lanes if eval(guard, lane)]
+        for lane, value in values:
+            exec(f"s[{to}] = {value}", {"k": k}, lane)
+        for lane in lanes:
+            exec(f"side, other, half = {turn}, half // 2", lane)
+    a = np.zeros((3, 32), np.int64)
+    cuda.jit(scope["kernel"])[1, 32](a)
+    assert np.array_equal(a, s[:, :32])
+    loop_alone = PHASED.format(guard=guard, to=to, source=source, turn=turn).replace("for row in range(3)", "if False")
+    exec(
+        loop_alone.replace("    side, other, half = 0", "    row = 0\n    side, other, half = 0")
+        + "    a[0, t] = s[0, t]",
+        scope,
+    )
+    assert ("bar.warp.sync" in cuda.compile_ptx(scope["kernel"], "(i8[:, ::1],)")[0]) == meets
+
+
 def test_flat_rows_that_overlap_are_in_step(target):
     @cuda.jit
     def spill(a, width):

@@ -4,6 +4,7 @@ The model runs each statement for all the active lanes at once, with NumPy.
 The lanes of one store write distinct elements.
 """
 
+import contextlib
 import random
 from dataclasses import dataclass, field
 
@@ -106,6 +107,10 @@ def lines_of(statements, indent):
         yield from lines_of(each.body, indent + "    ")
 
 
+class Collision(Exception):
+    """Two lanes of one store write one element, as `a[t + k]` can where `k` is left from a loop."""
+
+
 class Model:
     """Python evaluates each expression, lane by lane. A statement stores only after all its lanes have loaded."""
 
@@ -118,6 +123,10 @@ class Model:
             )
 
     def assign(self, active, target, value):
+        if "[" in target:
+            array, index = target[:-1].rsplit("[", 1)
+            if len({eval(f"{array}[{index}, ...].ctypes.data", self.lanes[lane]) for lane in active}) < len(active):
+                raise Collision
         for lane, result in [(lane, int(eval(value, self.lanes[lane]))) for lane in active]:
             exec(f"{target} = {result}", self.lanes[lane])
 
@@ -164,6 +173,12 @@ def fresh_arrays():
 def make(seed):
     """The source, the block, whether `b` is to be `a`, and what `out`, `a`, `b`, `m` and `n` then hold."""
     writer = Writer(seed)
+    while True:
+        with contextlib.suppress(Collision):
+            return write_and_run(writer)
+
+
+def write_and_run(writer):
     statements = writer.block(0)
     block, aliased = writer.random.choice(BLOCKS), writer.random.random() < 0.25
     arrays = fresh_arrays() | {"s": 1000 + np.arange(160)}

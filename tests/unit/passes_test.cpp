@@ -78,7 +78,7 @@ const std::map<std::string, void (*)(Given&)> kPasses = {
      }},
     {"forget_variables", [](Given& g) { ir::forget_variables(g.entry()); }},
     {"fuse_multiply_add", [](Given& g) { fuse_multiply_add(g.entry()); }},
-    {"give_steps_masks", [](Given& g) { give_steps_masks(g.entry(), true); }},
+    {"give_steps_masks", [](Given& g) { give_steps_masks(g.program, g.entry(), true); }},
     {"inline_calls", [](Given& g) { inline_calls(g.program); }},
     {"keep_warps_in_step",
      [](Given& g) {
