@@ -3,6 +3,9 @@
 Never regenerate version_1/. It holds that release's <kukri/runtime.h>, and what its command made there:
 
     kukri compile kernels.py --emit library -o stored --manifest stored.json
+
+release_0_3/ holds the object and the header that the same command made at commit b875340, the last with this ABI. That
+release's manifest and <kukri/runtime.h> are the same as the first's.
 """
 
 import json
@@ -22,11 +25,16 @@ HEADERS = {"stored headers": STORED, "today's headers": ROOT / "runtime" / "incl
 pytestmark = pytest.mark.xdist_group("compatibility")
 
 
+@pytest.fixture(scope="module", params=["version_1", "release_0_3"])
+def release(request):
+    return HERE / request.param
+
+
 @pytest.fixture(scope="module", params=HEADERS)
-def program(request, tmp_path_factory):
+def program(request, release, tmp_path_factory):
     path = tmp_path_factory.mktemp("compatibility") / "program"
-    flags = ["-std=c11", "-Wall", "-Werror", "-I", HEADERS[request.param], "-iquote", STORED]
-    libraries = [STORED / "stored.o", BUILD / "lib" / "libkukri_runtime.a", "-lstdc++", "-lm", "-ldl", "-pthread"]
+    flags = ["-std=c11", "-Wall", "-Werror", "-I", HEADERS[request.param], "-iquote", release]
+    libraries = [release / "stored.o", BUILD / "lib" / "libkukri_runtime.a", "-lstdc++", "-lm", "-ldl", "-pthread"]
     subprocess.run(["cc", *flags, HERE / "program.c", *libraries, "-o", path], check=True)
     return path
 
