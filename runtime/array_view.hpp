@@ -42,6 +42,10 @@ struct ArrayView {
 std::vector<std::int64_t> contiguous_strides(std::span<const std::int64_t> shape, std::int64_t item_size,
                                              Layout layout);
 
+/// Strides without gaps, with the axes in the order that the strides `like` give them.
+std::vector<std::int64_t> packed_strides(std::span<const std::int64_t> shape, std::span<const std::int64_t> like,
+                                         std::int64_t item_size);
+
 /// Copies between two host arrays of one shape and element type.
 void copy_elements(const ArrayView& to, const ArrayView& from);
 
