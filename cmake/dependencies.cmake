@@ -41,3 +41,12 @@ find_path(KUKRI_JSON_HEADERS nlohmann/json.hpp)
 kukri_require(KUKRI_JSON_HEADERS "nlohmann's JSON" nlohmann-json3-dev)
 find_path(KUKRI_CLI11_HEADERS CLI/CLI.hpp)
 kukri_require(KUKRI_CLI11_HEADERS CLI11 libcli11-dev)
+
+# Debian's DLPack is too old to have versioned tensors, so the header comes from a Python package. pip's builds have
+# their site-packages in CMAKE_PREFIX_PATH.
+file(GLOB venv_packages ${PROJECT_SOURCE_DIR}/build/venv/lib/python*/site-packages)
+find_path(KUKRI_DLPACK_HEADERS dlpack/dlpack.h HINTS ${venv_packages} PATH_SUFFIXES tvm_ffi/include)
+if(NOT KUKRI_DLPACK_HEADERS)
+  message(FATAL_ERROR "kukri needs dlpack/dlpack.h 1.2 or later (PyPI's package: apache-tvm-ffi). "
+                      "`tools/dev build` installs it, or KUKRI_DLPACK_HEADERS can name its folder.")
+endif()

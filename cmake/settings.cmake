@@ -20,7 +20,8 @@ endif()
 add_library(kukri_internal INTERFACE)
 target_include_directories(kukri_internal INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runtime/include
                                                     ${PROJECT_SOURCE_DIR}/compiler/include)
-target_include_directories(kukri_internal SYSTEM INTERFACE ${KUKRI_FMT_HEADERS} ${KUKRI_JSON_HEADERS})
+target_include_directories(kukri_internal SYSTEM INTERFACE ${KUKRI_FMT_HEADERS} ${KUKRI_JSON_HEADERS}
+                                                           ${KUKRI_DLPACK_HEADERS})
 # Constants folded at compile time must round as the generated code does, so nothing may be contracted.
 target_compile_options(kukri_internal INTERFACE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
                        -fno-semantic-interposition $<$<BOOL:${KUKRI_WARNINGS_AS_ERRORS}>:-Werror>

@@ -27,8 +27,14 @@ set_target_properties(kukri_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT
 
 # Links rather than copies, so that an edit needs no build.
 file(MAKE_DIRECTORY ${package})
+file(GLOB earlier ${package}/*.py)
+foreach(link IN LISTS earlier)
+  if(NOT EXISTS ${link}) # Its module has been moved or deleted.
+    file(REMOVE ${link})
+  endif()
+endforeach()
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kukri kukri/*.py kukri/*.pyi)
-foreach(entry IN LISTS entries ITEMS cuda py.typed)
+foreach(entry IN LISTS entries ITEMS _bridge _numba cuda py.typed)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kukri/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 

@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
+#include "runtime/coded_error.hpp"
 #include "runtime/cpu/device.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/driver.hpp"
-#include "runtime/fail.hpp"
 
 namespace kukri::rt {
 namespace {
@@ -62,7 +62,7 @@ void check_shape(const Launch& launch, const DeviceInfo& device) {
   check_extents("block", launch.block, device.max_block);
   const std::int64_t threads = launch.block.x * launch.block.y * launch.block.z;
   if (threads > device.max_threads) {
-    fail(ErrorKind::Value, "a block of {} threads is above the device's limit of {} threads per block", threads,
+    fail(kBlockTooLarge, "a block of {} threads is above the device's limit of {} threads per block", threads,
          device.max_threads);
   }
 }
@@ -73,7 +73,7 @@ void check_resources(const Launch& launch, const DeviceInfo& device, const Kerne
   const KernelResources& resources = kernel.resources();
   if (threads > resources.max_threads) {
     const bool declared = image.max_threads == resources.max_threads;
-    fail(ErrorKind::Value, "a block of {} threads is above the limit of {} threads per block that {} for '{}'", threads,
+    fail(kBlockTooLarge, "a block of {} threads is above the limit of {} threads per block that {} for '{}'", threads,
          resources.max_threads,
          declared ? "launch_bounds sets" : fmt::format("{} registers a thread leave", resources.registers), image.name);
   }

@@ -1,40 +1,24 @@
-// DLPack's description of an array.
+// Between DLPack's description of an array and ours.
 #pragma once
+
+#include <dlpack/dlpack.h>
 
 #include <array>
 
 #include "runtime/array_ref.hpp"
 
+static_assert(DLPACK_MAJOR_VERSION == 1 && DLPACK_MINOR_VERSION >= 2, "kukri needs DLPack 1.2 or a later 1.x");
+
 namespace kukri::rt::dlpack {
 
-enum Place : std::int32_t { kCpu = 1, kCuda = 2, kPinned = 3, kManaged = 13 };
-
-/// A DLDataType.
-struct Element {
-  std::uint8_t code, bits;
-  std::uint16_t lanes;
-
-  static Element of(Scalar scalar);
-  /// Throws if kernels have no such type.
-  Scalar scalar() const;
-  bool operator==(const Element&) const = default;
-};
+DLDataType dtype_of(Scalar scalar);
+/// Throws if kernels have no such type.
+Scalar scalar_of(DLDataType dtype);
 
 /// Room for an array's extents, or its strides.
 using Axes = std::array<std::int64_t, kMaxRank>;
 
-/// A DLTensor, whose layout is the same in every version.
-struct Tensor {
-  std::byte* data;
-  std::int32_t place, ordinal;
-  std::int32_t rank;
-  Element element;
-  const std::int64_t* shape;
-  const std::int64_t* strides;  ///< In elements.
-  std::uint64_t byte_offset;
-
-  /// Throws if it is malformed. The result points to this one's shape, and into `byte_strides`.
-  ArrayRef array(Axes& byte_strides) const;
-};
+/// Throws if the tensor is malformed. The result points to the tensor's shape, and into `byte_strides`.
+ArrayRef array_of(const DLTensor& tensor, Axes& byte_strides);
 
 }  // namespace kukri::rt::dlpack

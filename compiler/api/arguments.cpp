@@ -40,17 +40,17 @@ PlacedArray array_of(const kukri_argument& given) {
 }
 
 PlacedArray tensor_of(const kukri_argument& argument, const rt::DeviceInfo& device, rt::dlpack::Axes& strides) {
-  using namespace rt::dlpack;
-  const auto& tensor = data_of<Tensor>(argument);
-  rt::ArrayRef array = tensor.array(strides);
+  const auto& tensor = data_of<DLTensor>(argument);
+  rt::ArrayRef array = rt::dlpack::array_of(tensor, strides);
   array.readonly = argument.readonly != 0;
-  const bool on_this_gpu = tensor.place == kCuda && device.target == Target::Cuda && tensor.ordinal == device.ordinal;
-  const bool anywhere = tensor.place == kCpu || tensor.place == kPinned || tensor.place == kManaged;
+  const auto [place, ordinal] = tensor.device;
+  const bool on_this_gpu = place == kDLCUDA && device.target == Target::Cuda && ordinal == device.ordinal;
+  const bool anywhere = place == kDLCPU || place == kDLCUDAHost || place == kDLCUDAManaged;
   if (!on_this_gpu && !anywhere) {
-    fail(ErrorKind::Value, "the tensor is on DLPack's device ({}, {}), which {} cannot address", tensor.place,
-         tensor.ordinal, device.name);
+    fail(ErrorKind::Value, "the tensor is on DLPack's device ({}, {}), which {} cannot address",
+         static_cast<int>(place), ordinal, device.name);
   }
-  return {array, tensor.place != kCpu};
+  return {array, place != kDLCPU};
 }
 
 /// Packs straight into a launch's words.

@@ -92,7 +92,7 @@ bool set_option(Function& function, Name name, const Value& value) {
   } else if (name != "literals" && name != "extensions") {
     return false;
   } else if (name == "literals" || truth(value)) {
-    give_up("cuda.jit does not support {} for its option '{}'", value.describe(), name.str());
+    give_up(Code::Arguments, "cuda.jit does not support {} for its option '{}'", value.describe(), name.str());
   }
   return true;
 }
@@ -114,7 +114,8 @@ Value decorate(const Value& target, const Value& signatures, const CallArguments
     if (name != "func_or_sig" && !set_option(function, name, value)) unknown.push_back("'" + name.str() + "'");
   }
   if (!unknown.empty())
-    give_up("cuda.jit does not support the option{} {}", unknown.size() > 1 ? "s" : "", join(unknown, ", "));
+    give_up(Code::Arguments, "cuda.jit does not support the option{} {}", unknown.size() > 1 ? "s" : "",
+            join(unknown, ", "));
   for (const Value& each : signatures.is<List>() || signatures.is<Iterator>()
                                ? items_of(signatures)
                                : Values(signatures.is<None>() ? 0 : 1, signatures)) {

@@ -57,7 +57,8 @@ Value declare_device(const CallArguments& arguments) {
   foreign.symbol = text_of(arguments.require(0, "name"), "the function's name");
   if (!is_symbol(foreign.symbol)) give_up("'{}' cannot be the name of a function in PTX", foreign.symbol);
   foreign.signature = signature_of(arguments.require(1, "sig"));
-  if (!foreign.signature.result) give_up("the signature of '{}' must give its return type", foreign.symbol);
+  if (!foreign.signature.result)
+    give_up(Code::Signature, "the signature of '{}' must give its return type", foreign.symbol);
   foreign.link = links_of(arguments.find(2, "link").value_or(Value()));
   foreign.cooperative = truth(arguments.find(3, "use_cooperative").value_or(false));
   const std::string abi = text_of(arguments.find(4, "abi").value_or(make<String>("numba")), "abi");

@@ -18,6 +18,18 @@ template <class... Args>
   throw Unknown(std::make_shared<Poison>(Place(), fmt::format(format, std::forward<Args>(args)...)));
 }
 
+/// For a fault in a call of kukri's own decorators, whose code tells a host which exception to raise.
+struct Refused : Unknown {
+  Refused(std::shared_ptr<Poison> poison, Code code) : Unknown(std::move(poison)), code(code) {}
+
+  Code code;
+};
+
+template <class... Args>
+[[noreturn]] void give_up(Code code, fmt::format_string<Args...> format, Args&&... args) {
+  throw Refused(std::make_shared<Poison>(Place(), fmt::format(format, std::forward<Args>(args)...)), code);
+}
+
 /// Thrown where Python certainly raises. Only a handler in the file may go on from it.
 struct Raised : Unknown {
   Raised(std::shared_ptr<Poison> poison, Value exception)

@@ -10,14 +10,15 @@ import sys
 import threading
 from typing import TYPE_CHECKING, Any
 
-from kukri import _exit, _native, _recorded
-from kukri._install import install
+from kukri import _exit, _hooks, _native
+from kukri._bridge import recorded as _recorded
 
 if TYPE_CHECKING:
     from kukri import config, cuda, errors, extending, rows, types
     from kukri._arguments import typeof
     from kukri._host_functions import carray, farray, jit, literal_unroll, njit, prange
-    from kukri._ufuncs import guvectorize, vectorize
+    from kukri._numba.imports import install
+    from kukri.cuda._ufuncs import guvectorize, vectorize
     from kukri.rows import NA, apply
     from kukri.types import from_dtype
 
@@ -26,14 +27,15 @@ __version__: str = _native.version
 # Everything is imported on first use, so that `import kukri` costs little more than loading the library.
 _MODULES = ("config", "cuda", "errors", "extending", "rows", "types")
 _HOMES = {
+    "install": "_numba.imports",
     "jit": "_host_functions",
     "njit": "_host_functions",
     "prange": "_host_functions",
     "carray": "_host_functions",
     "farray": "_host_functions",
     "literal_unroll": "_host_functions",
-    "vectorize": "_ufuncs",
-    "guvectorize": "_ufuncs",
+    "vectorize": "cuda._ufuncs",
+    "guvectorize": "cuda._ufuncs",
     "apply": "rows",
     "NA": "rows",
     "typeof": "_arguments",
@@ -57,6 +59,8 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"kukri.{name}")
     if name in _HOMES or name in _TYPES:
         return getattr(importlib.import_module(f"kukri.{_HOMES.get(name, 'types')}"), name)
+    if (supplied := _hooks.current.missing_attribute(__name__, name)) is not None:
+        return supplied
     return importlib.import_module("kukri._unsupported").find("kukri", name)
 
 

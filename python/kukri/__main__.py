@@ -6,7 +6,7 @@ import runpy
 import sys
 from types import ModuleType, TracebackType
 
-from kukri import _children
+from kukri._numba import children
 
 USAGE = """usage: python -m kukri (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]
 
@@ -63,7 +63,7 @@ def main(words: list[str]) -> int:
     if not words[0].startswith("-") and not os.path.exists(words[0]):
         print(f"kukri: there is no file {words[0]!r}", file=sys.stderr)
         return 2
-    _children.install_here_and_below()
+    children.install_here_and_below()
     try:
         _run(words)
     except Exception as error:

@@ -1,101 +1,19 @@
-"""The slow half of passing arguments: it tells the native packer what a class is, and adapts what is rare."""
+"""`typeof`, which packs a value as a launch would."""
 
-import enum
 import functools
-import sys
-from typing import Any
 
-import numpy as np
-
-from kukri import _classes, _native, _values, types
+from kukri import _native, types
+from kukri._bridge import arguments, values
 
 
-class _Kind(enum.IntEnum):
-    """As Converter::Kind in packer.cpp."""
-
-    OTHER, ARRAY, NUMPY_ARRAY, NUMPY_NUMBER, BOOL, INT, FLOAT, TUPLE, VALUE, CUPY, TORCH = range(11)
-
-
-_PLAIN = {bool: _Kind.BOOL, int: _Kind.INT, float: _Kind.FLOAT, np.ndarray: _Kind.NUMPY_ARRAY}
-_PLAIN[_native.Value] = _Kind.VALUE
+class _AnyKernel(_native.Kernel):
+    def __init__(self) -> None:
+        self._known = values.convert_afresh(lambda: None)  # type: ignore[arg-type]
+        self._adapt = arguments.Adapter()
+        super().__init__(self._known.value)
 
 
-def classify(kind: type) -> tuple[int, _native.Type | None, object]:
-    """How objects of this class are passed, a type that goes with that, and how their library's stream is read."""
-    if kind in _PLAIN:
-        return int(_PLAIN[kind]), None, None
-    if issubclass(kind, _native.Array):
-        return int(_Kind.ARRAY), None, None
-    if issubclass(kind, np.bool_ | np.number) and not issubclass(kind, np.timedelta64):
-        _classes.refuse_operators(kind, _classes.own_methods(kind))
-        return int(_Kind.NUMPY_NUMBER), types.from_dtype(kind)._type, None
-    if issubclass(kind, tuple) and not issubclass(kind, enum.Enum):
-        own = _classes.of_tuple(kind)
-        if not own and not hasattr(kind, "_fields"):
-            return int(_Kind.TUPLE), None, None
-        outline = _native.Type.tuple(kind.__name__, list(getattr(kind, "_fields", ())), [])
-        return int(_Kind.TUPLE), outline.overriding(own), None
-    cupy = sys.modules.get("cupy")
-    if cupy is not None and issubclass(kind, cupy.ndarray):
-        return int(_Kind.CUPY), None, cupy.cuda.get_current_stream
-    if is_tensor(kind):
-        return int(_Kind.TORCH), None, _torch_stream_reader(sys.modules["torch"])
-    return int(_Kind.OTHER), None, None
-
-
-def is_tensor(kind: type) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and issubclass(kind, torch.Tensor)
-
-
-def _torch_stream_reader(torch: Any) -> object:
-    # The public function builds a Stream object, which takes as long as a launch.
-    raw = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-    return raw or (lambda device: torch.cuda.current_stream(device).cuda_stream)
-
-
-def autograd_is_recording() -> bool:
-    return bool(sys.modules["torch"].is_grad_enabled())
-
-
-def mark_changed(tensor: object) -> None:
-    """As PyTorch's own operations in place do, so that backward() refuses a saved tensor that has been overwritten."""
-    sys.modules["torch"].autograd.graph.increment_version(tensor)
-
-
-def element_for(dtype: object) -> _native.Type:
-    """Takes a dtype of NumPy's or of PyTorch's."""
-    if isinstance(dtype, np.dtype):
-        return types.from_dtype(dtype)._type
-    element = _native.Type.named(str(dtype).removeprefix("torch."))
-    if element is None:
-        raise TypeError(f"kernels have no type for the dtype {dtype}")
-    return element
-
-
-def adapt(thing: Any, kept: set[_values.Known]) -> object:
-    """What the packer takes in place of `thing`. What becomes part of a signature is added to `kept`."""
-    from kukri.cuda import _interop
-
-    if thing is None:
-        return _native.Value.none()
-    if (array := _interop.as_argument(thing)) is not None:
-        return array
-    if isinstance(thing, int | float | complex | np.generic) and not isinstance(thing, enum.Enum):
-        return _values.convert(thing).value
-    if not (callable(thing) or isinstance(thing, enum.Enum | str | bytes | np.dtype)):
-        advice = "pass an array or a tuple" if isinstance(thing, list | dict | set | range) else "pass what it holds"
-        raise TypeError(f"a kernel cannot take an object of the class '{type(thing).__name__}'; {advice}")
-    known = _values.convert(thing)
-    kept.add(known)
-    return known.value
-
-
-@functools.cache
-def _any_kernel() -> _native.Kernel:
-    from kukri import cuda
-
-    return cuda.jit(lambda: None, debug=False)
+_any_kernel = functools.cache(_AnyKernel)
 
 
 def typeof(value: object) -> types.Type:

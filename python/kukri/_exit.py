@@ -30,7 +30,7 @@ def _end_worker() -> None:
 
 def _watch_worker(_: object = None) -> None:
     """A process that multiprocessing has forked ends with os._exit(), and runs none of our exit handlers."""
-    import multiprocessing.util
+    import multiprocessing.util  # noqa: PLC0415 - Only a program that has imported it gets here.
 
     if multiprocessing.parent_process() and multiprocessing.get_start_method(allow_none=True) != "spawn":
         multiprocessing.util.Finalize(None, _end_worker, exitpriority=_AFTER_OTHER_FINALIZERS)

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _arguments, _declarations, _native, _source, errors, types
+from kukri import _arguments, _native, errors, types
+from kukri._bridge import declarations, functions, source
 
 _CONVERTER = "_kukri_convert"
 
@@ -38,7 +39,7 @@ def _type_of(value: object) -> types.Type:
     try:
         return _arguments.typeof(value)
     except TypeError:
-        return _declarations.ANYTHING
+        return declarations.ANYTHING
 
 
 def _best_signature(signatures: list[types.Signature], values: Iterable[object]) -> types.Signature | None:
@@ -47,7 +48,7 @@ def _best_signature(signatures: list[types.Signature], values: Iterable[object])
     def adapted(declared: types.Type, actual: types.Type) -> _native.Type:
         if isinstance(declared, types.Array) and isinstance(actual, types.Array):
             return (actual if (declared.dtype, declared.ndim) == (actual.dtype, actual.ndim) else declared)._type
-        return (actual if declared is _declarations.ANYTHING else declared)._type
+        return (actual if declared is declarations.ANYTHING else declared)._type
 
     fitting = [each for each in signatures if len(each.args) == len(given)]
     candidates = [list(map(adapted, each.args, given)) for each in fitting]
@@ -85,8 +86,8 @@ class _Converting(ast.NodeTransformer):
 def _with_locals(function: FunctionType, variables: dict[str, types.Type]) -> FunctionType:
     """A copy of the function whose assignments to these variables convert."""
     code = function.__code__
-    source = _source.source_of(function)
-    tree = ast.increment_lineno(ast.parse(source.text), source.first_line - 1)
+    found = source.source_of(function)
+    tree = ast.increment_lineno(ast.parse(found.text), found.first_line - 1)
     definition = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.Lambda))
     if isinstance(definition, ast.Lambda):
         return function  # It assigns nothing, and its parameters have been converted.
@@ -98,7 +99,7 @@ def _with_locals(function: FunctionType, variables: dict[str, types.Type]) -> Fu
     compiled = compile(ast.fix_missing_locations(outer), code.co_filename, "exec", dont_inherit=True)
     for name in ("outer", definition.name):
         compiled = next(each for each in compiled.co_consts if isinstance(each, CodeType) and each.co_name == name)
-    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    cells = functions.cells_of(function)
     cells[_CONVERTER] = CellType(lambda name, value: _converted(value, variables[name]))
     closure = tuple(cells[name] for name in compiled.co_freevars)
     return FunctionType(compiled.replace(co_name=code.co_name), function.__globals__, closure=closure)
@@ -108,7 +109,7 @@ def runner_of(thing: Any) -> Callable[..., Any]:
     """What a call of this stand-in runs."""
     function: FunctionType = thing.py_func
     try:
-        declared = _declarations.of(thing)
+        declared = declarations.of(thing)
     except (TypeError, errors.SignatureError):
         return function  # Its signature has types that only Numba knows. No kernel can call it.
     if declared is None:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, MethodType
 from typing import Any, NoReturn, TypeVar
 
-from kukri import _unsupported
+from kukri import _host_calls, _unsupported, types
+from kukri._bridge.declarations import Decorated
+from kukri._pickling import ByValue
 
 _T = TypeVar("_T")
 
@@ -27,22 +29,19 @@ def farray(ptr: object, shape: object, dtype: object = None) -> NoReturn:
     _unsupported.refuse("farray() on the host", "use numpy.ctypeslib.as_array()")
 
 
-class HostFunction:
+class HostFunction(Decorated):
     __qualname__: str
 
     def __init__(
         self, function: FunctionType, signatures: Iterable[object] = (), variables: Mapping[str, object] | None = None
     ) -> None:
         functools.update_wrapper(self, function)
-        self.py_func = function
-        self._signatures, self._locals = list(signatures), dict(variables or {})
+        super().__init__(function, signatures, variables or {})
 
     @functools.cached_property
     def _run(self) -> Callable[..., Any]:
         if not self._signatures and not self._locals:
             return self.py_func
-        from kukri import _host_calls
-
         return _host_calls.runner_of(self)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -52,8 +51,6 @@ class HostFunction:
         return self if instance is None else MethodType(self, instance)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from kukri._pickling import ByValue
-
         return HostFunction, (ByValue(self.py_func), self._signatures, self._locals)
 
 
@@ -63,7 +60,7 @@ def jit(function_or_signature: Any = None, **options: Any) -> Any:
     function = getattr(given, "py_func", given)
     if isinstance(function, FunctionType):
         return HostFunction(function, (), options.get("locals"))
-    signatures = [] if given is None else given if isinstance(given, list) else [given]
+    signatures = types.listed(given)
     return functools.partial(HostFunction, signatures=signatures, variables=options.get("locals"))
 
 

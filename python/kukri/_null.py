@@ -3,22 +3,15 @@
 import sys
 from typing import Any
 
-from kukri import _values
-
 _BINARY = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift")
 _OTHERS = ("eq", "ne", "lt", "le", "gt", "ge", "neg", "pos", "abs", "invert", "round", "floor", "ceil", "trunc")
 
 
-class NAType(_values.Convertible):
+class NAType:
     """The type of NA. An operator gives NA for it, and it is false."""
 
     # NumPy's scalars then leave an operator to this class.
     __array_ufunc__ = None
-
-    def __init__(self) -> None:
-        value = _values.library_member("NA")
-        assert value is not None
-        self._known = _values.Known(value)
 
     def __bool__(self) -> bool:
         return False

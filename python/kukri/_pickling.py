@@ -1,23 +1,15 @@
 """Pickles kernels by value: their code and source, and the globals and cells that they name."""
 
-import dis
 import importlib
 import marshal
 import sys
-from collections.abc import Iterator, Mapping
-from types import CellType, CodeType, FunctionType, ModuleType
+from collections.abc import Mapping
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-from kukri import _overloading, _source
+from kukri._bridge import functions, overloads, source
 
 _FORMAT = 1
-
-
-def _global_names(code: CodeType) -> Iterator[str]:
-    yield from (each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
 
 
 def _is_importable(function: FunctionType) -> bool:
@@ -60,39 +52,31 @@ class ByValue:
         self.wrap.functions[function] = self
 
     def _free_values(self) -> dict[str, object]:
-        function = self.function
-        values = {
-            name: function.__globals__[name]
-            for name in _global_names(function.__code__)
-            if name in function.__globals__
-        }
-        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-            if cell != CellType():
-                values[name] = cell.cell_contents
+        values = functions.free_values(self.function)
         return values | {name: value for name, value in self.frozen.items() if name in values}
 
     def __reduce__(self) -> tuple[Any, ...]:
         function = self.function
-        source = tuple(_source.source_of(function))
-        shell = (_FORMAT, sys.version_info[:2]), marshal.dumps(function.__code__), source, function.__module__
+        text = tuple(source.source_of(function))
+        shell = (_FORMAT, sys.version_info[:2]), marshal.dumps(function.__code__), text, function.__module__
         attributes = ("__name__", "__qualname__", "__doc__", "__defaults__", "__kwdefaults__")
-        copied = {name: getattr(function, name) for name in attributes} | _overloading.attributes_for_copy(function)
+        copied = {name: getattr(function, name) for name in attributes} | overloads.attributes_for_copy(function)
         state = self._free_values(), copied
         # The names are filled in afterwards, as they may lead back to the function.
         return _make_function, shell, self.wrap(state), None, None, _fill_function
 
 
-def _make_function(version: object, marshalled: bytes, source: tuple[str, int], module: str) -> FunctionType:
+def _make_function(version: object, marshalled: bytes, text: tuple[str, int], module: str) -> FunctionType:
     if version != (_FORMAT, sys.version_info[:2]):
         raise ValueError("this kernel was pickled by another version of Python or of kukri; use the same on both sides")
     code = marshal.loads(marshalled)
-    _source.known[code] = _source.Source(*source)
+    source.known[code] = source.Source(*text)
     return FunctionType(code, {"__name__": module}, closure=tuple(CellType() for _ in code.co_freevars))
 
 
 def _fill_function(function: FunctionType, state: tuple[dict[str, object], dict[str, object]]) -> None:
     values, attributes = state
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    cells = functions.cells_of(function)
     for name, value in values.items():
         if name in cells:
             cells[name].cell_contents = value

@@ -1,9 +1,8 @@
 """The parts of Numba that kukri does not have. Importing one works; using it raises, and says what to do."""
 
-from types import FunctionType
 from typing import Any, NoReturn
 
-from kukri import _install
+from kukri import _hooks
 from kukri.errors import UnsupportedError
 
 _LOW_LEVEL = "it hands out llvmlite's builders; write a device function instead"
@@ -65,12 +64,8 @@ class Unsupported:
         refuse(self.__name__, self._way_out)
 
     def __call__(self, *arguments: object, **keywords: object) -> Any:
-        """Libraries define extensions as they are imported, so after install() only a kernel that uses one fails."""
-        if self._way_out != _LOW_LEVEL or not _install.is_installed():
+        if self._way_out != _LOW_LEVEL or not _hooks.current.accepts_extension(self, arguments):
             self.refuse()
-        if self.__name__.endswith(("type_callable", "lower_builtin")) and arguments:
-            if isinstance(arguments[0], FunctionType):  # Its own body is a stub.
-                vars(arguments[0])[REPLACED] = self
         return self
 
     def __mro_entries__(self, bases: object) -> tuple[type, ...]:

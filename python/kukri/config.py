@@ -6,7 +6,7 @@ import warnings
 from types import ModuleType
 from typing import Any
 
-from kukri import _install, _native, _unsupported
+from kukri import _hooks, _native, _unsupported
 
 
 def _from_environment(name: str, default: int = 0) -> int:
@@ -49,7 +49,12 @@ ENABLE_CUDASIM = 0
 DISABLE_CUDA = DISABLE_JIT = 0
 CUDA_MEMORY_MANAGER = "default"
 
-_FREE = {name for name in dir() if name.isupper()} - {"DISABLE_CUDA", "DISABLE_JIT", "CUDA_MEMORY_MANAGER"}
+_FREE = {name for name in dir() if name.isupper()} - {
+    "DISABLE_CUDA",
+    "DISABLE_JIT",
+    "CUDA_MEMORY_MANAGER",
+    "ENABLE_CUDASIM",
+}
 # The variables through which a setting reaches the library, as they were before it did.
 _displaced: dict[str, str | None] = {}
 
@@ -76,15 +81,12 @@ def _tell_launcher() -> None:
 
 class _Settings(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
-        is_free = not name.isupper() or (name in _FREE and (name != "ENABLE_CUDASIM" or _install.is_installed()))
+        is_free = not name.isupper() or name in _FREE or _hooks.current.accepts_setting(name, value)
         if not is_free and value and value != vars(self).get(name):
             advice = "; KUKRI_TARGET=cpu replaces the simulator" if name == "ENABLE_CUDASIM" else ""
             _unsupported.refuse(f"config.{name} = {value!r}", f"leave it off{advice}")
         if name == "CUDA_NVRTC_EXTRA_SEARCH_PATHS":
             _override("KUKRI_CUDA_INCLUDE_PATH", os.fspath(value or ""), joins=True)
-        if name == "ENABLE_CUDASIM" and bool(value) != bool(ENABLE_CUDASIM):
-            _override("KUKRI_TARGET", "cpu" if value else "")
-            _native.select_device(None)
         super().__setattr__(name, value)
         _tell_launcher()
 

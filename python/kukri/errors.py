@@ -1,12 +1,7 @@
 """The exceptions and warnings, under Numba's names."""
 
-import builtins
-import sys
-import weakref
 from collections.abc import Sequence
 from typing import Any
-
-from kukri import _install
 
 
 class NumbaError(Exception):
@@ -86,58 +81,3 @@ class NumbaDebugInfoWarning(NumbaWarning):
 LoweringError = CudaLoweringError = NotDefinedError = UnsupportedBytecodeError = TypingError
 NumbaTypeError = NumbaValueError = RequireLiteralValue = TypingError
 CudaAPIError = CudaDriverError
-
-# The user's exception classes that kernels have named.
-_raised_in_kernels: weakref.WeakValueDictionary[str, type[BaseException]] = weakref.WeakValueDictionary()
-
-
-def _name_in_kernels(kind: type[BaseException]) -> str:
-    """A thread's failure carries only a name, so classes that share one are numbered."""
-    name, count = kind.__name__, 1
-    while getattr(builtins, name, kind) is not kind or _raised_in_kernels.setdefault(name, kind) is not kind:
-        count += 1
-        name = f"{kind.__name__}_{count}"
-    return name
-
-
-def _made(kind: type[BaseException], message: str) -> Any:
-    from kukri import _numba_errors
-
-    # So that `except numba.TypingError` catches it too.
-    numbas = getattr(sys.modules.get("numba.core.errors"), "TypingError", TypingError)
-    if issubclass(kind, TypingError) and numbas is not TypingError:
-        kind = _numba_errors.both(kind, numbas)
-    message, other = _numba_errors.translate(message) if _install.is_installed() else (message, None)
-    return (kind if other is None or issubclass(kind, other) else _numba_errors.both(kind, other))(message)
-
-
-def _compile_error(message: str, report: str) -> TypingError:
-    import json
-
-    diagnostics = json.loads(report)["diagnostics"]
-    about_signature = all(each["code"] in ("signature", "kernel-return") for each in diagnostics)
-    error: TypingError = _made(SignatureError if about_signature else TypingError, message.rstrip("\n"))
-    error.diagnostics = diagnostics
-    return error
-
-
-def _kernel_error(message: str, name: str) -> BaseException:
-    kind = _raised_in_kernels.get(name) or getattr(builtins, name, None)
-    if isinstance(kind, type) and issubclass(kind, BaseException):
-        try:
-            return _made(kind, message)  # type: ignore[no-any-return]
-        except Exception:
-            name = kind.__name__  # Its constructor takes something else.
-    return KernelRuntimeError(f"{name}: {message}")
-
-
-def _from_native(kind: str, message: str, detail: str) -> BaseException:
-    if kind == "compile":
-        return _compile_error(message, detail)
-    if kind == "kernel":
-        return _kernel_error(message, detail)
-    if kind == "device" and message.startswith(("there is no GPU", "the NVIDIA driver cannot be used")):
-        return CudaSupportError(message)
-    classes = {"tool": TypingError, "type": TypeError, "value": ValueError, "device": CudaDriverError, "file": OSError}
-    error: BaseException = _made(classes.get(kind, InternalError), message)
-    return error

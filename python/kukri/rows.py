@@ -6,7 +6,8 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, Self
 
-from kukri import _changes, _native, _null, _values, config
+from kukri import _native, _null, config
+from kukri._bridge import changes, plain, values
 from kukri._null import NA
 from kukri.cuda._overloads import capability_number
 
@@ -93,13 +94,13 @@ class _Compiled:
 
     def __init__(self, function: Function) -> None:
         self._function = function
-        self._start_afresh(_changes.Reading(function))
+        self._start_afresh(changes.Reading(function))
 
-    def _start_afresh(self, reading: _changes.Reading) -> None:
+    def _start_afresh(self, reading: changes.Reading) -> None:
         self._current = reading, _native.RowFunction(reading.root.value)
 
     def run(self, method: str, *arguments: object) -> Any:
-        now = _changes.Reading(self._function)
+        now = changes.Reading(self._function)
         if now.parts != self._current[0].parts:
             self._start_afresh(now)
         reading, native = self._current
@@ -107,7 +108,7 @@ class _Compiled:
             return getattr(native, method)(*arguments)
         finally:
             if reading.is_partial():
-                self._current = _changes.Reading(self._function), native
+                self._current = changes.Reading(self._function), native
 
 
 _compiled = functools.lru_cache(maxsize=32)(_Compiled)
@@ -116,7 +117,7 @@ _compiled = functools.lru_cache(maxsize=32)(_Compiled)
 def _extras(args: tuple[object, ...]) -> list[_native.Value]:
     def value_of(argument: object) -> _native.Value:
         is_null = argument is NA or _null.in_place_of(argument) is NA
-        value = NA._known.value if is_null else _values._plain(argument)
+        value = values.convert(NA).value if is_null else plain.data(argument)
         if value is None:
             raise TypeError(
                 f"an extra argument is a number, a time, a string, None or NA, not {type(argument).__name__}"

@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kukri import _classes, _host_functions, _install, _native, _unsupported
+from kukri import _classes, _hooks, _native, _unsupported
 
 _interned: dict[int, "Type"] = {}
 
@@ -22,13 +22,8 @@ class Type:
     _type: _native.Type
 
     def __init_subclass__(cls) -> None:
-        if cls.__module__ == __name__:
-            return
-        if not _install.is_installed():
+        if cls.__module__ != __name__ and not _hooks.current.accepts_type_class(cls):
             _refuse_new_kind()
-        # Libraries define their types as they are imported, so only using one fails.
-        setattr(cls, "_type", property(_refuse_new_kind))  # noqa: B010
-        cls.name, cls.__repr__, cls.__hash__ = cls.__name__, object.__repr__, object.__hash__  # type: ignore[assignment, method-assign]
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
         """Types are interned, so __new__ does the work."""
@@ -57,11 +52,13 @@ class Type:
         dense = [axis for axis, each in enumerate(axes) if each == slice(None, None, 1)]
         if axes.count(slice(None)) + len(dense) != len(axes) or dense not in ([], [0], [len(axes) - 1]):
             raise KeyError(f"an array type's axes are ':', with '::1' for the first or the last, not {axes}")
-        return Array(self, len(axes), "A" if not dense else "C" if dense == [len(axes) - 1] else "F")
+        if not dense:
+            return Array(self, len(axes), "A")
+        return Array(self, len(axes), "C" if dense == [len(axes) - 1] else "F")
 
     def __call__(self, *arguments: Any) -> Any:
         """A signature with this result; or, given a value, that value as this type."""
-        if len(arguments) == 1 and not (isinstance(arguments[0], Type) or is_numbas(arguments[0])):
+        if len(arguments) == 1 and not is_type(arguments[0]):
             return self.cast_python_value(arguments[0])
         return Signature(self, tuple(map(as_type, arguments)))
 
@@ -377,6 +374,11 @@ def is_numbas(value: object) -> builtins.bool:
     return _is_from_numba(value, "Type")
 
 
+def is_type(value: object) -> builtins.bool:
+    """Whether it is a type of kukri's or of Numba's."""
+    return isinstance(value, Type) or is_numbas(value)
+
+
 def is_signature(value: object) -> builtins.bool:
     return isinstance(value, Signature) or _is_from_numba(value, "Signature")
 
@@ -421,6 +423,13 @@ def as_signature(value: Any) -> Signature:
     return Signature(None, tuple(map(as_type, value if isinstance(value, tuple | list) else [value])))
 
 
+def listed(signatures: object) -> list[Any]:
+    """What a decorator is given, as a list: none, one signature, or a list of them."""
+    if signatures is None:
+        return []
+    return signatures if isinstance(signatures, list) else [signatures]
+
+
 def _named(names: str) -> frozenset[Type]:
     return frozenset(map(as_type, names.split()))
 
@@ -432,8 +441,6 @@ real_domain = _named("float32 float64")
 complex_domain = _named("complex64 complex128")
 number_domain = integer_domain | real_domain | complex_domain
 
-# This module also stands for numba.np.numpy_support.
-carray, farray = _host_functions.carray, _host_functions.farray
 optional = Optional
 globals().update({name: as_type(name) for name in _native.type_names()})
 __all__ = [name for name in _native.type_names() if name != "bool"]

@@ -38,6 +38,7 @@ auto without_gil(Work work) {
 void bind_types(nb::module_& module);
 void bind_values(nb::module_& module);
 void bind_devices(nb::module_& module);
+void bind_arrays(nb::module_& module);
 void bind_selection(nb::module_& module);
 void bind_exit(nb::module_& module);
 void bind_dlpack(nb::module_& module);

@@ -13,6 +13,7 @@
 #include "runtime/cuda/queries.hpp"
 #include "runtime/fail.hpp"
 #include "runtime/fork.hpp"
+#include "runtime/stream_order.hpp"
 
 namespace kukri::python {
 namespace {
@@ -22,24 +23,6 @@ using Extents = std::vector<std::int64_t>;
 using rt::Device;
 
 void* at(Address address) { return reinterpret_cast<void*>(address); }
-
-/// Memory, a stream or an event, which is freed with this object.
-class Resource {
- public:
-  explicit Resource(std::shared_ptr<void> owned) : owned_(std::move(owned)) {}
-  Resource(Resource&&) noexcept = default;
-  ~Resource() {
-    // Freeing waits for the device.
-    if (!owned_ || PyGILState_Check() == 0) return;
-    const ReleasedGil released;
-    owned_.reset();
-  }
-
-  Address address() const { return reinterpret_cast<Address>(owned_.get()); }
-
- private:
-  std::shared_ptr<void> owned_;
-};
 
 /// False for a GPU's memory, which would end the process if a CPU kernel touched it.
 bool is_host_memory(Address address) {
@@ -67,42 +50,9 @@ void add_callback(Device& device, Address stream, nb::handle callback) {
   without_gil([&] { device.add_callback(stream_at(stream), call); });
 }
 
-void make_array(Array* self, Address data, Type element, Extents shape, std::optional<Extents> strides, bool readonly,
-                Device* device) {
-  rt::ArrayView view = rt::ArrayView::contiguous(at(data), element, std::move(shape));
-  if (strides && strides->size() != view.shape.size())
-    fail(ErrorKind::Value, "an array of {} dimensions cannot have {} strides", view.shape.size(), strides->size());
-  if (strides) view.strides = std::move(*strides);
-  view.readonly = readonly;
-  new (self) Array{std::move(view), device};
-}
-
 void run_signal_handlers() {
   const HeldGil gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
-void bind_arrays(nb::module_& module) {
-  nb::class_<Array>(module, "Array")
-      .def("__init__", make_array, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none())
-      .def_prop_ro("_address", [](const Array& self) { return reinterpret_cast<Address>(self.view.data); })
-      .def_prop_ro("_element", [](const Array& self) { return self.view.element; })
-      .def_prop_ro("_shape", [](const Array& self) { return self.view.shape; })
-      .def_prop_ro("_strides", [](const Array& self) { return self.view.strides; })
-      .def_prop_ro("_readonly", [](const Array& self) { return self.view.readonly; })
-      .def_prop_ro(
-          "_device", [](const Array& self) { return self.device; }, nb::rv_policy::reference)
-      .def_rw("_is_portable", &Array::is_portable)
-      .def_rw("_is_record", &Array::is_record)
-      .def_rw("_producer", &Array::producer, nb::arg().none())
-      .def_rw("_copy_in", &Array::copy_in)
-      .def_rw("_copy_out", &Array::copy_out)
-      .def("_is_contiguous",
-           [](const Array& self, bool fortran) { return self.view.is_contiguous(fortran ? Layout::F : Layout::C); })
-      .def("_footprint", [](const Array& self) {
-        const rt::ByteRange range = self.view.footprint();
-        return std::pair(reinterpret_cast<Address>(range.begin), range.size());
-      });
 }
 
 void bind_description(nb::class_<Device>& device) {
@@ -148,12 +98,6 @@ void bind_sharing(nb::class_<Device>& device) {
     const rt::cuda::Exported exported = rt::cuda::export_memory(self.info().ordinal, at(address));
     return std::pair(nb::bytes(exported.handle.data(), exported.handle.size()), exported.offset);
   });
-  device.def(
-      "has_stream",
-      [](Device& self, Address stream) {
-        return rt::cuda::context_of(at(stream)) == rt::cuda::primary_context(self.info().ordinal);
-      },
-      WithoutGil());
   device.def("import_memory", [](Device& self, const nb::bytes& bytes) {
     rt::cuda::IpcHandle handle;
     if (bytes.size() != handle.size())
@@ -168,7 +112,7 @@ void bind_streams(nb::class_<Device>& device) {
   const auto record = [](Device& self, Address event, Address stream) { self.record(at(event), stream_at(stream)); };
   const auto wait = [](Device& self, Address stream, Address event) { self.wait(stream_at(stream), at(event)); };
   const auto order = [](Device& self, Address earlier, Address later) {
-    order_streams(self, stream_at(earlier), stream_at(later));
+    rt::order_streams(self, stream_at(earlier), stream_at(later));
   };
   const auto finish_stream = [](Device& self, Address stream) { self.synchronize_stream(stream_at(stream)); };
   const auto finish_event = [](Device& self, Address event) { self.synchronize_event(at(event)); };
@@ -195,15 +139,6 @@ void bind_streams(nb::class_<Device>& device) {
 
 }  // namespace
 
-void order_streams(Device& device, rt::Stream earlier, rt::Stream later) {
-  if (earlier == later) return;
-  // A graph cannot wait for work outside it, which has long finished when the graph is launched.
-  if (device.info().target == Target::Cuda && rt::cuda::is_capturing(earlier) != rt::cuda::is_capturing(later)) return;
-  const std::shared_ptr<void> event = device.create_event(false);
-  device.record(event.get(), earlier);
-  device.wait(later, event.get());
-}
-
 void bind_devices(nb::module_& module) {
   nb::class_<Resource>(module, "Resource").def_prop_ro("address", &Resource::address);
   nb::class_<Stream>(module, "Stream").def(nb::init<Address>()).def_ro("_address", &Stream::address);
@@ -212,7 +147,6 @@ void bind_devices(nb::module_& module) {
   bind_memory(device);
   bind_sharing(device);
   bind_streams(device);
-  bind_arrays(module);
   module.def("holder_of", holder_of, nb::rv_policy::reference, WithoutGil());
   module.def("is_host_memory", is_host_memory);
   module.def("allow_interrupts", [](pthread_t thread) { rt::cpu::allow_interrupts(thread, run_signal_handlers); });

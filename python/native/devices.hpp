@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "python/native/gil.hpp"
 #include "runtime/array_view.hpp"
 #include "runtime/device.hpp"
 
@@ -11,6 +12,24 @@ namespace kukri::python {
 /// This thread's device, which is opened on first use, and follows the current context. Needs the GIL.
 rt::Device& current_device();
 
+/// Memory, a stream or an event, which is freed with this object.
+class Resource {
+ public:
+  explicit Resource(std::shared_ptr<void> owned) : owned_(std::move(owned)) {}
+  Resource(Resource&&) noexcept = default;
+  ~Resource() {
+    // Freeing waits for the device.
+    if (!owned_ || PyGILState_Check() == 0) return;
+    const ReleasedGil released;
+    owned_.reset();
+  }
+
+  std::uintptr_t address() const { return reinterpret_cast<std::uintptr_t>(owned_.get()); }
+
+ private:
+  std::shared_ptr<void> owned_;
+};
+
 /// The base of kukri.cuda's Stream.
 struct Stream {
   std::uintptr_t address = 0;
@@ -18,9 +37,6 @@ struct Stream {
 
 /// The driver has two handles for the legacy default stream, 0 and 1. Here it is always null.
 inline rt::Stream stream_at(std::uintptr_t address) { return reinterpret_cast<rt::Stream>(address == 1 ? 0 : address); }
-
-/// Makes what `later` is given from now on wait for what `earlier` has been given so far. The host does not wait.
-void order_streams(rt::Device& device, rt::Stream earlier, rt::Stream later);
 
 /// Memory as a kernel sees it, and the base of kukri.cuda's device arrays. It owns nothing.
 struct Array {

@@ -10,26 +10,17 @@ namespace kukri::python {
 namespace {
 
 nb::dlpack::dtype dtype_of(Scalar scalar) {
-  const auto [code, bits, lanes] = rt::dlpack::Element::of(scalar);
+  const auto [code, bits, lanes] = rt::dlpack::dtype_of(scalar);
   return {code, bits, lanes};
 }
 
-Scalar scalar_of(nb::dlpack::dtype dtype) { return rt::dlpack::Element{dtype.code, dtype.bits, dtype.lanes}.scalar(); }
-
-/// The start of a DLManagedTensorVersioned, which no version changes.
-struct Versioned {
-  static constexpr std::uint64_t kIsCopied = 2;
-
-  std::uint32_t major, minor;
-  void *context, *deleter;
-  std::uint64_t flags;
-};
+Scalar scalar_of(nb::dlpack::dtype dtype) { return rt::dlpack::scalar_of({dtype.code, dtype.bits, dtype.lanes}); }
 
 /// Null for a capsule from before DLPack 1.0.
-Versioned* versioned_in(nb::handle capsule) {
+DLManagedTensorVersioned* versioned_in(nb::handle capsule) {
   constexpr const char* kName = "dltensor_versioned";
   if (PyCapsule_IsValid(capsule.ptr(), kName) == 0) return nullptr;
-  return static_cast<Versioned*>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  return static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(capsule.ptr(), kName));
 }
 
 /// The array, and the object that keeps its memory alive.
@@ -47,11 +38,11 @@ nb::tuple describe(const Tensor& tensor, rt::Device* device, bool readonly) {
 }
 
 nb::tuple import_capsule(nb::handle capsule, rt::Device* device) {
-  const Versioned* const header = versioned_in(capsule);
-  if (header != nullptr && header->major != 1)
+  const DLManagedTensorVersioned* const header = versioned_in(capsule);
+  if (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION)
     throw nb::buffer_error("__dlpack__() gave a tensor of another major version than DLPack 1");
   // What is written to a copy never reaches the producer's array.
-  const bool is_copy = header != nullptr && (header->flags & Versioned::kIsCopied) != 0;
+  const bool is_copy = header != nullptr && (header->flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0;
   if (nb::ndarray<> writable; nb::try_cast(capsule, writable, false)) return describe(writable, device, is_copy);
   if (nb::ndarray<nb::ro> constant; nb::try_cast(capsule, constant, false)) return describe(constant, device, true);
   throw nb::buffer_error("__dlpack__() gave something other than an unused DLPack capsule");
@@ -74,10 +65,10 @@ nb::object export_capsule(const Array& array, nb::handle owner, int device_type,
   };
   const nb::object exporter = view.readonly ? wrap.operator()<nb::ro>() : wrap.operator()<>();
   nb::object capsule = exporter.attr("__dlpack__")(nb::arg("max_version") = max_version);
-  Versioned* const header = versioned_in(capsule);
+  DLManagedTensorVersioned* const header = versioned_in(capsule);
   if (header == nullptr && view.readonly)
     throw nb::buffer_error("a read-only array needs DLPack 1.0 to say so; pass max_version=(1, 0), or copy=True");
-  if (header != nullptr && is_copy) header->flags |= Versioned::kIsCopied;
+  if (header != nullptr && is_copy) header->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
   return capsule;
 }
 

@@ -4,8 +4,8 @@
 
 #include "python/native/kernel.hpp"
 #include "python/native/packer.hpp"
-#include "runtime/cuda/queries.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/coded_error.hpp"
+#include "runtime/stream_order.hpp"
 
 namespace kukri::python {
 namespace {
@@ -66,14 +66,9 @@ Launch shape_for(const Launcher& launcher, const rt::Specialization& specializat
 /// The launch takes its place among the work that other libraries do on the same memory, before and after.
 void launch_in_order(rt::Specialization& specialization, Launch launch, Packer& packer) {
   rt::Device& device = *specialization.device;
-  // The default stream cannot be captured, so a launch without a stream joins the capture of its arrays' library.
-  for (const rt::Stream producer : packer.producers) {
-    if (launch.stream == nullptr && device.info().target == Target::Cuda && rt::cuda::is_capturing(producer))
-      launch.stream = producer;
-  }
-  for (const rt::Stream producer : packer.producers) order_streams(device, producer, launch.stream);
-  rt::launch(specialization, launch, packer.arguments);
-  for (const rt::Stream producer : packer.producers) order_streams(device, launch.stream, producer);
+  launch.stream = rt::stream_to_join(device, packer.producers, launch.stream);
+  rt::between_producers(device, packer.producers, launch.stream,
+                        [&] { rt::launch(specialization, launch, packer.arguments); });
 }
 
 bool launch_aligned(nb::handle launcher, PyObject* const* objects, std::size_t positional, PyObject* keywords) {
@@ -100,7 +95,7 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
     Kernel& kernel = Kernel::of(launcher.dispatcher);
     jit::Kernel& compiled = kernel.compiled();
     if (compiled.function()->role == eval::Role::Device)
-      fail(ErrorKind::Type, "'{}' is a device function, which cannot be launched", compiled.function()->name());
+      fail(kNotLaunchable, "'{}' is a device function, which cannot be launched", compiled.function()->name());
     rt::Device& device = current_device();
     Packer packer(launcher.dispatcher, compiled, &device);
     packer.add_call(objects, PyVectorcall_NARGS(count), keywords);

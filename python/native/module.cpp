@@ -4,6 +4,7 @@
 #include "compiler/eval/unknown.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "python/native/binding.hpp"
+#include "runtime/coded_error.hpp"
 #include "runtime/failure.hpp"
 
 namespace kukri::python {
@@ -28,20 +29,24 @@ const char* name_of(ErrorKind kind) {
 
 /// Throws the exception again if it is not one of kukri's.
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
-  const auto set = [](const char* kind, std::string_view message, std::string_view detail = {}) {
-    const nb::object error = helper("kukri.errors", "_from_native")(kind, text_of(message), text_of(detail));
+  const auto set = [](const char* maker, const auto&... arguments) {
+    const nb::object error = helper("kukri._exceptions", maker)(text_of(arguments)...);
     PyErr_SetObject(error.type().ptr(), error.ptr());
   };
   try {
     std::rethrow_exception(thrown);
   } catch (const CompileError& error) {
-    set("compile", error.what(), render_json(error.diagnostics()));
+    set("from_diagnostics", error.what(), render_json(error.diagnostics()));
   } catch (const rt::KernelError& error) {
-    set("kernel", error.detail(), error.exception());
+    set("from_kernel", error.detail(), error.exception());
+  } catch (const CodedError& error) {
+    set("from_library", error.what(), name_of(error.kind()), error.code());
   } catch (const Error& error) {
-    set(name_of(error.kind()), error.what());
+    set("from_library", error.what(), name_of(error.kind()));
+  } catch (const eval::Refused& error) {
+    set("from_library", error.what(), "value", kukri::name_of(error.code));
   } catch (const eval::Unknown& error) {
-    set("value", error.what());
+    set("from_library", error.what(), "value");
   }
 }
 
@@ -101,6 +106,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   bind_types(module);
   bind_values(module);
   bind_devices(module);
+  bind_arrays(module);
   bind_selection(module);
   bind_exit(module);
   bind_dlpack(module);

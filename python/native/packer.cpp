@@ -8,22 +8,14 @@
 
 namespace kukri::python {
 
-/// DLPack's table of a library's C functions, in major version 1. They give 0, or set a Python exception.
-struct ExchangeApi {
-  std::uint32_t major, minor;
-  const void* unused[4];
-  int (*describe)(PyObject* object, rt::dlpack::Tensor* tensor);  ///< It may be null.
-  int (*current_stream)(std::int32_t place, std::int32_t ordinal, void** stream);
-};
-
-/// How the objects of one class become arguments. kukri._arguments.classify() chooses, once for each class.
+/// How the objects of one class become arguments. kukri._bridge.arguments.classify() chooses, once for each class.
 struct Converter {
   enum Kind : std::uint8_t { Other, Array, NumpyArray, NumpyNumber, Bool, Int, Float, Tuple, Value, Cupy, Torch };
 
   Kind kind = Other;
   Type type;                  ///< A NumPy number's, or the name and labels of a tuple.
   nb::handle current_stream;  ///< CuPy's or PyTorch's function.
-  const ExchangeApi* exchange = nullptr;
+  const DLPackExchangeAPI* exchange = nullptr;
 };
 
 namespace {
@@ -47,19 +39,20 @@ struct NumpyArray {
 };
 constexpr int kNumpyWriteable = 0x400;
 
-const ExchangeApi* exchange_api_of(nb::handle type) {
+const DLPackExchangeAPI* exchange_api_of(nb::handle type) {
   constexpr const char* kName = "dlpack_exchange_api";
   const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
   if (PyCapsule_IsValid(capsule.ptr(), kName) == 0) return nullptr;
-  const auto* const api = static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kName));
-  return api->major == 1 && api->describe != nullptr ? api : nullptr;
+  const auto* const api = static_cast<const DLPackExchangeAPI*>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  if (api->header.version.major != DLPACK_MAJOR_VERSION) return nullptr;
+  return api->dltensor_from_py_object_no_sync != nullptr ? api : nullptr;
 }
 
 /// An entry goes with its class, before another can take that address.
 const Converter& converter_for(nb::handle type) {
   static auto* const converters = new std::unordered_map<PyObject*, Converter>;
   if (const auto found = converters->find(type.ptr()); found != converters->end()) return found->second;
-  const nb::object answer = helper("kukri._arguments", "classify")(type);
+  const nb::object answer = helper("kukri._bridge.arguments", "classify")(type);
   const Converter converter{static_cast<Converter::Kind>(nb::cast<int>(answer[0])),
                             nb::cast<std::optional<Type>>(answer[1]).value_or(Type()), nb::object(answer[2]).release(),
                             exchange_api_of(type)};
@@ -77,7 +70,7 @@ Type element_for(nb::handle dtype) {
   constexpr std::size_t kMostKept = 256;
   static auto* const elements = new std::unordered_map<PyObject*, std::pair<nb::object, Type>>;
   if (const auto found = elements->find(dtype.ptr()); found != elements->end()) return found->second.second;
-  const Type element = nb::cast<Type>(helper("kukri._arguments", "element_for")(dtype));
+  const Type element = nb::cast<Type>(helper("kukri._bridge.arguments", "element_for")(dtype));
   if (elements->size() >= kMostKept) std::exchange(*elements, {});
   elements->try_emplace(dtype.ptr(), nb::borrow(dtype), element);
   return element;
@@ -102,8 +95,8 @@ struct Autograd {
   static const Autograd& get() {
     static Autograd functions;
     if (!functions.mark_changed) {
-      functions = {helper("kukri._arguments", "autograd_is_recording").release(),
-                   helper("kukri._arguments", "mark_changed").release()};
+      functions = {helper("kukri._bridge.arguments", "autograd_is_recording").release(),
+                   helper("kukri._bridge.arguments", "mark_changed").release()};
     }
     return functions;
   }
@@ -288,19 +281,20 @@ void Packer::add_cupy_array(nb::handle object, const Converter& converter) {
 
 /// Returns false, having done nothing, unless this is an ordinary tensor on a GPU.
 bool Packer::add_exchanged(nb::handle object, const Converter& converter) {
-  rt::dlpack::Tensor tensor{};
-  if (converter.exchange->describe(object.ptr(), &tensor) != 0) {
+  DLTensor tensor{};
+  if (converter.exchange->dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0) {
     PyErr_Clear();
     return false;
   }
-  if (tensor.place != rt::dlpack::kCuda) return false;
+  const auto [place, ordinal] = tensor.device;
+  if (place != kDLCUDA) return false;
   rt::dlpack::Axes strides;
-  const rt::ArrayRef array = tensor.array(strides);
+  const rt::ArrayRef array = rt::dlpack::array_of(tensor, strides);
   if (array.element.is_complex()) return false;  // DLPack cannot say that it is lazily conjugated.
-  add_foreign_array(array, tensor.ordinal, "a PyTorch tensor");
+  add_foreign_array(array, ordinal, "a PyTorch tensor");
   if (std::exchange(asked_, &converter) == &converter) return true;
   void* stream = nullptr;
-  if (converter.exchange->current_stream(tensor.place, tensor.ordinal, &stream) != 0) throw nb::python_error();
+  if (converter.exchange->current_work_stream(place, ordinal, &stream) != 0) throw nb::python_error();
   add_producer(reinterpret_cast<std::uintptr_t>(stream));
   return true;
 }

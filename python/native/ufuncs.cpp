@@ -1,9 +1,10 @@
-// The native half of kukri._ufuncs.
+// The native half of kukri.cuda._ufuncs.
 #include "compiler/ufunc/runner.hpp"
 #include "python/native/binding.hpp"
 #include "python/native/devices.hpp"
 #include "python/native/kernel.hpp"
 #include "runtime/fail.hpp"
+#include "runtime/stream_order.hpp"
 
 namespace kukri::python {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 using eval::Value;
 using eval::Values;
 using ufunc::Runner;
+using Addresses = std::vector<std::uintptr_t>;
 
 /// `allocate(element, shape, is_fortran)` gives the Value of a new array. Needs the GIL.
 ufunc::Site site_for(const Runner& runner, std::uintptr_t stream, nb::handle allocate) {
@@ -26,22 +28,29 @@ void initialize(Runner* self, const Value& value) {
   new (self) Runner(value.share<eval::Ufunc>(), {});
 }
 
+/// Needs the GIL, and releases it. `producers` are the streams in which other libraries use the operands' memory.
+template <class Work>
+void run_in_order(const ufunc::Site& site, const Addresses& producers, Work work) {
+  std::vector<rt::Stream> streams;
+  for (const std::uintptr_t producer : producers) streams.push_back(stream_at(producer));
+  const ReleasedGil released;
+  rt::between_producers(site.device, streams, site.stream, work);
+}
+
 /// Gives the number of blocks that it launched.
 std::int64_t call(Runner& self, const Values& inputs, const Values& outputs, std::uintptr_t stream,
-                  nb::handle allocate) {
+                  const Addresses& producers, nb::handle allocate) {
   std::int64_t launched = 0;
   ufunc::Site site = site_for(self, stream, allocate);
   site.observe_grid = [&](std::int64_t blocks) { launched = blocks; };
-  const ReleasedGil released;
-  self.call(site, inputs, outputs);
+  run_in_order(site, producers, [&] { self.call(site, inputs, outputs); });
   return launched;
 }
 
 void reduce(Runner& self, const Value& array, const Value& axis, const Value& initial, const Value& out,
-            std::uintptr_t stream, nb::handle allocate) {
+            std::uintptr_t stream, const Addresses& producers, nb::handle allocate) {
   const ufunc::Site site = site_for(self, stream, allocate);
-  const ReleasedGil released;
-  self.reduce(site, array, axis, initial, out);
+  run_in_order(site, producers, [&] { self.reduce(site, array, axis, initial, out); });
 }
 
 Warnings take_warnings(Runner& self) { return render_warnings(self.take_warnings()); }

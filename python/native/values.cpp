@@ -1,4 +1,4 @@
-// Compile-time values made from live Python objects. kukri._values decides which to make.
+// Compile-time values made from live Python objects. kukri._bridge.values decides which to make.
 #include <nanobind/stl/complex.h>
 
 #include "compiler/builtins/emitter.hpp"
@@ -24,7 +24,8 @@ Value unknown(std::string reason, std::string way_out) {
   return make<eval::Poison>(Place(), std::move(reason), std::move(way_out));
 }
 
-/// Asks a kukri._values.Scope. The reference is weak, as Python's collector cannot see a cycle through the compiler.
+/// Asks a kukri._bridge.values.Scope. The reference is weak, as Python's collector cannot see a cycle through the
+/// compiler.
 class LiveScope final : public eval::HostObject {
  public:
   explicit LiveScope(nb::handle scope) : reference_(hold(nb::weakref(scope))) {}

@@ -5,8 +5,8 @@
 
 #include <atomic>
 
+#include "runtime/coded_error.hpp"
 #include "runtime/cuda/callbacks.hpp"
-#include "runtime/fail.hpp"
 #include "runtime/fork.hpp"
 
 namespace kukri::rt::cuda {
@@ -89,8 +89,7 @@ const Library& library() {
   }
   const Library& loaded = *instance;
   if (!loaded.broken.empty()) {
-    fail(ErrorKind::Device, "the NVIDIA driver cannot be used: {}; set KUKRI_TARGET=cpu to run without it",
-         loaded.broken);
+    fail(kNoDriver, "the NVIDIA driver cannot be used: {}; set KUKRI_TARGET=cpu to run without it", loaded.broken);
   }
   return loaded;
 }
@@ -114,7 +113,7 @@ const Driver& driver() {
   if (is_forked)
     fail(ErrorKind::Device, "a process cannot use the GPU after a fork from one that did, so start it with spawn");
   const Library& loaded = library();
-  if (!loaded.absent.empty()) fail(ErrorKind::Device, "there is no GPU: {}", loaded.absent);
+  if (!loaded.absent.empty()) fail(kNoDriver, "there is no GPU: {}", loaded.absent);
   return loaded.api;
 }
 

@@ -91,6 +91,39 @@ def test_copies_between_layouts(target):
     assert_array_equal(other, cube())
 
 
+def random_view(random, shape, dtype):
+    """A buffer, and what makes a view of it with this shape and any order, direction and spacing of axes."""
+    order = random.permutation(len(shape))
+    steps = random.choice([1, 1, -1, 2, -3], len(shape))
+    extents = [shape[axis] * abs(step) for axis, step in zip(order, steps, strict=True)]
+    count = int(np.prod(extents)) * np.dtype(dtype).itemsize
+    whole = random.integers(0, 256, count, np.uint8).view(dtype).reshape(extents)
+    key = tuple(slice(None, None, step) for step in steps)
+    return whole, lambda array: array[key].transpose(np.argsort(order).tolist())
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "S3", "f4", "c16", RECORD], ids=str)
+def test_copies_between_any_layouts_touch_nothing_else(target, dtype):
+    random = np.random.default_rng(5)
+    for shape in [(37,), (5, 1), (4, 9), (2, 3, 4)] * 4:
+        (source, read), (before, written) = (random_view(random, shape, dtype) for _ in range(2))
+        expected = before.copy()
+        written(expected)[...] = read(source)
+        for given in (read(source), read(cuda.to_device(source))):
+            device = cuda.to_device(before)
+            written(device).copy_to_device(given)
+            assert device.copy_to_host().tobytes() == expected.tobytes()
+        read(cuda.to_device(source)).copy_to_host(written(before))
+        assert before.tobytes() == expected.tobytes()
+
+
+def test_a_strided_copy_to_some_fields_leaves_the_others(target):
+    host = np.ones(4, RECORD)
+    part = host[["a", "c"]][::2]
+    cuda.to_device(np.zeros(2, part.dtype)).copy_to_host(part)
+    assert host["a"].tolist() == [0, 1, 0, 1] and (host["b"] == 1).all()
+
+
 def test_mistakes_are_errors_and_change_nothing():
     device = cuda.to_device(cube())
     for mistake, error in [
@@ -164,6 +197,9 @@ def test_a_view_keeps_its_memory_and_cleanup_can_wait(target):
     with cuda.defer_cleanup():
         del part
         assert allocation() is None and len(cuda._pointers._deferred[0]) == 1
+        kept = cuda.to_device(np.arange(8.0))
+        kept[::2].copy_to_host()  # It goes through memory of its own.
+        assert len(cuda.current_context().deallocations) == 2
 
 
 def test_streams_and_events(target):

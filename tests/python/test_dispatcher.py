@@ -111,3 +111,25 @@ def test_random_states_are_numbas(target):
         (14467220161622209218, 5567881351587428385),
     ]
     assert create_xoroshiro128p_states(0, seed=1).shape == (0,)
+
+
+def test_each_random_state_is_a_jump_from_the_one_before(target):
+    def jumped(s0, s1):
+        sums = [0, 0]
+        for bit in range(128):
+            if 0xD86B048B86AA9922_BEAC0467EBA5FACB >> bit & 1:
+                sums = [sums[0] ^ s0, sums[1] ^ s1]
+            s1 ^= s0
+            s0, s1 = ((s0 << 55 | s0 >> 9) ^ s1 ^ s1 << 14) % 2**64, (s1 << 36 | s1 >> 28) % 2**64
+        return tuple(sums)
+
+    def states(count, start):
+        return create_xoroshiro128p_states(count, seed=-7, subsequence_start=start).copy_to_host().tolist()
+
+    first = states(300, 0)
+    assert first[1:] == [jumped(*state) for state in first[:-1]] and states(2, 298) == first[298:]
+    for start in (2**32, 2**63, 2**64 - 1):
+        assert states(1, start) == [jumped(*states(1, start - 1)[0])]
+    for start in (-1, 2**64):
+        with pytest.raises(ValueError, match="subsequence_start"):
+            states(1, start)

@@ -224,3 +224,31 @@ def test_the_array_interface_finds_the_memorys_gpu(run):
     assert gpu_of(cuda.from_cuda_array_interface(theirs)) == 1
     assert calls(lambda: cuda.from_cuda_array_interface(theirs)) == ["stream1"]
     """)
+
+
+def test_a_strided_copy_takes_a_kernel_on_its_arrays_gpu(run):
+    run("""
+    with cuda.gpus[1]:
+        far, other, stream = cuda.device_array(8), cuda.device_array(8), cuda.stream()
+    host = np.arange(8.0)
+    assert calls(lambda: far.copy_to_device(host[::-1], stream)) == ["copy1"]
+    assert far.copy_to_host().tolist() == host[::-1].tolist()
+    assert calls(lambda: far[::2].copy_to_device(other[:4], stream))[-1:] == ["launch1"]
+    assert calls(lambda: far[::2].copy_to_device(host[:4], stream))[:3] == ["copy1", "launch1", "stream1"]
+    assert calls(lambda: far[::2].copy_to_host(host[:4], stream))[:3] == ["launch1", "copy1", "stream1"]
+    assert runtime_device() == 0
+    """)
+
+
+def test_work_takes_its_place_in_the_stream_of_another_librarys_array(run):
+    run("""
+    from types import SimpleNamespace
+
+    memory, theirs, ours = cuda.device_array(4), cuda.stream(), cuda.stream()
+    array = SimpleNamespace(__cuda_array_interface__=memory.__cuda_array_interface__ | {"stream": int(theirs)})
+    kernel, double = cuda.jit(add_one), cuda.vectorize(["f8(f8)"])(lambda x: 2 * x)
+    for work in (lambda stream: kernel[1, 1, stream](array), lambda stream: double(array, out=memory, stream=stream)):
+        work(ours)
+        assert calls(lambda: work(ours)) == ["follow0", "launch0", "follow0"]
+        assert calls(lambda: work(theirs)) == ["launch0"]
+    """)

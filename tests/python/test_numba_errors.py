@@ -1,37 +1,23 @@
-"""After install(), errors and warnings are those that a program written for Numba looks for."""
+"""After install(), errors and warnings have the classes that a program written for Numba looks for."""
 
-import math
 import pickle
 import sys
 import warnings
 
 import numpy as np
 import pytest
-from kukri import _install, config, cuda, errors, extending, guvectorize, types, vectorize
+from kukri import _hooks, config, cuda, errors, extending, guvectorize, types, vectorize
+from kukri._numba.habits import Habits
 
 
 @pytest.fixture
 def installed(monkeypatch):
     """A real install() would last as long as the process."""
-    monkeypatch.setattr(_install, "is_installed", lambda: True)
+    monkeypatch.setattr(_hooks, "current", Habits())
 
 
 def launch(function, *arguments, **options):
     return lambda: cuda.jit(**options)(function)[1, 1](*arguments)
-
-
-def runaway(x):
-    return runaway(x)
-
-
-def growing(n):
-    if n <= 0:
-        return None
-    return (n, growing(n - 1))
-
-
-def misspelt(x):
-    return flor(x)  # noqa: F821
 
 
 def fails(x):
@@ -46,97 +32,64 @@ def row_copier(signature="void(i4[:], i4[:])"):
     return guvectorize([signature], "(n)->(n)", target="cuda")(copy_row)
 
 
-def call_declared(x):
-    declared(x)
-
-
-def three(x, y, z):
-    pass
-
-
-def holds_objects():
-    things = cuda.local.array(4, np.dtype("O"))  # noqa: F841
-
-
-VECTOR = "Array(float64, 1, 'C', False, aligned=True)"
 declared = cuda.jit("i8(i8)", device=True)(lambda x: x)
-FAILING_LINE = fails.__code__.co_firstlineno + 1
 
-# What is done, Numba's class, and Numba's phrase.
+# What is done, kukri's class, and the one that install() adds.
 FAULTS = [
-    (launch(lambda: None, device=True), RuntimeError, "Cannot compile a device function as a kernel"),
-    (lambda: cuda.declare_device("f", "(i4,)"), TypeError, "Return type"),
-    (lambda: vectorize(["f8(f8)"], target="cuda", colour=2)(lambda x: x), KeyError, "Unrecognized options: colour"),
-    (launch(fails, colour=2, size=0), KeyError, "Unrecognized options: colour, size"),
-    (
-        lambda: cuda.jit(["(f8[::1], f4, f8)", "(f8[::1], f8, f4)"])(three)[1, 1](np.ones(1), 1.0, 2.0),
-        TypeError,
-        f"({VECTOR}, float64, float64):\n({VECTOR}, float32, float64) -> none\n({VECTOR}, float64, float32) -> none",
-    ),
-    (launch(lambda n: cuda.local.array(n, np.int8), 1), errors.TypingError, "Function(<function local.array"),
-    (launch(lambda: cuda.shared.array(1.5, np.int8)), errors.TypingError, "Function(<function shared.array"),
-    (launch(holds_objects), errors.TypingError, "Cannot infer the type of variable 'things'"),
-    (launch(lambda x: x.colour, 1.0), errors.TypingError, "Unknown attribute 'colour' of type float64"),
-    (launch(lambda x: x if x[0] else 1.0, np.ones(1)), errors.TypingError, "Cannot unify float64[::1] and float64"),
-    (launch(lambda x: x(1), 1.0), errors.TypingError, "Invalid use of float64"),
-    (launch(lambda x: math.sin(x), np.ones(1)), errors.TypingError, "Function(<built-in function sin>) found for"),
-    (launch(lambda x: x & 1.5, 1.0), errors.TypingError, "No implementation of function"),
-    (lambda: cuda.jit(fails)[2.0, 1], TypeError, "griddim must be a sequence of integers, got [2.0]"),
-    (lambda: cuda.jit(fails)[1, (1, 2, 3, 4)], ValueError, "1, 2 or 3 integers, got [1, 2, 3, 4]"),
-    (lambda: row_copier("i4(i4[:], i4[:])"), TypeError, "cannot return values: the signature specifies int32 return"),
-    (lambda: row_copier()(), TypeError, "or 2 positional arguments with its outputs. Got 0 positional arguments."),
-    (lambda: row_copier()(cuda.to_device(np.ones(2))), TypeError, "does not support .astype()"),
-    (launch(lambda: 1), TypeError, "must have void return type"),
-    (launch(lambda: cuda.local.array(1, np.int8, 3)), ValueError, "Alignment must be a power of two"),
-    (launch(lambda: cuda.local.array(1, np.int8, 1.5)), errors.TypingError, "alignment must be a constant integer"),
-    (launch(lambda n: cuda.grid(n), 1), errors.TypingError, "RequireLiteralValue"),
-    (launch(lambda: cuda.local.array(1, "int33")), errors.TypingError, "Invalid NumPy dtype specified: 'int33'"),
-    (launch(lambda x: x[1.0], np.ones(2)), errors.TypingError, "float64 is not a valid index"),
-    (launch(lambda x: cuda.ldcs(x, 0), np.ones(2, complex)), errors.TypingError, "ldcs requires array of integer"),
-    (launch(lambda: cuda.all_sync(1.0, 1)), errors.TypingError, "Mask type must be an integer"),
-    (launch(call_declared, 1j), errors.TypingError, "with parameters (complex128)"),
-    (launch(misspelt, 1), errors.TypingError, "NameError: name 'flor' is not defined"),
-    (launch(lambda: misspelt(1)), errors.TypingError, "resolving callee type: type(CUDADispatcher(misspelt))"),
-    (launch(lambda: runaway(1)), errors.TypingError, "cannot type infer runaway recursion"),
-    (launch(lambda: growing(3)), errors.TypingError, "Return type of recursive function does not converge"),
-    (
-        launch(fails, 1, debug=True, opt=False),
-        KeyError,
-        f'In function "fails", file {__file__}, line {FAILING_LINE}, tid=[0, 0, 0] ctaid=[0, 0, 0]: here',
-    ),
+    (launch(lambda: None, device=True), TypeError, RuntimeError),
+    (lambda: cuda.declare_device("f", "(i4,)"), ValueError, TypeError),
+    (launch(fails, colour=2, size=0), ValueError, KeyError),
+    (launch(fails, literals="limp"), ValueError, KeyError),
+    (lambda: vectorize(["f8(f8)"], target="cuda", colour=2)(lambda x: x), ValueError, KeyError),
+    (lambda: guvectorize("(n)->(n)", target="cuda", colour=True)(copy_row), ValueError, TypeError),
+    (launch(lambda: cuda.local.array(1, np.int8, 3)), errors.TypingError, ValueError),
+    (launch(lambda: cuda.shared.array(1, np.int8, 4)), errors.TypingError, ValueError),
 ]
 
 
-@pytest.mark.parametrize(("action", "kind", "phrase"), FAULTS, ids=[phrase[:40] for *_, phrase in FAULTS])
-def test_an_error_gains_numbas_phrase_and_class(action, kind, phrase, request):
-    with pytest.raises(Exception) as plain:
+@pytest.mark.parametrize(("action", "ours", "theirs"), FAULTS)
+def test_an_error_gains_numbas_class_and_keeps_its_text(action, ours, theirs, request):
+    with pytest.raises(ours) as plain:
         action()
-    assert "Numba's words" not in plain.value.args[0]
+    assert not isinstance(plain.value, theirs)
     request.getfixturevalue("installed")
+    with pytest.raises(theirs) as raised:
+        action()
+    assert isinstance(raised.value, ours) and str(raised.value) == str(plain.value)
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert type(copy) is ours and copy.args == raised.value.args
+
+
+@pytest.mark.parametrize(
+    ("action", "kind"),
+    [
+        (launch(lambda: 1), errors.SignatureError),
+        (launch(lambda: cuda.grid(1, 2)), errors.TypingError),
+        (launch(fails, launch_bounds=(1, 2, 3, 4)), ValueError),
+        (lambda: cuda.jit(fails)[2.0, 1], TypeError),
+        (launch(fails, 1, debug=True, opt=False), KeyError),
+    ],
+)
+def test_other_errors_have_one_class(installed, action, kind):
     with pytest.raises(kind) as raised:
         action()
-    ours, _, theirs = raised.value.args[0].partition("\nin Numba's words: ")
-    assert ours == plain.value.args[0] and phrase in theirs
-    assert type(plain.value).__name__ == type(raised.value).__name__
-    assert pickle.loads(pickle.dumps(raised.value)).args == raised.value.args
+    assert type(raised.value) is kind
 
 
-def test_guvectorize_names_every_unknown_option(request):
-    decorator = guvectorize("(n)->(n)", target="cuda", colour=True, fastmath=True, size=False)
-    with pytest.raises(ValueError, match="does not support the options 'colour', 'size'$"):
-        decorator(copy_row)
-    request.getfixturevalue("installed")
-    with pytest.raises(TypeError, match="^The following target options are not supported: 'colour', 'size'$") as raised:
-        decorator(copy_row)
-    assert isinstance(raised.value, ValueError) and isinstance(raised.value, KeyError)
-    assert pickle.loads(pickle.dumps(raised.value)).args == raised.value.args
+def test_a_message_does_not_choose_a_class(installed):
+    def kernel():
+        raise ValueError("cuda.jit does not support the option 'x', nor one for its option 'y'")
+
+    with pytest.raises(ValueError) as raised:
+        launch(kernel, debug=True, opt=False)()
+    assert type(raised.value) is ValueError
 
 
 def test_a_block_above_its_bounds_is_cuda_cores_error_too(installed, monkeypatch):
     module = type(sys)("stand_in")
     module.CUDAError = type("CUDAError", (Exception,), {})
     monkeypatch.setitem(sys.modules, "cuda.core._utils.cuda_utils", module)
-    with pytest.raises(module.CUDAError, match="launch_bounds(.|\n)*CUDA_ERROR_INVALID_VALUE") as raised:
+    with pytest.raises(module.CUDAError, match="launch_bounds") as raised:
         cuda.jit(launch_bounds=32)(lambda: None)[1, 64]()
     assert isinstance(raised.value, ValueError)
 

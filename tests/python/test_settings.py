@@ -97,7 +97,7 @@ def test_the_environment_gives_the_settings_their_first_values(python):
     assert "Grid size 2" in done.stderr and "NUMBA_DUMP_LLVM must be an integer, not 'yes'" in done.stderr
 
 
-def test_a_variable_of_another_branch_is_warned_of_in_numbas_words(python):
+def test_a_variable_of_another_branch_is_warned_of(python):
     script = """
         from numba import cuda
 
@@ -110,4 +110,4 @@ def test_a_variable_of_another_branch_is_warned_of_in_numbas_words(python):
 
         kernel[1, 1](cuda.device_array(1), 1)
     """
-    assert "Detected uninitialized variable count" in python("-m", "kukri", "main.py", script=script).stderr
+    assert "warning: 'count' is read" in python("-m", "kukri", "main.py", script=script).stderr

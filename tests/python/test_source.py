@@ -9,7 +9,8 @@ import sys
 
 import numpy as np
 import pytest
-from kukri import _recorded, cuda, errors
+from kukri import cuda, errors
+from kukri._bridge import recorded
 
 
 @cuda.jit
@@ -79,7 +80,7 @@ def test_a_notebook_cell(monkeypatch):
     cell = "import math\ndef value(x):\n    return math.sqrt(x + 1.0)\n"
     monkeypatch.setitem(linecache.cache, "<cell 1>", (len(cell), None, cell.splitlines(True), "<cell 1>"))
     names = {}
-    with _recorded.paused:
+    with recorded.paused:
         for statement in ast.parse(cell).body:
             exec(compile(ast.Module([statement], []), "<cell 1>", "exec"), names)
     assert agrees(names["value"])
@@ -91,7 +92,7 @@ def test_a_file_edited_after_import(tmp_path, monkeypatch):
     path.write_text("def seen(x):\n    return x + 1\n")
     module = importlib.import_module("edited")
     path.write_text("def moved(x):\n    return x + 2\ndef changed(x):\n    return x + 3\n")
-    with _recorded.paused:  # As when it comes from a .pyc file.
+    with recorded.paused:  # As when it comes from a .pyc file.
         exec(compile(path.read_text(), str(path), "exec"), names := {})
     path.write_text(
         "\n\ndef seen(x):\n    return -1\ndef moved(x):\n    return x + 2\ndef changed(x):\n    return -3\n"
@@ -103,7 +104,7 @@ def test_a_file_edited_after_import(tmp_path, monkeypatch):
 
 
 def test_no_source_says_what_to_do():
-    with _recorded.paused:
+    with recorded.paused:
         code = marshal.loads(marshal.dumps(compile("def lost(x): return x * 41", "<nowhere>", "exec")))
     exec(code, names := {})
     lost = names["lost"]
@@ -137,8 +138,8 @@ def test_python_dash_c(python):
 
 
 def test_running_one_text_again_and_again_pushes_out_no_other(monkeypatch):
-    monkeypatch.setattr(_recorded, "_generated", _recorded._Store())
-    monkeypatch.setattr(_recorded, "_MOST_BYTES", 1000)
+    monkeypatch.setattr(recorded, "_generated", recorded._Store())
+    monkeypatch.setattr(recorded, "_MOST_BYTES", 1000)
     names = {}
     exec("def once(out): out[0] = 41", names)
     for _ in range(100):

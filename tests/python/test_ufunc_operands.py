@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from kukri import cuda, guvectorize, vectorize
-from kukri.cuda.vectorizers import CUDAGUFuncVectorize
+from kukri._numba.vectorizers import CUDAGUFuncVectorize
 
 
 @vectorize(["f8(f8, f8)"], target="cuda")

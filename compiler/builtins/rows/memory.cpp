@@ -37,8 +37,9 @@ Request read_request(Context& c, const Vals& a, std::string_view space, std::int
   request.array.type = Type::array(element, static_cast<int>(request.array.shape.size()), Layout::C);
   if (!a[2].is_none()) {
     const std::int64_t alignment = require_constant_integer(c, a[2], "the alignment");
-    require(alignment >= 8 && alignment <= kMaxAlignment && std::has_single_bit(static_cast<std::uint64_t>(alignment)),
-            fmt::format("an alignment that is a power of two from 8 to {}", kMaxAlignment));
+    if (alignment < 8 || alignment > kMaxAlignment || !std::has_single_bit(static_cast<std::uint64_t>(alignment)))
+      c.error(Code::Alignment, "the alignment must be a power of two from 8 to {}, not {}", kMaxAlignment, alignment)
+          .raise();
     request.alignment = std::max(request.alignment, static_cast<int>(alignment));
   }
   return request;

@@ -2,13 +2,13 @@
 
 import functools
 import importlib
-import sys
 from typing import TYPE_CHECKING, Any
 
-from kukri import _unsupported, config, errors, extending, types
+from kukri import _hooks, _unsupported, config, errors, extending, types
 from kukri._arguments import typeof
 from kukri._host_functions import literal_unroll
 from kukri.cuda import _names, cudadrv
+from kukri.cuda._arrays import as_cuda_array, from_cuda_array_interface, is_cuda_array
 from kukri.cuda._compile import (
     compile,
     compile_all,
@@ -36,7 +36,7 @@ from kukri.cuda._devices import (
     select_device,
     synchronize,
 )
-from kukri.cuda._interop import In, InOut, Out, as_cuda_array, from_cuda_array_interface, is_cuda_array
+from kukri.cuda._interop import In, InOut, Out
 from kukri.cuda._ipc import IpcHandle, open_ipc_array
 from kukri.cuda._linking import LTOIR, Archive, Cubin, CUSource, Fatbin, LinkableCode, Object, PTXSource, declare_device
 from kukri.cuda._memory import (
@@ -151,15 +151,13 @@ def __getattr__(name: str) -> Any:
     if name in ("dispatcher", "random"):
         return importlib.import_module(f"{__name__}.{name}")
     if name in ("reduce", "Reduce"):
-        return importlib.import_module("kukri._ufuncs").Reduce
-    if name in ("api", "args", "compiler", "decorators"):
-        return sys.modules[__name__]  # Where Numba defines names that this module holds.
+        return importlib.import_module("kukri.cuda._ufuncs").Reduce
     if name in ("vectorize", "guvectorize"):
-        return functools.partial(getattr(importlib.import_module("kukri._ufuncs"), name), target="cuda")
-    if name in ("core", "misc", "np") and name in vars(sys.modules["kukri"]):
-        return sys.modules["kukri"]  # After install(), for `numba.cuda.core.errors` and the like.
+        return functools.partial(getattr(importlib.import_module("kukri.cuda._ufuncs"), name), target="cuda")
     if name in types.__all__:
         return getattr(types, name)
+    if (supplied := _hooks.current.missing_attribute(__name__, name)) is not None:
+        return supplied
     return _names.find(f"cuda.{name}") or _unsupported.find(__name__, name)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from kukri import _unsupported, _warnings, config, errors, types
+from kukri import _advice, _unsupported, config, errors, types
 from kukri.cuda import _devices
 from kukri.cuda._decorators import python_function
 from kukri.cuda._overloads import Capability, Overload
@@ -48,7 +48,7 @@ def compile(
     overload, cc = Overload(dispatcher, signature), cc or config.CUDA_DEFAULT_PTX_CC
     code, result, messages = overload.emit(abi, symbol, cc, output)
     overload.dump(abi, symbol, cc)
-    _warnings.from_compiler(messages)
+    _advice.from_compiler(messages)
     return code.decode() if output == "ptx" else code, types.wrap(result)
 
 

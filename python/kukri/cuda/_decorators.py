@@ -5,8 +5,8 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any, overload
 
-from kukri import _install, _values, config, errors, types
-from kukri._warnings import warn
+from kukri import _hooks, config, errors, types
+from kukri._bridge.declarations import undecorated
 from kukri.cuda.dispatcher import CUDADispatcher
 
 Signatures = str | types.Signature | tuple[Any, ...] | list[Any]
@@ -14,19 +14,10 @@ Signatures = str | types.Signature | tuple[Any, ...] | list[Any]
 
 def python_function(function: object) -> FunctionType:
     """The function itself, or the one that a dispatcher was made from."""
-    inner = function.py_func if isinstance(function, CUDADispatcher) else _values.undecorated(function)
+    inner = function.py_func if isinstance(function, CUDADispatcher) else undecorated(function)
     if not isinstance(inner, FunctionType):
         raise TypeError(f"only a Python function can be compiled, not {function!r}")
     return inner
-
-
-def _advise_on_debug(options: dict[str, Any]) -> None:
-    advice = []
-    if options.get("opt") is None or options["opt"]:
-        advice.append("A debugger on optimised code is not supported by CUDA, so only lines are kept; add opt=False")
-    if options.get("lineinfo"):
-        advice.append("debug and lineinfo are mutually exclusive: debug is taken, and it keeps the lines too")
-    warn(advice, errors.NumbaInvalidConfigWarning)
 
 
 @overload
@@ -46,13 +37,10 @@ def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
     options["device"] = device
     if options.get("debug") is None and config.CUDA_DEBUGINFO_DEFAULT:
         options["debug"] = True
-    if options.get("debug") and _install.is_installed():
-        _advise_on_debug(options)
-    is_type = isinstance(func_or_sig, types.Type) or types.is_numbas(func_or_sig)
-    if callable(func_or_sig) and not is_type:
+    _hooks.current.on_jit(options)
+    if callable(func_or_sig) and not types.is_type(func_or_sig):
         return CUDADispatcher(python_function(func_or_sig), [], options)
-    given = [] if func_or_sig is None else func_or_sig if isinstance(func_or_sig, list) else [func_or_sig]
-    signatures = [types.as_signature(each) for each in given]
+    signatures = [types.as_signature(each) for each in types.listed(func_or_sig)]
 
     def decorate(function: object) -> CUDADispatcher:
         dispatcher = CUDADispatcher(python_function(function), signatures, options)

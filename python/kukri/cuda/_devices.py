@@ -3,10 +3,11 @@
 import functools
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, NoReturn, ParamSpec, TypeVar
+from typing import NamedTuple, NoReturn, ParamSpec, TypeVar
 
 from kukri import _native, _unsupported, errors
-from kukri.cuda import _pointers
+from kukri._bridge import loans
+from kukri.cuda import _exports, _ipc, _pointers
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -104,9 +105,7 @@ class Device:
 
     @property
     def uuid(self) -> str:
-        import uuid
-
-        return f"GPU-{uuid.UUID(bytes=self._native.uuid() if self._native.is_gpu else bytes(16))}"
+        return _exports.uuid_of(self._native)
 
     def __enter__(self) -> None:
         _displaced.devices.append(_native.enter_device(self._native))
@@ -131,17 +130,15 @@ class Context:
     def __getattr__(self, name: str) -> NoReturn:
         _unsupported.refuse_attribute("context", name)
 
-    def get_ipc_handle(self, memory: _pointers.MemoryPointer) -> Any:
-        from kukri.cuda._ipc import handle_for
-
-        return handle_for(memory)
+    def get_ipc_handle(self, memory: _pointers.MemoryPointer) -> _ipc.IpcHandle:
+        return _ipc.IpcHandle.of(memory)
 
     def get_memory_info(self) -> MemoryInfo:
         return MemoryInfo(*self.device._native.memory_info())
 
     def synchronize(self) -> None:
         self.device._native.synchronize()
-        _pointers.return_borrowed()
+        loans.return_borrowed()
 
     def reset(self) -> None:
         """Waits for the device. Arrays and kernels stay valid; memory is freed with its last array."""

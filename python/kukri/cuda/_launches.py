@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _native, _warnings
+from kukri import _advice, _native
 
 # Numba's threshold, which is about a block for each multiprocessor.
 _FEWEST_BLOCKS = 128
@@ -17,12 +17,12 @@ current_arguments: ContextVar[tuple[Any, ...] | None] = ContextVar("current_argu
 def advise_on_grid(blocks: int, way_out: str = "launch more blocks") -> None:
     if 0 < blocks < _FEWEST_BLOCKS:
         message = f"Grid size {blocks} leaves most of a GPU idle, through low occupancy; {way_out}"
-        _warnings.advise(message)
+        _advice.advise(message)
 
 
 def advise_on_host_array() -> None:
     message = "Host array used in CUDA kernel will incur a copy overhead at each launch; keep it on the device"
-    _warnings.advise(message)
+    _advice.advise(message)
 
 
 def run_callbacks(launcher: Any, parameters: list[_native.Type], arguments: list[Any]) -> None:

@@ -4,23 +4,26 @@ import io
 import os
 from typing import Any, NoReturn
 
-from kukri import _native, _unsupported, _values, types
+from kukri import _unsupported, types
+from kukri._bridge import library, values
+from kukri._bridge.known import Convertible, Known
 
 
-def _evaluate(name: str, *arguments: object) -> _values.Known:
-    function = _native.Value.library(f"kukri.cuda.{name}")
-    assert function is not None
-    known = [_values.convert(argument) for argument in arguments]
-    return _values.Known(function.call([each.value for each in known], []), known)
+def _evaluate(name: str, *arguments: object) -> Known:
+    function = library.function(f"kukri.cuda.{name}")
+    known = [values.convert(argument) for argument in arguments]
+    return Known(function.call([each.value for each in known], []), known)
 
 
 def items_to_link(link: Any) -> tuple[object, ...]:
     """`link=` as the compiler takes it: a tuple of strings and LinkableCode."""
-    items = link if isinstance(link, list | tuple | set | frozenset) else [] if link is None else [link]
+    if link is None:
+        return ()
+    items = link if isinstance(link, list | tuple | set | frozenset) else [link]
     return tuple(os.fspath(item) if isinstance(item, os.PathLike) else item for item in items)
 
 
-class LinkableCode(_values.Convertible):
+class LinkableCode(Convertible):
     """Code in memory. Its class says what kind."""
 
     def __init__(
@@ -72,7 +75,7 @@ class LTOIR(LinkableCode):
     """NVIDIA's IR for link-time optimisation."""
 
 
-class ExternFunction(_values.Convertible):
+class ExternFunction(Convertible):
     """A device function that linked code defines."""
 
     def __init__(self, name: str, sig: Any, link: Any, use_cooperative: bool, abi: str) -> None:

@@ -8,27 +8,23 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from kukri import _native
-from kukri.cuda import _copies, _interop, _pointers
-from kukri.cuda._copies import HostArray
+from kukri._bridge.arrays import HostArray, host_view
+from kukri._bridge.protocols import as_shape
+from kukri.cuda import _arrays, _layouts, _pointers
+from kukri.cuda._arrays import DeviceNDArray
+from kukri.cuda._layouts import Shape
 from kukri.cuda._pointers import Kind, MemoryPointer
-from kukri.cuda.cudadrv import devicearray
-from kukri.cuda.cudadrv.devicearray import DeviceNDArray, DeviceRecord, ManagedNDArray, MappedNDArray, Shape
+from kukri.cuda._shared_arrays import ManagedNDArray, MappedNDArray
 
 
 def _layout(shape: Any, dtype: DTypeLike, strides: Any, order: str) -> tuple[Shape, Shape, np.dtype[Any]]:
-    shape, dtype = devicearray.as_shape(shape), devicearray.as_dtype(dtype)
-    contiguous = devicearray.contiguous_strides(shape, dtype.itemsize, order)
-    return shape, contiguous if strides is None else devicearray.as_shape(strides), dtype
+    shape, dtype = as_shape(shape), _layouts.as_dtype(dtype)
+    contiguous = _layouts.contiguous_strides(shape, dtype.itemsize, order)
+    return shape, contiguous if strides is None else as_shape(strides), dtype
 
 
 def _layout_like(ary: Any) -> dict[str, Any]:
-    """The same order of axes, without the gaps."""
-    shape, dtype = tuple(ary.shape), np.dtype(ary.dtype)
-    strides = _copies.packed_strides(shape, tuple(ary.strides), dtype.itemsize)
-    for order in "FC":
-        if ary.flags[f"{order}_CONTIGUOUS"]:
-            strides = devicearray.contiguous_strides(shape, dtype.itemsize, order)
-    return {"shape": shape, "dtype": dtype, "strides": strides}
+    return {"shape": tuple(ary.shape), "dtype": np.dtype(ary.dtype), "strides": _layouts.strides_like(ary)}
 
 
 def device_array(
@@ -45,12 +41,12 @@ def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
 def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> Any:
     """Copies a host array, a record or anything that np.asarray() takes. A device array is not copied."""
     if to is None:
-        if _interop.is_cuda_array(obj):
-            return obj if devicearray.is_cuda_ndarray(obj) else _interop.as_cuda_array(obj)
-        devicearray.refuse_masked_elements(obj)
-        host = np.asarray(obj)
-        to = DeviceRecord(host.dtype, stream) if isinstance(obj, np.void) else device_array_like(host, stream)
-        obj = host
+        if _arrays.is_cuda_array(obj):
+            return obj if _arrays.is_cuda_ndarray(obj) else _arrays.as_cuda_array(obj)
+        _arrays.refuse_masked_elements(obj)
+        if not isinstance(obj, np.void):
+            obj = np.asarray(obj)
+        to = _arrays.new_like(obj, stream)
     if copy:
         to.copy_to_device(obj, stream)
     return to
@@ -113,7 +109,7 @@ def managed_array(
 def _pin(array: HostArray) -> MemoryPointer:
     """The array's first element as the device addresses it."""
     device = _native.current_device()
-    start, size = _copies.host_view(array)._footprint()
+    start, size = host_view(array)._footprint()
     pin = device.pin(start, size)
     return MemoryPointer(device, pin.address, size, (pin, array)).view(array.ctypes.data - start)
 
@@ -131,7 +127,7 @@ def pinned(*arylist: HostArray) -> Iterator[None]:
 @contextlib.contextmanager
 def mapped(*arylist: HostArray, stream: Any = 0) -> Iterator[Any]:
     """Gives device arrays over the host arrays' own memory, for use inside the block; one alone if there is one."""
-    devicearray.refuse_masked_elements(arylist)
+    _arrays.refuse_masked_elements(arylist)
     pins = [_pin(array) for array in arylist]
     # The views own no pin, so that the block's end unpins the memory even if they live on.
     views = [

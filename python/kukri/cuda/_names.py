@@ -3,14 +3,16 @@
 import functools
 from typing import Any, NoReturn
 
-from kukri import _values, types
+from kukri import types
+from kukri._bridge import library
+from kukri._bridge.known import Convertible, Known
 from kukri._native import Value
 
 
-class KernelName(_values.Convertible):
+class KernelName(Convertible):
     def __init__(self, path: str, value: Value) -> None:
         self._path = path
-        self._known = _values.Known(value)
+        self._known = Known(value)
         self.__name__ = path.rpartition(".")[2]
 
     def __getattr__(self, name: str) -> "KernelName | types.Type":
@@ -31,7 +33,7 @@ class KernelName(_values.Convertible):
 
 @functools.lru_cache(maxsize=1024)
 def find(path: str) -> KernelName | None:
-    value = None if "._" in path and not path.startswith("cuda.fp16.__") else _values.library_member(path)
+    value = None if "._" in path and not path.startswith("cuda.fp16.__") else library.member(path)
     return None if value is None else KernelName(path, value)
 
 

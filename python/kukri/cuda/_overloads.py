@@ -4,13 +4,10 @@ import math
 import operator
 import os
 import re
-from typing import IO, TYPE_CHECKING, Any, NoReturn
+from typing import IO, Any, NoReturn
 
 from kukri import _native, _unsupported, config, errors, types
 from kukri.cuda import _devices
-
-if TYPE_CHECKING:
-    from kukri.cuda.dispatcher import CUDADispatcher
 
 # As codegen::Abi.
 ABIS = {"kukri": 0, "numba": 1, "c": 2}
@@ -30,9 +27,10 @@ def capability_number(capability: Capability) -> int:
 
 
 def _disassemble(cubin: bytes, flag: str) -> str:
-    import shutil
-    import subprocess
-    import tempfile
+    # These take longer to import than the rest of the package.
+    import shutil  # noqa: PLC0415
+    import subprocess  # noqa: PLC0415
+    import tempfile  # noqa: PLC0415
 
     program = shutil.which("nvdisasm") or shutil.which("nvdisasm", path=os.path.dirname(_native.ptxas_path()))
     if program is None:
@@ -41,6 +39,18 @@ def _disassemble(cubin: bytes, flag: str) -> str:
         file.write(cubin)
         file.flush()
         return subprocess.run([program, flag, file.name], check=True, capture_output=True, text=True).stdout
+
+
+class Dispatcher(_native.Kernel):
+    """What an overload knows of the dispatcher that has it."""
+
+    __name__: str
+    py_func: Any  # A FunctionType, which mypy would take for a method.
+    targetoptions: dict[str, Any]
+
+    @property
+    def _is_kernel(self) -> bool:
+        return not self.targetoptions.get("device")
 
 
 class CodeLibrary:
@@ -65,7 +75,7 @@ class CodeLibrary:
 
 
 class Overload:
-    def __init__(self, dispatcher: "CUDADispatcher", declared: types.Signature, as_kernel: bool = True) -> None:
+    def __init__(self, dispatcher: Dispatcher, declared: types.Signature, as_kernel: bool = True) -> None:
         self._dispatcher = dispatcher
         self._as_kernel = as_kernel and dispatcher._is_kernel
         self._parameters = [each._type for each in declared.args]

@@ -3,11 +3,10 @@
 import contextlib
 import ctypes
 import enum
-import sys
-from collections import deque
 from collections.abc import Iterator
 
-from kukri import _native, errors
+from kukri import _native
+from kukri._bridge import loans
 
 
 class Kind(enum.IntEnum):
@@ -29,10 +28,9 @@ class MemoryPointer:
         self.owner = owner
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, MemoryPointer) and (self.device_pointer, self.size) == (
-            other.device_pointer,
-            other.size,
-        )
+        if not isinstance(other, MemoryPointer):
+            return False
+        return self.device_pointer == other.device_pointer and self.size == other.size
 
     def __hash__(self) -> int:
         return hash(self.device_pointer)
@@ -65,6 +63,13 @@ def allocate(size: int, kind: Kind = Kind.DEVICE, device: _native.Device | None 
     return MemoryPointer(device, resource.address, size, _Allocation(resource), kind != Kind.DEVICE)
 
 
+def release(resources: list[_native.Resource]) -> None:
+    """Frees memory that the library has allocated for its own use, unless cleanup is deferred."""
+    if _deferred:
+        _deferred[0] += resources
+    resources.clear()
+
+
 @contextlib.contextmanager
 def defer_cleanup() -> Iterator[None]:
     """Frees no memory until the block ends. Freeing waits for the device, which would stall overlapping streams."""
@@ -83,33 +88,4 @@ class Deallocations:
 
     def clear(self) -> None:
         """As in Numba, it frees nothing that is deferred."""
-        return_borrowed()
-
-
-# Each with an event that follows the last use of it.
-_borrowed: deque[tuple[_native.Device, _native.Resource, object]] = deque()
-
-
-class Loan:
-    """Another library's memory. It is held until the default stream is done with it, or their pool would reuse it."""
-
-    def __init__(self, device: _native.Device, owner: object) -> None:
-        self.device, self.owner = device, owner
-
-    def __del__(self) -> None:
-        if sys is None or sys.is_finalizing() or not self.device.is_gpu:
-            return
-        with contextlib.suppress(errors.CudaDriverError):  # A device that is lost uses nothing.
-            last_use = self.device.create_event(False)
-            self.device.record(last_use.address, 0)
-            _borrowed.append((self.device, last_use, self.owner))
-            return_borrowed()
-
-
-def return_borrowed() -> None:
-    with contextlib.suppress(IndexError):
-        while True:
-            device, last_use, _ = entry = _borrowed.popleft()
-            if not device.is_done(last_use.address):
-                _borrowed.appendleft(entry)
-                return
+        loans.return_borrowed()

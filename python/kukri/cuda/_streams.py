@@ -80,7 +80,7 @@ class Stream(_native.Stream):
 
     def async_done(self) -> "asyncio.Future[Self]":
         """A future that gives the stream once the work so far is done, or the exception of a kernel in it."""
-        import asyncio
+        import asyncio  # noqa: PLC0415 - Whoever awaits has imported it, and nobody else should pay.
 
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Self] = loop.create_future()

@@ -7,12 +7,17 @@ import os
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from pickle import PicklingError
 from types import FunctionType
 from typing import IO, Any, NamedTuple, NoReturn, Self
 
-from kukri import _arguments, _changes, _native, _numba_errors, _unsupported, _values, _warnings, types
+from kukri import _advice, _exceptions, _native, _unsupported, types
+from kukri._bridge import changes, library, values
+from kukri._bridge.arguments import Adapter
+from kukri._bridge.known import Convertible, Known
+from kukri._pickling import ByValue
 from kukri.cuda._linking import items_to_link
-from kukri.cuda._overloads import Overload
+from kukri.cuda._overloads import Dispatcher, Overload
 
 Parameters = tuple[types.Type, ...]
 
@@ -48,10 +53,8 @@ class _NoExtensions(list[Any]):
     append = extend = insert = __iadd__ = _refuse
 
 
-class CUDADispatcher(_native.Kernel, _values.Convertible):
+class CUDADispatcher(Dispatcher, Convertible):
     """A kernel or a device function. `kernel[grid, block, stream, shared_bytes](*arguments)` launches it."""
-
-    __name__: str
 
     def __init__(self, py_func: FunctionType, signatures: list[types.Signature], options: dict[str, Any]) -> None:
         for name, way_out in _UNSUPPORTED_OPTIONS.items():
@@ -67,7 +70,8 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         self.specializations: dict[Parameters, CUDADispatcher] = {}
         self.specialized = False
         self._declared = signatures
-        self._kept: set[_values.Known] = set()
+        self._kept: set[Known] = set()  # Its earlier values, which compiled code may still name.
+        self._adapt = Adapter()
         self._token = os.urandom(16)
         super().__init__(self._decorate())
         self._check_declared()
@@ -75,22 +79,21 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
     def _decorate(self) -> _native.Value:
         for signature in self._declared:
             require_portable(signature.args)
-        scope = _changes.snapshot_of(self.py_func) if self._declared else _values.scope_of(self.py_func)
-        plain = _values.convert_function(self.py_func, scope)
-        signatures = _values.convert(self._declared)
-        options = {name: _values.convert(value) for name, value in self.targetoptions.items()}
-        jit = _native.Value.library("kukri.cuda.jit")
-        assert jit is not None
+        scope = changes.snapshot_of(self.py_func) if self._declared else values.scope_of(self.py_func)
+        plain = values.convert_function(self.py_func, scope)
+        signatures = values.convert(self._declared)
+        options = {name: values.convert(value) for name, value in self.targetoptions.items()}
+        jit = library.function("kukri.cuda.jit")
         decorator = jit.call([signatures.value], [(name, known.value) for name, known in options.items()])
-        self._decorated = _values.Known(decorator.call([plain.value], []), plain, options)
-        self._decorated.state = _values.state_of(self.py_func)
+        self._decorated = Known(decorator.call([plain.value], []), plain, options)
+        self._decorated.state = values.state_of(self.py_func)
         self._frozen = dict(scope.read)
         return self._decorated.value
 
     @property
-    def _known(self) -> _values.Known:  # type: ignore[override]
+    def _known(self) -> Known:  # type: ignore[override]
         """What a kernel that is compiled now calls. A reload may have replaced the function's code."""
-        if self._decorated.state != _values.state_of(self.py_func):
+        if self._decorated.state != values.state_of(self.py_func):
             self._kept.add(self._decorated)
             self._decorate()
         return self._decorated
@@ -106,9 +109,6 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
             if not is_recursive:
                 overload.check_if_bound()
 
-    def _adapt(self, argument: object) -> object:
-        return _arguments.adapt(argument, self._kept)
-
     def _overload_for(self, parameters: list[_native.Type]) -> Overload:
         signature = types.Signature(None, tuple(map(types.wrap, parameters)))
         return self.overloads.setdefault(signature.args, Overload(self, signature))
@@ -116,11 +116,7 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
     def _specialized(self, parameters: list[_native.Type], messages: list[tuple[str, bool]]) -> None:
         """The launcher calls it once for each signature and device that it has compiled for."""
         self._overload_for(parameters).dump()
-        _warnings.from_compiler(messages)
-
-    @property
-    def _is_kernel(self) -> bool:
-        return not self.targetoptions.get("device")
+        _advice.from_compiler(messages)
 
     def __repr__(self) -> str:
         return f"CUDADispatcher({self.py_func!r})"
@@ -201,9 +197,8 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         if val and not self.overloads:
             raise RuntimeError("can't disable compilation with no signatures compiled")
         if val != bool(self._declared):
-            self._declared = [
-                each.declared for each in self.overloads.values() if val and _is_portable(each.argument_types)
-            ]
+            compiled = [each.declared for each in self.overloads.values() if _is_portable(each.argument_types)]
+            self._declared = compiled if val else []
             self.recompile()
 
     def recompile(self) -> None:
@@ -242,7 +237,7 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         """The GPU's machine code. It needs ptxas and nvdisasm."""
         if not self._is_kernel and signature is not None and types.as_signature(signature).args not in self.overloads:
             message = f"Cannot inspect SASS of a device function before it is compiled: call {self.__name__}.compile()"
-            raise _numba_errors.both(KeyError, RuntimeError)(message)
+            raise _exceptions.combined(KeyError, RuntimeError)(message)
         return self._each(signature, Overload.inspect_sass)
 
     def inspect_sass_cfg(self, signature: Any = None) -> Any:
@@ -279,8 +274,6 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from kukri._pickling import ByValue
-
         _by_token[self._token] = self
         state = ByValue(self.py_func, self._frozen), self._declared, self.targetoptions, self.specialized
         return _receive, (self._token,), state
@@ -298,8 +291,6 @@ class CUDADispatcher(_native.Kernel, _values.Convertible):
 
 def _reduce_launcher(launcher: Any) -> tuple[Any, ...]:
     if launcher.pre_launch_callbacks:
-        from pickle import PicklingError
-
         raise PicklingError("Cannot pickle configured launches with pre-launch callbacks: add them after unpickling")
     if launcher.stream:
         raise TypeError("a launch configuration with a stream cannot be pickled, as the stream belongs to this process")

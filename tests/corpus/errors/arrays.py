@@ -104,6 +104,8 @@ def views(a, n, flag):
     a[0, 0] = cuda.local.array(n, np.int8)[0]
 #             ^ error: the shape of a local array must be known at compile time [not-constant]
 #   note: build it from literals, globals and closure variables
+    a[0, 0] = cuda.local.array(1, np.int8, alignment=12)[0]
+#             ^ error: the alignment must be a power of two from 8 to 256, not 12 [alignment]
     a[0, 0] = 1 if a else 0
 #                  ^ error: float32[:, ::1] is neither true nor false [conversion]
 #   note: test one element, its .size, .any() or .all(), or write 'is not None'

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kukri import _ufuncs
+from kukri.cuda import _ufuncs
 
 
 class CUDAVectorize:

@@ -4,10 +4,11 @@ import importlib
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from types import ModuleType
 
-# Numba's inner packages, whose modules kukri keeps at its top level.
-_FLATTENED = ("core", "misc", "np", "special")
+from kukri import _hooks, types
+from kukri._numba.habits import Habits
 
 
 def _counterpart(name: str) -> ModuleType:
@@ -47,28 +48,16 @@ class _Redirect:
         sys.modules[module.__name__] = _counterpart(module.__name__)
         if module.__name__ == self.package == "numba.cuda":
             # So that one of Numba's types, called on one that only numba.cuda has, gives a signature.
-            importlib.import_module("numba.core.types").Type.register(sys.modules["kukri.types"].Type)
-
-
-def is_installed() -> bool:
-    """Whether the program takes kukri for Numba, and so may count on Numba's habits."""
-    return any(isinstance(finder, _Redirect) for finder in sys.meta_path)
+            importlib.import_module("numba.core.types").Type.register(types.Type)
 
 
 def install() -> None:
     """Makes `numba.cuda` resolve to kukri in this process. Numba's CPU compiler, where present, keeps working."""
-    if is_installed():
+    if any(isinstance(finder, _Redirect) for finder in sys.meta_path):
         return
     if "numba.cuda" in sys.modules:
         raise RuntimeError("Numba's own numba.cuda is already imported; call kukri.install() before importing it")
-    from importlib.util import find_spec
-
-    from kukri import types
-
-    kukri = sys.modules["kukri"]
-    for name in _FLATTENED:
-        setattr(kukri, name, kukri)
-    vars(kukri)["numpy_support"] = types
+    _hooks.current = Habits()
     # A mere folder of that name is found too, as a namespace package with no origin.
     has_numba = "numba" in sys.modules or getattr(find_spec("numba"), "origin", None) is not None
     sys.meta_path.insert(0, _Redirect("numba.cuda" if has_numba else "numba"))

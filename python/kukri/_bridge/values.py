@@ -5,47 +5,17 @@ import enum
 import sys
 import weakref
 from collections.abc import Callable, Iterable
-from types import BuiltinMethodType, EllipsisType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from kukri import _classes, _declarations, _source, errors, types
-from kukri._host_functions import HostFunction
+from kukri import _classes, _exceptions, _null, errors, types
+from kukri._bridge import arrays, declarations, functions, library, overloads, plain, source
+from kukri._bridge.declarations import undecorated
+from kukri._bridge.known import Convertible, Known, unknown
 from kukri._native import Value
 from kukri._unsupported import REPLACED, Unsupported
-
-# Where the functions of the libraries that the compiler knows are looked for, by their own names.
-_LIBRARIES = ("builtins", "math", "cmath", "operator", "numpy", "numba", "numba.cuda", "kukri", "kukri.cuda")
-_MOST_INTEGER_BITS = 126
-
-
-class Known:
-    """A value, with all that has to live as long as the compiler may use it.
-
-    The compiler refers to scopes weakly, so Python's collector sees every reference and can free a kernel.
-    """
-
-    state: object = None  # See state_of().
-
-    def __init__(self, value: Value, *kept: object) -> None:
-        self.value = value
-        self.kept = kept
-
-
-class Convertible:
-    """An object that brings its own value: a dispatcher, or a name such as cuda.grid."""
-
-    _known: Known
-
-
-def _unknown(error: Exception) -> Value:
-    """It becomes an error only where a kernel reaches it."""
-    if isinstance(error, errors.SourceError):
-        return Value.unknown(error.reason, error.way_out)
-    if isinstance(error, RecursionError):
-        return Value.unknown(f"it is nested past Python's recursion limit of {sys.getrecursionlimit()}", "")
-    return Value.unknown(str(error) or type(error).__name__, "")
 
 
 def _convert_part(thing: object, seen: dict[int, Known] | None = None) -> Known:
@@ -53,30 +23,28 @@ def _convert_part(thing: object, seen: dict[int, Known] | None = None) -> Known:
     try:
         return convert(thing, seen)
     except (TypeError, ValueError, errors.NumbaError) as error:
-        return _converted.setdefault((id(thing), 0), Known(_unknown(error), thing))
+        return _converted.setdefault((id(thing), 0), Known(unknown(error), thing))
 
 
 class Scope:
     """Answers the compiler's questions, on the compiler's thread."""
 
     def __init__(self, find: Callable[[str], Any], names: Callable[[], Iterable[object]]) -> None:
-        self._find, self._names = find, names
+        self.find, self._names = find, names
         self._kept: set[Known] = set()
         self.read: dict[str, object] = {}
         self.asked: list[Callable[[], object]] = []  # What else the compiler has found out, to be asked again.
 
     def lookup(self, name: str) -> Value | None:
         if name.startswith("."):  # The compiler knows no such attribute.
-            from kukri import _overloading
-
-            return _overloading.member(name[1:])
+            return overloads.member(name[1:])
         try:
-            found = self.read[name] = self._find(name)
+            found = self.read[name] = self.find(name)
             known = convert(found)
         except (NameError, AttributeError):
             return None
         except Exception as error:
-            return _unknown(error)
+            return unknown(error)
         self._kept.add(known)
         return known.value
 
@@ -84,7 +52,7 @@ class Scope:
         return [name for name in self._names() if isinstance(name, str)]
 
 
-class _Object(Scope):
+class ObjectScope(Scope):
     """The attributes of a live object, which also says whether it is true and what it equals."""
 
     def __init__(self, thing: object) -> None:
@@ -96,15 +64,15 @@ class _Object(Scope):
         try:
             return Value.boolean(bool(self._thing))
         except Exception as error:
-            return _unknown(error)
+            return unknown(error)
 
-    def equals(self, other: "_Object | str | None") -> Value:
-        that = other._thing if isinstance(other, _Object) else other
+    def equals(self, other: "ObjectScope | str | None") -> Value:
+        that = other._thing if isinstance(other, ObjectScope) else other
         self.asked.append(lambda: bool(self._thing == that))
         try:
             same, differs = self._thing == that, self._thing != that
         except Exception as error:
-            return _unknown(error)
+            return unknown(error)
         if isinstance(same, bool | np.bool_) and isinstance(differs, bool | np.bool_) and same != differs:
             return Value.boolean(bool(same))
         return Value.unknown(f"'==' and '!=' of a '{type(self._thing).__name__}' do not give opposite bools", "")
@@ -117,8 +85,8 @@ class _Object(Scope):
 
 
 def scope_of(function: FunctionType) -> Scope:
-    code = function.__code__
-    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    """It does not keep the function alive."""
+    code, cells, module = function.__code__, functions.cells_of(function), function.__globals__
 
     def find(name: str) -> Any:
         if name.startswith("__") and name not in (*cells, *code.co_names):
@@ -127,121 +95,44 @@ def scope_of(function: FunctionType) -> Scope:
         try:
             if name in cells:
                 return cells[name].cell_contents
-            return function.__globals__[name] if name in function.__globals__ else vars(builtins)[name]
+            return module[name] if name in module else vars(builtins)[name]
         except (KeyError, ValueError):
             raise NameError(name) from None
 
-    return Scope(find, lambda: [*cells, *function.__globals__])
+    return Scope(find, lambda: [*cells, *module])
 
 
 def convert_function(function: FunctionType, scope: Scope) -> Known:
     code = function.__code__
-    source = _source.source_of(function)
-    given = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
-    defaults = {name: _convert_part(value) for name, value in (dict(given) | (function.__kwdefaults__ or {})).items()}
+    found = source.source_of(function)
+    defaults = {name: _convert_part(value) for name, value in functions.defaults_of(function).items()}
     path = code.co_filename.encode(errors="replace").decode()
     pairs = [(name, known.value) for name, known in defaults.items()]
-    return Known(Value.function(path, source.text, source.first_line, scope, pairs), function, scope, defaults)
+    return Known(Value.function(path, found.text, found.first_line, scope, pairs), scope, defaults)
 
 
-def _integer(number: int) -> Value:
-    if number.bit_length() > _MOST_INTEGER_BITS:
-        return Value.unknown(f"it is an integer of {number.bit_length()} bits", "")
-    return Value.integer(number >> 64, number & (2**64 - 1))
-
-
-def _signature(signature: types.Signature) -> Value:
-    result = signature.return_type
-    return Value.signature([each._type for each in signature.args], None if result is None else result._type)
-
-
-def _plain(thing: object) -> Value | None:
-    """The value of what holds no other objects."""
-    match thing:
-        case None:
-            return Value.none()
-        case EllipsisType():
-            return Value.ellipsis()
-        case str():
-            return Value.string(str.__str__(thing))
-        case bytes():
-            return Value.bytes(bytes(thing))
-        case np.datetime64() | np.timedelta64():
-            return Value.time(types.from_dtype(thing.dtype)._type, int(thing.view(np.int64)))
-        case np.bool_() | np.number():
-            return Value.number(types.from_dtype(thing.dtype)._type, thing.tobytes())
-        case bool():
-            return Value.boolean(thing)
-        case int():
-            return _integer(thing)
-        case float():
-            return Value.real(thing)
-        case complex():
-            return Value.complex(thing)
-    return None
-
-
-def _type(thing: Any) -> Value | None:
-    if isinstance(thing, types.Type) or types.is_numbas(thing):
-        return Value.type(types.as_type(thing)._type, False)
-    if types.is_signature(thing):
-        return _signature(types.as_signature(thing))
-    is_scalar_class = isinstance(thing, type) and issubclass(thing, np.generic)
-    # NumPy has no bfloat16 of its own; ml_dtypes adds one.
-    if isinstance(thing, np.dtype) or (is_scalar_class and (thing in _NUMPY_NUMBERS or thing.__name__ == "bfloat16")):
-        return Value.type(types.from_dtype(thing)._type, True)
-    return None
-
-
-_NUMPY_NUMBERS = {np.dtype(code).type for code in "?bhilqBHILQefdFD"}
-
-
-def library_value(thing: object) -> Value | None:
-    name = getattr(thing, "__name__", None)
-    if not isinstance(name, str):
-        return None
-    if isinstance(thing, ModuleType):
-        return Value.library(name) if sys.modules.get(name) is thing else None
-    for library in _LIBRARIES:
-        module = sys.modules.get(library)
-        # Not getattr(), with which NumPy would warn of names that it has dropped.
-        if module is not None and vars(module).get(name) is thing:
-            return Value.library(f"{library}.{name}")
-    home = getattr(thing, "__module__", None)
-    if isinstance(home, str) and (home.startswith("numpy.") or home == HostFunction.__module__):
-        return Value.library(f"{home if home.startswith('numpy.') else 'kukri'}.{name}")
-    return None
+def convert_afresh(function: FunctionType) -> Known:
+    """A new value for the function's own body, whatever overloads it has."""
+    return convert_function(function, scope_of(function))
 
 
 def _array(thing: object) -> Value | None:
-    from kukri.cuda import _interop
-
-    array = _interop.as_captured(thing)
+    array = arrays.as_captured(thing)
     return None if array is None else Value.array(array, array)
 
 
-def undecorated(thing: Any) -> object:
-    """What is behind a decorator of Numba's CPU compiler, or behind kukri's stand-in for one."""
-    if isinstance(thing, HostFunction):
-        return thing.py_func
-    if type(thing).__module__.startswith("numba."):
-        return getattr(getattr(thing, "_dispatcher", thing), "py_func", thing)
-    return thing
-
-
-def _declared(thing: object, function: FunctionType, declared: _declarations.Declarations) -> Known:
+def _declared(thing: object, function: FunctionType, declared: declarations.Declarations) -> Known:
     """A function of Numba's CPU compiler that has signatures or `locals`."""
-    plain = convert_function(function, scope_of(function))
-    signatures = Value.list([_signature(each) for each in declared.signatures])
+    bare = convert_afresh(function)
+    signatures = Value.list([plain.signature(each) for each in declared.signatures])
     variables = [(Value.string(name), Value.type(kind._type, False)) for name, kind in declared.locals.items()]
-    decorator = Value.library("kukri.vectorize" if declared.is_ufunc else "kukri.njit")
-    assert decorator is not None
+    decorator = library.function("kukri.vectorize" if declared.is_ufunc else "kukri.njit")
     decorator = decorator.call([signatures], [("locals", Value.dict(variables))])
-    return Known(decorator.call([plain.value], []), thing, plain)
+    return Known(decorator.call([bare.value], []), thing, bare)
 
 
 def _namespace(thing: object) -> Known:
-    scope = _Object(thing)
+    scope = ObjectScope(thing)
     if isinstance(thing, ModuleType | type):
         description = f"the {'class' if isinstance(thing, type) else 'module'} '{thing.__name__}'"
     else:
@@ -289,11 +180,10 @@ def _refuse_subclass(kind: type) -> None:
 
 
 def _convert_single(thing: Any) -> Known:
-    if "pandas" in sys.modules:
-        from kukri import _null
-
-        if (own := _null.in_place_of(thing)) is not None:
-            return convert(own)
+    if thing is _null.NA:
+        return Known(library.function("kukri.NA"))
+    if "pandas" in sys.modules and (own := _null.in_place_of(thing)) is not None:
+        return convert(own)
     if isinstance(thing, Unsupported):
         thing.refuse()
     if isinstance(thing, FunctionType) and REPLACED in vars(thing):
@@ -306,23 +196,21 @@ def _convert_single(thing: Any) -> Known:
         return _enum_class(thing)
     if isinstance(thing, type) and issubclass(thing, tuple) and hasattr(thing, "_fields"):
         return _named_tuple_class(thing)
-    if isinstance(function := undecorated(thing), FunctionType) and (declared := _declarations.of(thing)):
+    if isinstance(function := undecorated(thing), FunctionType) and (declared := declarations.of(thing)):
         return _declared(thing, function, declared)
     if isinstance(thing, int | float | complex | str | bytes | np.number):
         _refuse_subclass(type(thing))
-    value = _plain(thing) or _type(thing) or library_value(thing) or _array(thing)
+    value = plain.data(thing) or plain.type_or_signature(thing) or library.value_of(thing) or _array(thing)
     if value is not None:
         return Known(value, thing)
     if isinstance(thing, FunctionType):
-        from kukri import _overloading
-
-        return _overloading.convert(thing) or convert_function(thing, scope_of(thing))
+        return overloads.value_of(thing, convert_afresh) or convert_afresh(thing)
     if isinstance(thing, type) and issubclass(thing, BaseException):
-        return Known(Value.exception_class(errors._name_in_kernels(thing)), thing)
+        return Known(Value.exception_class(_exceptions.name_in_kernels(thing)), thing)
     return _namespace(thing)
 
 
-def _parts(thing: object) -> Iterable[object] | None:
+def parts_of(thing: object) -> Iterable[object] | None:
     if isinstance(thing, enum.Enum):
         return None
     if isinstance(thing, dict | list):
@@ -358,16 +246,24 @@ def state_of(thing: object) -> object:
     if isinstance(thing, int | float | str | enum.Enum | ModuleType):
         return None
     if isinstance(function := undecorated(thing), FunctionType):
-        from kukri import _overloading
-
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        return function.__code__, [_convert_part(each) for each in defaults], _overloading.has_overloads(function)
-    from kukri.cuda import _interop
-
-    array = _interop.as_captured(thing)
+        return function.__code__, [_convert_part(each) for each in defaults], overloads.has_overloads(function)
+    array = arrays.as_captured(thing)
     if array is None:
         return None
     return array._address, types.wrap(array._element), array._shape, array._strides, array._readonly
+
+
+def is_converted(thing: object) -> bool:
+    return (id(thing),) in _converted
+
+
+def lend(known: Known, function: FunctionType) -> weakref.ref[FunctionType]:
+    """Makes this the function's value while both live. The value has to keep the result, and not the function."""
+    key = (id(function),)
+    known.state = state_of(function)
+    _converted[key] = known
+    return weakref.ref(function, lambda _: _converted.pop(key, None))
 
 
 def _convert_as_it_is_now(thing: object) -> Known:
@@ -387,21 +283,15 @@ def convert(thing: object, seen: dict[int, Known] | None = None) -> Known:
     """`seen` has the containers met so far in an outer one, which may hold each of them many times over."""
     if isinstance(thing, Convertible):
         return thing._known
-    if _declarations.of(thing) is None:
+    if declarations.of(thing) is None:
         thing = undecorated(thing)
     seen = {} if seen is None else seen
     if id(thing) in seen:
         return seen[id(thing)]
-    items = _parts(thing)
+    items = parts_of(thing)
     if items is None:
         return _convert_as_it_is_now(thing)
     parts = [_convert_part(item, seen) for item in items]
     key = (id(thing), *map(id, parts))
     known = _converted.get(key) or Known(_container(thing, [part.value for part in parts]), thing, parts)
     return seen.setdefault(id(thing), _converted.setdefault(key, known))
-
-
-def library_member(path: str) -> Value | None:
-    """What a path such as "cuda.atomic.add" means, if kernels have it."""
-    value = Value.library(f"kukri.{path}")
-    return value if value is not None and value.is_in_kernels() else None

@@ -48,7 +48,7 @@ def record(source: object, filename: object) -> None:
         return
     marks: tuple[bytes, bytes] = b"def", b"lambda"
     if not isinstance(source, bytes):
-        import pickle
+        import pickle  # noqa: PLC0415 - `import kukri` should not pay for it.
 
         source, marks = Tree(pickle.dumps(source)), (b"FunctionDef", b"Lambda")
     if marks[0] not in source and marks[1] not in source:

@@ -1,5 +1,5 @@
 """What multiprocessing's fork server imports first under `python -m kukri`."""
 
-from kukri import _children
+from kukri._numba import children
 
-_children.install_here_and_below()
+children.install_here_and_below()

@@ -19,7 +19,7 @@ from inspect import CO_NESTED
 from types import CodeType, FunctionType
 from typing import NamedTuple
 
-from kukri import _recorded
+from kukri._bridge import recorded
 from kukri.errors import SourceError
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -84,7 +84,7 @@ class _ExplicitSigns(ast.NodeTransformer):
 class _Unit:
     """A text or a tree that Python may have compiled, with the code that each of its functions gives."""
 
-    def __init__(self, source: str | _recorded.Tree, flags: int) -> None:
+    def __init__(self, source: str | recorded.Tree, flags: int) -> None:
         self.lines = source.split("\n") if isinstance(source, str) else None
         self.tree: ast.AST = ast.parse(source) if isinstance(source, str) else pickle.loads(source)
         self.flags = flags
@@ -162,16 +162,16 @@ _unit = functools.lru_cache(maxsize=16)(_Unit)
 def _candidates(function: FunctionType) -> Iterator[str | bytes]:
     filename = function.__code__.co_filename
     yield "".join(linecache.getlines(filename, function.__globals__))
-    yield from _recorded.sources_for(filename)
+    yield from recorded.sources_for(filename)
     linecache.checkcache(filename)
     yield "".join(linecache.getlines(filename, function.__globals__))
     if filename == "<string>":
         yield from sys.orig_argv[1:]  # `python -c` is compiled before kukri can watch.
 
 
-def _readable(candidate: str | bytes, name: str) -> str | _recorded.Tree | None:
+def _readable(candidate: str | bytes, name: str) -> str | recorded.Tree | None:
     """None if a glance shows that it defines nothing of this name."""
-    if isinstance(candidate, _recorded.Tree):
+    if isinstance(candidate, recorded.Tree):
         return candidate if name.replace("<lambda>", "Lambda").encode() in bytes(candidate) else None
     text = candidate if isinstance(candidate, str) else decode_source(candidate)
     # Python normalises names that are not ASCII, so they may be spelt otherwise in the text.
@@ -213,7 +213,7 @@ def source_of(function: FunctionType) -> Source:
     source = known.get(function.__code__)
     if source is None:
         # Python has already given this code's warnings once.
-        with _searching, _recorded.paused, warnings.catch_warnings(action="ignore"):
+        with _searching, recorded.paused, warnings.catch_warnings(action="ignore"):
             source = _search(function)
         if source is None:
             raise _explain(function)

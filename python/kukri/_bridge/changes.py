@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _native, _overloading, _values
+from kukri import _native
+from kukri._bridge import overloads, values
+from kukri._bridge.known import Known
 
 
-def _is_frozen_by_compiler(thing: object) -> bool:
+def is_frozen_by_compiler(thing: object) -> bool:
     """A kernel holds the elements of a host array or record, and only the address of any other array."""
     if not isinstance(thing, np.ndarray | np.void) or hasattr(thing, "__cuda_array_interface__"):
         return False
@@ -22,7 +24,7 @@ def _copy(thing: Any, copies: dict[int, Any]) -> Any:
     if id(thing) in copies:
         return copies[id(thing)]
     copy = thing
-    if _is_frozen_by_compiler(thing):
+    if is_frozen_by_compiler(thing):
         copy = thing.copy("A")
     elif type(thing) is list:
         copy = [_copy(item, copies) for item in thing]
@@ -36,10 +38,10 @@ def _copy(thing: Any, copies: dict[int, Any]) -> Any:
     return copy
 
 
-def snapshot_of(function: FunctionType) -> _values.Scope:
+def snapshot_of(function: FunctionType) -> values.Scope:
     """A scope in which each name keeps what it holds when it is first read, as declared signatures need."""
-    live = _values.scope_of(function)
-    return _values.Scope(functools.cache(lambda name: _copy(live._find(name), {})), live._names)
+    live = values.scope_of(function)
+    return values.Scope(functools.cache(lambda name: _copy(live.find(name), {})), live.names)
 
 
 def _answer_to(question: Callable[[], object]) -> object:
@@ -53,9 +55,9 @@ class Reading:
     """All that the compiler has read of a function so far, as it is now. Compare two to see if code is still good."""
 
     def __init__(self, function: object) -> None:
-        self.root = _values.convert(function)
+        self.root = values.convert(function)
         self.parts: list[object] = []
-        self._sources: list[_values.Scope | _overloading._Chooser] = []
+        self._sources: list[values.Scope | overloads.Chooser] = []
         self._seen: set[int] = set()
         self._follow(self.root)
         self._questions = self._count_questions()
@@ -66,32 +68,32 @@ class Reading:
 
     def _count_questions(self) -> int:
         return sum(
-            len(each.read) + len(each.asked) if isinstance(each, _values.Scope) else len(each.picked())
+            len(each.read) + len(each.asked) if isinstance(each, values.Scope) else len(each.picked())
             for each in self._sources
         )
 
     def _follow(self, held: object) -> None:
         if id(held) in self._seen:
             return
-        if isinstance(held, _values.Known):
+        if isinstance(held, Known):
             self._seen.add(id(held))
             self.parts.append(held)
             self._follow_kept(held)
-        elif isinstance(held, _values.Scope):
+        elif isinstance(held, values.Scope):
             self._seen.add(id(held))
             self._sources.append(held)
             for name in list(held.read):
                 self._follow_name(held, name)
             self.parts += map(_answer_to, list(held.asked))
-        elif isinstance(held, _overloading._Chooser):
+        elif isinstance(held, overloads.Chooser):
             self._seen.add(id(held))
             self._sources.append(held)
             for picked in held.picked():
                 self._follow(picked)
 
-    def _follow_kept(self, known: _values.Known) -> None:
+    def _follow_kept(self, known: Known) -> None:
         for kept in known.kept:
-            if _is_frozen_by_compiler(kept):
+            if is_frozen_by_compiler(kept):
                 self.parts.append(np.asarray(kept).tobytes())
             elif isinstance(kept, list | dict):
                 for item in kept.values() if isinstance(kept, dict) else kept:
@@ -99,9 +101,9 @@ class Reading:
             else:
                 self._follow(kept)
 
-    def _follow_name(self, scope: _values.Scope, name: str) -> None:
+    def _follow_name(self, scope: values.Scope, name: str) -> None:
         try:
-            known = _values.convert(scope._find(name))
+            known = values.convert(scope.find(name))
         except Exception:
             known = None  # The compiler says what is wrong, if it reaches the name.
         self.parts.append(known)

@@ -6,7 +6,7 @@ import multiprocessing.spawn
 from collections.abc import Iterable
 from typing import Any
 
-import kukri
+from kukri._numba.imports import install
 
 
 class _Install:
@@ -30,7 +30,7 @@ def _reach_fork_server() -> None:
 
     def with_install(modules_names: Iterable[str]) -> None:
         # It would import the program before any of them. Each child does that instead.
-        original(["kukri._fork_server", *(name for name in modules_names if name != "__main__")])
+        original(["kukri._numba.fork_server", *(name for name in modules_names if name != "__main__")])
 
     multiprocessing.forkserver.set_forkserver_preload = with_install
     with_install([])
@@ -38,6 +38,6 @@ def _reach_fork_server() -> None:
 
 @functools.cache
 def install_here_and_below() -> None:
-    kukri.install()
+    install()
     _reach_children()
     _reach_fork_server()

@@ -1,0 +1,188 @@
+#include "compiler/ufunc/copies.hpp"
+
+#include <numeric>
+
+#include "compiler/ufunc/launcher.hpp"
+#include "runtime/cuda/device.hpp"
+#include "runtime/cuda/queries.hpp"
+#include "runtime/fail.hpp"
+#include "runtime/stream_order.hpp"
+
+namespace kukri::ufunc {
+namespace {
+
+using rt::ArrayView;
+
+/// The handles up to this one stand for default streams.
+constexpr std::uintptr_t kLastDefaultStream = 2;
+
+/// Leaves out the strides of axes with one element, which have no say in the layout.
+bool has_strides(const ArrayView& view, const Shape& strides) {
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (view.shape[axis] != 1 && view.strides[axis] != strides[axis]) return false;
+  }
+  return true;
+}
+
+/// The same shape and order of axes, without gaps. It has no memory yet.
+ArrayView packed_like(const ArrayView& model) {
+  return {nullptr, model.element, model.shape,
+          rt::packed_strides(model.shape, model.strides, model.element.item_size())};
+}
+
+/// Whether the elements fill their footprint, in any order of axes.
+bool is_dense(const ArrayView& view) { return has_strides(view, packed_like(view).strides); }
+
+bool overlap(const ArrayView& a, const ArrayView& b) {
+  const rt::ByteRange x = a.footprint();
+  const rt::ByteRange y = b.footprint();
+  return std::less()(x.begin, y.end) && std::less()(y.begin, x.end);
+}
+
+bool is_one_copy_of_bytes(const ArrayView& to, const ArrayView& from) {
+  return is_dense(to) && has_strides(from, to.strides) && !overlap(to, from);
+}
+
+/// The widest integer that every address allows, so that a few kernels serve every dtype.
+Type widest_unit(const ArrayView& to, const ArrayView& from) {
+  std::int64_t common = to.element.item_size();
+  for (const ArrayView* const view : {&to, &from}) {
+    common = std::gcd(common, reinterpret_cast<std::intptr_t>(view->data));
+    for (const std::int64_t stride : view->strides) common = std::gcd(common, stride);
+  }
+  for (const Scalar unit : {Scalar::UInt64, Scalar::UInt32, Scalar::UInt16}) {
+    if (common % byte_size(unit) == 0) return unit;
+  }
+  return Scalar::UInt8;
+}
+
+/// The units of each element become one more axis.
+Operand in_units(ArrayView view, Type unit) {
+  view.shape.push_back(view.element.item_size() / unit.item_size());
+  view.strides.push_back(unit.item_size());
+  view.element = unit;
+  view.readonly = false;
+  return Operand(eval::make<eval::Array>(std::move(view), std::shared_ptr<const void>(), true));
+}
+
+void copy_by_kernel(rt::Device& device, const ArrayView& to, const ArrayView& from, rt::Stream stream) {
+  // Never destroyed, since the driver may be gone by then.
+  static auto* const launcher = new Launcher(jit::Options());
+  const Type unit = widest_unit(to, from);
+  launcher->copy({device, stream}, in_units(to, unit), in_units(from, unit));
+}
+
+ArrayView field_of(ArrayView records, const Field& field) {
+  const Shape strides = rt::contiguous_strides(field.shape, field.type.item_size(), Layout::C);
+  records.data += field.offset;
+  records.element = field.type;
+  records.shape.insert(records.shape.end(), field.shape.begin(), field.shape.end());
+  records.strides.insert(records.strides.end(), strides.begin(), strides.end());
+  return records;
+}
+
+/// Between host arrays. As NumPy does, it leaves the gaps in records, where a view's parent has its other fields.
+void copy_fields(const ArrayView& to, const ArrayView& from) {
+  if (!to.element.is(TypeKind::Record)) return rt::copy_elements(to, from);
+  for (const Field& field : to.element.fields()) copy_fields(field_of(to, field), field_of(from, field));
+}
+
+/// A packed array in host memory of its own.
+struct HostBuffer {
+  explicit HostBuffer(const ArrayView& model)
+      : memory(std::make_unique_for_overwrite<std::byte[]>(model.bytes())), array{packed_like(model)} {
+    array.view.data = memory.get();
+  }
+
+  std::unique_ptr<std::byte[]> memory;
+  LocatedArray array;
+};
+
+bool owns_stream(const rt::Device& gpu, rt::Stream stream) {
+  return rt::cuda::context_of(stream) == rt::cuda::primary_context(gpu.info().ordinal);
+}
+
+/// The stream may be either GPU's. Each has default streams of its own, which do not wait for the other's.
+void queue_between_gpus(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
+  rt::Device* owner = from.device;
+  rt::Device* other = to.device;
+  if (!owns_stream(*owner, stream)) std::swap(owner, other);
+  rt::order_streams(*other, nullptr, stream);
+  owner->copy(to.view.data, from.view.data, to.view.bytes(), stream);
+  const std::shared_ptr<void> copied = owner->create_event(false);
+  owner->record(copied.get(), stream);
+  other->wait(nullptr, copied.get());
+}
+
+class Copier {
+ public:
+  void copy(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
+    rt::Device& device = to.device != nullptr ? *to.device : *from.device;
+    if (from.device == nullptr && !is_dense(from.view)) {
+      const HostBuffer packed(to.view);
+      rt::copy_elements(packed.array.view, from.view);
+      copy(to, packed.array, stream);
+    } else if (to.device == nullptr && !is_dense(to.view)) {
+      const HostBuffer landing(from.view);
+      copy(landing.array, from, stream);
+      device.synchronize_stream(stream);
+      copy_fields(to.view, landing.array.view);
+    } else if (from.device != nullptr && from.device != &device) {
+      between_gpus(to, from, stream);
+    } else if (is_one_copy_of_bytes(to.view, from.view)) {
+      device.copy(to.view.data, from.view.data, to.view.bytes(), stream);
+    } else if (to.device == from.device && !overlap(to.view, from.view)) {
+      copy_by_kernel(device, to.view, from.view, stream);
+    } else {
+      // Through packed memory. It has the layout of an array on the host, so that a kernel is needed only on the
+      // device.
+      const LocatedArray between = scratch_like(from.device == nullptr ? from.view : to.view, device);
+      copy(between, from, stream);
+      copy(to, between, stream);
+      device.synchronize_stream(stream);
+    }
+  }
+
+  Scratch scratch;
+
+ private:
+  LocatedArray scratch_like(const ArrayView& model, rt::Device& device) {
+    LocatedArray array{packed_like(model), &device};
+    array.view.data = scratch.emplace_back(device.allocate(model.bytes())).get();
+    return array;
+  }
+
+  void between_gpus(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
+    const bool is_direct = is_one_copy_of_bytes(to.view, from.view);
+    if (is_direct && reinterpret_cast<std::uintptr_t>(stream) > kLastDefaultStream)
+      return queue_between_gpus(to, from, stream);
+    rt::Device& sender = *from.device;
+    rt::Device& receiver = *to.device;
+    sender.synchronize();
+    receiver.synchronize();
+    if (is_direct) {
+      receiver.copy(to.view.data, from.view.data, to.view.bytes(), nullptr);
+    } else {
+      const LocatedArray sent = scratch_like(from.view, sender);
+      copy(sent, from, nullptr);
+      sender.synchronize_stream(nullptr);
+      const LocatedArray received = scratch_like(sent.view, receiver);
+      receiver.copy(received.view.data, sent.view.data, sent.view.bytes(), nullptr);
+      copy(to, received, nullptr);
+    }
+    receiver.synchronize_stream(nullptr);
+  }
+};
+
+}  // namespace
+
+Scratch copy_array(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
+  if (to.view.shape != from.view.shape || to.view.element.item_size() != from.view.element.item_size())
+    fail(ErrorKind::Value, "a copy needs arrays of one shape and one size of element");
+  if (to.device == nullptr && from.device == nullptr) fail(ErrorKind::Value, "a copy needs an array on a device");
+  Copier copier;
+  if (to.view.bytes() > 0) copier.copy(to, from, stream);
+  return std::move(copier.scratch);
+}
+
+}  // namespace kukri::ufunc

@@ -1,0 +1,97 @@
+"""The slow half of passing arguments: it tells the native packer what a class is, and adapts what is rare."""
+
+import enum
+import sys
+from typing import Any
+
+import numpy as np
+
+from kukri import _classes, _native, types
+from kukri._bridge import arrays, values
+from kukri._bridge.known import Known
+
+
+class _Kind(enum.IntEnum):
+    """As Converter::Kind in packer.cpp."""
+
+    OTHER, ARRAY, NUMPY_ARRAY, NUMPY_NUMBER, BOOL, INT, FLOAT, TUPLE, VALUE, CUPY, TORCH = range(11)
+
+
+_PLAIN = {bool: _Kind.BOOL, int: _Kind.INT, float: _Kind.FLOAT, np.ndarray: _Kind.NUMPY_ARRAY}
+_PLAIN[_native.Value] = _Kind.VALUE
+
+
+def classify(kind: type) -> tuple[int, _native.Type | None, object]:
+    """How objects of this class are passed, a type that goes with that, and how their library's stream is read."""
+    if kind in _PLAIN:
+        return int(_PLAIN[kind]), None, None
+    if issubclass(kind, _native.Array):
+        return int(_Kind.ARRAY), None, None
+    if issubclass(kind, np.bool_ | np.number) and not issubclass(kind, np.timedelta64):
+        _classes.refuse_operators(kind, _classes.own_methods(kind))
+        return int(_Kind.NUMPY_NUMBER), types.from_dtype(kind)._type, None
+    if issubclass(kind, tuple) and not issubclass(kind, enum.Enum):
+        own = _classes.of_tuple(kind)
+        if not own and not hasattr(kind, "_fields"):
+            return int(_Kind.TUPLE), None, None
+        outline = _native.Type.tuple(kind.__name__, list(getattr(kind, "_fields", ())), [])
+        return int(_Kind.TUPLE), outline.overriding(own), None
+    cupy = sys.modules.get("cupy")
+    if cupy is not None and issubclass(kind, cupy.ndarray):
+        return int(_Kind.CUPY), None, cupy.cuda.get_current_stream
+    if is_tensor(kind):
+        return int(_Kind.TORCH), None, _torch_stream_reader(sys.modules["torch"])
+    return int(_Kind.OTHER), None, None
+
+
+def is_tensor(kind: type) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and issubclass(kind, torch.Tensor)
+
+
+def _torch_stream_reader(torch: Any) -> object:
+    # The public function builds a Stream object, which takes as long as a launch.
+    raw = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+    return raw or (lambda device: torch.cuda.current_stream(device).cuda_stream)
+
+
+def autograd_is_recording() -> bool:
+    return bool(sys.modules["torch"].is_grad_enabled())
+
+
+def mark_changed(tensor: object) -> None:
+    """As PyTorch's own operations in place do, so that backward() refuses a saved tensor that has been overwritten."""
+    sys.modules["torch"].autograd.graph.increment_version(tensor)
+
+
+def element_for(dtype: object) -> _native.Type:
+    """Takes a dtype of NumPy's or of PyTorch's."""
+    if isinstance(dtype, np.dtype):
+        return types.from_dtype(dtype)._type
+    element = _native.Type.named(str(dtype).removeprefix("torch."))
+    if element is None:
+        raise TypeError(f"kernels have no type for the dtype {dtype}")
+    return element
+
+
+class Adapter:
+    """Gives the packer what it takes in place of other objects. It keeps those that become part of a signature."""
+
+    def __init__(self) -> None:
+        self._kept: set[Known] = set()
+
+    def __call__(self, thing: Any) -> object:
+        if thing is None:
+            return _native.Value.none()
+        if (array := arrays.as_argument(thing)) is not None:
+            return array
+        if isinstance(thing, int | float | complex | np.generic) and not isinstance(thing, enum.Enum):
+            return values.convert(thing).value
+        if not (callable(thing) or isinstance(thing, enum.Enum | str | bytes | np.dtype)):
+            advice = (
+                "pass an array or a tuple" if isinstance(thing, list | dict | set | range) else "pass what it holds"
+            )
+            raise TypeError(f"a kernel cannot take an object of the class '{type(thing).__name__}'; {advice}")
+        known = values.convert(thing)
+        self._kept.add(known)
+        return known.value

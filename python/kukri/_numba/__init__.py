@@ -1,0 +1,1 @@
+"""All that exists only so that kukri can pass for Numba. Only kukri.install() and `python -m kukri` lead here."""

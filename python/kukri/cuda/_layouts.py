@@ -1,0 +1,48 @@
+"""Shapes, dtypes and strides of device arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from kukri import _native, types
+from kukri._bridge.arrays import HostArray
+
+Shape = tuple[int, ...]
+
+# The made-up address of a stand-in.
+ORIGIN = 1 << 62
+
+
+def as_dtype(dtype: Any) -> np.dtype[Any]:
+    return types.as_dtype(dtype) if types.is_type(dtype) else np.dtype(dtype)
+
+
+def contiguous_strides(shape: Shape, item_size: int, order: str) -> Shape:
+    if order not in ("C", "F"):
+        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+    ranks = tuple(range(1, len(shape) + 1))
+    return tuple(_native.packed_strides(shape, ranks if order == "F" else ranks[::-1], item_size))
+
+
+def strides_like(array: Any) -> Shape:
+    """The same order of axes, without the gaps."""
+    shape, item_size = tuple(array.shape), np.dtype(array.dtype).itemsize
+    for order in "CF":
+        if array.flags[f"{order}_CONTIGUOUS"]:
+            return contiguous_strides(shape, item_size, order)
+    return tuple(_native.packed_strides(shape, tuple(array.strides), item_size))
+
+
+class _Described:
+    def __init__(self, array: Any) -> None:
+        self.__array_interface__ = {
+            "shape": array.shape,
+            "strides": array.strides,
+            "typestr": f"|V{array.dtype.itemsize}",
+            "data": (ORIGIN, False),
+        }
+
+
+def stand_in(array: Any) -> HostArray:
+    """Lets NumPy work out the strides of an array's views. Its elements must never be read."""
+    return np.asarray(_Described(array))
