@@ -9,6 +9,7 @@ import numpy as np
 from kukri import _classes, _native, types
 from kukri._bridge import arrays, values
 from kukri._bridge.known import Known
+from kukri._bridge.twins import Twins
 
 
 class _Kind(enum.IntEnum):
@@ -79,6 +80,7 @@ class Adapter:
 
     def __init__(self) -> None:
         self._kept: set[Known] = set()
+        self._twins = Twins()
 
     def __call__(self, thing: Any) -> object:
         if thing is None:
@@ -92,6 +94,6 @@ class Adapter:
                 "pass an array or a tuple" if isinstance(thing, list | dict | set | range) else "pass what it holds"
             )
             raise TypeError(f"a kernel cannot take an object of the class '{type(thing).__name__}'; {advice}")
-        known = values.convert(thing)
+        known = self._twins.convert(thing)
         self._kept.add(known)
         return known.value
