@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Entry(NamedTuple):
-    outcome: str  # "excluded" or "failed".
+    outcome: str  # "excluded", "apart" or "failed".
     kind: str
     pattern: str
     reason: str

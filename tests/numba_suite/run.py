@@ -19,7 +19,7 @@ from kukri import cuda
 from not_passing import entry_for
 
 HERE = Path(__file__).resolve().parent
-OUTCOMES = ("passed", "failed", "skipped", "excluded")
+OUTCOMES = ("passed", "failed", "apart", "skipped", "excluded")
 
 
 def modules_matching(patterns):
@@ -75,7 +75,16 @@ def run_file(module, seconds):
                 break
     if trouble and not running and not any(outcome == "waiting" for outcome, _ in results.values()):
         results[module] = "failed", trouble
-    return {name: each if each[0] in OUTCOMES else ("failed", "it was not reached") for name, each in results.items()}
+    return {name: settled(name, *result) for name, result in results.items()}
+
+
+def settled(name, outcome, detail):
+    """A failure counts apart if the test is listed as not being about Numba's public interface."""
+    if outcome not in OUTCOMES:
+        return "failed", "it was not reached"
+    if outcome == "failed" and entry_for(name, "apart"):
+        return "apart", detail
+    return outcome, detail
 
 
 def tally(results):
@@ -87,15 +96,15 @@ def compare_with_list(results, on_gpu):
     """Prints the failures by kind, and says whether not_passing.txt is true of this run."""
     kinds, surprises = collections.Counter(), []
     for name, (outcome, _) in results.items():
-        entry = entry_for(name, "failed")
+        entry = entry_for(name, "apart") or entry_for(name, "failed")
         if entry is not None and on_gpu and entry.kind == "only on the CPU target":
             entry = None
-        if outcome == "failed":
-            kinds[entry.kind if entry else "not listed"] += 1
+        if outcome in ("failed", "apart"):
+            kinds[outcome, entry.kind if entry else "not listed"] += 1
         if outcome == ("passed" if entry else "failed"):
             surprises.append(f"{name} {outcome}, which not_passing.txt does not say")
-    for kind, count in kinds.most_common():
-        print(f"{count:5} failed: {kind}")
+    for (outcome, kind), count in sorted(kinds.items()):
+        print(f"{count:5} {outcome}: {kind}")
     print(*surprises, sep="\n", end="\n" if surprises else "")
     return not surprises
 
@@ -117,7 +126,7 @@ def main():
             everything |= results
             print(f"{module}: {tally(results)}", flush=True)
             for name, (outcome, detail) in results.items():
-                if outcome in ("failed", "skipped"):
+                if outcome in ("failed", "apart", "skipped"):
                     print(f"=== {outcome} {name}\n{detail}", file=log, flush=True)
         summary = f"{tally(everything)}, of {len(everything)} tests"
         print(f"=== {summary}", file=log)
