@@ -38,7 +38,10 @@ Int multiply(Int a, Int b) {
 Int power(Int base, Int exponent) {
   if (magnitude(base) <= 1) exponent = std::min(exponent, 2 + exponent % 2);
   Int result = 1;
-  for (; exponent > 0; --exponent) result = multiply(result, base);
+  for (; exponent > 0; --exponent) {
+    weigh(10);
+    result = multiply(result, base);
+  }
   return result;
 }
 
@@ -210,6 +213,10 @@ Number cast_number(const Value& value, Scalar type) {
   if (!number || (is_complex(number->type) && !is_complex(type) && type != Scalar::Bool))
     number = Number::of(require_real(value));
   if (value.is<Number>() && is_float(number->type) && is_integer(type)) return number_of(number->real(), type);
+  if (is_float(repr_of(type)) && type != number->type) {
+    note_narrowing(number->real(), type);
+    if (is_complex(number->type)) note_narrowing(number->imag(), type);
+  }
   const Number result = number->to(type);
   // NumPy wraps its own integers, and refuses a Python number that does not fit.
   if (is_integer(type) && (value.is<Int>() || value.is<double>())) {
@@ -223,6 +230,7 @@ Number cast_number(const Value& value, Scalar type) {
 Value binary(BinaryOp op, const Value& left, const Value& right) {
   require_known(left);
   require_known(right);
+  weigh(is_numpys(left) || is_numpys(right) ? 150 : 0);
   const bool has_array = left.is<Array>() || right.is<Array>();
   if (has_array && op == BinaryOp::MatMult) return matrix_product(left, right);
   std::optional<Value> result = has_array ? std::nullopt : data_binary(op, left, right);
@@ -245,6 +253,7 @@ Value unary(ast::UnaryOp op, const Value& operand) {
   if (op == ast::UnaryOp::Not) return !truth(operand);
   if (std::optional<Value> result = data_unary(op, operand)) return *result;
   if (is_numpys(operand)) return with_layout_noted("operator", {{operand}, {}}, numpy_unary(op, operand));
+  if (op == ast::UnaryOp::Invert && operand.is<bool>()) note_float_error();  // Python 3.12 warns of it.
   const bool negate = op == ast::UnaryOp::USub;
   if (const std::optional<Int> integer = operand.integer())
     return op == ast::UnaryOp::Invert ? ~*integer : negate ? -*integer : *integer;

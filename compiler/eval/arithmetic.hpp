@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/operators.hpp"
 
 namespace kukri::eval {
@@ -13,10 +14,19 @@ inline Complex complex_of(const Value& value) {
   return value.is<Complex>() ? *value.as<Complex>() : Complex(require_real(value));
 }
 
+/// The C library's remainders take a step for each bit of the quotient.
+inline void weigh_remainder(double a, double b) {
+  if (std::isfinite(a) && std::isfinite(b) && a != 0 && b != 0)
+    weigh(Cost{3} * std::max(0, std::ilogb(a) - std::ilogb(b)));
+}
+
 /// `std::fmod`, which takes a step for each bit of the quotient where this takes one in all.
 inline double truncated_remainder(double a, double b) {
   const double quotient = std::trunc(a / b);
-  if (!(std::fabs(quotient) < 0x1p52) || !std::isfinite(b)) return std::fmod(a, b);
+  if (!(std::fabs(quotient) < 0x1p52) || !std::isfinite(b)) {
+    weigh_remainder(a, b);
+    return std::fmod(a, b);
+  }
   // The division may have rounded up to a whole number. Either way each step is exact.
   const double rest = std::fma(-std::fabs(quotient), std::fabs(b), std::fabs(a));
   return std::copysign(rest < 0 ? rest + std::fabs(b) : rest, a);

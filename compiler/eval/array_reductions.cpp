@@ -34,6 +34,7 @@ struct Lines {
     const rt::ArrayView& whole = host_view(array);
     type = require_scalar(whole.element);
     spend_on(whole);
+    weigh(500);
     std::vector<std::size_t> axes(whole.shape.size());
     std::iota(axes.begin(), axes.end(), 0);
     const auto step = [&](std::size_t axis) { return std::abs(whole.strides[axis]); };
@@ -49,6 +50,7 @@ struct Lines {
         is_innermost = is_innermost && (whole.shape[axis] == 1 || step(axis) > step(along));
       }
       axes.push_back(along);
+      weigh(is_innermost ? 0 : 10 * whole.size());
     }
     view = {whole.data, whole.element, {}, {}};
     for (const std::size_t axis : axes) {
@@ -122,6 +124,7 @@ Value mean(Args a) {
       return operate(BinaryOp::Div, total_of(lines, at_least_single(type), reader), count);
     });
   };
+  if (lines.length == 0) note_float_error();
   const auto count = static_cast<double>(lines.length);
   return is_complex(type) ? in_lane(Complex(count)) : in_lane(count);
 }

@@ -15,6 +15,7 @@ Value flat(const Value& array) { return reshaped(array, {-1}); }
 
 /// `count` places along an axis, from `start`.
 rt::ArrayView part_of(rt::ArrayView view, std::size_t axis, std::int64_t start, std::int64_t count) {
+  weigh(200);
   if (count > 0 && view.size() > 0) view.data += start * view.strides[axis];
   view.shape[axis] = count;
   return view;
@@ -171,6 +172,7 @@ Value flip(Args a) {
 }  // namespace
 
 Value reshaped(const Value& array, Shape shape) {
+  weigh(400);
   const rt::ArrayView& old = host_view(array);
   if (const auto inferred = std::ranges::find(shape, -1); inferred != shape.end()) {
     *inferred = 1;

@@ -90,6 +90,7 @@ Value unwrapped(const Value& value) {
 }
 
 Value zeroed(Type element, Shape shape, Layout layout) {
+  weigh(300);
   return make<Array>(element, std::move(shape), layout, [](const rt::ArrayView&) {});
 }
 
@@ -108,6 +109,7 @@ void copy_into(const rt::ArrayView& to, const rt::ArrayView& from) {
   }
   spend_on(to);
   if (to.is_contiguous(Layout::C) && from.is_contiguous(Layout::C)) return rt::copy_elements(to, from);
+  weigh(15 * to.size());
   Walk target(to);
   Walk source(from);
   const std::int64_t bytes = to.element.item_size();

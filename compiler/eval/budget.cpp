@@ -14,8 +14,7 @@ thread_local AnalysisBudget* current_analysis = nullptr;
 
 }  // namespace
 
-Budget::Budget(std::int64_t steps, std::int64_t with_elements)
-    : outer_(std::exchange(current, this)), limit_(steps), spare_(with_elements - steps) {}
+Budget::Budget(Allowance allowance) : outer_(std::exchange(current, this)), allowance_(allowance) {}
 Budget::~Budget() { current = outer_; }
 
 bool Budget::is_set() { return current != nullptr; }
@@ -38,22 +37,35 @@ void charge_for_analysis(std::int64_t steps) {
 }
 
 void charge(std::int64_t steps) {
-  if (current != nullptr) current->spent_ += steps;
+  if (current == nullptr) return;
+  current->spent_ += steps;
+  current->cost_ += steps * kCostOfStep;
+}
+
+void weigh(Cost cost) {
+  if (current != nullptr) current->cost_ += cost;
+}
+
+void Budget::take(std::int64_t steps, Cost each) {
+  if (steps > allowance_.steps - spent_)
+    give_up("this is past the evaluator's limit of {} steps for one statement", allowance_.steps);
+  if (cost_ + steps * each > allowance_.weighed_steps * kCostOfStep)
+    give_up("this costs as much as the evaluator's limit of {} steps for one statement", allowance_.weighed_steps);
+  spent_ += steps;
+  cost_ += steps * each;
+  if (stack_is_nearly_full()) give_up("this is nested past the evaluator's limit");
 }
 
 void spend_on_elements(std::int64_t count) {
   if (current == nullptr) return;
-  const std::int64_t covered = std::min(count, current->spare_);
-  spend(count - covered);
-  current->spare_ -= covered;
+  const std::int64_t covered = std::min(count, current->allowance_.elements);
+  current->take(count - covered, kCostOfElement);
+  current->allowance_.elements -= covered;
+  weigh(covered * kCostOfElement);
 }
 
 void spend(std::int64_t steps) {
-  if (current == nullptr) return;
-  if (steps > current->limit_ - current->spent_)
-    give_up("this is past the evaluator's limit of {} steps for one statement", current->limit_);
-  current->spent_ += steps;
-  if (stack_is_nearly_full()) give_up("this is nested past the evaluator's limit");
+  if (current != nullptr) current->take(steps, kCostOfStep);
 }
 
 }  // namespace kukri::eval

@@ -1,17 +1,32 @@
 // Bounds the evaluator's work, so that a host program's own loops and big arrays cannot hold up a compilation.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 
+#include "compiler/source/limits.hpp"
+
 namespace kukri::eval {
+
+/// About how many nanoseconds some work takes. These are fixed estimates, so a program is refused on every machine or
+/// on none. tools/benchmarks/endless.py checks them.
+using Cost = std::int64_t;
+inline constexpr Cost kCostOfStep = 150;
+inline constexpr Cost kCostOfElement = 15;
+
+struct Allowance {
+  std::int64_t steps;
+  /// What the work may cost in all, as a number of simple steps.
+  std::int64_t weighed_steps = limits::kEvaluatorSteps * 11 / 10;
+  /// The elements of arrays that do not count as steps, since they take less time and memory.
+  std::int64_t elements = 0;
+};
 
 /// While it lives, it is what `spend` draws on in this thread.
 class Budget {
  public:
-  explicit Budget(std::int64_t steps) : Budget(steps, steps) {}
-  /// With more for the elements of arrays, which take less time and memory than a step of the interpreter.
-  Budget(std::int64_t steps, std::int64_t with_elements);
+  explicit Budget(Allowance allowance);
   ~Budget();
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
@@ -19,17 +34,21 @@ class Budget {
   static bool is_set();
   /// Counts the cost of giving up on something, which is that of many steps.
   static void note_failure();
-  std::int64_t spent() const { return spent_; }
+  /// The steps taken, or as many simple ones as would have cost the same if that is more.
+  std::int64_t spent() const { return std::max(spent_, cost_ / kCostOfStep); }
 
  private:
   friend void spend(std::int64_t steps);
   friend void spend_on_elements(std::int64_t count);
   friend void charge(std::int64_t steps);
+  friend void weigh(Cost cost);
+
+  void take(std::int64_t steps, Cost each);
 
   Budget* outer_;
-  std::int64_t limit_;
-  std::int64_t spare_;  // What elements may take before they count as steps.
+  Allowance allowance_;
   std::int64_t spent_ = 0;
+  Cost cost_ = 0;
 };
 
 /// While it lives, it is what `charge_for_analysis` draws on in this thread. An analysis cannot stop half way and
@@ -58,5 +77,7 @@ void spend(std::int64_t steps);
 void spend_on_elements(std::int64_t count);
 /// Counts work that is already done. If that passes the limit, the next `spend` gives up.
 void charge(std::int64_t steps);
+/// Likewise for what a costly operation takes beyond its steps and elements.
+void weigh(Cost cost);
 
 }  // namespace kukri::eval

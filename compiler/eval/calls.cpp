@@ -1,4 +1,6 @@
 // Defining and calling functions at compile time: factories, decorators and helpers.
+#include <utility>
+
 #include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/decorated.hpp"
@@ -42,9 +44,13 @@ Value run_function(const Function& function, const CallArguments& arguments) {
   if (definition.names.yields || definition.kind == ast::Kind::AsyncFunctionDef)
     give_up("the evaluator does not run generators or coroutines");
   Evaluator& evaluator = closure->evaluator;
-  if (evaluator.call_depth >= limits::kEvaluatorCallDepth)
-    give_up("calls are nested past the evaluator's limit of {}", limits::kEvaluatorCallDepth);
+  if (evaluator.call_depth >= limits::kEvaluatorCallDepth && !evaluator.too_deep) {
+    evaluator.too_deep = std::make_shared<Poison>(
+        Place(), fmt::format("calls are nested past the evaluator's limit of {}", limits::kEvaluatorCallDepth));
+  }
+  if (evaluator.too_deep) throw Unknown(evaluator.too_deep);
   spend(1);
+  weigh(600);
   const Env env = evaluator.new_environment(function.tree, &definition.names, closure);
   env->self = first_parameter(definition);
   bind_parameters(*env, function, arguments);
@@ -55,7 +61,7 @@ Value run_function(const Function& function, const CallArguments& arguments) {
     --evaluator.call_depth;
     return outcome.value;
   } catch (const Raised&) {
-    --evaluator.call_depth;
+    if (--evaluator.call_depth == 0) evaluator.too_deep = nullptr;
     throw;
   }
 }
@@ -69,9 +75,16 @@ Value call_function(const Value& callee, const CallArguments& arguments) {
     require_known(callee);
     return remembering(function, arguments, [&] { return run_function(function, arguments); });
   };
-  return attempt(closure->evaluator, function.definition->name_span, run, [&](Effects& effects) {
+  const auto fallback = [&](Effects& effects) {
     return effects.call(nullptr, aliases_of(callee), PossibleArguments::of(arguments));
-  });
+  };
+  Evaluator& evaluator = closure->evaluator;
+  Value result = attempt(evaluator, function.definition->name_span, run, fallback);
+  if (evaluator.call_depth > 0 || !evaluator.too_deep) return result;
+  // The recursion may have no end, and then Python returns from none of these calls.
+  Effects& effects = evaluator.effects();
+  return effects.assume(*std::exchange(evaluator.too_deep, nullptr),
+                        [&] { return fallback(effects) | aliases_of(result); });
 }
 
 /// The functions that need to know where they are called, or that belong to a module which is otherwise unknown.
@@ -143,6 +156,8 @@ Value run_call(const Env& env, Span span, const Value& callee, const CallArgumen
     env->evaluator.changing_quietly(arguments.positional.front());
   if (callee.is_builtin("setattr") && !arguments.positional.empty())
     env->evaluator.changing(arguments.positional.front());
+  if (callee.is_builtin("getattr") && env->evaluator.guards.of_anything > 0)
+    require_present(arguments.require(0), Name(str_of(arguments.require(1))));
   if (callee.is<Native>()) env->evaluator.effects().note_change(callee);
   Value result = call(without_staticmethod(callee), arguments);
   return result.is<Iterator>() ? env->evaluator.changing_quietly(result) : result;

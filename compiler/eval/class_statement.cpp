@@ -208,6 +208,7 @@ Name attribute_name(const Environment& env, const ast::Attribute& node) {
 }
 
 Value make_class(const Env& env, const ast::Class& node) {
+  weigh(8000);  // Mostly for its memory, which may be kept to the end.
   Values bases;
   for (const ast::Node* base : node.bases) bases.push_back(evaluate(env, *base));
   CallArguments keywords;

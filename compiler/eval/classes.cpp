@@ -16,7 +16,8 @@ using Args = const CallArguments&;
 Value call_implicitly(Evaluator& evaluator, const Value& function, const Values& arguments) {
   const std::lock_guard lock(evaluator.mutex);
   std::optional<Budget> budget;
-  if (!Budget::is_set()) budget.emplace(std::max(evaluator.allowance({}), limits::kEvaluatorSteps / 1000));
+  if (!Budget::is_set())
+    budget.emplace(Allowance{std::max(evaluator.allowance({}).steps, limits::kEvaluatorSteps / 1000)});
   try {
     return call(function, {arguments, {}});
   } catch (const Raised& raised) {
@@ -75,6 +76,7 @@ bool is_abstract(Class& type) {
 }
 
 Value instantiate(Class& type, Args arguments) {
+  weigh(1200);
   for (const char* const hook : {"__new__", "__setattr__", "__getattribute__", "__del__"}) {
     const std::optional<Value> found = type.declared(Name(hook));
     if (found) require_known(*found);
@@ -298,6 +300,7 @@ bool has_plain_hash(const Value& instance) {
 
 bool call_setter(const Value& object, Name name, const Value& value) {
   if (!is_instance(object)) return false;
+  weigh(1100);
   Class& type = *class_in(object);
   if (type.is_frozen) give_up("'{}' is frozen", type.definition.name.str());
   const Value raw = type.declared(name).value_or(Value());

@@ -108,6 +108,7 @@ Values items_of(const Value& iterable) {
     for (std::int64_t i = 0; i < view->size(); ++i) items.push_back(view->at(i));
   } else if (iterable.is<String>()) {
     spend(std::ssize(iterable.as<String>()->text));
+    weigh(120 * std::ssize(iterable.as<String>()->text));
     for (std::string_view rest = iterable.as<String>()->text; !rest.empty();) {
       std::string character;
       append_character(character, take_character(rest));

@@ -85,6 +85,7 @@ Value string_member(const std::string& label, const Value& value) {
 }
 
 Value make_enum(const std::string& name, Entries entries, EnumBase base, Int start, OwnMethods own = {}) {
+  weigh(500 * std::ssize(entries));
   const bool is_flag = base == EnumBase::Flag || base == EnumBase::IntFlag;
   // These members pass for their values in too many places to refuse each operation.
   if (base != EnumBase::Enum && base != EnumBase::Flag) refuse_own_methods(name, own, special_methods());

@@ -97,6 +97,7 @@ class RecordBuilder {
     Field field = read_format(format, align_);
     field.name = name.as<String>()->text.empty() ? fmt::format("f{}", fields_.size()) : name.as<String>()->text;
     spend(1 + std::ssize(fields_) / 64);
+    weigh(1200);
     if (std::ranges::count(fields_, field.name, &Field::name) > 0) give_up("two fields are named '{}'", field.name);
     const bool packed = !align_ || (field.type.is(TypeKind::Record) && !field.type.is_aligned_struct());
     const int alignment = packed ? 1 : field.type.alignment();

@@ -7,6 +7,7 @@
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/data.hpp"
 #include "compiler/eval/exceptions.hpp"
+#include "compiler/eval/float_errors.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -20,6 +21,25 @@ bool can_change(const Value& value) {
 bool leads_to_code(const Value& value) {
   return value.is<Function>() || value.is<Native>() || value.is<Iterator>() || value.is<Namespace>() ||
          value.is<Variables>();
+}
+
+/// Gives up if NumPy may have raised in the operation. Its result is set even then.
+void run_strictly(const Evaluator& evaluator, const std::function<Value()>& run, Value& result) {
+  const auto require_no_error = [&] {
+    if (!FloatErrorWatch::has_seen_any()) return;
+    const Place& setting = evaluator.strict_errors->origin;
+    give_up("NumPy may report an error in this arithmetic, and {}:{} may make that an exception", setting.file,
+            setting.line);
+  };
+  const FloatErrorWatch watch;
+  try {
+    result = run();
+  } catch (const Raised&) {
+    require_no_error();  // Python may have raised that first.
+    throw;
+  }
+  if (result.is<Array>()) result.as<Array>()->view();  // Its elements may have yet to be computed.
+  require_no_error();
 }
 
 }  // namespace
@@ -228,6 +248,10 @@ void Effects::lose_modules() {
   lose_variables(evaluator_.root(), every_module());
 }
 
+void Effects::make_errors_strict() {
+  if (!evaluator_.strict_errors) evaluator_.strict_errors = cause_;
+}
+
 void Effects::spoil(const Value& value) {
   Value owner = value.is<Record>() ? value.as<Record>()->cell : value;
   while (owner.is<Array>() && !owner.as<Array>()->base().is<None>()) owner = Value(owner.as<Array>()->base());
@@ -242,6 +266,7 @@ void Effects::change(const Aliases& object) {
   for (const Value& value : candidates(object)) {
     const std::string_view path = value.is<Builtin>() ? std::string_view(value.as<Builtin>()->path.str()) : "";
     if (reaches_modules(path) || path == "builtins") lose_modules();
+    if (controls_errors(path)) make_errors_strict();
     if (path.starts_with("sys.path")) evaluator_.has_other_search_path = true;
     if (value.is<Variables>()) forget_names(*value.as<Variables>()->env, anything());
     if (is_file_module(value)) forget_names(environment_of(value), anything());
@@ -257,6 +282,7 @@ void Effects::escape(const Aliases& value) {
     if (const Builtin* const named = next.as<Builtin>()) {
       const std::string& path = named->path.str();
       if (reaches_modules(path) || path == "exec" || path == "eval" || path == "globals") lose_modules();
+      if (controls_errors(path)) make_errors_strict();
       continue;
     }
     if (!escaped_objects_.insert(next.share<Object>()).second) continue;
@@ -311,13 +337,13 @@ Aliases Effects::hidden_members(const Value& value) {
   return found != hidden_.end() ? found->second : Aliases();
 }
 
-Value attempt(Evaluator& evaluator, Span span, const std::function<Value()>& run,
-              const std::function<Aliases(Effects&)>& fallback) {
+Value attempt(Evaluator& evaluator, Span span, Callback<Value()> run, Callback<Aliases(Effects&)> fallback) {
   std::shared_ptr<Poison> cause;
   Value result;
   if (!evaluator.guards.doubt) {
     try {
-      locating_failures(span, [&] { result = run(); });
+      locating_failures(span,
+                        [&] { evaluator.strict_errors ? run_strictly(evaluator, run, result) : void(result = run()); });
       if (!evaluator.guards.doubt) return result;
     } catch (const Raised&) {
       throw;

@@ -25,6 +25,7 @@ struct PossibleArguments {
   std::vector<std::pair<Name, Aliases>> keywords;
   std::optional<Aliases> spread;             ///< What may go to any parameter, through `*` or `**`.
   std::map<std::size_t, std::string> texts;  ///< The positional ones that are known strings.
+  std::map<std::string, std::string> keyword_texts;
 };
 
 class Effects {
@@ -97,6 +98,7 @@ class Effects {
   /// False if this round has been there.
   bool first_visit(const void* purpose, const void* object);
   void lose_variables_once(Environment& env, const Aliases& left_behind);
+  void make_errors_strict();
   void escape_code(const Value& value);
   void spoil(const Value& value);
   /// Unknown code has had the scope, and may have bound any name to `left_behind`, which is one thing of a library.
@@ -153,7 +155,6 @@ Aliases read_aliases(Environment& env, Name name);
 
 /// What `run` gives. If it gives up, or if it may never be reached, `fallback` takes its place, and gives what the
 /// result might be.
-Value attempt(Evaluator& evaluator, Span span, const std::function<Value()>& run,
-              const std::function<Aliases(Effects&)>& fallback);
+Value attempt(Evaluator& evaluator, Span span, Callback<Value()> run, Callback<Aliases(Effects&)> fallback);
 
 }  // namespace kukri::eval

@@ -6,6 +6,7 @@
 #include "compiler/eval/data.hpp"
 #include "compiler/eval/decorated.hpp"
 #include "compiler/eval/effects.hpp"
+#include "compiler/eval/float_errors.hpp"
 #include "compiler/eval/iterators.hpp"
 #include "compiler/eval/skipping.hpp"
 #include "compiler/eval/sources.hpp"
@@ -52,7 +53,10 @@ PossibleArguments PossibleArguments::of(const CallArguments& arguments) {
     if (value.is<String>()) possible.texts[possible.positional.size()] = value.as<String>()->text;
     possible.positional.push_back(aliases_of(value));
   }
-  for (const auto& [name, value] : arguments.keywords) possible.keywords.emplace_back(name, aliases_of(value));
+  for (const auto& [name, value] : arguments.keywords) {
+    if (value.is<String>()) possible.keyword_texts[name.str()] = value.as<String>()->text;
+    possible.keywords.emplace_back(name, aliases_of(value));
+  }
   return possible;
 }
 
@@ -283,6 +287,10 @@ Aliases Effects::call_library(const Env& env, const std::string& path, const Pos
     return loosened(call(env, arguments.at(0), each) | *each.spread);
   }
   Aliases own_result = from_library(path + "()");
+  if (controls_errors(path)) {
+    if (!may_make_errors_raise(path, arguments)) return own_result;
+    make_errors_strict();
+  }
   const Conduct conduct = path == "iter" && arguments.positional.size() > 1 ? Conduct() : conduct_of(path);
   if (conduct.manner == Manner::Unknown) {
     escape(arguments.all());
@@ -350,6 +358,7 @@ Aliases Effects::execute_text(const Env& env, bool is_statement, const PossibleA
     return text == arguments.texts.end() || text->second.find(word) != std::string::npos;
   };
   if (may_say("import") && (is_statement || text != arguments.texts.end())) lose_imports();
+  if (may_say("seterr") || may_say("errstate") || may_say("warnings")) make_errors_strict();
   const bool may_leave_code = may_say("def") || may_say("lambda") || may_say("for");
   const Aliases left_behind = may_leave_code && is_statement ? every_module() : anything();
   // Given a dict of its own, it has no other globals.

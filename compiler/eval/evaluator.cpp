@@ -159,8 +159,10 @@ Value Evaluator::changing_quietly(Value value) {
 }
 
 Env Evaluator::new_environment(std::shared_ptr<const ast::Tree> tree, const ast::Names* names, Env parent) {
-  if (environments_.size() == environments_.capacity())
+  if (environments_.size() == environments_.capacity()) {
     std::erase_if(environments_, [](const auto& each) { return each.expired(); });
+    environments_.reserve(2 * environments_.size() + 64);
+  }
   Env environment = std::make_shared<Environment>(*this, std::move(tree), names, std::move(parent));
   environments_.push_back(environment);
   return environment;
@@ -259,12 +261,12 @@ std::vector<std::string> Evaluator::paths() {
   return all;
 }
 
-std::int64_t Evaluator::allowance(Span statement) const {
+Allowance Evaluator::allowance(Span statement) const {
   // Costly statements must not starve the definitions that follow them, which take fewer steps than they have bytes.
   const std::int64_t left = limits::kEvaluatorSteps - steps_spent;
   const std::int64_t least = left > -limits::kEvaluatorSteps / 4 ? limits::kEvaluatorSteps / 1000
                                                                  : 2 * std::int64_t{statement.end - statement.begin};
-  return std::min(std::max(left, least), limits::kEvaluatorSteps / 4);
+  return {std::min(std::max(left, least), limits::kEvaluatorSteps / 4), std::max(left, 4 * least)};
 }
 
 Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression,
@@ -272,8 +274,9 @@ Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const as
   const Env scope = new_environment(expression, &expression->names, module.shared_from_this());
   scope->variables[Name("np")] = builtin("numpy");
   // Unlike a module's statements, this was asked for. Unless it names a kernel, it may be a launch's large array.
-  const Budget budget = is_function ? Budget(limits::kEvaluatorSteps * 2 / 5)
-                                    : Budget(limits::kEvaluatorSteps, 10 * limits::kEvaluatorSteps);
+  const Budget budget(is_function
+                          ? Allowance{limits::kEvaluatorSteps * 2 / 5}
+                          : Allowance{.steps = limits::kEvaluatorSteps, .elements = 9 * limits::kEvaluatorSteps});
   // An override may be read inside a `try`, which has no bearing on it.
   const Guards outer = std::exchange(guards, {});
   Value value;

@@ -13,6 +13,7 @@
 
 namespace kukri::eval {
 
+struct Allowance;
 class Effects;
 class Evaluator;
 
@@ -132,8 +133,8 @@ class Evaluator {
   bool has_file(const std::string& dotted) const { return is_supplied(dotted) || !locate(dotted).empty(); }
   std::vector<std::shared_ptr<Environment>> modules() const;
   Effects& effects() { return *effects_; }
-  /// The steps that a module's next statement may take.
-  std::int64_t allowance(Span statement) const;
+  /// What a module's next statement may take.
+  Allowance allowance(Span statement) const;
 
   /// A function that a decorator hides.
   struct Wrapped {
@@ -147,10 +148,12 @@ class Evaluator {
   std::set<const ast::Function*> functions_run;
   std::int64_t steps_spent = 0;
   int call_depth = 0;
+  std::shared_ptr<Poison> too_deep;  ///< Set from a call that is nested past the limit until the outermost one ends.
   Guards guards;
   Values handling;                         ///< The exceptions whose handlers are running.
   bool has_other_search_path = false;      ///< The file may have changed `sys.path`.
   std::shared_ptr<Poison> unseen_imports;  ///< Set if unknown code may have imported and changed any module.
+  std::shared_ptr<Poison> strict_errors;   ///< Set once NumPy's floating-point errors may raise.
   std::shared_ptr<Poison> loss;            ///< Set if no name at all can be trusted.
 
  private:

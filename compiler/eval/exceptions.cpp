@@ -1,6 +1,7 @@
 #include "compiler/eval/exceptions.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "compiler/eval/sources.hpp"
 
@@ -50,11 +51,16 @@ constexpr std::string_view kOpaqueNames[] = {"BaseExceptionGroup",
 
 /// Empty for BaseException, and absent for what is no exception class.
 std::optional<std::string_view> base_of(std::string_view name) {
-  const std::string word = fmt::format(" {} ", name);
-  for (const auto& [base, derived] : kDerived) {
-    if (derived.find(word) != std::string_view::npos) return base;
-  }
-  return std::nullopt;
+  static const auto* const bases = [] {
+    auto* const all = new std::unordered_map<std::string_view, std::string_view>;
+    for (const auto& [base, derived] : kDerived) {
+      for (std::size_t start = 1, end = 0; (end = derived.find(' ', start)) != std::string_view::npos; start = end + 1)
+        all->emplace(derived.substr(start, end - start), base);
+    }
+    return all;
+  }();
+  const auto found = bases->find(name);
+  return found != bases->end() ? std::optional(found->second) : std::nullopt;
 }
 
 bool derives_from(const Value& type, const Value& base) {

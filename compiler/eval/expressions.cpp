@@ -19,6 +19,9 @@ bool is_imported(const Value& value) {
 
 Value read_name(const Env& env, const ast::Identifier& node) {
   std::optional<Value> value = env->peek(node.name);
+  // A star import of a library gives any name at all a value.
+  if (value && env->evaluator.guards.of_anything > 0 && env->holder_of(node.name).library_star)
+    require_present(env->module().as_module(), node.name);
   const bool is_local = !value && env->holder_of(node.name).parent;
   if (!value && !is_local) value = host_builtin(node.name);
   if (value && value->is<Poison>()) {
@@ -276,9 +279,10 @@ Value read_attribute(const Env& env, Span span, const Value& object, Name name) 
   const auto read = [&] {
     require_known(object);
     if (!object.is<Namespace>()) env->evaluator.changing_quietly(object);  // By the method that is read.
+    weigh(object.is<Builtin>() ? 400 : 150);
     const std::optional<Value> value = host_attribute(object, name);
     if (!value) raise_error("AttributeError", "{} has no attribute '{}'", object.describe(), name.str());
-    if (object.is<Builtin>() && env->evaluator.guards.of_anything > 0) require_member(*object.as<Builtin>(), name);
+    if (env->evaluator.guards.of_anything > 0) require_present(object, name);
     return *value;
   };
   const Value value = attempt(env->evaluator, span, read,
@@ -308,10 +312,11 @@ Value spread(const Env& env, Span span, const Value& iterable) {
   return failure.is<Poison>() ? failure : all;
 }
 
-void locating_failures(Span span, const std::function<void()>& step) {
+void locating_failures(Span span, Callback<void()> step) {
   try {
     step();
   } catch (const Unknown& unknown) {
+    weigh(15'000);  // Unwinding the frames since the last of these.
     if (unknown.poison->origin.file.empty()) unknown.poison->origin = Place(span);
     throw;
   } catch (const CompileError& error) {

@@ -93,7 +93,7 @@ std::optional<Value> named_attribute(Args a, bool is_tested) {
   const Value object = a.require(0);
   if (!a.require(1).is<String>()) raise_error("TypeError", "the name of an attribute must be a string");
   const Name name(a.require(1).as<String>()->text);
-  if (is_tested && object.is<Builtin>()) require_member(*object.as<Builtin>(), name);
+  if (is_tested) require_present(object, name);
   std::optional<Value> found = host_attribute(object, name);
   // What is unknown may be unbound.
   if (found && found->is<Poison>()) require_known(*found);

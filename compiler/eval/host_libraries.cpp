@@ -159,8 +159,9 @@ struct Lists {
                            "importlib.util.module_from_spec inspect.currentframe inspect.getmodule inspect.stack "
                            "pkgutil.resolve_name runpy.* sys._getframe sys.modules sys.modules.* unittest.mock.patch");
   /// Those that the evaluator looks for by name.
-  Paths named =
-      paths("", "builtins dataclasses.KW_ONLY typing_extensions.ClassVar site.addsitedir sys.path.* os._exit");
+  Paths named = paths("",
+                      "builtins dataclasses.KW_ONLY typing_extensions.ClassVar site.addsitedir sys.path.* os._exit "
+                      "numpy.errstate numpy.geterr().* numpy.seterr().* warnings.filters.*");
   Paths listed;
 };
 
@@ -202,11 +203,14 @@ std::string listed_path(std::string_view path) {
   return found != lists().listed.end() ? *found : std::string(root_of(path)) + ".?";
 }
 
+bool is_gone_with_numpy_2(std::string_view path) {
+  return path == "numpy.Inf" || path == "numpy.NaN" || path == "numpy.float_" || path == "numba.float_" ||
+         path == "cuda.float_";
+}
+
 bool certainly_exists(std::string_view path) {
   if (lists().installed.contains(path) || covers(lists().existing, path)) return true;
-  // NumPy 2 has dropped these two.
-  if (!is_always_installed(path) || path == "numpy.Inf" || path == "numpy.NaN") return false;
-  return is_implemented(path);
+  return is_always_installed(path) && !is_gone_with_numpy_2(path) && is_implemented(path);
 }
 
 bool never_raises(std::string_view path) { return lists().infallible.contains(path); }

@@ -34,6 +34,9 @@ Conduct conduct_of_method(std::string_view name);
 /// The path, or the nearest that these lists tell apart from it. There are few of those for each library.
 std::string listed_path(std::string_view path);
 
+/// Whether it exists only beside NumPy 1.26, as `np.float_` does. A file that reads it with no test is taken to have
+/// that.
+bool is_gone_with_numpy_2(std::string_view path);
 /// Whether importing or reading it cannot fail.
 bool certainly_exists(std::string_view path);
 /// Whether calling it cannot fail.

@@ -79,6 +79,7 @@ Value member(const Env& env, const Value& module, const std::string& dotted, Nam
   Environment& globals = environment_of(module);
   if (!globals.variables.contains(name) && evaluator.has_file(full)) return import_module(evaluator, full, where);
   const auto read = [&] {
+    if (evaluator.guards.any()) require_present(module, name);
     const std::optional<Value> found = host_attribute(module, name);
     if (!found) raise_error("ImportError", "{} has no name '{}'", module.describe(), name.str());
     return *found;
@@ -187,7 +188,11 @@ std::string absolute_name(const Environment& module, const ast::Import& node) {
 
 bool import_is_certain(const std::string& dotted) {
   const std::optional<Value> known = library_module(dotted);
-  if (known && known->is<TypeValue>()) return true;
+  if (known && known->is<TypeValue>()) {
+    const std::size_t dot = dotted.rfind('.');
+    const Value parent = library_module(dotted.substr(0, dot)).value_or(Value());
+    return !parent.is<Builtin>() || !is_gone_with_numpy_2(parent.as<Builtin>()->path.str() + dotted.substr(dot));
+  }
   return certainly_exists(known && known->is<Builtin>() ? known->as<Builtin>()->path.str() : dotted);
 }
 

@@ -10,6 +10,13 @@ namespace kukri::eval {
 
 using Env = std::shared_ptr<Environment>;
 
+/// A function that is only borrowed for a call. Unlike a copy of it, this takes no memory from the heap.
+template <class Signature>
+struct Callback : std::function<Signature> {
+  template <class Function>
+  Callback(const Function& function) : std::function<Signature>(std::cref(function)) {}
+};
+
 // expressions.cpp
 Value evaluate(const Env& env, const ast::Node& node);
 /// An annotation is not evaluated, so a call in it is skipped. `node` may be null.
@@ -21,7 +28,7 @@ Value read_item(const Env& env, Span span, const Value& container, const Value& 
 /// The items as a tuple, or a poison that stands for any one of them.
 Value spread(const Env& env, Span span, const Value& iterable);
 /// Runs `step`. Whatever goes wrong comes out as an Unknown with an origin: `span`, if nothing nearer gave one.
-void locating_failures(Span span, const std::function<void()>& step);
+void locating_failures(Span span, Callback<void()> step);
 
 // comprehensions.cpp
 /// The loops of a comprehension, which can stop at each item.

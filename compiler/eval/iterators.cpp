@@ -59,6 +59,7 @@ Values iterators_over(std::span<const Value> iterables) {
 /// The next item of each, unless one has ended.
 std::optional<Values> next_row(const Values& iterators) {
   spend(1 + std::ssize(iterators) / 4);
+  weigh(250);
   Values row;
   for (const Value& iterator : iterators) {
     const Item item = next_of(iterator);
@@ -258,7 +259,7 @@ Value for_kernels(const Value& value) {
     // Kernels that are compiled at once may reach the same one.
     static std::mutex mutex;
     const std::lock_guard lock(mutex);
-    const Budget budget(limits::kEvaluatorSteps / 4);
+    const Budget budget(Allowance{limits::kEvaluatorSteps / 4});
     try {
       return without_iterators(value);
     } catch (const Unknown& unknown) {

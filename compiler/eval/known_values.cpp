@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/data.hpp"
 
@@ -115,6 +116,7 @@ const Constants& constants() {
 }
 
 Scalar described_type(const CallArguments& arguments) {
+  weigh(4000);  // For making the attributes.
   const Value given = arguments.only();
   return given.number() ? natural_type(given) : require_scalar(dtype_from(given));
 }

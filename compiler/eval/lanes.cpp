@@ -1,6 +1,7 @@
 #include "compiler/eval/lanes.hpp"
 
 #include <cstring>
+#include <limits>
 
 #include "compiler/eval/broadcast.hpp"
 
@@ -56,6 +57,9 @@ void with_stored(Scalar type, Work work) {
 /// As NumPy on x86-64: through a signed integer of 32 or 64 bits, whose lowest value stands for all that do not fit.
 template <class To>
 To truncated(double value) {
+  using Limits = std::numeric_limits<To>;
+  if (!(value >= static_cast<double>(Limits::min()) && value < static_cast<double>(Limits::max()) + 1))
+    note_float_error();
   if (std::is_same_v<To, std::uint64_t> && value >= 0x1p63)
     return static_cast<To>(value < 0x1p64 ? static_cast<std::uint64_t>(value) : 0);
   constexpr double kLimit = sizeof(To) < 4 || std::is_same_v<To, std::int32_t> ? 0x1p31 : 0x1p63;
@@ -71,9 +75,16 @@ To converted(From value) {
   } else if constexpr (std::is_same_v<To, Flag>) {
     return {value != From{}};
   } else if constexpr (IsHalf<To>) {
-    return {static_cast<std::uint16_t>(float_bits(converted<double>(value), To::kFormat))};
+    const auto wide = converted<double>(value);
+    note_narrowing(wide, To::kFormat == Repr::F16 ? Scalar::Float16 : Scalar::BFloat16);
+    return {static_cast<std::uint16_t>(float_bits(wide, To::kFormat))};
   } else if constexpr (IsComplex<From> && !IsComplex<To>) {
+    note_float_error();  // NumPy warns that the imaginary part is lost.
     return converted<To>(value.real());
+  } else if constexpr (std::is_same_v<From, std::complex<float>>) {
+    // NumPy multiplies up to a few parts in single precision, where a lane has room for any product.
+    for (const double part : {value.real(), value.imag()}) note_narrowing(part * part * part * part, Scalar::Float32);
+    return To(value);
   } else if constexpr (IsComplex<To> && !IsComplex<From>) {
     return To(converted<typename To::value_type>(value));
   } else if constexpr (std::is_floating_point_v<From> && !std::is_floating_point_v<To>) {
@@ -165,6 +176,7 @@ void write_run(Walk& walk, Scalar type, std::span<const Lane> run) {
 }
 
 Broadcast::Broadcast(std::span<const Value> given, Scalar type) {
+  weigh(350 * std::ssize(given));
   Shape shape;
   std::optional<bool> is_fortran;
   operands.reserve(given.size());

@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/budget.hpp"
+#include "compiler/eval/float_errors.hpp"
 
 namespace kukri::eval {
 
@@ -34,6 +36,8 @@ inline Int rounded_to(Scalar, Int value) { return value; }
 inline double rounded_to(Scalar type, double value) {
   if (type == Scalar::Float64 || type == Scalar::Complex128) return value;
   if (type == Scalar::Float32 || type == Scalar::Complex64) return static_cast<float>(value);
+  note_narrowing(value, type);
+  weigh(25);
   return float_value(float_bits(value, repr_of(type)), repr_of(type));
 }
 inline Complex rounded_to(Scalar type, Complex value) {
@@ -102,6 +106,7 @@ void write_elements(const rt::ArrayView& view, Next next) {
   std::array<Lane, kRun> run;
   for (std::int64_t left = view.size(); left > 0; left -= kRun) {
     const std::span<Lane> part(run.data(), std::min(left, kRun));
+    spend(0);  // The elements may be costly.
     for (Lane& each : part) each = next();
     write_run<Lane>(walk, type, part);
   }

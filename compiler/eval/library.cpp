@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/eval/arrays.hpp"
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/classes.hpp"
 #include "compiler/eval/data_operations.hpp"
 #include "compiler/eval/decorated.hpp"
@@ -64,6 +65,12 @@ constexpr std::string_view kMathNames[] = {
 
 bool among(std::span<const std::string_view> names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
+}
+
+/// Whether it is no attribute of NumPy's, even if `np.dtype` takes it: "f4", "<c16", "float".
+bool names_only_a_dtype(std::string_view name) {
+  return name.size() <= 3 || name.find_first_of("<=|") == 0 || name == "float" || name == "complex" ||
+         name == "bfloat16";
 }
 
 Value canonical(std::string_view path) {
@@ -164,8 +171,8 @@ Value library_member(Builtin parent, Name name) {
   if (parent.path == "numba" || parent.path == "cuda") {
     if (const std::optional<Type> type = numba_type_named(name.str())) return TypeValue{*type};
   }
-  // NumPy's short type codes, such as "f4", are not its attributes.
-  if (parent.path == "numpy" && name.str().size() > 3) {
+  if (path == "numpy.float_") return TypeValue{Scalar::Float64, true};
+  if (parent.path == "numpy" && !names_only_a_dtype(name.str())) {
     const std::optional<Type> type = numpy_type_named(name.str());
     if (type && type->is_number()) return TypeValue{*type, true};
   }
@@ -178,7 +185,8 @@ std::vector<std::string> library_exports(Builtin module) {
     const std::string prefix = module.path.str() + ".";
     std::vector<std::string> names = known_constant_paths();
     for (const auto& entry : natives()) names.push_back(entry.first);
-    std::erase_if(names, [&](const std::string& path) { return !path.starts_with(prefix); });
+    std::erase_if(names,
+                  [&](const std::string& path) { return !path.starts_with(prefix) || is_gone_with_numpy_2(path); });
     for (std::string& name : names) name.erase(0, prefix.size());
     return names;
   }
@@ -240,10 +248,19 @@ std::optional<Value> host_attribute(const Value& value, Name name) {
   return found;
 }
 
-void require_member(Builtin parent, Name name) {
+void require_present(const Value& object, Name name) {
+  if (is_file_module(object)) {
+    const Environment& module = environment_of(object);
+    const bool is_own =
+        module.variables.contains(name) || module.overridden.contains(name) || module.overrides.contains(name);
+    if (module.library_star && !is_own) require_present(*module.library_star, name);
+  }
+  if (!object.is<Builtin>()) return;
+  const Builtin parent = *object.as<Builtin>();
   const std::string path = parent.path.str() + "." + name.str();
   const Value member = library_member(parent, name);
-  if (!member.is<TypeValue>() && !certainly_exists(member.is<Builtin>() ? member.as<Builtin>()->path.str() : path))
+  if (member.is<TypeValue>() ? is_gone_with_numpy_2(path)
+                             : !certainly_exists(member.is<Builtin>() ? member.as<Builtin>()->path.str() : path))
     give_up("the evaluator does not know whether '{}' exists", path);
 }
 
@@ -282,6 +299,7 @@ void CallArguments::allow(std::size_t count, std::initializer_list<std::string_v
 
 Value call_library(const Value& callee, const CallArguments& arguments) {
   const NativeTable& table = natives();
+  weigh(550);
   require_known(callee);
   if (const std::optional<Value> made = call_data_class(callee, arguments)) return *made;
   if (callee.is<Native>()) return callee.as<Native>()->body(arguments);

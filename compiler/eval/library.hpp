@@ -29,8 +29,8 @@ std::optional<Value> attribute(const Value& value, Name name);
 
 /// The same for the file's own code. Absent only where Python raises AttributeError; gives up where that is not known.
 std::optional<Value> host_attribute(const Value& value, Name name);
-/// Gives up unless the library certainly has the member.
-void require_member(Builtin parent, Name name);
+/// For code that tests whether the attribute exists. Gives up if it would be a library's, which may not have it.
+void require_present(const Value& object, Name name);
 /// Whether the evaluator has the function or the constant.
 bool is_implemented(std::string_view path);
 

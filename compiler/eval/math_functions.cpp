@@ -72,6 +72,7 @@ Value call_real(const RealFunction& function, Args a) {
   a.allow(function.unary != nullptr && !has_base ? 1 : 2);
   const double x = require_real(a.require(0));
   const double y = function.unary != nullptr && !has_base ? 0 : require_real(a.require(1));
+  if (function.math_name == "remainder") weigh_remainder(x, y);
   double result = function.unary != nullptr ? function.unary(x) : function.binary(x, y);
   if (has_base) result /= std::log(y);
   // Python raises where NumPy gives an infinity or a NaN.
@@ -93,8 +94,10 @@ Int natural(const Value& value) {
 Value falling_product(Int n, Int k, bool choose) {
   if (k > n) return Int{0};
   Value product = Int{1};
-  for (Int i = 0; i < (choose ? std::min(k, n - k) : k); ++i)
+  for (Int i = 0; i < (choose ? std::min(k, n - k) : k); ++i) {
+    weigh(200);
     product = binary(BinaryOp::FloorDiv, binary(BinaryOp::Mult, product, n - i), choose ? i + 1 : 1);
+  }
   return product;
 }
 
@@ -135,13 +138,16 @@ void add_math_functions(NativeTable& table) {
     a.allow(SIZE_MAX);
     Int divisor = 0;
     for (const Value& each : a.positional) {
-      for (Int rest = require_int64(each); rest != 0;) divisor = std::exchange(rest, divisor % rest);
+      for (Int rest = require_int64(each); rest != 0; weigh(20)) divisor = std::exchange(rest, divisor % rest);
     }
     return divisor < 0 ? -divisor : divisor;
   };
   table["math.prod"] = [](Args a) {
     Value product = Int{1};
-    for (const Value& item : items_of(a.only())) product = binary(BinaryOp::Mult, product, item);
+    for (const Value& item : items_of(a.only())) {
+      weigh(50);
+      product = binary(BinaryOp::Mult, product, item);
+    }
     return product;
   };
 }

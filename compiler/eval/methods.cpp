@@ -148,6 +148,7 @@ std::vector<std::string> pieces(std::string_view text, const Value& separator) {
   for (std::size_t end = 0; (end = find_text(text, mark)) != std::string_view::npos;
        text.remove_prefix(end + mark.size())) {
     spend(found.size() % 16 == 0 ? 1 : 0);
+    weigh(50);
     found.emplace_back(text.substr(0, end));
   }
   found.emplace_back(text);
@@ -183,6 +184,7 @@ Value join_items(const Value& self, Args a) {
 Value format(const Value& self, Args a) {
   std::string text;
   std::size_t next = 0;
+  weigh(5 * std::ssize(text_in(self)));
   for (std::string_view rest = text_in(self); !rest.empty();) {
     spend(rest.front() == '{' ? 1 : 0);
     const bool doubled = rest.starts_with("{{") || rest.starts_with("}}");
@@ -220,6 +222,7 @@ const Methods& string_methods() {
 
 Value bit_length(const Value& self, Args a) {
   a.allow(0);
+  weigh(400);
   Int length = 0;
   for (Int rest = *self.as<Int>(); rest != 0; rest /= 2) ++length;
   return length;
@@ -229,6 +232,7 @@ Value bit_length(const Value& self, Args a) {
 
 std::string str_of(const Value& value) {
   require_known(value);
+  weigh(value.is<String>() ? 0 : 500);
   const std::optional<std::string> text = to_text(value.is<Number>() && value.integer() ? python_number(value) : value);
   if (!text) give_up("the evaluator does not know the text of {}", value.describe());
   return *text;

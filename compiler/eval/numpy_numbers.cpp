@@ -77,16 +77,26 @@ Native::Body ufunc(std::size_t count, Function function) {
   };
 }
 
+/// NumPy reports that an integer overflows only in a quotient, or in the operators of its scalars.
+void note_overflow(BinaryOp op, Int a, Int b, Scalar type) {
+  Int exact = 0;
+  if (op == BinaryOp::Mult && __builtin_mul_overflow(a, b, &exact)) return note_float_error();
+  if (op == BinaryOp::Add || op == BinaryOp::Sub || op == BinaryOp::FloorDiv) exact = operate(op, a, b);
+  if (type != Scalar::Bool && lane_of<Int>(number_of(exact, type)) != exact) note_float_error();
+}
+
 Value square(const Value& operand) {
   return binary(BinaryOp::Pow, operand, number_of(Int{2}, counting(natural_type(operand))));
 }
 
 Value absolute(const Values& v) {
   const Scalar type = natural_type(v[0]);
+  if (v[0].is<Number>() && v[0].integer().value_or(0) < 0) note_overflow(BinaryOp::Sub, 0, *v[0].integer(), type);
   const auto size = []<class Lane>(Lane x) {
     if constexpr (std::is_same_v<Lane, Int>) {
       return x < 0 ? -x : x;
     } else {
+      if constexpr (std::is_same_v<Lane, Complex>) weigh(25);
       return std::abs(x);
     }
   };
@@ -146,6 +156,16 @@ Value where(const Values& v) {
   });
 }
 
+/// Whether the function takes about as long as a sum.
+bool is_quick(std::string_view name) {
+  static constexpr std::string_view kNames[] = {"sqrt",     "fabs",    "floor",   "ceil",    "trunc",  "rint",
+                                                "copysign", "radians", "degrees", "deg2rad", "rad2deg"};
+  return std::ranges::count(kNames, name) > 0;
+}
+
+/// The C library reduces a large angle with many digits of pi.
+Cost cost_of_reducing(double angle) { return std::fabs(angle) > 1e8 ? 120 : 0; }
+
 Value apply_math(const RealFunction& function, const Values& v) {
   const std::string_view name = function.numpy_name;
   const Scalar given = numpy_type(v.front(), v.back());
@@ -154,15 +174,33 @@ Value apply_math(const RealFunction& function, const Values& v) {
     return unwrapped(array_from(v[0], std::nullopt, layout_of(v[0])));
   if (is_whole && name == "fmod") {
     return map_elements<Int, Int>({in_type(v[0], given), in_type(v[1], given)}, counting(given),
-                                  [](Int a, Int b) { return b == 0 ? 0 : a % b; });
+                                  [](Int a, Int b) { return b == 0 ? operate(BinaryOp::Mod, a, b) : a % b; });
   }
   const bool are_strong = std::ranges::all_of(v, is_numpys);
   const Scalar type =
       are_strong ? promote(inexact(natural_type(v.front())), inexact(natural_type(v.back()))) : inexact(given);
   if (is_complex(type) && function.complex == nullptr) give_up("the evaluator's np.{} takes only real numbers", name);
-  if (is_complex(type)) return map_elements<Complex>({in_type(v[0], type)}, type, function.complex);
-  if (function.unary != nullptr) return map_elements<double>({in_type(v[0], type)}, type, function.unary);
-  return map_elements<double, double>({in_type(v[0], type), in_type(v[1], type)}, type, function.binary);
+  if (is_complex(type)) {
+    return map_elements<Complex>({in_type(v[0], type)}, type, [&](Complex z) {
+      weigh(80 + cost_of_reducing(z.real()) + cost_of_reducing(z.imag()));
+      return function.complex(z);
+    });
+  }
+  const Cost cost = is_quick(name) ? 0 : 25;
+  if (function.unary != nullptr) {
+    const bool is_periodic = name == "sin" || name == "cos" || name == "tan";
+    return map_elements<double>({in_type(v[0], type)}, type, [&](double x) {
+      weigh(cost + (is_periodic ? cost_of_reducing(x) : 0));
+      // NumPy's vector loops take powers of even a tiny angle.
+      if (is_periodic && x != 0 && std::isless(std::fabs(x), type == Scalar::Float64 ? 1e-70 : 1e-9))
+        note_float_error();
+      return function.unary(x);
+    });
+  }
+  return map_elements<double, double>({in_type(v[0], type), in_type(v[1], type)}, type, [&](double x, double y) {
+    weigh(cost);
+    return function.binary(x, y);
+  });
 }
 
 void add_operators(NativeTable& table) {
@@ -232,9 +270,16 @@ std::optional<Value> numpy_binary(BinaryOp op, const Value& left, const Value& r
     return call_library(builtin("numpy.sqrt"), {{a}, {}});
   const std::optional<Scalar> type = loop_type(op, numpy_type(a, b));
   if (!type) return std::nullopt;
+  const bool are_scalars = !a.is<Array>() && !b.is<Array>();
   return with_lane(*type, [&]<class Lane>(Lane) {
-    return map_elements<Lane, Lane>({in_type(a, *type), in_type(b, *type)}, *type,
-                                    [op](Lane x, Lane y) { return operate(op, x, y); });
+    return map_elements<Lane, Lane>({in_type(a, *type), in_type(b, *type)}, *type, [&](Lane x, Lane y) {
+      if constexpr (std::is_same_v<Lane, Int>) {
+        if (are_scalars || (op == BinaryOp::FloorDiv && y == -1)) note_overflow(op, x, y, *type);
+      } else if constexpr (std::is_same_v<Lane, double>) {
+        if (op == BinaryOp::FloorDiv || op == BinaryOp::Mod) note_narrowing(x / y, *type);
+      }
+      return operate(op, x, y);
+    });
   });
 }
 
@@ -246,6 +291,7 @@ Value numpy_unary(ast::UnaryOp op, const Value& given) {
     return map_elements<Int>({operand}, type, [type](Int x) { return type == Scalar::Bool ? 1 - x : ~x; });
   }
   if (type == Scalar::Bool) give_up("NumPy refuses a sign on a bool");
+  if (op == ast::UnaryOp::USub && operand.integer()) note_overflow(BinaryOp::Sub, 0, *operand.integer(), type);
   return with_lane(type, [&]<class Lane>(Lane) {
     return map_elements<Lane>({operand}, type, [op](Lane x) { return op == ast::UnaryOp::USub ? -x : x; });
   });

@@ -30,6 +30,7 @@ Value extreme(const CallArguments& arguments, ast::CompareOp better) {
 template <class Parsed>
 Parsed parsed(const Value& string) {
   const std::string& text = string.as<String>()->text;
+  weigh(4 * std::ssize(text));
   Parsed value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size())
@@ -40,6 +41,7 @@ Parsed parsed(const Value& string) {
 Value to_float(const Value& value) { return value.is<String>() ? parsed<double>(value) : require_real(value); }
 
 Value to_int(const Value& value) {
+  if (value.is<String>()) weigh(4 * std::ssize(value.as<String>()->text));
   const auto is_never_in_int = [](char each) {
     return std::isalpha(static_cast<unsigned char>(each)) != 0 || each == '.';
   };
@@ -63,6 +65,9 @@ Value rounded(const CallArguments& arguments) {
   const std::int64_t count = require_int64(digits);
   if (count < 0) give_up("the evaluator does not round to a negative number of digits");
   if (const std::optional<Int> integer = value.integer()) return *integer;
+  int exponent = 0;
+  std::frexp(require_real(value), &exponent);
+  weigh(1000 + 40 * std::min<std::int64_t>(count, 400) + Cost{80} * std::abs(exponent));
   // Python rounds the exact decimal expansion, as formatting does.
   return to_float(make<String>(fmt::format("{:.{}f}", require_real(value), std::min<std::int64_t>(count, 400))));
 }
@@ -85,6 +90,7 @@ Value sum(const CallArguments& arguments) {
     } else if (!item.is<Int>() && !item.is<bool>()) {
       settle();
     }
+    weigh(50);
     total = binary(ast::BinaryOp::Add, total, item);
     if (total.is<Sequence>()) spend(std::ssize(total.as<Sequence>()->items) / 16);
   }

@@ -12,6 +12,14 @@ namespace kukri::eval {
 using ast::Kind;
 using ast::Node;
 
+namespace {
+
+bool is_text(const Node& node) {
+  return node.kind == Kind::Constant && node.as<ast::Constant>().type == ast::Constant::Type::String;
+}
+
+}  // namespace
+
 Aliases Skipper::evaluate_all(const ast::Nodes& nodes) {
   Aliases all;
   for (const Node* node : nodes) {
@@ -29,12 +37,12 @@ Aliases Skipper::evaluate_call(const ast::Call& node) {
       arguments.spread = arguments.spread.value_or(Aliases()) | evaluate(*argument);
       continue;
     }
-    if (argument->kind == Kind::Constant && argument->as<ast::Constant>().type == ast::Constant::Type::String)
-      arguments.texts[arguments.positional.size()] = argument->as<ast::Constant>().text;
+    if (is_text(*argument)) arguments.texts[arguments.positional.size()] = argument->as<ast::Constant>().text;
     arguments.positional.push_back(evaluate(*argument));
   }
   for (const auto& [name, value] : node.keywords) {
     if (name) {
+      if (is_text(*value)) arguments.keyword_texts[name.str()] = value->as<ast::Constant>().text;
       arguments.keywords.emplace_back(name, evaluate(*value));
     } else {
       const Aliases entries = effects_.items(evaluate(*value));

@@ -64,6 +64,17 @@ SAME = {
     "main": f"T = np.ones(2)\ndef main():\n    x = T * 2; x[0] = T[1]; print(x, len(T))\nif {YES}: main()\nR = T[0]",
     "file": "with open('m.py') as f:\n    text = f.read()\n    R = 4",
     "other import": "try:\n    import not_installed\nexcept ImportError:\n    pass\nR = 1",
+    "generator that asks itself": "g = (next(g, 5) for _ in (0, 1))\ntry: R = next(g)\nexcept ValueError: R = 2",
+    "recursion within the limit": "def f(n): return n and 1 + f(n - 1)\nf(300)\nR = f(150)",
+    "present in NumPy": "R = hasattr(np, 'float64') + 2 * hasattr(np, 'double') + 4 * hasattr(np, 'nan')",
+    "errors ignored": "old = np.seterr(all='ignore')\nwith np.errstate(divide='ignore', over='warn'): T = 1 / np.zeros(1)\n"
+    "np.seterr(**old)\nR = T[0] + np.float32(1e300)",
+    "warnings ignored": "import warnings\nwarnings.filterwarnings('ignore', 'error', category=RuntimeWarning)\n"
+    "def quiet(): warnings.simplefilter(action='ignore'); np.seterr(all='ignore')\n"
+    f"if {YES}: quiet()\nwith warnings.catch_warnings(): R = np.log(0)",
+    "no error to raise": "import warnings\nwarnings.simplefilter('error'); np.seterr(all='raise')\n"
+    "T = np.exp(-np.linspace(0, 1, 9)).astype('f4') * (np.arange(9) // 2)\nR = round(T.sum()) * np.int8(-3)",
+    "error before the setting": "T = np.log(np.zeros(1))\nnp.seterr(all='raise')\nR = T[0]",
 }
 
 # Python gives a value, and the evaluator cannot know it.
@@ -122,7 +133,37 @@ UNKNOWN = {
     "read-only": "T = np.zeros(1); T.setflags(write=False)\ntry: T[0] = 1\nexcept ValueError: pass\nR = T[0]",
     "field out of place": "@dataclasses.dataclass\nclass C:\n    a: int = dataclasses.field(default=0, init=False)\n"
     "    b: int = 1\nR = C(3).b",
+    "operator of an escaped instance": "import heapq\nclass A:\n    def __add__(self, x): x[0] = 1\n"
+    "a = A(); L = [0]; heapq.heappush([], a)\n[a, a][len(os.sep) :][0] + L\nR = L[0]",
+    "deep recursion": "def f(n):\n    if n: f(n - 1)\n    return 1\nR = f(300)",
 }
+for name in ["float", "float_", "int", "complex", "complex_", "bool8", "bfloat16", "Inf", "NaN"]:
+    UNKNOWN |= {
+        f"hasattr of {name}": f"R = hasattr(np, '{name}')",
+        f"default for {name}": f"R = getattr(np, '{name}', None) is None",
+        f"reading {name}": f"R = 0\ntry: np.{name}; R = 1\nexcept AttributeError: pass",
+        f"getattr of {name}": f"R = 0\ntry: getattr(np, '{name}'); R = 1\nexcept AttributeError: pass",
+        f"importing {name}": f"R = 0\ntry: from numpy import {name}; R = 1\nexcept ImportError: pass",
+    }
+for name in ["float_", "NaN", "not_there"]:
+    UNKNOWN[f"{name} by a star"] = f"from numpy import *\nR = 0\ntry: {name}; R = 1\nexcept NameError: pass"
+for setting in [
+    "np.seterr(all='raise')",
+    "np.seterr('raise')",
+    "np.seterr(**{'divide': 'raise'})",
+    "np.errstate(divide='raise').__enter__()",
+    "np.seterr(all=os.environ.get('NOT_SET', 'raise'))",
+    f"if {YES}: np.seterr(divide='raise')",
+    "old = np.geterr(); old['divide'] = 'raise'; np.seterr(**old)",
+    "old = np.seterr(); old.update(divide='raise'); np.seterr(**old)",
+    "functools.partial(np.seterr, all='raise')()",
+    "np.seterrcall(lambda *_: 1 / 0); np.seterr(all='call')",
+    "warnings.simplefilter('error')",
+    "warnings.filterwarnings(action='error', category=RuntimeWarning)",
+    "from warnings import simplefilter as s; s('error')",
+    "warnings.catch_warnings(action='error').__enter__()",
+]:
+    UNKNOWN[setting] = f"import warnings\n{setting}\nR = 0\ntry: np.ones(2) / 0; R = 1\nexcept Exception: pass"
 
 RAISING = {
     "assert": ("R = 33\nassert R % 32 == 0, 'odd'", "AssertionError: odd"),
@@ -160,6 +201,21 @@ def test_a_file_that_raises_is_refused(name, tmp_path):
     source, message = RAISING[name]
     assert in_python(tmp_path, source).returncode == 1
     assert f"this raises {message}" in kukri("run", "m.py", *LAUNCH, cwd=tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f():\n    f()\n    return 1\nR = f()",
+        "def f():\n    f(); f()\ndef g():\n    global R\n    f()\n    R = 1\ng()",
+        "with np.errstate(all='raise'): R = np.float64(1) / 0",
+        "R = np.float(1)",
+        "R = np.ones(1, 'float_')[0]",
+    ],
+)
+def test_what_raises_in_python_has_no_value(source, tmp_path):
+    assert in_python(tmp_path, source).returncode == 1
+    assert "error" in kukri("run", "m.py", *LAUNCH, cwd=tmp_path, status=1).stderr
 
 
 @pytest.mark.parametrize(("status", "result"), [("len(os.sep) - 1", "o = [3.0]\n"), ("0", "o = [3.0]\n"), ("2", "")])
