@@ -5,7 +5,7 @@ foreach(path IN LISTS FILES)
   file(READ ${path} text)
   string(APPEND rows "      {\"${name}\", R\"prelude(${text})prelude\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"compiler/builtins/prelude.hpp\"
+file(WRITE ${OUTPUT} "#include \"compiler/builtins/prelude/prelude.hpp\"
 
 std::span<const kukri::builtins::PreludeSource> kukri::builtins::prelude_sources() {
   static constexpr PreludeSource kSources[] = {

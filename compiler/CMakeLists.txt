@@ -5,7 +5,7 @@ add_custom_command(OUTPUT prelude_sources.cpp
                            -P ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake
                    DEPENDS ${prelude} ${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake VERBATIM)
 
-kukri_sources(sources source syntax types eval ir analysis builtins check passes toolkit jit aot ufunc rows api)
+kukri_sources(sources source syntax types values eval ir analysis builtins check passes toolkit jit aot ufunc rows api)
 add_library(kukri_compiler_objects OBJECT ${sources} prelude_sources.cpp)
 target_link_libraries(kukri_compiler_objects PRIVATE kukri_internal kukri_llvm)
 target_include_directories(kukri_compiler_objects SYSTEM PRIVATE ${KUKRI_UTF8PROC_HEADERS})

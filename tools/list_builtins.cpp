@@ -1,13 +1,14 @@
-// Prints the table of builtins as JSON, for spec.py: [name, parameters, doc] for each row.
+// Prints the table of builtins as JSON, for spec.py: [name, parameters, doc] for each entry.
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "compiler/builtins/table.hpp"
+#include "compiler/builtins/library/table.hpp"
 
 int main() {
   try {
     nlohmann::json rows = nlohmann::json::array();
-    for (const auto& [name, row] : kukri::builtins::table().rows()) rows.push_back({name, row.parameters, row.doc});
+    for (const auto& [name, entry] : kukri::builtins::table().entries())
+      rows.push_back({name, entry.parameters, entry.doc});
     return std::puts(rows.dump().c_str()) < 0 ? 1 : 0;
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/analysis/affine.hpp"
-#include "runtime/facts.hpp"
+#include "runtime/launch/facts.hpp"
 
 namespace kukri::analysis {
 

@@ -3,8 +3,8 @@
 #include "compiler/aot/names.hpp"
 #include "compiler/codegen/digest.hpp"
 #include "compiler/source/repr.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::aot {
 namespace {

@@ -7,7 +7,7 @@
 #include "compiler/source/stack.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/api/library_format.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::aot {
 namespace {

@@ -52,7 +52,7 @@ void append(std::vector<Piece>& pieces, const std::string& name, Type type, bool
 
 std::vector<Piece> pieces_of(const jit::Job& job) {
   const std::vector<ast::Parameter>& declared = job.function->definition->parameters;
-  const std::size_t star = eval::star_position(*job.function->definition).value_or(declared.size());
+  const std::size_t star = values::star_position(*job.function->definition).value_or(declared.size());
   const std::size_t count = job.signature.parameters.size();
   std::vector<Piece> pieces;
   for (std::size_t i = 0; i < count; ++i) {

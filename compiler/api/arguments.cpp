@@ -1,8 +1,6 @@
 // From the C API's arguments to a launch's.
-#include <cstring>
-
 #include "compiler/api/handles.hpp"
-#include "runtime/dlpack.hpp"
+#include "runtime/arrays/dlpack.hpp"
 
 namespace kukri::api {
 namespace {
@@ -55,7 +53,7 @@ PlacedArray tensor_of(const kukri_argument& argument, const rt::DeviceInfo& devi
 
 /// Packs straight into a launch's words.
 struct KernelSink {
-  void add(const eval::Value& value) { kernel.add_argument(packed, value); }
+  void add(const values::Value& value) { kernel.add_argument(packed, value); }
   void add(Number number) { packed.add(number); }
   void add(const PlacedArray& placed) {
     placed.on_device ? packed.add_device_array(placed.array) : packed.add_host_array(placed.array.view());
@@ -67,17 +65,17 @@ struct KernelSink {
 };
 
 struct UfuncSink {
-  void add(const eval::Value& value) { values.push_back(value); }
+  void add(const values::Value& value) { values.push_back(value); }
   void add(const PlacedArray& placed) {
-    add(eval::make<eval::Array>(placed.array.view(), std::shared_ptr<const void>(), placed.on_device));
+    add(values::make<values::Array>(placed.array.view(), std::shared_ptr<const void>(), placed.on_device));
   }
   void group(int count) {
-    const eval::Value tuple = eval::make<eval::Tuple>(eval::Values(values.end() - count, values.end()));
+    const values::Value tuple = values::make<values::Tuple>(values::Values(values.end() - count, values.end()));
     values.resize(values.size() - count);
     add(tuple);
   }
 
-  eval::Values values;
+  values::Values values;
 };
 
 /// Checks the caller's arguments, and hands them to a sink.
@@ -87,7 +85,7 @@ class Reader {
   Reader(Program& program, const rt::DeviceInfo& device, Sink& sink)
       : program_(program), device_(device), sink_(sink) {}
 
-  void read_all(std::span<const kukri_argument> given, const eval::Function& callee) {
+  void read_all(std::span<const kukri_argument> given, const values::Function& callee) {
     for (std::size_t i = 0; i < given.size(); ++i) {
       try {
         read(given[i], 0);
@@ -102,7 +100,7 @@ class Reader {
  private:
   void read(const kukri_argument& argument, int depth) {
     switch (argument.kind) {
-      case KUKRI_NONE: sink_.add(eval::Value()); break;
+      case KUKRI_NONE: sink_.add(values::Value()); break;
       case KUKRI_NUMBER: sink_.add(Number::load(scalar_of(argument.dtype), required(argument.data, "data"))); break;
       case KUKRI_HOST_ARRAY:
       case KUKRI_DEVICE_ARRAY: sink_.add(array_of(argument)); break;
@@ -134,68 +132,26 @@ class Reader {
   rt::dlpack::Axes strides_;
 };
 
-/// A short cut for a launch with nothing but real numbers and aligned device arrays in C order.
-class Plain {
- public:
-  Plain() {
-    for (int i = 0; i < kScalarCount; ++i) {
-      const auto scalar = static_cast<Scalar>(i);
-      rows_[i] = {scalar, byte_size(scalar)};
-      for (int rank = 0; rank < kRanks; ++rank) {
-        for (const bool readonly : {false, true})
-          rows_[i].arrays[rank][readonly ? 1 : 0] = Type::array(scalar, rank, Layout::C, readonly);
-      }
-    }
-  }
-
-  /// Returns false at anything else, or at any fault, having perhaps packed a part.
-  bool pack(const kukri_argument& given, rt::Arguments& packed) const {
-    if (given.dtype <= KUKRI_BOOL || given.dtype >= KUKRI_COMPLEX64 || given.data == nullptr) return false;
-    const Row& row = rows_[given.dtype - KUKRI_BOOL];
-    if (given.kind == KUKRI_NUMBER) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, given.data, row.bytes);
-      packed.types.push_back(row.number);
-      packed.words.push_back(bits);
-      return true;
-    }
-    const auto address = reinterpret_cast<std::uintptr_t>(given.data);
-    if (given.kind != KUKRI_DEVICE_ARRAY || given.count < 0 || given.count >= kRanks || given.shape == nullptr ||
-        given.strides != nullptr || (address & (row.bytes - 1)) != 0)
-      return false;
-    packed.types.push_back(row.arrays[given.count][given.readonly != 0 ? 1 : 0]);
-    packed.words.push_back(address);
-    std::int64_t bytes = row.bytes;
-    for (const std::int64_t extent : std::span(given.shape, given.count)) {
-      if (extent <= 0 || __builtin_mul_overflow(bytes, extent, &bytes)) return false;
-      packed.words.push_back(extent);
-    }
-    return true;
-  }
-
- private:
-  static constexpr int kRanks = 5;
-  struct Row {
-    Type number;
-    int bytes = 0;
-    Type arrays[kRanks][2];
-  };
-
-  Row rows_[kScalarCount];
-};
+/// A short cut for real numbers and aligned device arrays in C order. Returns false at anything else, or at any fault.
+bool pack_plain(const kukri_argument& given, rt::Arguments& packed) {
+  if (given.dtype < KUKRI_BOOL || given.dtype > KUKRI_COMPLEX128 || given.data == nullptr) return false;
+  const auto scalar = static_cast<Scalar>(given.dtype - KUKRI_BOOL);
+  if (given.kind == KUKRI_NUMBER) return packed.add_plain_number(scalar, given.data);
+  return given.kind == KUKRI_DEVICE_ARRAY && given.count >= 0 && given.shape != nullptr && given.strides == nullptr &&
+         packed.add_plain_array(scalar, given.data, std::span(given.shape, given.count), given.readonly != 0);
+}
 
 }  // namespace
 
 void pack(kukri_kernel& kernel, const rt::DeviceInfo& device, std::span<const kukri_argument> given,
           rt::Arguments& packed) {
-  static const Plain plain;
-  if (std::ranges::all_of(given, [&](const kukri_argument& each) { return plain.pack(each, packed); })) return;
+  if (std::ranges::all_of(given, [&](const kukri_argument& each) { return pack_plain(each, packed); })) return;
   packed.clear();
   KernelSink sink{kernel.kernel, packed};
   Reader(*kernel.program, device, sink).read_all(given, *kernel.kernel.function());
 }
 
-eval::Values operands_of(kukri_ufunc& ufunc, const rt::DeviceInfo& device, std::span<const kukri_argument> given) {
+values::Values operands_of(kukri_ufunc& ufunc, const rt::DeviceInfo& device, std::span<const kukri_argument> given) {
   UfuncSink sink;
   Reader(*ufunc.program, device, sink).read_all(given, *ufunc.runner.ufunc().function);
   return std::move(sink.values);

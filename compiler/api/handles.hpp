@@ -8,7 +8,7 @@
 #include "compiler/jit/module.hpp"
 #include "compiler/ufunc/runner.hpp"
 #include "runtime/api/errors.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::api {
 
@@ -40,7 +40,7 @@ struct kukri_ufunc {
 
 struct kukri_value {
   std::shared_ptr<kukri::jit::Module> source;
-  kukri::eval::Value value;
+  kukri::values::Value value;
 };
 
 namespace kukri::api {
@@ -52,6 +52,6 @@ kukri_error* compiling(const std::function<void()>& work) noexcept;
 void pack(kukri_kernel& kernel, const rt::DeviceInfo& device, std::span<const kukri_argument> given,
           rt::Arguments& packed);
 /// The caller's arguments as a ufunc takes them.
-eval::Values operands_of(kukri_ufunc& ufunc, const rt::DeviceInfo& device, std::span<const kukri_argument> given);
+values::Values operands_of(kukri_ufunc& ufunc, const rt::DeviceInfo& device, std::span<const kukri_argument> given);
 
 }  // namespace kukri::api

@@ -6,7 +6,7 @@ using namespace kukri::api;
 
 namespace {
 
-void apply(const kukri_option& option, eval::EvaluatorOptions& evaluation, jit::Options& options) {
+void apply(const kukri_option& option, eval::EvaluatorOptions& evaluation, Options& options) {
   const auto name = [&] { return required(option.name, "an option's name"); };
   const auto text = [&] { return required(option.text, "an option's text"); };
   switch (option.kind) {
@@ -24,7 +24,7 @@ void apply(const kukri_option& option, eval::EvaluatorOptions& evaluation, jit::
 
 kukri_module* load(std::shared_ptr<const SourceFile> file, const kukri_option* given, std::size_t count) {
   eval::EvaluatorOptions evaluation;
-  jit::Options options;
+  Options options;
   for (std::size_t i = 0; i < count; ++i) apply(required(given, "options")[i], evaluation, options);
   const auto program = std::make_shared<Program>();
   program->source = std::make_shared<jit::Module>(std::move(file), std::move(evaluation), options);

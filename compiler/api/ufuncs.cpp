@@ -1,7 +1,7 @@
 // The C API's ufuncs.
 #include "compiler/api/handles.hpp"
 #include "runtime/api/device.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 
 using namespace kukri;
 using namespace kukri::api;
@@ -11,7 +11,7 @@ kukri_error* kukri_module_ufunc(kukri_module* module, const char* expression, ku
     kukri_ufunc*& made = result(ufunc, "ufunc");
     Program& program = *required(module, "module")->program;
     const std::lock_guard lock(program.mutex);
-    const eval::Value value = program.source->callable(required(expression, "expression"));
+    const values::Value value = program.source->callable(required(expression, "expression"));
     if (!value.is<eval::Ufunc>()) {
       Diagnostic(Code::NotKernel, {}, "'{}' is {}, not a ufunc", expression, value.describe())
           .at_start_of(program.source->path())
@@ -36,13 +36,13 @@ kukri_error* kukri_ufunc_apply(kukri_ufunc* ufunc, kukri_device* device, void* s
       fail(ErrorKind::Type, "{} takes {} and then {}, but is given {}", declared.describe(), count_of(inputs, "input"),
            count_of(declared.outputs, "output"), count_of(count, "argument"));
     }
-    const eval::Values all = operands_of(*ufunc, site.device.info(), {required(arguments, "arguments"), count});
+    const values::Values all = operands_of(*ufunc, site.device.info(), {required(arguments, "arguments"), count});
     const auto first_output = all.begin() + static_cast<std::ptrdiff_t>(inputs);
     // The runner would make a missing output, which the caller could never see.
-    if (!std::all_of(first_output, all.end(), [](const eval::Value& output) { return output.is<eval::Array>(); }))
+    if (!std::all_of(first_output, all.end(), [](const values::Value& output) { return output.is<values::Array>(); }))
       fail(ErrorKind::Type, "each output of {} must be an array", declared.describe());
     if (reduces) {
-      runner.reduce(site, all.front(), eval::Int{0}, {}, all.back());
+      runner.reduce(site, all.front(), values::Int{0}, {}, all.back());
     } else {
       runner.call(site, {all.begin(), first_output}, {first_output, all.end()});
     }

@@ -1,6 +1,6 @@
 // `zip`, `enumerate` and `reversed` are sequences to the checker, which lets them nest and be unrolled. Python's are
 // used up by one pass, which shows only in a variable that is read more than once.
-#include "compiler/builtins/iteration.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
 #include "compiler/check/checker.hpp"
 
 namespace kukri::check {

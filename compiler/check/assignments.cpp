@@ -1,10 +1,10 @@
-#include "compiler/builtins/array.hpp"
-#include "compiler/builtins/checks.hpp"
-#include "compiler/builtins/iteration.hpp"
-#include "compiler/builtins/operators.hpp"
-#include "compiler/builtins/strings.hpp"
+#include "compiler/builtins/semantics/array.hpp"
+#include "compiler/builtins/semantics/checks.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/strings.hpp"
 #include "compiler/check/checker.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::check {
 

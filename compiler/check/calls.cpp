@@ -1,11 +1,11 @@
 // Calls: finding out what kind of thing is called.
-#include "compiler/builtins/classes.hpp"
-#include "compiler/builtins/emitter.hpp"
+#include "compiler/builtins/semantics/classes.hpp"
+#include "compiler/builtins/semantics/emitter.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/check/foreign.hpp"
-#include "compiler/eval/ufunc.hpp"
+#include "compiler/eval/numba/ufunc.hpp"
 #include "compiler/types/merge.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::check {
 namespace {
@@ -126,7 +126,7 @@ Val call_ufunc(Checker& c, const eval::Ufunc& ufunc, const Vals& arguments, cons
 }
 
 /// `np.finfo` and `np.iinfo`, which the evaluator answers.
-Val call_limits(Checker& c, const eval::Value& function, const Val& type) {
+Val call_limits(Checker& c, const values::Value& function, const Val& type) {
   return builtins::lift(c, eval::call_library(function, {{builtins::require_constant(c, type, "this type")}, {}}));
 }
 
@@ -146,8 +146,8 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
     all.insert(all.end(), arguments.begin(), arguments.end());
     return call_value(c, all.front(), {all.begin() + 1, all.end()}, keywords);
   }
-  const eval::Value target = callee.type.is(TypeKind::Constant) ? c.unit.constants[callee.type] : eval::Value();
-  if (target.is<eval::Function>()) return call_function(c, target.share<eval::Function>(), arguments, keywords);
+  const values::Value target = callee.type.is(TypeKind::Constant) ? c.unit.constants[callee.type] : values::Value();
+  if (target.is<values::Function>()) return call_function(c, target.share<values::Function>(), arguments, keywords);
   if (target.is<InnerFunction>()) return call_inner_function(c, *target.as<InnerFunction>(), arguments, keywords);
   if (target.is<eval::Ufunc>()) return call_ufunc(c, *target.as<eval::Ufunc>(), arguments, keywords);
   if (const auto* const overloaded = target.as<builtins::Overloaded>())
@@ -155,14 +155,14 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
   if (target.is<builtins::Emitter>()) return target.as<builtins::Emitter>()->emit(c, arguments);
   if ((target.is_builtin("numpy.finfo") || target.is_builtin("numpy.iinfo")) && arguments.size() == 1)
     return call_limits(c, target, arguments.front());
-  if (target.is<eval::Foreign>()) return call_foreign(c, *target.as<eval::Foreign>(), arguments, keywords);
+  if (target.is<values::Foreign>()) return call_foreign(c, *target.as<values::Foreign>(), arguments, keywords);
   if (const std::optional<Val> made = builtins::call_class(c, target, arguments, keywords)) return *made;
-  if (target.is<eval::Builtin>())
-    return builtins::call_builtin(c, target.as<eval::Builtin>()->path.str(), arguments, keywords);
-  if (target.is<eval::TypeValue>() && keywords.empty())
-    return builtins::construct(c, target.as<eval::TypeValue>()->type, arguments);
+  if (target.is<values::Builtin>())
+    return builtins::call_builtin(c, target.as<values::Builtin>()->path.str(), arguments, keywords);
+  if (target.is<values::TypeValue>() && keywords.empty())
+    return builtins::construct(c, target.as<values::TypeValue>()->type, arguments);
   c.error(Code::NotCallable, "{} cannot be called{}", callee.type.str(),
-          target.is<eval::TypeValue>()         ? " with keywords"
+          target.is<values::TypeValue>()       ? " with keywords"
           : callee.type.is(TypeKind::Constant) ? " in a kernel"
                                                : "")
       .raise();

@@ -1,11 +1,11 @@
 #include "compiler/check/check.hpp"
 
-#include "compiler/builtins/int65.hpp"
+#include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/check/float64_warning.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/source/limits.hpp"
-#include "runtime/row_types.hpp"
+#include "runtime/types/row_types.hpp"
 
 namespace kukri::check {
 namespace {
@@ -57,9 +57,9 @@ Type outward_result(const ir::Function& function, const Instance& instance) {
 }  // namespace
 
 Checked check(Request request) {
-  const eval::Function& function = *request.function;
+  const values::Function& function = *request.function;
   const Span where = function.definition->name_span;
-  eval::check_signature(function, request.signature, request.as_kernel);
+  values::check_signature(function, request.signature, request.as_kernel);
   builtins::Unit unit;
   unit.constants = std::move(request.constants);
   const auto is_from_table = [](Type type) { return is_row(type) || type.is(Form::Nullable); };
@@ -83,7 +83,7 @@ Checked check(Request request) {
     throw CompileError(without_repeats(entry.errors));
   }
   unit.program.entry = entry.index;
-  if (request.as_kernel && !request.weak_literals && !function.options.weak_literals) warn_of_float64(unit);
+  if (request.as_kernel && !function.options.under(request.options).weak_literals) warn_of_float64(unit);
   std::vector<Typing> typings = typings_in_use(unit.program, std::move(instances.typings));
   return {std::move(unit.program), entry.result.value_or(Type()), std::move(typings), without_repeats(unit.warnings)};
 }

@@ -1,25 +1,20 @@
 // Types a function for given argument types, with all that it calls, and gives its IR.
 #pragma once
 
-#include "compiler/builtins/constant_table.hpp"
-#include "compiler/eval/function.hpp"
+#include "compiler/builtins/semantics/constant_table.hpp"
 #include "compiler/ir/ir.hpp"
+#include "compiler/values/function.hpp"
 
 namespace kukri::check {
 
 struct Request {
-  std::shared_ptr<eval::Function> function;
+  std::shared_ptr<values::Function> function;
   Signature signature;
   bool as_kernel = true;
-  /// These two apply to every function of the user's, whatever its own options.
-  bool fastmath = false;
-  bool weak_literals = false;
+  /// For every function of the user's. `sanitize` checks the prelude's indices too.
+  Options options;
   /// What the Constant types among the parameters stand for.
   builtins::ConstantTable constants;
-  /// Checks the indices of every function, the prelude's included.
-  bool sanitize = false;
-  /// For the user's functions that have no such option of their own.
-  bool boundscheck = false;
 };
 
 /// The types inferred in one function, for one set of argument types.

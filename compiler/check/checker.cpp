@@ -1,7 +1,7 @@
 #include "compiler/check/checker.hpp"
 
-#include "compiler/builtins/int65.hpp"
-#include "compiler/eval/unknown.hpp"
+#include "compiler/builtins/semantics/int65.hpp"
+#include "compiler/eval/interpreter/unknown.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/syntax/uses.hpp"
 
@@ -22,7 +22,7 @@ Checker::Checker(Instances& instances, Instance& instance, ir::Function& functio
 
 Val Checker::call(const Val& callee, const Vals& arguments) { return call_value(*this, callee, arguments, {}); }
 
-Frame& Checker::new_frame(const ast::Function& definition, std::shared_ptr<eval::Scope> scope, Frame* enclosing) {
+Frame& Checker::new_frame(const ast::Function& definition, std::shared_ptr<values::Scope> scope, Frame* enclosing) {
   frames_.push_back({definition, std::move(scope), enclosing, flow.new_slot(), frames_.size()});
   return frames_.back();
 }

@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "compiler/builtins/table.hpp"
+#include "compiler/builtins/library/table.hpp"
 #include "compiler/check/flow.hpp"
 #include "compiler/check/instances.hpp"
 #include "compiler/check/origins.hpp"
@@ -21,7 +21,7 @@ struct Frame {
   };
 
   const ast::Function& definition;
-  std::shared_ptr<eval::Scope> scope;
+  std::shared_ptr<values::Scope> scope;
   Frame* enclosing;  ///< For an inner function, the frame whose variables it sees.
   Slot result;
   std::size_t serial;  ///< How many frames were made before it.
@@ -40,15 +40,15 @@ struct Frame {
 };
 
 /// An inner function or a lambda. It is inlined where it is called.
-struct InnerFunction final : eval::Object {
-  InnerFunction(const ast::Function& definition, Frame& frame, const Instance& owner, eval::JitOptions options)
+struct InnerFunction final : values::Object {
+  InnerFunction(const ast::Function& definition, Frame& frame, const Instance& owner, Options options)
       : definition(definition), frame(frame), owner(&owner), options(std::move(options)) {}
   std::string describe() const override { return "the inner function '" + definition.name.str() + "'"; }
 
   const ast::Function& definition;
   Frame& frame;  ///< Alive only while `owner` is being checked.
   const Instance* owner;
-  eval::JitOptions options;  ///< Those of the function that defines it.
+  Options options;  ///< Those of the function that defines it.
 };
 
 class Checker final : public builtins::Context {
@@ -59,7 +59,7 @@ class Checker final : public builtins::Context {
 
   Frame& frame() const { return *active.back(); }
   /// A frame without variables yet.
-  Frame& new_frame(const ast::Function& definition, std::shared_ptr<eval::Scope> scope, Frame* enclosing);
+  Frame& new_frame(const ast::Function& definition, std::shared_ptr<values::Scope> scope, Frame* enclosing);
   std::size_t frames_made() const { return frames_.size(); }
   /// Takes the result of a frame whose paths have been joined, and frees the variables that nothing can see now.
   Val close_frame(Frame& frame, std::string_view what);
@@ -95,7 +95,7 @@ class Checker final : public builtins::Context {
   LibraryNames library_names;
   /// The global tuples of constants that have been read, since generated code may index a long one many times.
   /// The key's last member is whether literals are weak.
-  std::map<std::tuple<const eval::Scope*, std::string, bool>, Val> constant_tuples;
+  std::map<std::tuple<const values::Scope*, std::string, bool>, Val> constant_tuples;
 
  private:
   int expansions_ = 0;
@@ -170,7 +170,7 @@ Val call_value(Checker& c, const Val& callee, const Vals& arguments, const built
 
 // declarations.cpp
 /// Converts the arguments of an `njit` function to its best signature, if one suits them, and gives its result type.
-std::optional<Type> apply_cpu_signature(Checker& c, const eval::Function& function, Vals& arguments);
+std::optional<Type> apply_cpu_signature(Checker& c, const values::Function& function, Vals& arguments);
 /// A value converted as an `njit` function's declaration of it says.
 Val as_declared(Checker& c, const Val& value, Type declared);
 /// A value for the variable in this slot, converted to the type that the function's `locals` gives it, if any.
@@ -187,7 +187,7 @@ void note_inlined_result(Checker& c, const Val& result, std::size_t first_value,
 void check_local_arrays(Checker& c, const Val& result);
 
 // functions.cpp
-Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& arguments,
+Val call_function(Checker& c, const std::shared_ptr<values::Function>& function, const Vals& arguments,
                   const builtins::Keywords& keywords);
 Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& arguments,
                         const builtins::Keywords& keywords);

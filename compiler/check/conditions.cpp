@@ -1,6 +1,6 @@
 // Expressions that branch.
-#include "compiler/builtins/nulls.hpp"
-#include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/check/checker.hpp"
 
 namespace kukri::check {

@@ -1,6 +1,6 @@
 // The signatures and `locals` of a function that was decorated for Numba's CPU compiler.
 #include "compiler/check/checker.hpp"
-#include "runtime/ranking.hpp"
+#include "runtime/types/ranking.hpp"
 
 namespace kukri::check {
 namespace {
@@ -25,7 +25,7 @@ Type adapted(Type declared, Type given) {
 
 }  // namespace
 
-std::optional<Type> apply_cpu_signature(Checker& c, const eval::Function& function, Vals& arguments) {
+std::optional<Type> apply_cpu_signature(Checker& c, const values::Function& function, Vals& arguments) {
   if (!function.options.cpu) return std::nullopt;
   const std::vector<Signature>& signatures = function.options.cpu->signatures;
   std::vector<std::vector<Type>> candidates;

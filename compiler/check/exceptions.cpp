@@ -1,9 +1,9 @@
 // raise and assert. Each ends its thread; the host hears of it at the next synchronisation.
-#include "compiler/builtins/int65.hpp"
+#include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/check/checker.hpp"
-#include "compiler/eval/library.hpp"
+#include "compiler/eval/python/library.hpp"
 #include "compiler/source/repr.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::check {
 namespace {
@@ -15,9 +15,9 @@ class Message {
 
   /// As `str` shows it, or with `quoted`, as `repr` does.
   std::string show(const Val& value, bool quoted) {
-    const std::optional<eval::Value> known = builtins::lower(c_, value);
-    if (std::optional<std::string> text = known ? eval::to_text(*known) : std::nullopt) {
-      if (quoted && known->is<eval::String>()) return string_repr(*text);
+    const std::optional<values::Value> known = builtins::lower(c_, value);
+    if (std::optional<std::string> text = known ? values::to_text(*known) : std::nullopt) {
+      if (quoted && known->is<values::String>()) return string_repr(*text);
       std::erase(*text, rt::kFailureValueMark);
       return *text;
     }

@@ -1,11 +1,11 @@
-#include "compiler/builtins/checks.hpp"
-#include "compiler/builtins/iteration.hpp"
-#include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/semantics/checks.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/check/checker.hpp"
-#include "compiler/eval/operators.hpp"
+#include "compiler/eval/python/operators.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
-#include "runtime/row_types.hpp"
+#include "runtime/types/row_types.hpp"
 
 namespace kukri::check {
 
@@ -17,7 +17,7 @@ namespace {
 /// A value, or a literal that may yet be folded into a larger one.
 struct Operand {
   Span span;
-  std::optional<eval::Value> literal;
+  std::optional<values::Value> literal;
   Val value;
 };
 
@@ -30,7 +30,7 @@ Val value_of(Checker& c, const Operand& operand) {
 }
 
 template <class Fold>
-std::optional<eval::Value> folded(Fold fold) {
+std::optional<values::Value> folded(Fold fold) {
   try {
     return fold();
   } catch (const eval::Unknown&) {
@@ -39,8 +39,8 @@ std::optional<eval::Value> folded(Fold fold) {
 }
 
 /// A literal that the evaluator cannot hold is one that a kernel cannot either.
-eval::Value literal_of(const ast::Constant& node) {
-  if (std::optional<eval::Value> value = folded([&] { return eval::literal(node); })) return std::move(*value);
+values::Value literal_of(const ast::Constant& node) {
+  if (std::optional<values::Value> value = folded([&] { return eval::literal(node); })) return std::move(*value);
   Diagnostic(Code::Conversion, node.span, "this integer fits neither int64 nor uint64").raise();
 }
 
@@ -103,9 +103,9 @@ Val attribute(Checker& c, const ast::Attribute& node) {
     return builtins::get_attribute(c, object, node.name);
   } catch (const CompileError& error) {
     if (error.diagnostics().front().code != Code::Attribute || object.type.is(TypeKind::Constant)) throw;
-    const eval::Value added = c.frame().scope->lookup(Name("." + node.name.str())).value_or(eval::Value());
-    if (!added.is<eval::Tuple>()) throw;
-    const eval::Values& pair = added.as<eval::Tuple>()->items;
+    const values::Value added = c.frame().scope->lookup(Name("." + node.name.str())).value_or(values::Value());
+    if (!added.is<values::Tuple>()) throw;
+    const values::Values& pair = added.as<values::Tuple>()->items;
     const Val function = builtins::lift(c, pair.front());
     return eval::truth(pair.back()) ? builtins::composite_of(Form::Method, {function, object})
                                     : c.call(function, {object});
@@ -187,15 +187,16 @@ Val check_expression(Checker& c, const Node& node) {
   Val value = compute(c, node);
   const std::size_t size = value.type.members().size() + value.parts.size();
   c.spend(1 + (node.kind == Kind::Name ? size / 16 : size));
-  if (value.type.is(TypeKind::Constant) && c.unit.constants[value.type].is<eval::Builtin>())
-    c.library_names[c.unit.constants[value.type].as<eval::Builtin>()->path.str()] = node.span;
+  if (value.type.is(TypeKind::Constant) && c.unit.constants[value.type].is<values::Builtin>())
+    c.library_names[c.unit.constants[value.type].as<values::Builtin>()->path.str()] = node.span;
   c.b.span = outer;
   return value;
 }
 
 Val list_as_tuple(Checker& c, const Val& value, std::string_view what) {
-  const auto* const list = value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].as<eval::List>() : nullptr;
-  return list != nullptr ? builtins::lift(c, eval::make<eval::Tuple>(list->items), what) : value;
+  const auto* const list =
+      value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].as<values::List>() : nullptr;
+  return list != nullptr ? builtins::lift(c, values::make<values::Tuple>(list->items), what) : value;
 }
 
 Val check_collection(Checker& c, const Node& node, bool in_order) {

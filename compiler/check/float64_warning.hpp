@@ -2,7 +2,7 @@
 // GPUs do 32 or 64 times more slowly.
 #pragma once
 
-#include "compiler/builtins/context.hpp"
+#include "compiler/builtins/semantics/context.hpp"
 
 namespace kukri::check {
 

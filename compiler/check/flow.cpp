@@ -1,6 +1,6 @@
 #include "compiler/check/flow.hpp"
 
-#include "compiler/builtins/convert.hpp"
+#include "compiler/builtins/semantics/convert.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::check {

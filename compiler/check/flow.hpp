@@ -4,7 +4,7 @@
 #include <deque>
 #include <utility>
 
-#include "compiler/builtins/context.hpp"
+#include "compiler/builtins/semantics/context.hpp"
 
 namespace kukri::check {
 

@@ -1,6 +1,6 @@
 #include "compiler/check/foreign.hpp"
 
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::check {
 namespace {
@@ -24,7 +24,7 @@ Val argument_for(builtins::Context& c, const Val& value, Type parameter) {
 
 }  // namespace
 
-Val call_foreign(builtins::Context& c, const eval::Foreign& callee, const builtins::Vals& arguments,
+Val call_foreign(builtins::Context& c, const values::Foreign& callee, const builtins::Vals& arguments,
                  const builtins::Keywords& keywords) {
   const std::vector<Type>& parameters = callee.signature.parameters;
   if (!keywords.empty() || arguments.size() != parameters.size()) {
@@ -39,7 +39,7 @@ Val call_foreign(builtins::Context& c, const eval::Foreign& callee, const builti
   for (std::size_t i = 0; i < arguments.size(); ++i)
     std::ranges::copy(argument_for(c, arguments[i], parameters[i]).parts, std::back_inserter(operands));
 
-  const auto declared = std::make_shared<eval::Foreign>(callee);
+  const auto declared = std::make_shared<values::Foreign>(callee);
   std::ranges::copy(c.options.link, std::back_inserter(declared->link));
   c.unit.program.foreign.push_back(declared);
   const ir::ValueId status =

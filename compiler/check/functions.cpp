@@ -1,10 +1,10 @@
 // Calling the user's functions and the prelude's: binding arguments, choosing a signature, and inlining.
-#include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/prelude/prelude.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/types/merge.hpp"
-#include "runtime/ranking.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
+#include "runtime/types/ranking.hpp"
 
 namespace kukri::check {
 
@@ -36,7 +36,7 @@ Vals bind_values(Checker& c, const ast::Function& definition, Vals all, const Ke
     names.push_back(name);
     all.push_back(value);
   }
-  const auto bound = eval::bind_arguments(definition, positional, names);
+  const auto bound = values::bind_arguments(definition, positional, names);
   if (const std::string* const fault = std::get_if<std::string>(&bound)) refuse_binding(c, definition, names, *fault);
   Vals values;
   for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
@@ -77,7 +77,7 @@ void bind_parameters(Checker& c, const Vals& arguments) {
       Diagnostic(Code::Syntax, parameter.span, "'{}' is declared twice", parameter.name.str()).raise();
     const Val& argument = arguments[i];
     c.bind(parameter.name, parameter.span,
-           argument.type.is(TypeKind::Constant) ? builtins::lift(c, eval::Value(c.unit.constants[argument.type]))
+           argument.type.is(TypeKind::Constant) ? builtins::lift(c, values::Value(c.unit.constants[argument.type]))
                                                 : argument);
   }
 }
@@ -99,17 +99,17 @@ void add_call_notes(std::span<Diagnostic> errors, Span call, const ast::Function
 /// Puts a function's own options in force while its body is inlined into another's.
 class OptionsInForce {
  public:
-  OptionsInForce(Checker& c, eval::JitOptions options) : c_(c), outer_(std::exchange(c.options, std::move(options))) {}
+  OptionsInForce(Checker& c, Options options) : c_(c), outer_(std::exchange(c.options, std::move(options))) {}
   OptionsInForce(const OptionsInForce&) = delete;
   OptionsInForce& operator=(const OptionsInForce&) = delete;
   ~OptionsInForce() { c_.options = std::move(outer_); }
 
  private:
   Checker& c_;
-  eval::JitOptions outer_;
+  Options outer_;
 };
 
-Val inline_call(Checker& c, Frame& frame, eval::JitOptions options, const Vals& arguments) {
+Val inline_call(Checker& c, Frame& frame, Options options, const Vals& arguments) {
   const ast::Function& definition = frame.definition;
   if (c.active.size() > limits::kInlineDepth) {
     c.error(Code::Recursion, "'{}' is inlined, so it cannot call itself or be nested past the limit of {}",
@@ -131,7 +131,7 @@ Val inline_call(Checker& c, Frame& frame, eval::JitOptions options, const Vals& 
   return *result;
 }
 
-std::optional<Match> best_signature(const eval::Function& function, const Vals& arguments) {
+std::optional<Match> best_signature(const values::Function& function, const Vals& arguments) {
   std::vector<std::vector<Type>> candidates;
   for (const Signature& signature : function.signatures)
     candidates.push_back(group_parameters(*function.definition, signature.parameters));
@@ -139,7 +139,7 @@ std::optional<Match> best_signature(const eval::Function& function, const Vals& 
 }
 
 /// Converts the arguments to the declared signature that suits them best, and returns its result type.
-std::optional<Type> apply_signature(Checker& c, const eval::Function& function, Vals& arguments) {
+std::optional<Type> apply_signature(Checker& c, const values::Function& function, Vals& arguments) {
   const std::optional<Match> match = best_signature(function, arguments);
   if (!match) {
     c.error(Code::Arguments, "No matching definition for argument type(s) {}", to_string(builtins::types_of(arguments)))
@@ -159,7 +159,7 @@ bool freeze_constants(Checker& c, Vals& arguments) {
   for (Val& argument : arguments) {
     const bool may_be_shape =
         argument.type.is_integer() || (argument.type.is(TypeKind::Tuple) && !argument.parts.empty());
-    const std::optional<eval::Value> known = may_be_shape ? builtins::lower(c, argument) : std::nullopt;
+    const std::optional<values::Value> known = may_be_shape ? builtins::lower(c, argument) : std::nullopt;
     if (known) argument = {c.unit.constants.type_of(*known), {}};
     any = any || known;
   }
@@ -187,7 +187,7 @@ bool holds_inner_function(const Checker& c, Type type, std::size_t first_serial)
 }
 
 std::vector<Type> group_parameters(const ast::Function& definition, std::vector<Type> types) {
-  const std::optional<std::size_t> star = eval::star_position(definition);
+  const std::optional<std::size_t> star = values::star_position(definition);
   if (!star) return types;
   const auto first = types.begin() + static_cast<std::ptrdiff_t>(*star);
   const auto last = first + (std::ssize(types) + 1 - std::ssize(definition.parameters));
@@ -196,11 +196,11 @@ std::vector<Type> group_parameters(const ast::Function& definition, std::vector<
   return types;
 }
 
-Val call_function(Checker& c, const std::shared_ptr<eval::Function>& function, const Vals& given,
+Val call_function(Checker& c, const std::shared_ptr<values::Function>& function, const Vals& given,
                   const Keywords& keywords) {
   const ast::Function& definition = *function->definition;
   Vals arguments = bind_values(c, definition, given, keywords, [&](std::size_t i) {
-    return builtins::lift(c, function->defaults[i].value_or(eval::Value()), definition.parameters[i].name.str());
+    return builtins::lift(c, function->defaults[i].value_or(values::Value()), definition.parameters[i].name.str());
   });
   const std::optional<Type> cpu_result = apply_cpu_signature(c, *function, arguments);
   // An array keeps its own layout, so a result that holds one is converted only once its type is known.
@@ -259,7 +259,7 @@ Val define_inner_function(Checker& c, const ast::Function& definition) {
         .raise();
   Frame& frame = c.frame();
   const auto [entry, added] = frame.inner_functions.try_emplace(&definition);
-  if (added) entry->second = builtins::lift(c, eval::make<InnerFunction>(definition, frame, c.instance, c.options));
+  if (added) entry->second = builtins::lift(c, values::make<InnerFunction>(definition, frame, c.instance, c.options));
   if (!has_defaults(definition)) return entry->second;
   // Each run of the definition has defaults of its own, so they travel in the value, as a method's object does.
   Vals defaults;

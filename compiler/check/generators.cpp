@@ -1,5 +1,5 @@
 // A generator expression that is passed straight to sum, min, max, any, all or tuple becomes a loop in place.
-#include "compiler/builtins/operators.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/check/checker.hpp"
 
 namespace kukri::check {
@@ -113,7 +113,7 @@ std::optional<Val> initial_value(Checker& c, std::string_view name, const ast::C
   if (name == "sum" && rest.size() == 1 && rest.front() != nullptr) return check_expression(c, *rest.front());
   if (!rest.empty())
     c.error(Code::Arguments, "{}() takes a generator{}", name, name == "sum" ? " and a start" : " alone").raise();
-  if (name == "sum") return builtins::lift(c, eval::Value(eval::Int{0}));
+  if (name == "sum") return builtins::lift(c, values::Value(values::Int{0}));
   if (name == "tuple") return builtins::tuple_of({});
   if (name == "any" || name == "all") return builtins::bool_val(c.b.boolean(name == "all"));
   return std::nullopt;

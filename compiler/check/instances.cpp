@@ -1,6 +1,6 @@
 #include "compiler/check/instances.hpp"
 
-#include "compiler/builtins/prelude.hpp"
+#include "compiler/builtins/prelude/prelude.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
@@ -29,15 +29,12 @@ std::optional<Type> check_body(Checker& c, Instance& instance) {
 
 }  // namespace
 
-eval::JitOptions Instances::options_for(const eval::Function& function) const {
-  eval::JitOptions options = function.options;
-  options.sanitize = options.sanitize || request_.sanitize;
+Options Instances::options_for(const values::Function& function) const {
   const bool is_prelude = builtins::is_in_prelude(function.tree->file->path());
+  Options options = is_prelude ? function.options : function.options.under(request_.options);
+  options.sanitize = options.sanitize || request_.options.sanitize;
   const bool is_users = !is_prelude && !options.is_generated;
-  options.boundscheck = options.sanitize || (is_users && options.boundscheck.value_or(request_.boundscheck));
-  if (is_prelude) return options;
-  options.fastmath = options.fastmath || request_.fastmath;
-  options.weak_literals = options.weak_literals || request_.weak_literals;
+  options.boundscheck = options.sanitize || (is_users && options.boundscheck.value_or(false));
   return options;
 }
 
@@ -52,13 +49,13 @@ void Instances::spend(std::int64_t steps, Span where) {
 }
 
 void Instances::check_to_fixed_point(Instance& instance) {
-  const eval::Function& source = *instance.function;
+  const values::Function& source = *instance.function;
   const Span where = source.definition->name_span;
   const bool is_prelude = builtins::is_in_prelude(source.tree->file->path());
   // Only once it is inlined does a builtin's access of an array have a line of the user's, for a report to name.
   const auto has_address = [](Type type) { return std::ranges::count(type.parts(), Repr::Ptr) > 0; };
-  const bool force_inline = source.options.force_inline ||
-                            (is_prelude && request_.sanitize && std::ranges::any_of(instance.parameters, has_address));
+  const bool force_inline = source.options.force_inline || (is_prelude && request_.options.sanitize &&
+                                                            std::ranges::any_of(instance.parameters, has_address));
   for (int round = 0; round < limits::kTypingRounds; ++round) {
     ir::Function& function = unit.program.functions[instance.index];
     function = {.name = source.name(), .span = where, .force_inline = force_inline, .is_builtin = is_prelude};
@@ -94,10 +91,10 @@ void Instances::check_to_fixed_point(Instance& instance) {
                                        source.name(), limits::kTypingRounds));
 }
 
-Instance& Instances::get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters,
+Instance& Instances::get(std::shared_ptr<values::Function> function, std::vector<Type> parameters,
                          std::optional<Type> declared_result, bool is_kernel, Span call) {
   const auto key =
-      std::tuple(static_cast<const eval::Function*>(function.get()), parameters, declared_result, is_kernel);
+      std::tuple(static_cast<const values::Function*>(function.get()), parameters, declared_result, is_kernel);
   if (const auto found = instances_.find(key); found != instances_.end()) {
     Instance& instance = found->second;
     if (instance.in_progress && stack_.back() != &instance) {

@@ -1,13 +1,13 @@
 // Each (function, argument types) pair of a compilation, checked once however many callers it has.
 #pragma once
 
-#include "compiler/builtins/context.hpp"
+#include "compiler/builtins/semantics/context.hpp"
 #include "compiler/check/check.hpp"
 
 namespace kukri::check {
 
 struct Instance {
-  std::shared_ptr<eval::Function> function;
+  std::shared_ptr<values::Function> function;
   std::vector<Type> parameters;  ///< One for each of the definition's; `*args` is a tuple.
   bool is_kernel = false;
   std::optional<Type> declared_result;
@@ -35,9 +35,9 @@ class Instances {
   Instances(builtins::Unit& unit, const Request& request) : unit(unit), request_(request) {}
 
   /// Checks the instance unless that has been done. `call` places the error for a limit or a cycle.
-  Instance& get(std::shared_ptr<eval::Function> function, std::vector<Type> parameters,
+  Instance& get(std::shared_ptr<values::Function> function, std::vector<Type> parameters,
                 std::optional<Type> declared_result, bool is_kernel, Span call);
-  eval::JitOptions options_for(const eval::Function& function) const;
+  Options options_for(const values::Function& function) const;
   /// Whether the code is for a debugger, which wants the variables of the user's functions.
   bool keeps_variables() const { return request_.function->options.debug && !request_.function->options.optimize; }
   /// Counts work against the limit for the whole compilation.
@@ -50,8 +50,8 @@ class Instances {
   void check_to_fixed_point(Instance& instance);
 
   const Request& request_;
-  std::map<std::tuple<const eval::Function*, std::vector<Type>, std::optional<Type>, bool>, Instance> instances_;
-  std::map<const eval::Function*, int> counts_;
+  std::map<std::tuple<const values::Function*, std::vector<Type>, std::optional<Type>, bool>, Instance> instances_;
+  std::map<const values::Function*, int> counts_;
   std::vector<const Instance*> stack_;
   std::int64_t steps_ = 0;
 };

@@ -1,5 +1,5 @@
 // Loops. A body is typed, its IR thrown away, and typed again until what it carries round stops widening.
-#include "compiler/builtins/iteration.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -88,8 +88,8 @@ Edges check_rolled(Checker& c, const LoopBody& body, const builtins::Counter* co
 bool holds_constant_data(const Checker& c, Type type) {
   if (!type.is(TypeKind::Constant))
     return std::ranges::any_of(type.members(), [&](Type member) { return holds_constant_data(c, member); });
-  const eval::Value& value = c.unit.constants[type];
-  return value.is<eval::String>() || value.is<eval::TypeValue>() || value.is<eval::List>();
+  const values::Value& value = c.unit.constants[type];
+  return value.is<values::String>() || value.is<values::TypeValue>() || value.is<values::List>();
 }
 
 /// A tuple bounds the length of whatever is zipped with it.

@@ -1,7 +1,7 @@
 // What a name means: a variable, a global, a closure variable or a builtin.
-#include "compiler/builtins/convert.hpp"
+#include "compiler/builtins/semantics/convert.hpp"
 #include "compiler/check/checker.hpp"
-#include "compiler/eval/library.hpp"
+#include "compiler/eval/python/library.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::check {
@@ -79,11 +79,11 @@ Val read_name(Checker& c, const ast::Identifier& node) {
       c.reads.push_back({node.name, node.span, binding});
     return value;
   }
-  if (node.name == "__debug__") return builtins::lift(c, eval::Value(true));
-  const std::tuple<const eval::Scope*, std::string, bool> key(frame.scope.get(), node.name.str(),
-                                                              c.options.weak_literals);
+  if (node.name == "__debug__") return builtins::lift(c, values::Value(true));
+  const std::tuple<const values::Scope*, std::string, bool> key(frame.scope.get(), node.name.str(),
+                                                                c.options.weak_literals);
   if (const auto known = c.constant_tuples.find(key); known != c.constant_tuples.end()) return known->second;
-  std::optional<eval::Value> value = frame.scope->lookup(node.name);
+  std::optional<values::Value> value = frame.scope->lookup(node.name);
   if (!value) value = eval::python_builtin(node.name);
   if (!value) refuse_undefined(c, node.name);
   Val lifted = builtins::lift(c, *value, node.name.str());

@@ -1,8 +1,8 @@
 #include "compiler/check/origins.hpp"
 
-#include "compiler/builtins/instance_tests.hpp"
-#include "compiler/builtins/table.hpp"
-#include "compiler/eval/library.hpp"
+#include "compiler/builtins/library/table.hpp"
+#include "compiler/builtins/semantics/instance_tests.hpp"
+#include "compiler/eval/python/library.hpp"
 
 namespace kukri::check {
 namespace {
@@ -25,7 +25,7 @@ bool names_type(std::string_view message, const std::string& type) {
 }
 
 bool leads_somewhere(const std::string& path) {
-  return builtins::find_row(path) != nullptr || !builtins::members_named(path).empty() ||
+  return builtins::find_entry(path) != nullptr || !builtins::members_named(path).empty() ||
          builtins::is_testable_class(path) || path == "numpy.finfo" || path == "numpy.iinfo" ||
          path.find('.') == std::string::npos;
 }
@@ -67,7 +67,7 @@ void explain_missing_result(Diagnostic& error, std::span<const Read> reads, std:
 void blame_missing_attribute(Diagnostic& error, const LibraryNames& names) {
   if (error.code == Code::NotCallable || error.code == Code::NeedsHeap) return;
   for (const auto& [path, span] : names) {
-    if (leads_somewhere(path) || !names_type(error.message, eval::builtin(path).describe())) continue;
+    if (leads_somewhere(path) || !names_type(error.message, values::builtin(path).describe())) continue;
     std::size_t dot = path.rfind('.');
     while (!leads_somewhere(path.substr(0, dot))) dot = path.rfind('.', dot - 1);
     const std::string parent = path.substr(0, dot);

@@ -1,6 +1,6 @@
 // The match statement. A pattern that the subject's type cannot match is decided at compile time.
-#include "compiler/builtins/operators.hpp"
-#include "compiler/builtins/own_methods.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/check/checker.hpp"
 
 namespace kukri::check {
@@ -23,7 +23,7 @@ bool is_plain_constant(const Checker& c, Type type) {
   if (type.is(TypeKind::Choice))
     return std::ranges::all_of(type.members(), [&](Type member) { return is_plain_constant(c, member); });
   if (!type.is(TypeKind::Constant)) return false;
-  return !c.unit.constants[type].is<eval::Namespace>();
+  return !c.unit.constants[type].is<values::Namespace>();
 }
 
 Branches match_value(Checker& c, const Pattern& pattern, const Val& subject) {

@@ -1,4 +1,4 @@
-#include "compiler/builtins/iteration.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/source/limits.hpp"
 
@@ -72,9 +72,9 @@ void check_loop_exit(Checker& c, const Node& node) {
 
 bool is_function(const Checker& c, Type type) {
   if (!type.is(TypeKind::Constant)) return type.is(Form::Method);
-  const eval::Value& value = c.unit.constants[type];
-  if (const auto* named = value.as<eval::Builtin>()) return builtins::find_row(named->path.str()) != nullptr;
-  return value.is<eval::Function>() || value.is<InnerFunction>();
+  const values::Value& value = c.unit.constants[type];
+  if (const auto* named = value.as<values::Builtin>()) return builtins::find_entry(named->path.str()) != nullptr;
+  return value.is<values::Function>() || value.is<InnerFunction>();
 }
 
 /// A bare `cuda.syncthreads` is legal, and is a race that can take days to find.

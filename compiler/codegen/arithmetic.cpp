@@ -1,6 +1,6 @@
 // LLVM leaves some results undefined that the IR defines: division by zero, long shifts, floats out of range.
 #include "compiler/codegen/instructions.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::codegen {
 namespace {

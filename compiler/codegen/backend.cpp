@@ -14,7 +14,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::codegen {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <span>
 
-#include "compiler/eval/function.hpp"
 #include "compiler/ir/ir.hpp"
 #include "compiler/passes/pointer_facts.hpp"
 #include "compiler/passes/usage.hpp"
+#include "compiler/values/options.hpp"
 
 namespace kukri::codegen {
 
@@ -24,10 +24,10 @@ struct Entry {
   Signature signature;
   bool is_kernel = true;
   Abi abi = Abi::Kukri;
-  eval::JitOptions options;
+  Options options;
   std::span<const passes::PointerFacts> pointers = {};  ///< For Abi::Kukri: none, or one for each parameter.
   bool is_hot = false;                                  ///< It is compiled in the background, so nobody waits for it.
-  bool takes_ticket = false;  ///< A GPU kernel that kukri's runtime launches: see runtime/failure.hpp.
+  bool takes_ticket = false;  ///< A GPU kernel that kukri's runtime launches: see runtime/launch/failure.hpp.
 };
 
 enum class Stage : std::uint8_t {

@@ -11,10 +11,10 @@
 
 #include "compiler/ir/op.hpp"
 #include "compiler/source/file.hpp"
-#include "runtime/failure.hpp"
-#include "runtime/type.hpp"
+#include "runtime/launch/failure.hpp"
+#include "runtime/types/type.hpp"
 
-namespace kukri::eval {
+namespace kukri::values {
 struct Foreign;
 }
 
@@ -182,7 +182,7 @@ struct Program {
   std::vector<Global> globals;
   std::vector<std::string> strings;
   std::vector<rt::FailureSite> failure_sites;
-  std::vector<std::shared_ptr<const eval::Foreign>> foreign;
+  std::vector<std::shared_ptr<const values::Foreign>> foreign;
   std::vector<std::shared_ptr<const void>> sources;   ///< Keep the spans valid.
   std::vector<std::shared_ptr<const void>> captured;  ///< Device arrays whose addresses are in the code.
 

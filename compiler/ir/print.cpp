@@ -7,8 +7,8 @@
 #include "compiler/ir/graph.hpp"
 #include "compiler/ir/spelling.hpp"
 #include "compiler/ir/text.hpp"
-#include "runtime/number_text.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/number_text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::ir {
 namespace {

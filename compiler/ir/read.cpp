@@ -10,7 +10,7 @@
 #include "compiler/ir/spelling.hpp"
 #include "compiler/ir/text.hpp"
 #include "compiler/ir/words.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::ir {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "compiler/ir/graph.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::ir {
 namespace {

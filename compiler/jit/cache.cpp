@@ -14,8 +14,8 @@
 
 #include "compiler/codegen/digest.hpp"
 #include "compiler/source/file.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::jit {
 namespace {

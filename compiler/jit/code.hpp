@@ -4,7 +4,7 @@
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/jit/cache.hpp"
 #include "compiler/jit/linking.hpp"
-#include "runtime/device.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::jit {
 

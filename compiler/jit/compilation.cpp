@@ -4,18 +4,17 @@
 
 #include "compiler/analysis/writes.hpp"
 #include "compiler/jit/code.hpp"
-#include "compiler/passes/sanitize.hpp"
-#include "compiler/passes/waiting.hpp"
+#include "compiler/passes/cpu/sanitize.hpp"
+#include "compiler/passes/loops/waiting.hpp"
 #include "compiler/source/stack.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::jit {
 
 namespace {
 
-passes::Stepping stepping_for(Target target, bool has_gpu_passes, const eval::JitOptions& options,
-                              const rt::Facts& facts) {
+passes::Stepping stepping_for(Target target, bool has_gpu_passes, const Options& options, const rt::Facts& facts) {
   if (options.is_generated) return passes::Stepping::None;
   if (target == Target::Cuda)
     return options.optimize && facts == rt::Facts() ? passes::Stepping::GeneralGpu : passes::Stepping::Gpu;
@@ -32,25 +31,22 @@ Job for_launching(Job job) {
 }
 
 check::Checked check(const Job& job) {
-  const eval::JitOptions& own = job.function->options;
-  return on_large_stack([&] {
-    return check::check({job.function, job.signature, job.as_kernel, job.options.fastmath, job.options.weak_literals,
-                         job.constants, job.options.sanitize || own.sanitize,
-                         own.boundscheck.value_or(job.options.boundscheck.value_or(false))});
-  });
+  // A kernel's own choice of checks holds for the functions that it calls.
+  Options options = job.options;
+  const Options own = job.function->options.under(options);
+  options.sanitize = own.sanitize;
+  options.boundscheck = own.boundscheck;
+  return on_large_stack(
+      [&] { return check::check({job.function, job.signature, job.as_kernel, options, job.constants}); });
 }
 
 Prepared::Prepared(const Job& job)
     : cache_counts_(std::make_shared<CacheCounts>()),
       name_(job.function->name()),
       is_kernel_(job.as_kernel),
-      options_(job.function->options),
+      options_(job.function->options.under(job.options)),
       checked_(check(job)),
       signature_{job.signature.parameters, checked_.result} {
-  options_.lineinfo = options_.lineinfo || job.options.lineinfo;
-  options_.fastmath = options_.fastmath || job.options.fastmath;
-  options_.optimize = options_.optimize && job.options.optimize;
-  options_.sanitize = options_.sanitize || job.options.sanitize;
   passes::run_pipeline(checked_.program);
   if (options_.sanitize) passes::place_failures(checked_.program);
   written_ = analysis::written_parameters(checked_.program)[checked_.program.entry];
@@ -93,7 +89,7 @@ std::shared_ptr<const rt::KernelImage> Prepared::outline(const rt::DeviceInfo& d
 Compilation::Compilation(Prepared function, Target target, const rt::Facts& facts)
     : function_(std::move(function)), target_(target), is_hot_(facts.grid.has_value()) {
   ir::Program& program = function_.checked_.program;
-  const eval::JitOptions& options = function_.options_;
+  const Options& options = function_.options_;
   // The sanitizer tells threads apart by their blocks.
   const bool is_watched = target == Target::Cpu && options.sanitize;
   const bool has_gpu_passes =
@@ -123,8 +119,8 @@ codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) c
 rt::KernelImage Compilation::describe() const {
   rt::KernelImage image = function_.describe(target_);
   image.merged_threads = optimized_.merged_threads;
-  image.row_axis = optimized_.row_axis;
-  image.tiled_block = optimized_.tiled_block;
+  image.inner_axis = optimized_.inner_axis;
+  image.launched_block = optimized_.launched_block;
   return image;
 }
 

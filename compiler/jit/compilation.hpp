@@ -4,28 +4,15 @@
 #include "compiler/check/check.hpp"
 #include "compiler/codegen/codegen.hpp"
 #include "compiler/passes/pipeline.hpp"
-#include "runtime/device.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::jit {
 
 struct CacheCounts;
 class Linking;
 
-/// Options for a whole compilation, on top of each function's own.
-struct Options {
-  bool operator==(const Options&) const = default;
-
-  bool fastmath = false;
-  bool lineinfo = false;
-  bool weak_literals = false;
-  bool optimize = true;
-  bool sanitize = false;
-  /// For functions with no such option of their own. Code that has nobody to report to is unchecked without it.
-  std::optional<bool> boundscheck;
-};
-
 struct Job {
-  std::shared_ptr<eval::Function> function;
+  std::shared_ptr<values::Function> function;
   Signature signature;
   bool as_kernel = true;
   Options options;
@@ -58,7 +45,7 @@ class Prepared {
   std::shared_ptr<CacheCounts> cache_counts_;
   std::string name_;
   bool is_kernel_;
-  eval::JitOptions options_;
+  Options options_;
   check::Checked checked_;
   Signature signature_;
   std::vector<bool> written_;

@@ -2,8 +2,8 @@
 // new field to the key if code generation reads it.
 #include "compiler/jit/fingerprint.hpp"
 
-#include "compiler/eval/foreign.hpp"
 #include "compiler/ir/graph.hpp"
+#include "compiler/values/foreign.hpp"
 
 namespace kukri::jit {
 namespace {
@@ -33,7 +33,7 @@ class Fingerprint {
     add(signature.result.value_or(Type()));
   }
 
-  void add(const eval::JitOptions& options) {
+  void add(const Options& options) {
     // Linked code has keys of its own, and index checks and what `njit` declares are in the IR.
     const auto& [fastmath, debug, lineinfo, sanitize, boundscheck, is_generated, optimize, force_inline, weak_literals,
                  max_registers, launch_bounds, shared_carveout, cache, link, cpu] = options;
@@ -96,7 +96,7 @@ class Fingerprint {
     key_.add(function, wait);
   }
 
-  void add(const std::shared_ptr<const eval::Foreign>& foreign) {
+  void add(const std::shared_ptr<const values::Foreign>& foreign) {
     key_.add(foreign->symbol, foreign->c_abi);
     add(foreign->signature);
   }

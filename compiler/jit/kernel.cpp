@@ -2,15 +2,15 @@
 
 #include <utility>
 
-#include "compiler/eval/data.hpp"
-#include "compiler/eval/iterators.hpp"
-#include "compiler/eval/nesting.hpp"
-#include "runtime/fail.hpp"
+#include "compiler/eval/python/iterators.hpp"
+#include "compiler/values/data.hpp"
+#include "compiler/values/nesting.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::jit {
 namespace {
 
-std::vector<std::vector<Type>> declared_parameters(const eval::Function& function) {
+std::vector<std::vector<Type>> declared_parameters(const values::Function& function) {
   std::vector<std::vector<Type>> all;
   for (const Signature& signature : function.signatures) all.push_back(signature.parameters);
   return all;
@@ -18,7 +18,7 @@ std::vector<std::vector<Type>> declared_parameters(const eval::Function& functio
 
 }  // namespace
 
-Kernel::Kernel(std::shared_ptr<eval::Function> function, Options options)
+Kernel::Kernel(std::shared_ptr<values::Function> function, Options options)
     : function_(std::move(function)),
       options_(options),
       dispatcher_(
@@ -55,46 +55,46 @@ std::shared_ptr<const rt::KernelImage> Kernel::compile(const std::vector<Type>& 
   return image;
 }
 
-void Kernel::add_argument(rt::Arguments& arguments, const eval::Value& value) {
+void Kernel::add_argument(rt::Arguments& arguments, const values::Value& value) {
   if (const auto poison = value.poison()) poison->explain({}, "an argument").raise();
-  if (const std::string excess = eval::excess_nesting(value); !excess.empty()) throw Error(ErrorKind::Type, excess);
-  if (const std::optional<eval::Payload> payload = eval::payload_of(value)) {
+  if (const std::string excess = values::excess_nesting(value); !excess.empty()) throw Error(ErrorKind::Type, excess);
+  if (const std::optional<values::Payload> payload = values::payload_of(value)) {
     arguments.add(payload->bits);
     arguments.types.back() = payload->type;
-  } else if (value.is<eval::None>()) {
-    arguments.types.emplace_back();
-  } else if (auto* const array = value.as<eval::Array>()) {
+  } else if (value.is<values::None>()) {
+    arguments.add_constant(Type());
+  } else if (auto* const array = value.as<values::Array>()) {
     array->on_device() ? arguments.add_device_array(array->view()) : arguments.add_host_array(array->view());
-  } else if (const auto* const tuple = value.as<eval::Tuple>()) {
-    for (const eval::Value& item : tuple->items) add_argument(arguments, item);
+  } else if (const auto* const tuple = value.as<values::Tuple>()) {
+    for (const values::Value& item : tuple->items) add_argument(arguments, item);
     arguments.group(tuple->items.size());
   } else if (value.is<eval::Range>() || value.is<eval::Iterator>()) {
     add_argument(arguments, eval::for_kernels(value));
-  } else if (const auto* const named = value.as<eval::NamedTuple>()) {
-    add_argument(arguments, eval::make<eval::Tuple>(named->items));
+  } else if (const auto* const named = value.as<values::NamedTuple>()) {
+    add_argument(arguments, values::make<values::Tuple>(named->items));
     arguments.types.back() = named->type(arguments.types.back().members());
-  } else if (const auto* const record = value.as<eval::Record>()) {
+  } else if (const auto* const record = value.as<values::Record>()) {
     add_argument(arguments, record->cell);
     const Type cell = arguments.types.back();
     arguments.types.back() = cell.element().placed(cell.readonly(), cell.aligned());
-  } else if (value.is<eval::Int>()) {
+  } else if (value.is<values::Int>()) {
     fail(ErrorKind::Type, "the argument {} fits neither int64 nor uint64", value.describe());
-  } else if (value.is<eval::List>() || value.is<eval::Dict>()) {
+  } else if (value.is<values::List>() || value.is<values::Dict>()) {
     fail(ErrorKind::Type, "a kernel cannot take {}; pass an array or a tuple", value.describe());
   } else {
     const std::lock_guard lock(mutex_);
-    arguments.types.push_back(constants_.type_of(value));
+    arguments.add_constant(constants_.type_of(value));
   }
 }
 
 void Kernel::complete(rt::Arguments& arguments) {
   const std::size_t given = arguments.types.size();
   const std::vector<ast::Parameter>& parameters = function_->definition->parameters;
-  if (given == parameters.size() && !eval::star_position(*function_->definition)) return;
-  const auto bound = eval::bind_arguments(*function_->definition, given, {});
+  if (given == parameters.size() && !values::star_position(*function_->definition)) return;
+  const auto bound = values::bind_arguments(*function_->definition, given, {});
   if (const std::string* const fault = std::get_if<std::string>(&bound)) throw Error(ErrorKind::Type, *fault);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    const std::optional<eval::Value>& value = function_->defaults[i];
+    const std::optional<values::Value>& value = function_->defaults[i];
     if (value && std::get<0>(bound)[i].arguments.empty()) add_argument(arguments, *value);
   }
 }

@@ -2,23 +2,23 @@
 #pragma once
 
 #include "compiler/jit/compilation.hpp"
-#include "runtime/dispatcher.hpp"
+#include "runtime/launch/dispatcher.hpp"
 
 namespace kukri::jit {
 
 /// Safe to use from many threads.
 class Kernel {
  public:
-  Kernel(std::shared_ptr<eval::Function> function, Options options);
+  Kernel(std::shared_ptr<values::Function> function, Options options);
 
-  const std::shared_ptr<eval::Function>& function() const { return function_; }
+  const std::shared_ptr<values::Function>& function() const { return function_; }
   rt::Dispatcher& dispatcher() { return dispatcher_; }
   Job job(std::vector<Type> parameters);
   /// Checks a signature, unless that has been done. Every device then runs it with the globals as they are now.
   std::shared_ptr<const Prepared> prepare(const std::vector<Type>& parameters);
 
   /// Appends a compile-time value: a number, None, an array, a function or the like, or a tuple of them.
-  void add_argument(rt::Arguments& arguments, const eval::Value& value);
+  void add_argument(rt::Arguments& arguments, const values::Value& value);
   /// Appends the defaults of the parameters that have no argument yet. Throws if the count is wrong even so.
   void complete(rt::Arguments& arguments);
   /// Those found since the last call.
@@ -30,7 +30,7 @@ class Kernel {
  private:
   std::shared_ptr<const rt::KernelImage> compile(const std::vector<Type>& parameters, const rt::DeviceInfo& device);
 
-  std::shared_ptr<eval::Function> function_;
+  std::shared_ptr<values::Function> function_;
   Options options_;
   rt::ShortMutex mutex_;
   builtins::ConstantTable constants_;

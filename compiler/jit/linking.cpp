@@ -4,16 +4,16 @@
 #include <sstream>
 
 #include "compiler/codegen/digest.hpp"
-#include "compiler/eval/foreign.hpp"
 #include "compiler/toolkit/includes.hpp"
-#include "runtime/environment.hpp"
+#include "compiler/values/foreign.hpp"
+#include "runtime/support/environment.hpp"
 
 namespace kukri::jit {
 namespace {
 
 namespace fs = std::filesystem;
-using eval::Linked;
 using toolkit::LinkInput;
+using values::Linked;
 
 constexpr std::size_t kRememberedSources = 64;
 
@@ -28,8 +28,8 @@ LinkInput::Kind input_kind(Linked::Kind kind) {
   }
 }
 
-eval::Links links_of(const codegen::Entry& entry) {
-  eval::Links links = entry.options.link;
+values::Links links_of(const codegen::Entry& entry) {
+  values::Links links = entry.options.link;
   for (const auto& foreign : entry.program.foreign) std::ranges::copy(foreign->link, std::back_inserter(links));
   return links;
 }

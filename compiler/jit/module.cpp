@@ -7,7 +7,7 @@ namespace kukri::jit {
 Module::Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options)
     : path_(file->path()), options_(options), evaluator_(std::move(file), std::move(evaluation)) {}
 
-eval::Value Module::callable(std::string_view expression) {
+values::Value Module::callable(std::string_view expression) {
   const std::lock_guard lock(callables_mutex_);
   if (const auto found = callables_.find(expression); found != callables_.end()) return found->second;
   return callables_[std::string(expression)] = evaluator_.evaluate_function("<kernel>", expression, warnings_);
@@ -18,14 +18,14 @@ std::vector<Diagnostic> Module::take_warnings() {
   return std::exchange(warnings_, {});
 }
 
-std::shared_ptr<eval::Function> Module::function(std::string_view expression, bool as_kernel) {
-  const eval::Value value = callable(expression);
-  std::shared_ptr<eval::Function> found = value.share<eval::Function>();
+std::shared_ptr<values::Function> Module::function(std::string_view expression, bool as_kernel) {
+  const values::Value value = callable(expression);
+  std::shared_ptr<values::Function> found = value.share<values::Function>();
   if (!found)
     Diagnostic(Code::NotKernel, {}, "'{}' is {}, not a function", expression, value.describe())
         .at_start_of(path_)
         .raise();
-  if (as_kernel && found->role == eval::Role::Device) {
+  if (as_kernel && found->role == values::Role::Device) {
     Diagnostic(Code::NotKernel, found->definition->name_span, "'{}' is a device function, which only a kernel can call",
                found->name())
         .help("name a kernel that calls it, or compile it alone with --device")
@@ -40,17 +40,17 @@ Kernel& Module::kernel(std::string_view expression) {
   return kernels_.try_emplace(std::string(expression), function(expression, true), options_).first->second;
 }
 
-std::vector<Module::Named> Module::functions(eval::Role role) {
+std::vector<Module::Named> Module::functions(values::Role role) {
   const std::lock_guard lock(evaluator_.mutex);
   eval::Environment& root = evaluator_.root();
   std::vector<Named> found;
   std::vector<Diagnostic> errors;
   for (const Name name : std::vector(root.order)) {
-    const eval::Value value = root.peek(name).value_or(eval::Value());
-    const std::shared_ptr<eval::Poison> poison = value.poison();
+    const values::Value value = root.peek(name).value_or(values::Value());
+    const std::shared_ptr<values::Poison> poison = value.poison();
     if (poison && (poison->code == Code::Signature || poison->code == Code::KernelReturn))
       errors.push_back(poison->explain({}, name.str()));
-    const std::shared_ptr<eval::Function> function = value.share<eval::Function>();
+    const std::shared_ptr<values::Function> function = value.share<values::Function>();
     if (function && function->role == role && std::ranges::count(found, function, &Named::function) == 0)
       found.push_back({name.str(), function});
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/codegen/codegen.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::jit {
 

@@ -3,7 +3,7 @@
 
 #include "compiler/analysis/ranges.hpp"
 #include "compiler/passes/pointer_facts.hpp"
-#include "runtime/facts.hpp"
+#include "runtime/launch/facts.hpp"
 
 namespace kukri::passes {
 

@@ -61,8 +61,8 @@ void pair_sines_with_cosines(ir::Program& program);
 /// If nothing in a CPU kernel can tell which block a thread is in, makes it one block as large as the grid, and gives
 /// the axis along which its accesses are closest.
 std::optional<int> forget_blocks(ir::Program& program, const rt::Facts& facts, Assumptions& assumptions);
-/// Makes the entry of such a kernel run a tile of its threads, in rows along `axis`.
-void loop_over_tile(ir::Program& program, int axis);
+/// Makes the entry of such a kernel run a strip of its threads, in rows along `axis`.
+void loop_over_strip(ir::Program& program, int axis);
 
 /// Makes a recursion that would overflow the stack raise RecursionError.
 void limit_recursion(ir::Program& program);

@@ -5,9 +5,9 @@
 
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
+#include "compiler/passes/cpu/sanitize.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/passes/runner.hpp"
-#include "compiler/passes/sanitize.hpp"
 
 namespace kukri::passes {
 namespace {
@@ -136,13 +136,13 @@ void finish_for_gpu(const Runner& runner, Version entry, const Assumptions& assu
 
 void finish_for_cpu(const Runner& runner, Version entry, Assumptions assumptions, const Variant& variant,
                     Optimized& result) {
-  const std::optional<int> row_axis =
+  const std::optional<int> inner_axis =
       entry.lanes_meet ? std::nullopt : forget_blocks(runner.program(), variant.facts, assumptions);
-  if (!row_axis) return install(runner, std::move(entry), assumptions);
+  if (!inner_axis) return install(runner, std::move(entry), assumptions);
   install(runner, optimized_entry(runner, assumptions, keeping_apart(variant)), assumptions);
-  runner.run("loop_over_tile", [&](Program& program) { loop_over_tile(program, *row_axis); });
-  result.row_axis = *row_axis;
-  result.tiled_block = variant.facts.block.value_or(rt::Extents());
+  runner.run("loop_over_strip", [&](Program& program) { loop_over_strip(program, *inner_axis); });
+  result.inner_axis = *inner_axis;
+  result.launched_block = variant.facts.block.value_or(rt::Extents());
 }
 
 }  // namespace

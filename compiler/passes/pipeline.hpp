@@ -3,7 +3,7 @@
 
 #include "compiler/ir/ir.hpp"
 #include "compiler/passes/pointer_facts.hpp"
-#include "runtime/facts.hpp"
+#include "runtime/launch/facts.hpp"
 
 namespace kukri::passes {
 
@@ -39,8 +39,8 @@ struct Variant {
 struct Optimized {
   std::vector<PointerFacts> pointers;
   int merged_threads = 1;
-  int row_axis = -1;
-  rt::Extents tiled_block = {};
+  int inner_axis = -1;
+  rt::Extents launched_block = {};
 };
 /// Then makes it faster, for launches that have the variant's facts.
 Optimized optimize(ir::Program& program, const Variant& variant);

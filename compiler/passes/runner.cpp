@@ -5,8 +5,8 @@
 
 #include "compiler/ir/graph.hpp"
 #include "compiler/ir/text.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::passes {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "compiler/eval/foreign.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/source/diagnostic.hpp"
 #include "compiler/source/limits.hpp"
+#include "compiler/values/foreign.hpp"
 
 namespace kukri::passes {
 

@@ -1,6 +1,6 @@
 #include "compiler/rows/chunks.hpp"
 
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::rows {
 namespace {
@@ -25,11 +25,6 @@ void check_array(const ArrowArray* array, std::int64_t least_length, std::int64_
 }
 
 }  // namespace
-
-void add_pointer(rt::Arguments& arguments, Type element, const void* address) {
-  arguments.types.push_back(Type::pointer(element));
-  arguments.words.push_back(reinterpret_cast<std::uintptr_t>(address));
-}
 
 Chunks::Chunks(const Schema& schema, const Plan& plan, std::span<const ArrowDeviceArray> chunks, rt::Device& device,
                rt::Stream stream)
@@ -91,34 +86,34 @@ void Chunks::add_arguments(const ArrowDeviceArray& chunk, rt::Arguments& argumen
 
 void Chunks::add_validity(const Slice& slice, bool is_needed, rt::Arguments& arguments) {
   if (!is_needed) {
-    arguments.types.emplace_back();
+    arguments.add_constant(Type());
   } else if (has_bitmap(slice.array)) {
-    add_pointer(arguments, Scalar::UInt8, bits(slice, 0));
+    arguments.add_pointer(Scalar::UInt8, bits(slice, 0));
   } else {
     const std::int64_t bytes = slice.length / 8 + 2;
     std::byte* const all_valid = scratch(bytes);
     device_.fill(all_valid, 0xFF, bytes, stream_);
-    add_pointer(arguments, Scalar::UInt8, all_valid);
+    arguments.add_pointer(Scalar::UInt8, all_valid);
   }
   arguments.add(Number::of(slice.offset % 8));
 }
 
 void Chunks::add_values(const Slice& slice, const ColumnType& type, rt::Arguments& arguments) {
   switch (type.encoding) {
-    case Encoding::Bits: return add_pointer(arguments, Scalar::UInt8, bits(slice, 1));
+    case Encoding::Bits: return arguments.add_pointer(Scalar::UInt8, bits(slice, 1));
     case Encoding::Offsets32: return add_characters(slice, Scalar::Int32, arguments);
     case Encoding::Offsets64: return add_characters(slice, Scalar::Int64, arguments);
     case Encoding::Views: return add_view_buffers(slice, arguments);
     case Encoding::Fixed: break;
   }
   const std::int64_t size = type.value.item_size();
-  add_pointer(arguments, type.value, reach(slice, 1, slice.offset * size, slice.length * size, type.value.alignment()));
+  arguments.add_pointer(type.value, reach(slice, 1, slice.offset * size, slice.length * size, type.value.alignment()));
 }
 
 void Chunks::add_characters(const Slice& slice, Scalar offset_type, rt::Arguments& arguments) {
   const int size = byte_size(offset_type);
-  add_pointer(arguments, offset_type, reach(slice, 1, slice.offset * size, (slice.length + 1) * size, size));
-  if (slice.on_gpu) return add_pointer(arguments, Scalar::UInt8, slice.array.buffers[2]);
+  arguments.add_pointer(offset_type, reach(slice, 1, slice.offset * size, (slice.length + 1) * size, size));
+  if (slice.on_gpu) return arguments.add_pointer(Scalar::UInt8, slice.array.buffers[2]);
   const auto offset_at = [&](std::int64_t row) {
     const std::byte* const address =
         static_cast<const std::byte*>(slice.array.buffers[1]) + (slice.offset + row) * size;
@@ -128,13 +123,13 @@ void Chunks::add_characters(const Slice& slice, Scalar offset_type, rt::Argument
   const std::int64_t first = offset_at(0);
   const std::int64_t end = offset_at(slice.length);
   if (first < 0 || end < first) fail(ErrorKind::Value, "a string column's offsets run from {} to {}", first, end);
-  add_pointer(arguments, Scalar::UInt8, reach(slice, 2, first, end - first, 1));
+  arguments.add_pointer(Scalar::UInt8, reach(slice, 2, first, end - first, 1));
   // Only the slice's characters may have been copied, and the offsets count from the buffer's start.
   arguments.words.back() -= first;
 }
 
 void Chunks::add_view_buffers(const Slice& slice, rt::Arguments& arguments) {
-  add_pointer(arguments, Scalar::Int32, reach(slice, 1, slice.offset * kViewBytes, slice.length * kViewBytes, 4));
+  arguments.add_pointer(Scalar::Int32, reach(slice, 1, slice.offset * kViewBytes, slice.length * kViewBytes, 4));
   // The buffers of characters come next, and the last buffer holds their sizes.
   const std::int64_t last = slice.array.n_buffers - 1;
   const auto* const sizes = static_cast<const std::int64_t*>(slice.array.buffers[last]);
@@ -146,7 +141,7 @@ void Chunks::add_view_buffers(const Slice& slice, rt::Arguments& arguments) {
   std::byte* const table = scratch(bytes);
   device_.copy(table, static_cast<const void*>(addresses.data()), bytes, stream_);
   device_.synchronize_stream(stream_);
-  add_pointer(arguments, Scalar::UInt64, table);
+  arguments.add_pointer(Scalar::UInt64, table);
 }
 
 const std::byte* Chunks::bits(const Slice& slice, std::int64_t buffer) {

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "compiler/rows/plan.hpp"
-#include "runtime/arguments.hpp"
+#include "runtime/launch/arguments.hpp"
 
 namespace kukri::rows {
-
-void add_pointer(rt::Arguments& arguments, Type element, const void* address);
 
 /// The chunks of one call, which it only borrows.
 class Chunks {

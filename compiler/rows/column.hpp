@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "compiler/rows/schema.hpp"
-#include "runtime/device.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/launch/device.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::rows {
 

@@ -12,11 +12,11 @@ void add_output(rt::Arguments& arguments, const Column& column, std::int64_t at)
   const std::int64_t word = at / kWordBits * byte_size(Scalar::UInt32);
   arguments.add(Number::of(at % kWordBits));
   if (column.type.encoding == Encoding::Bits) {
-    add_pointer(arguments, Scalar::UInt32, column.values() + word);
+    arguments.add_pointer(Scalar::UInt32, column.values() + word);
   } else {
-    add_pointer(arguments, column.type.value, column.values() + at * column.type.value.item_size());
+    arguments.add_pointer(column.type.value, column.values() + at * column.type.value.item_size());
   }
-  add_pointer(arguments, Scalar::UInt32, column.validity() + word);
+  arguments.add_pointer(Scalar::UInt32, column.validity() + word);
 }
 
 void launch_over(std::span<const ArrowDeviceArray> chunks, Chunks& input, rt::Dispatcher& kernel, const Column& column,

@@ -1,10 +1,10 @@
 #include "compiler/rows/kernels.hpp"
 
-#include "compiler/builtins/emitter.hpp"
-#include "compiler/builtins/int65.hpp"
-#include "compiler/builtins/nulls.hpp"
-#include "compiler/builtins/text.hpp"
-#include "compiler/builtins/times.hpp"
+#include "compiler/builtins/semantics/emitter.hpp"
+#include "compiler/builtins/semantics/int65.hpp"
+#include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/text.hpp"
+#include "compiler/builtins/semantics/times.hpp"
 #include "compiler/ufunc/kernels.hpp"
 
 namespace kukri::rows {
@@ -205,10 +205,10 @@ std::string linkable_source(std::size_t extras) {
   return fmt::format("def row_function(row{0}):\n  return split(f(from_engine(row){0}))\n", numbered(", a{}", extras));
 }
 
-std::shared_ptr<eval::Function> wrap(const std::shared_ptr<eval::Function>& function, const Plan& plan,
-                                     const std::string& source) {
-  const auto emitter = [](builtins::Emit emit) { return eval::make<builtins::Emitter>(std::move(emit)); };
-  const std::map<std::string, eval::Value> names = {
+std::shared_ptr<values::Function> wrap(const std::shared_ptr<values::Function>& function, const Plan& plan,
+                                       const std::string& source) {
+  const auto emitter = [](builtins::Emit emit) { return values::make<builtins::Emitter>(std::move(emit)); };
+  const std::map<std::string, values::Value> names = {
       {"IS_BOOL", plan.result.is(Scalar::Bool)},
       {"text", emitter(make_text)},
       {"nullable", emitter([](Context&, const Vals& a) { return builtins::make_nullable(a[0], a[1].id()); })},

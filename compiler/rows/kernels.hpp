@@ -23,7 +23,7 @@ Type linked_type(Type type);
 std::string linkable_source(std::size_t extras);
 
 /// The last function of either source.
-std::shared_ptr<eval::Function> wrap(const std::shared_ptr<eval::Function>& function, const Plan& plan,
-                                     const std::string& source);
+std::shared_ptr<values::Function> wrap(const std::shared_ptr<values::Function>& function, const Plan& plan,
+                                       const std::string& source);
 
 }  // namespace kukri::rows

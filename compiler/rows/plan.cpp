@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "compiler/builtins/text.hpp"
-#include "runtime/fail.hpp"
+#include "compiler/builtins/semantics/text.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::rows {
 namespace {

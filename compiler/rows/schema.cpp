@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/fail.hpp"
-#include "runtime/times.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/types/times.hpp"
 
 namespace kukri::rows {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "runtime/row_types.hpp"
+#include "runtime/types/row_types.hpp"
 
 namespace kukri::rows {
 

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri {
 namespace {

@@ -9,7 +9,7 @@
 #include "compiler/source/draft.hpp"
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/limits.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri {
 

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "runtime/fork.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri {
 

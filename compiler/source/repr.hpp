@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/number_text.hpp"
+#include "runtime/support/number_text.hpp"
 
 namespace kukri {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "runtime/fork.hpp"
-#include "runtime/stacks.hpp"
+#include "runtime/support/fork.hpp"
+#include "runtime/support/stacks.hpp"
 
 namespace kukri {
 namespace {

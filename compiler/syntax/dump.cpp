@@ -6,7 +6,7 @@
 #include "compiler/source/repr.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/ast.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::ast {
 namespace {

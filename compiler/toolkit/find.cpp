@@ -5,8 +5,8 @@
 #include "compiler/source/file.hpp"
 #include "compiler/toolkit/places.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::toolkit {
 

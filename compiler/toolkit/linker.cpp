@@ -4,7 +4,7 @@
 
 #include "compiler/toolkit/prototypes.hpp"
 #include "compiler/toolkit/shared_library.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::toolkit {
 namespace {

@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "compiler/toolkit/shared_library.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::toolkit {
 namespace {

@@ -2,7 +2,7 @@
 #include <memory>
 
 #include "compiler/toolkit/shared_library.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::toolkit {
 namespace {

@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::toolkit {
 

@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::toolkit {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "compiler/source/file.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/environment.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/image.hpp"
+#include "runtime/launch/image.hpp"
+#include "runtime/support/environment.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::toolkit {
 namespace {

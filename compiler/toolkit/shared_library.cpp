@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <sys/stat.h>
 
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::toolkit {
 

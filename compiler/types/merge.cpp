@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/ranking.hpp"
-#include "runtime/row_types.hpp"
-#include "runtime/times.hpp"
+#include "runtime/types/ranking.hpp"
+#include "runtime/types/row_types.hpp"
+#include "runtime/types/times.hpp"
 
 namespace kukri {
 namespace {

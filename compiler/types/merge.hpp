@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "runtime/type.hpp"
+#include "runtime/types/type.hpp"
 
 namespace kukri {
 

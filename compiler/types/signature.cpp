@@ -6,8 +6,8 @@
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
-#include "runtime/array_view.hpp"
-#include "runtime/times.hpp"
+#include "runtime/arrays/array_view.hpp"
+#include "runtime/types/times.hpp"
 
 namespace kukri {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/type.hpp"
+#include "runtime/types/type.hpp"
 
 namespace kukri {
 

@@ -5,8 +5,8 @@
 #include "compiler/ufunc/launcher.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/queries.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/stream_order.hpp"
+#include "runtime/launch/stream_order.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::ufunc {
 namespace {
@@ -62,12 +62,12 @@ Operand in_units(ArrayView view, Type unit) {
   view.strides.push_back(unit.item_size());
   view.element = unit;
   view.readonly = false;
-  return Operand(eval::make<eval::Array>(std::move(view), std::shared_ptr<const void>(), true));
+  return Operand(values::make<values::Array>(std::move(view), std::shared_ptr<const void>(), true));
 }
 
 void copy_by_kernel(rt::Device& device, const ArrayView& to, const ArrayView& from, rt::Stream stream) {
   // Never destroyed, since the driver may be gone by then.
-  static auto* const launcher = new Launcher(jit::Options());
+  static auto* const launcher = new Launcher(Options());
   const Type unit = widest_unit(to, from);
   launcher->copy({device, stream}, in_units(to, unit), in_units(from, unit));
 }

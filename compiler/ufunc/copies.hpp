@@ -1,8 +1,8 @@
 // Copies between arrays of any strides, in host memory and on any device. Some take a kernel.
 #pragma once
 
-#include "runtime/array_view.hpp"
-#include "runtime/device.hpp"
+#include "runtime/arrays/array_view.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::ufunc {
 

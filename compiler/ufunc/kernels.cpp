@@ -2,11 +2,11 @@
 
 #include <numeric>
 
-#include "compiler/builtins/array.hpp"
-#include "compiler/builtins/emitter.hpp"
-#include "compiler/builtins/int65.hpp"
+#include "compiler/builtins/semantics/array.hpp"
+#include "compiler/builtins/semantics/emitter.hpp"
+#include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/syntax/parser.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::ufunc {
 namespace {
@@ -15,15 +15,15 @@ using builtins::Context;
 using builtins::Val;
 using builtins::Vals;
 
-class GivenNames final : public eval::Scope {
+class GivenNames final : public values::Scope {
  public:
-  std::optional<eval::Value> lookup(Name name) override {
+  std::optional<values::Value> lookup(Name name) override {
     const auto found = values.find(name.str());
     return found != values.end() ? std::optional(found->second) : std::nullopt;
   }
   std::vector<std::string> names() override { return {}; }
 
-  std::map<std::string, eval::Value> values;
+  std::map<std::string, values::Value> values;
 };
 
 /// Calls `access(address, alignment)` for each part of `width` elements. Told the alignments, LLVM joins the accesses.
@@ -167,25 +167,25 @@ def reduction(x, initial, out):
 
 }  // namespace
 
-std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map<std::string, eval::Value>& names,
-                                            const std::string& file) {
+std::shared_ptr<values::Function> make_kernel(const Recipe& recipe, const std::map<std::string, values::Value>& names,
+                                              const std::string& file) {
   const Type total = recipe.total;
   const auto cast = [total](Context& c, const Vals& a) { return builtins::convert(c, a[0], total); };
   GivenNames globals;
-  globals.values = {{"cuda", eval::builtin("cuda")},
-                    {"int64", eval::TypeValue{Scalar::Int64}},
-                    {"uint64", eval::TypeValue{Scalar::UInt64}},
-                    {"f", std::shared_ptr<eval::Object>(recipe.function)},
-                    {"Total", eval::TypeValue{total}},
-                    {"cast", eval::make<builtins::Emitter>(cast)},
-                    {"result_for", eval::make<builtins::Emitter>(result_for)},
-                    {"load", eval::make<builtins::Emitter>(load_packet)},
-                    {"store", eval::make<builtins::Emitter>(store_packet)}};
+  globals.values = {{"cuda", values::builtin("cuda")},
+                    {"int64", values::TypeValue{Scalar::Int64}},
+                    {"uint64", values::TypeValue{Scalar::UInt64}},
+                    {"f", std::shared_ptr<values::Object>(recipe.function)},
+                    {"Total", values::TypeValue{total}},
+                    {"cast", values::make<builtins::Emitter>(cast)},
+                    {"result_for", values::make<builtins::Emitter>(result_for)},
+                    {"load", values::make<builtins::Emitter>(load_packet)},
+                    {"store", values::make<builtins::Emitter>(store_packet)}};
   globals.values.insert(names.begin(), names.end());
   const auto tree = syntax::parse_module(std::make_shared<SourceFile>(file, recipe.source));
-  std::shared_ptr<eval::Function> function;
+  std::shared_ptr<values::Function> function;
   for (const ast::Node* statement : tree->body) {
-    function = std::make_shared<eval::Function>();
+    function = std::make_shared<values::Function>();
     function->tree = tree;
     function->definition = &statement->as<ast::Function>();
     function->defaults.resize(function->parameter_count());
@@ -193,10 +193,10 @@ std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map
     function->options.is_generated = true;
     // Each sees only the functions before it, so that none keeps itself alive.
     function->scope = std::make_shared<GivenNames>(globals);
-    globals.values[function->name()] = std::shared_ptr<eval::Object>(function);
+    globals.values[function->name()] = std::shared_ptr<values::Object>(function);
   }
   if (recipe.function) {
-    const eval::JitOptions& own = recipe.function->options;
+    const Options& own = recipe.function->options;
     function->options.lineinfo = own.lineinfo;
     function->options.sanitize = own.sanitize;
     function->options.boundscheck = own.boundscheck;
@@ -205,7 +205,7 @@ std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map
   return function;
 }
 
-const std::shared_ptr<eval::Function>& identity_function() {
+const std::shared_ptr<values::Function>& identity_function() {
   static const auto* const function = new auto(make_kernel({"def same(x):\n  return x\n", nullptr}));
   return *function;
 }

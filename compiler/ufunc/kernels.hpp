@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "compiler/eval/function.hpp"
+#include "compiler/values/function.hpp"
 
 namespace kukri::ufunc {
 
@@ -12,18 +12,19 @@ inline constexpr int kTreeThreads = 256;
 
 /// A kernel's text, and what its two free names mean.
 struct Recipe {
-  std::string source;                        ///< Its last function is the kernel.
-  std::shared_ptr<eval::Function> function;  ///< `f`
-  Type total = {};                           ///< `Total`: what a reduction accumulates in.
+  std::string source;                          ///< Its last function is the kernel.
+  std::shared_ptr<values::Function> function;  ///< `f`
+  Type total = {};                             ///< `Total`: what a reduction accumulates in.
 
   auto operator<=>(const Recipe&) const = default;
 };
 
 /// `names` are further globals, and `file` is what diagnostics call the source.
-std::shared_ptr<eval::Function> make_kernel(const Recipe& recipe, const std::map<std::string, eval::Value>& names = {},
-                                            const std::string& file = "<ufunc>");
+std::shared_ptr<values::Function> make_kernel(const Recipe& recipe,
+                                              const std::map<std::string, values::Value>& names = {},
+                                              const std::string& file = "<ufunc>");
 /// Returns its argument, so applying it copies and converts.
-const std::shared_ptr<eval::Function>& identity_function();
+const std::shared_ptr<values::Function>& identity_function();
 
 /// Whether neighbouring elements of this type can move as one access.
 bool is_packable(Type element);

@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-#include "compiler/eval/arrays.hpp"
+#include "compiler/eval/numpy/arrays.hpp"
 
 namespace kukri::ufunc {
 namespace {
@@ -66,8 +66,8 @@ Operands counted(std::int64_t count, Operands operands) {
 
 }  // namespace
 
-Operand::Operand(eval::Value given) : value(std::move(given)) {
-  if (eval::Array* const array = value.as<eval::Array>()) {
+Operand::Operand(values::Value given) : value(std::move(given)) {
+  if (values::Array* const array = value.as<values::Array>()) {
     is_array = true;
     on_device = array->on_device();
     view = array->view();
@@ -79,7 +79,7 @@ Operand new_array(rt::Device& device, bool on_device, Type element, Shape shape,
   rt::ArrayView view = rt::ArrayView::contiguous(nullptr, element, std::move(shape), layout);
   const std::shared_ptr<std::byte> memory = device.allocate(view.bytes());
   view.data = memory.get();
-  return Operand(eval::make<eval::Array>(view, std::shared_ptr<const void>(memory), true));
+  return Operand(values::make<values::Array>(view, std::shared_ptr<const void>(memory), true));
 }
 
 Operand new_output(const Site& site, bool on_device, Type element, const Shape& shape, Layout layout) {
@@ -107,7 +107,7 @@ std::vector<bool> which_are_arrays(const Operands& operands) {
   return flags;
 }
 
-void Launcher::map(const Site& site, const std::shared_ptr<eval::Function>& function, Operands operands) {
+void Launcher::map(const Site& site, const std::shared_ptr<values::Function>& function, Operands operands) {
   const std::int64_t count = operands.back().view.size();
   if (count == 0) return;
   const std::size_t rank = simplify_axes(operands, operands.back().view.shape.size()).size();

@@ -13,7 +13,7 @@ struct Site {
   rt::Device& device;
   rt::Stream stream = nullptr;
   /// Makes an output that the caller did not give. Without it, outputs are on the device if any operand is.
-  std::function<eval::Value(Type element, const Shape& shape, Layout layout)> allocate = {};
+  std::function<values::Value(Type element, const Shape& shape, Layout layout)> allocate = {};
   /// Hears of each kernel before it is launched.
   std::function<void(jit::Kernel&, const std::vector<Type>&)> observe = {};
   /// Hears how many blocks each launch of the user's function has. Copies do not count.
@@ -22,9 +22,9 @@ struct Site {
 
 /// An array, or a value that every thread gets as it is.
 struct Operand {
-  explicit Operand(eval::Value given);
+  explicit Operand(values::Value given);
 
-  eval::Value value;  ///< For an array, this keeps its memory alive.
+  values::Value value;  ///< For an array, this keeps its memory alive.
   bool is_array = false;
   bool on_device = false;
   bool is_new = false;  ///< Nothing in it needs to reach the device.
@@ -43,11 +43,11 @@ bool takes_packets(const rt::ArrayView& view, int width);
 /// Safe to use from many threads.
 class Launcher {
  public:
-  explicit Launcher(jit::Options options) : options_(options) {}
+  explicit Launcher(Options options) : options_(options) {}
 
-  const jit::Options& options() const { return options_; }
+  const Options& options() const { return options_; }
   /// Stores `function` of the other operands into the last, element by element.
-  void map(const Site& site, const std::shared_ptr<eval::Function>& function, Operands operands);
+  void map(const Site& site, const std::shared_ptr<values::Function>& function, Operands operands);
   void copy(const Site& site, const Operand& to, const Operand& from) { map(site, identity_function(), {from, to}); }
   /// Runs one thread for each position along the first `rank` axes of the arrays, which may be merged first.
   void spread(const Site& site, Operands operands, std::size_t rank, const std::function<Recipe(int rank)>& recipe);
@@ -58,7 +58,7 @@ class Launcher {
  private:
   jit::Kernel& kernel(const Recipe& recipe);
 
-  jit::Options options_;
+  Options options_;
   rt::LongMutex mutex_;
   std::map<Recipe, jit::Kernel> kernels_;
 };

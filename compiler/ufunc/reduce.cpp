@@ -1,6 +1,6 @@
 // `ufunc.reduce` and `cuda.reduce`.
 #include "compiler/ufunc/runner.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::ufunc {
 namespace {
@@ -14,8 +14,8 @@ int packet_width(Type element) {
   return is_packable(element) ? static_cast<int>(std::min(kWidestPacket, kPacketBytes / element.item_size())) : 1;
 }
 
-void move_axis_last(rt::ArrayView& view, const eval::Value& axis) {
-  const std::optional<eval::Int> given = axis.integer();
+void move_axis_last(rt::ArrayView& view, const values::Value& axis) {
+  const std::optional<values::Int> given = axis.integer();
   const std::int64_t rank = std::ssize(view.shape);
   if (!given) fail(ErrorKind::Type, "the axis must be an integer or None, not {}", axis.describe());
   if (*given < -rank || *given >= rank)
@@ -54,8 +54,8 @@ void Runner::reduce_as_tree(const Site& site, Recipe recipe, const Operand& line
   pass(partials, 1, initial, out);
 }
 
-eval::Value Runner::reduce(const Site& site, const eval::Value& array, const eval::Value& axis,
-                           const eval::Value& initial, const eval::Value& out) {
+values::Value Runner::reduce(const Site& site, const values::Value& array, const values::Value& axis,
+                             const values::Value& initial, const values::Value& out) {
   const eval::Ufunc& ufunc = *ufunc_;
   const std::string& name = ufunc.function->name();
   if (ufunc.kind == eval::Ufunc::Kind::Generalized || ufunc.inputs != 2)
@@ -72,9 +72,9 @@ eval::Value Runner::reduce(const Site& site, const eval::Value& array, const eva
       fail(ErrorKind::Type, "'{}' cannot reduce: its inputs and its result are not of one type", name);
   }
 
-  const bool copies = axis.is<eval::None>() && input.view.shape.size() > 1 && !input.view.is_contiguous(Layout::C);
+  const bool copies = axis.is<values::None>() && input.view.shape.size() > 1 && !input.view.is_contiguous(Layout::C);
   if (copies) input = staged(site, input, input.view.element);
-  if (!axis.is<eval::None>()) {
+  if (!axis.is<values::None>()) {
     move_axis_last(input.view, axis);
   } else if (input.view.shape.size() > 1) {
     input.view = rt::ArrayView::contiguous(input.view.data, input.view.element, {input.view.size()});
@@ -82,14 +82,15 @@ eval::Value Runner::reduce(const Site& site, const eval::Value& array, const eva
   const Shape shape(input.view.shape.begin(), input.view.shape.end() - 1);
   const bool is_empty = input.view.shape.back() == 0;
   Operand start = input_operand(initial);
-  if (initial.is<eval::None>() && ufunc.from_cuda_reduce) start.value = eval::Int{0};
-  if (start.value.is<eval::None>() && is_empty) start.value = ufunc.identity;
-  if (start.value.is<eval::None>() && is_empty) fail(ErrorKind::Value, "Reduction on an empty array with no identity");
+  if (initial.is<values::None>() && ufunc.from_cuda_reduce) start.value = values::Int{0};
+  if (start.value.is<values::None>() && is_empty) start.value = ufunc.identity;
+  if (start.value.is<values::None>() && is_empty)
+    fail(ErrorKind::Value, "Reduction on an empty array with no identity");
   if (start.is_array) fail(ErrorKind::Type, "the initial value must be a single number");
-  if (!start.value.is<eval::None>()) start.value = converted_scalar(start.value, recipe.total);
+  if (!start.value.is<values::None>()) start.value = converted_scalar(start.value, recipe.total);
 
-  Operand result = out.is<eval::None>() ? new_output(site, on_device, recipe.total, shape, Layout::C)
-                                        : output_operand(out, recipe.total);
+  Operand result = out.is<values::None>() ? new_output(site, on_device, recipe.total, shape, Layout::C)
+                                          : output_operand(out, recipe.total);
   // A single result may go to the first element of a vector.
   if (shape.empty() && result.view.shape.size() == 1 && result.view.size() > 0)
     result.view = {result.view.data, result.view.element, {}, {}};

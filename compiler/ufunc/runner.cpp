@@ -2,11 +2,11 @@
 
 #include <numeric>
 
-#include "compiler/eval/arrays.hpp"
-#include "compiler/eval/broadcast.hpp"
-#include "compiler/eval/data.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "compiler/eval/numpy/arrays.hpp"
+#include "compiler/eval/numpy/broadcast.hpp"
+#include "compiler/values/data.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::ufunc {
 namespace {
@@ -23,7 +23,7 @@ auto insisting(ErrorKind kind, Work work) {
 
 Type dtype_of(const Operand& operand, bool weaken_numpy_scalars) {
   if (operand.is_array) return operand.view.element;
-  if (const auto* const time = operand.value.as<eval::Time>()) return time->type;
+  if (const auto* const time = operand.value.as<values::Time>()) return time->type;
   const std::optional<Number> number = operand.value.number();
   if (!number) fail(ErrorKind::Type, "a ufunc takes arrays and numbers, not {}", operand.value.describe());
   const bool is_weak = number->type != Scalar::Bool && (weaken_numpy_scalars || !operand.value.is<Number>());
@@ -98,15 +98,15 @@ class CoreExtents {
 
 }  // namespace
 
-Operand input_operand(const eval::Value& value) {
+Operand input_operand(const values::Value& value) {
   return Operand(insisting(ErrorKind::Type, [&] {
     eval::require_known(value);
-    if (value.is<eval::Sequence>()) return eval::as_array(value);
-    return value.is<eval::Array>() && !value.as<eval::Array>()->on_device() ? eval::unwrapped(value) : value;
+    if (value.is<values::Sequence>()) return eval::as_array(value);
+    return value.is<values::Array>() && !value.as<values::Array>()->on_device() ? eval::unwrapped(value) : value;
   }));
 }
 
-Operand output_operand(const eval::Value& value, Type result) {
+Operand output_operand(const values::Value& value, Type result) {
   Operand output(value);
   if (!output.is_array) fail(ErrorKind::Type, "an output must be an array, not {}", value.describe());
   if (output.view.readonly) fail(ErrorKind::Value, "the output array is read-only");
@@ -121,12 +121,12 @@ void require_shape(const Operand& output, const Shape& shape) {
        eval::shape_text(shape));
 }
 
-eval::Value converted_scalar(const eval::Value& value, Type type) {
+values::Value converted_scalar(const values::Value& value, Type type) {
   if (!type.is_number()) return value;
   return insisting(ErrorKind::Value, [&] { return eval::cast_number(value, type.scalar()); });
 }
 
-Type Runner::result_of(const std::shared_ptr<eval::Function>& function, const std::vector<Type>& parameters) {
+Type Runner::result_of(const std::shared_ptr<values::Function>& function, const std::vector<Type>& parameters) {
   const std::lock_guard lock(inferring_);
   if (const auto found = results_.find(parameters); found != results_.end()) return found->second;
   const Type checked = jit::check({function, {parameters, {}}, false, launcher_.options()}).result;
@@ -136,7 +136,7 @@ Type Runner::result_of(const std::shared_ptr<eval::Function>& function, const st
   return results_[parameters] = result;
 }
 
-Runner::Loop Runner::loop_for(const Operands& inputs, const eval::Values& outputs) {
+Runner::Loop Runner::loop_for(const Operands& inputs, const values::Values& outputs) {
   const eval::Ufunc& ufunc = *ufunc_;
   const std::vector<Signature>& signatures = ufunc.function->signatures;
   Loop loop{ufunc.function, dtypes_of(inputs, false)};
@@ -158,10 +158,10 @@ Runner::Loop Runner::loop_for(const Operands& inputs, const eval::Values& output
     loop.parameters.push_back(result ? *result : result_of(loop.function, loop.parameters));
     return loop;
   }
-  for (const eval::Value& output : signatures.empty() ? outputs : eval::Values()) {
-    if (!output.is<eval::Array>())
+  for (const values::Value& output : signatures.empty() ? outputs : values::Values()) {
+    if (!output.is<values::Array>())
       fail(ErrorKind::Type, "{}() declares no signature, so it needs its output arrays", ufunc.function->name());
-    loop.parameters.push_back(output.as<eval::Array>()->outline().type());
+    loop.parameters.push_back(output.as<values::Array>()->description().type());
   }
   return loop;
 }
@@ -172,7 +172,7 @@ Operand Runner::staged(const Site& site, const Operand& array, Type element) {
   return copy;
 }
 
-void Runner::call_elementwise(const Site& site, const Loop& loop, Operands operands, eval::Value& output) {
+void Runner::call_elementwise(const Site& site, const Loop& loop, Operands operands, values::Value& output) {
   const Type result = loop.parameters.back();
   Shape shape;
   Layout layout = Layout::F;
@@ -181,8 +181,8 @@ void Runner::call_elementwise(const Site& site, const Loop& loop, Operands opera
     const bool is_fortran = operand.view.shape == shape && eval::kept_layout(operand.view) == Layout::F;
     if (!operand.view.shape.empty() && !is_fortran) layout = Layout::C;
   }
-  const Operand out = output.is<eval::None>() ? new_output(site, any_on_device(operands), result, shape, layout)
-                                              : output_operand(output, result);
+  const Operand out = output.is<values::None>() ? new_output(site, any_on_device(operands), result, shape, layout)
+                                                : output_operand(output, result);
   shape = eval::broadcast_shapes(shape, out.view.shape);
   require_shape(out, shape);
   bool has_copies = false;
@@ -207,13 +207,13 @@ void Runner::call_elementwise(const Site& site, const Loop& loop, Operands opera
   output = out.value;
 }
 
-void Runner::call_generalized(const Site& site, const Loop& loop, Operands operands, eval::Values& outputs) {
+void Runner::call_generalized(const Site& site, const Loop& loop, Operands operands, values::Values& outputs) {
   const std::size_t inputs = operands.size();
   CoreExtents core(*ufunc_);
   Shape outer;
   for (std::size_t i = 0; i < inputs; ++i) outer = eval::broadcast_shapes(outer, core.take(i, operands[i].view.shape));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const bool given = !outputs[i].is<eval::None>();
+    const bool given = !outputs[i].is<values::None>();
     operands.push_back(given ? output_operand(outputs[i], eval::element_of(loop.parameters[inputs + i])) : Operand({}));
     if (given) outer = eval::broadcast_shapes(outer, core.take(inputs + i, operands.back().view.shape));
   }
@@ -262,7 +262,7 @@ void Runner::call_generalized(const Site& site, const Loop& loop, Operands opera
   if (!copies.empty()) site.device.synchronize_stream(site.stream);
 }
 
-eval::Values Runner::call(const Site& site, const eval::Values& inputs, eval::Values outputs) {
+values::Values Runner::call(const Site& site, const values::Values& inputs, values::Values outputs) {
   const eval::Ufunc& ufunc = *ufunc_;
   if (inputs.size() != ufunc.inputs || outputs.size() > ufunc.outputs) {
     fail(ErrorKind::Type, "{}() takes {} and at most {}, but is given {} and {}", ufunc.function->name(),
@@ -272,7 +272,7 @@ eval::Values Runner::call(const Site& site, const eval::Values& inputs, eval::Va
   Operands operands;
   std::ranges::transform(inputs, std::back_inserter(operands), input_operand);
   for (const std::size_t i : ufunc.writable_inputs) {
-    if (!inputs[i].is<eval::Array>())
+    if (!inputs[i].is<values::Array>())
       fail(ErrorKind::Type, "a writable input must be an array, not {}", inputs[i].describe());
     operands[i] = Operand(inputs[i]);
   }

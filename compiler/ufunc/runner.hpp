@@ -1,7 +1,7 @@
 // Applies a ufunc to arrays by NumPy's rules. The command and the Python package both go through it.
 #pragma once
 
-#include "compiler/eval/ufunc.hpp"
+#include "compiler/eval/numba/ufunc.hpp"
 #include "compiler/ufunc/launcher.hpp"
 
 namespace kukri::ufunc {
@@ -10,28 +10,27 @@ namespace kukri::ufunc {
 /// It throws Error: Type for dtypes that do not suit, and Value for shapes.
 class Runner {
  public:
-  Runner(std::shared_ptr<const eval::Ufunc> ufunc, jit::Options options)
-      : ufunc_(std::move(ufunc)), launcher_(options) {}
+  Runner(std::shared_ptr<const eval::Ufunc> ufunc, Options options) : ufunc_(std::move(ufunc)), launcher_(options) {}
 
   const eval::Ufunc& ufunc() const { return *ufunc_; }
   /// Gives the outputs. Those that are missing or None are made.
-  eval::Values call(const Site& site, const eval::Values& inputs, eval::Values outputs);
+  values::Values call(const Site& site, const values::Values& inputs, values::Values outputs);
   /// Along one axis, or all if it is None. `initial` and `out` may be None. A single result is an array of no axes.
-  eval::Value reduce(const Site& site, const eval::Value& array, const eval::Value& axis, const eval::Value& initial,
-                     const eval::Value& out);
+  values::Value reduce(const Site& site, const values::Value& array, const values::Value& axis,
+                       const values::Value& initial, const values::Value& out);
   std::vector<Diagnostic> take_warnings() { return launcher_.take_warnings(); }
 
  private:
   /// The function to run for some inputs, and the dtype that it takes for each input and output.
   struct Loop {
-    std::shared_ptr<eval::Function> function;
+    std::shared_ptr<values::Function> function;
     std::vector<Type> parameters;
   };
 
-  Loop loop_for(const Operands& inputs, const eval::Values& outputs);
-  Type result_of(const std::shared_ptr<eval::Function>& function, const std::vector<Type>& parameters);
-  void call_elementwise(const Site& site, const Loop& loop, Operands operands, eval::Value& output);
-  void call_generalized(const Site& site, const Loop& loop, Operands operands, eval::Values& outputs);
+  Loop loop_for(const Operands& inputs, const values::Values& outputs);
+  Type result_of(const std::shared_ptr<values::Function>& function, const std::vector<Type>& parameters);
+  void call_elementwise(const Site& site, const Loop& loop, Operands operands, values::Value& output);
+  void call_generalized(const Site& site, const Loop& loop, Operands operands, values::Values& outputs);
   /// A copy on the device, which the caller must keep until the stream has finished.
   Operand staged(const Site& site, const Operand& array, Type element);
   void reduce_as_tree(const Site& site, Recipe recipe, const Operand& line, const Operand& initial, Operand out);
@@ -46,11 +45,11 @@ class Runner {
 };
 
 /// An input as an array or a single value: sequences become arrays, and host arrays of no axes become numbers.
-Operand input_operand(const eval::Value& value);
+Operand input_operand(const values::Value& value);
 /// An output that the caller gave, which must be able to take values of this type.
-Operand output_operand(const eval::Value& value, Type result);
+Operand output_operand(const values::Value& value, Type result);
 void require_shape(const Operand& output, const Shape& shape);
 /// A Python number in a loop's type. Throws if it does not fit.
-eval::Value converted_scalar(const eval::Value& value, Type type);
+values::Value converted_scalar(const values::Value& value, Type type);
 
 }  // namespace kukri::ufunc

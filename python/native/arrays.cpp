@@ -2,8 +2,8 @@
 #include "compiler/ufunc/copies.hpp"
 #include "python/native/binding.hpp"
 #include "python/native/devices.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/random_states.hpp"
+#include "runtime/arrays/random_states.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::python {
 namespace {

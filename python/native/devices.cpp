@@ -6,14 +6,14 @@
 #include <utility>
 
 #include "python/native/binding.hpp"
-#include "runtime/background.hpp"
 #include "runtime/cpu/interrupts.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/ipc.hpp"
 #include "runtime/cuda/queries.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/fork.hpp"
-#include "runtime/stream_order.hpp"
+#include "runtime/launch/stream_order.hpp"
+#include "runtime/support/background.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::python {
 namespace {

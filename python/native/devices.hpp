@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "python/native/gil.hpp"
-#include "runtime/array_view.hpp"
-#include "runtime/device.hpp"
+#include "runtime/arrays/array_view.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::python {
 

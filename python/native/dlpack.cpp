@@ -1,5 +1,5 @@
 // DLPack in and out. nanobind makes and consumes the capsules; streams are kukri.cuda's affair.
-#include "runtime/dlpack.hpp"
+#include "runtime/arrays/dlpack.hpp"
 
 #include <nanobind/ndarray.h>
 

@@ -4,16 +4,16 @@
 #include "compiler/source/limits.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "python/native/packer.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::python {
 namespace {
 
 using Types = std::vector<Type>;
 
-std::unique_ptr<jit::Kernel> make_kernel(const eval::Value& function) {
-  if (!function.is<eval::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
-  return std::make_unique<jit::Kernel>(function.share<eval::Function>(), jit::Options());
+std::unique_ptr<jit::Kernel> make_kernel(const values::Value& function) {
+  if (!function.is<values::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
+  return std::make_unique<jit::Kernel>(function.share<values::Function>(), Options());
 }
 
 Types types_of(nb::handle self, const nb::tuple& objects) {
@@ -76,7 +76,7 @@ std::pair<Type, std::string> check_types(Kernel& kernel, const Types& parameters
       return std::pair(checked.result, check::print_types(checked.typings));
     };
     if (!as_kernel) return typed(jit::check(job));
-    eval::check_signature(*job.function, job.signature, true);
+    values::check_signature(*job.function, job.signature, true);
     return typed(kernel.compiled().prepare(parameters)->checked());
   });
 }
@@ -120,7 +120,7 @@ Warnings render_warnings(const std::vector<Diagnostic>& diagnostics) {
   return warnings;
 }
 
-Kernel::Kernel(const eval::Value& function) : compiled_(make_kernel(function)) {}
+Kernel::Kernel(const values::Value& function) : compiled_(make_kernel(function)) {}
 
 Kernel::~Kernel() {
   // Unloading waits for the kernel's launches and for its compiler, which may itself be waiting for the GIL.
@@ -134,7 +134,7 @@ Kernel& Kernel::of(nb::handle self) {
   return *nb::inst_ptr<Kernel>(self);
 }
 
-void Kernel::replace(const eval::Value& function) {
+void Kernel::replace(const values::Value& function) {
   retired_.push_back(std::exchange(compiled_, make_kernel(function)));
 }
 
@@ -148,7 +148,7 @@ void bind_kernels(nb::module_& module) {
   static const PyType_Slot slots[] = {{Py_mp_subscript, reinterpret_cast<void*>(configure)}, {0, nullptr}};
   using Self = nb::handle_t<Kernel>;
   nb::class_<Kernel>(module, "Kernel", nb::type_slots(slots))
-      .def(nb::init<const eval::Value&>())
+      .def(nb::init<const values::Value&>())
       .def(
           "_cover",
           [](Self self, std::int64_t tasks, std::int64_t block, nb::handle stream, std::int64_t shared_bytes) {

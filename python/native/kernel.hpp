@@ -8,7 +8,7 @@ namespace kukri::python {
 
 class Kernel {
  public:
-  explicit Kernel(const eval::Value& function);
+  explicit Kernel(const values::Value& function);
   ~Kernel();
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
@@ -18,7 +18,7 @@ class Kernel {
 
   jit::Kernel& compiled() { return *compiled_; }
   /// Starts afresh with another function.
-  void replace(const eval::Value& function);
+  void replace(const values::Value& function);
   /// Tells `self._specialized()` of a specialization, the first time that it is seen.
   void announce(nb::handle self, const rt::Specialization& specialization);
 

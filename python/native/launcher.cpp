@@ -4,8 +4,8 @@
 
 #include "python/native/kernel.hpp"
 #include "python/native/packer.hpp"
-#include "runtime/coded_error.hpp"
-#include "runtime/stream_order.hpp"
+#include "runtime/launch/stream_order.hpp"
+#include "runtime/support/coded_error.hpp"
 
 namespace kukri::python {
 namespace {
@@ -94,7 +94,7 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
     if (launcher.tasks == 0) Py_RETURN_NONE;
     Kernel& kernel = Kernel::of(launcher.dispatcher);
     jit::Kernel& compiled = kernel.compiled();
-    if (compiled.function()->role == eval::Role::Device)
+    if (compiled.function()->role == values::Role::Device)
       fail(kNotLaunchable, "'{}' is a device function, which cannot be launched", compiled.function()->name());
     rt::Device& device = current_device();
     Packer packer(launcher.dispatcher, compiled, &device);

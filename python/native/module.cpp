@@ -1,11 +1,11 @@
 // kukri._native: its errors, and the hook that sees generated source.
 #include <cstring>
 
-#include "compiler/eval/unknown.hpp"
+#include "compiler/eval/interpreter/unknown.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "python/native/binding.hpp"
-#include "runtime/coded_error.hpp"
-#include "runtime/failure.hpp"
+#include "runtime/launch/failure.hpp"
+#include "runtime/support/coded_error.hpp"
 
 namespace kukri::python {
 namespace {

@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "compiler/source/limits.hpp"
-#include "runtime/dlpack.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/arrays/dlpack.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::python {
 
@@ -176,7 +176,7 @@ void Packer::add(nb::handle object) {
     case Converter::Int: return add_integer(object);
     case Converter::Float: return arguments.add(Number::of(PyFloat_AS_DOUBLE(object.ptr())));
     case Converter::Tuple: return add_tuple(object, converter.type);
-    case Converter::Value: return kernel_.add_argument(arguments, *nb::inst_ptr<eval::Value>(object));
+    case Converter::Value: return kernel_.add_argument(arguments, *nb::inst_ptr<values::Value>(object));
     case Converter::Cupy: return add_cupy_array(object, converter);
     case Converter::Torch: return add_tensor(object, converter);
     case Converter::Other: return add_adapted(object);
@@ -203,13 +203,13 @@ void Packer::add_call(PyObject* const* objects, std::size_t positional, PyObject
 void Packer::add_with_keywords(PyObject* const* objects, std::size_t positional, PyObject* keywords) {
   std::vector<Name> names;
   for (const nb::handle name : nb::borrow<nb::tuple>(keywords)) names.emplace_back(nb::cast<std::string>(name));
-  const eval::Function& function = *kernel_.function();
-  const auto bound = eval::bind_arguments(*function.definition, positional, names);
+  const values::Function& function = *kernel_.function();
+  const auto bound = values::bind_arguments(*function.definition, positional, names);
   if (const std::string* const fault = std::get_if<std::string>(&bound)) throw Error(ErrorKind::Type, *fault);
   for (std::size_t i = 0; i < function.parameter_count(); ++i) {
     const std::vector<std::size_t>& given = std::get<0>(bound)[i].arguments;
     for (const std::size_t index : given) add(objects[index]);
-    const std::optional<eval::Value>& fallback = function.defaults[i];
+    const std::optional<values::Value>& fallback = function.defaults[i];
     if (given.empty() && fallback) kernel_.add_argument(arguments, *fallback);
   }
 }
@@ -220,7 +220,7 @@ void Packer::add_integer(nb::handle object) {
   overflow == 0 ? arguments.add(Number::of(value)) : add_adapted(object);
 }
 
-void Packer::add_tuple(nb::handle tuple, Type outline) {
+void Packer::add_tuple(nb::handle tuple, Type model) {
   const auto items = nb::borrow<nb::tuple>(tuple);
   if (items.size() > limits::kTupleMembers)
     fail(ErrorKind::Type, "a tuple of {} members is past the limit of {}; pass an array", items.size(),
@@ -230,7 +230,7 @@ void Packer::add_tuple(nb::handle tuple, Type outline) {
   --depth_;
   arguments.group(items.size());
   Type& type = arguments.types.back();
-  if (!outline.name().empty()) type = outline.with_members(type.members());
+  if (!model.name().empty()) type = model.with_members(type.members());
 }
 
 void Packer::add_numpy_array(nb::handle object) {

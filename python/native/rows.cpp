@@ -2,7 +2,7 @@
 #include "compiler/rows/function.hpp"
 #include "python/native/binding.hpp"
 #include "python/native/devices.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::python {
 namespace {
@@ -106,9 +106,9 @@ class Input {
 
 class RowFunction {
  public:
-  explicit RowFunction(const eval::Value& function) {
-    if (!function.is<eval::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
-    function_ = std::make_unique<rows::Function>(function.share<eval::Function>(), jit::Options());
+  explicit RowFunction(const values::Value& function) {
+    if (!function.is<values::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
+    function_ = std::make_unique<rows::Function>(function.share<values::Function>(), Options());
   }
   RowFunction(const RowFunction&) = delete;
   RowFunction& operator=(const RowFunction&) = delete;
@@ -117,12 +117,12 @@ class RowFunction {
     function_.reset();
   }
 
-  rows::ColumnType type(nb::handle schema, const eval::Values& extras) {
+  rows::ColumnType type(nb::handle schema, const values::Values& extras) {
     const rows::Schema read(contents<ArrowSchema>(schema, "arrow_schema"));
     return without_gil([&] { return function_->type(read, pack(extras)); });
   }
 
-  rows::Column apply(nb::handle exported, bool is_device, const eval::Values& extras) {
+  rows::Column apply(nb::handle exported, bool is_device, const values::Values& extras) {
     Input input;
     input.take(exported, is_device);
     rt::Device& device = current_device();
@@ -130,7 +130,8 @@ class RowFunction {
         [&] { return function_->apply(device, nullptr, rows::Schema(input.schema), input.chunks, pack(extras)); });
   }
 
-  std::string ptx(nb::handle schema, const eval::Values& extras, bool is_c, const std::string& symbol, int capability) {
+  std::string ptx(nb::handle schema, const values::Values& extras, bool is_c, const std::string& symbol,
+                  int capability) {
     const rows::Schema read(contents<ArrowSchema>(schema, "arrow_schema"));
     return without_gil([&] {
       return function_->ptx(read, pack(extras), is_c ? codegen::Abi::C : codegen::Abi::Numba, symbol,
@@ -139,9 +140,9 @@ class RowFunction {
   }
 
  private:
-  rt::Arguments pack(const eval::Values& extras) {
+  rt::Arguments pack(const values::Values& extras) {
     rt::Arguments packed;
-    for (const eval::Value& extra : extras) function_->subject().add_argument(packed, extra);
+    for (const values::Value& extra : extras) function_->subject().add_argument(packed, extra);
     return packed;
   }
 
@@ -174,7 +175,7 @@ void bind_rows(nb::module_& module) {
       .def("array_capsule", array_capsule)
       .def("device_array_capsule", device_array_capsule);
   nb::class_<RowFunction>(module, "RowFunction")
-      .def(nb::init<const eval::Value&>())
+      .def(nb::init<const values::Value&>())
       .def("type", &RowFunction::type)
       .def("apply", &RowFunction::apply)
       .def("ptx", &RowFunction::ptx);

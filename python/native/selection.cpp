@@ -3,7 +3,7 @@
 #include "python/native/devices.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/queries.hpp"
-#include "runtime/host_thread.hpp"
+#include "runtime/launch/host_thread.hpp"
 
 namespace kukri::python {
 namespace {

@@ -1,9 +1,9 @@
 // The compiler's types, which kukri.types dresses as Numba's.
 #include "compiler/types/signature.hpp"
 #include "python/native/binding.hpp"
-#include "runtime/array_view.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/ranking.hpp"
+#include "runtime/arrays/array_view.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/types/ranking.hpp"
 
 namespace kukri::python {
 namespace {

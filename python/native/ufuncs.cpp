@@ -3,15 +3,15 @@
 #include "python/native/binding.hpp"
 #include "python/native/devices.hpp"
 #include "python/native/kernel.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/stream_order.hpp"
+#include "runtime/launch/stream_order.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::python {
 namespace {
 
-using eval::Value;
-using eval::Values;
 using ufunc::Runner;
+using values::Value;
+using values::Values;
 using Addresses = std::vector<std::uintptr_t>;
 
 /// `allocate(element, shape, is_fortran)` gives the Value of a new array. Needs the GIL.

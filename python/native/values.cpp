@@ -1,32 +1,33 @@
 // Compile-time values made from live Python objects. kukri._bridge.values decides which to make.
 #include <nanobind/stl/complex.h>
 
-#include "compiler/builtins/emitter.hpp"
-#include "compiler/builtins/weak.hpp"
-#include "compiler/eval/data.hpp"
-#include "compiler/eval/function.hpp"
-#include "compiler/eval/library.hpp"
-#include "compiler/eval/special_methods.hpp"
+#include "compiler/builtins/semantics/emitter.hpp"
+#include "compiler/builtins/semantics/weak.hpp"
+#include "compiler/eval/python/library.hpp"
+#include "compiler/eval/python/operators.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
+#include "compiler/values/data.hpp"
+#include "compiler/values/function.hpp"
+#include "compiler/values/special_methods.hpp"
 #include "python/native/binding.hpp"
 #include "python/native/devices.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::python {
 namespace {
 
-using eval::make;
-using eval::Value;
-using eval::Values;
+using values::make;
+using values::Value;
+using values::Values;
 
 Value unknown(std::string reason, std::string way_out) {
-  return make<eval::Poison>(Place(), std::move(reason), std::move(way_out));
+  return make<values::Poison>(Place(), std::move(reason), std::move(way_out));
 }
 
 /// Asks a kukri._bridge.values.Scope. The reference is weak, as Python's collector cannot see a cycle through the
 /// compiler.
-class LiveScope final : public eval::HostObject {
+class LiveScope final : public values::HostObject {
  public:
   explicit LiveScope(nb::handle scope) : reference_(hold(nb::weakref(scope))) {}
 
@@ -47,11 +48,11 @@ class LiveScope final : public eval::HostObject {
 
   Value equals(const Value& other) override {
     const HeldGil gil;
-    const auto* const holder = other.as<eval::Namespace>();
+    const auto* const holder = other.as<values::Namespace>();
     if (const auto* const live = holder != nullptr ? dynamic_cast<LiveScope*>(holder->members.get()) : nullptr)
       return ask("equals", nb::handle(live->reference_.get())());
-    if (const auto* const text = other.as<eval::String>()) return ask("equals", text->text);
-    if (other.is<eval::None>()) return ask("equals", nb::none());
+    if (const auto* const text = other.as<values::String>()) return ask("equals", text->text);
+    if (other.is<values::None>()) return ask("equals", nb::none());
     return ask("equals_any", other.describe());
   }
 
@@ -70,7 +71,7 @@ class LiveScope final : public eval::HostObject {
 /// `text` holds one def or lambda.
 Value function(const std::string& path, const std::string& text, int first_line, nb::handle scope,
                const std::vector<std::pair<std::string, Value>>& defaults) {
-  eval::Function made;
+  values::Function made;
   made.tree = without_gil([&] {
     return on_large_stack([&] { return syntax::parse_module(std::make_shared<SourceFile>(path, text, first_line)); });
   });
@@ -81,16 +82,16 @@ Value function(const std::string& path, const std::string& text, int first_line,
     const auto found = std::ranges::find(defaults, parameter.name.str(), &std::pair<std::string, Value>::first);
     made.defaults.push_back(found != defaults.end() ? std::optional(found->second) : std::nullopt);
   }
-  return make<eval::Function>(std::move(made));
+  return make<values::Function>(std::move(made));
 }
 
 /// The bool, integer or string that an argument is known to be, or None.
 nb::object literal_of(const builtins::Context& c, const builtins::Val& argument) {
   const Value known = builtins::lower(c, argument).value_or(Value());
-  if (const auto* const text = known.as<eval::String>())
+  if (const auto* const text = known.as<values::String>())
     return nb::steal(PyUnicode_DecodeUTF8(text->text.data(), std::ssize(text->text), "replace"));
   if (!known.integer()) return nb::none();
-  const eval::Int number = known.integer().value_or(0);
+  const values::Int number = known.integer().value_or(0);
   if (argument.type.is(Scalar::Bool)) return nb::bool_(number != 0);
   return number < 0 ? nb::int_(static_cast<std::int64_t>(number)) : nb::int_(static_cast<std::uint64_t>(number));
 }
@@ -122,7 +123,7 @@ Value overloaded(const std::string& name, nb::handle chooser) {
   return make<builtins::Overloaded>(name, choose);
 }
 
-Value integer(std::int64_t high, std::uint64_t low) { return eval::Int{high} * (eval::Int{1} << 64) + low; }
+Value integer(std::int64_t high, std::uint64_t low) { return values::Int{high} * (values::Int{1} << 64) + low; }
 
 Value number(Type type, const nb::bytes& bytes) {
   if (!type.is_number() || static_cast<std::int64_t>(bytes.size()) != type.item_size())
@@ -131,14 +132,14 @@ Value number(Type type, const nb::bytes& bytes) {
 }
 
 Value dict(std::vector<std::pair<Value, Value>> entries) {
-  Value made = make<eval::Dict>();
-  made.as<eval::Dict>()->entries = std::move(entries);
+  Value made = make<values::Dict>();
+  made.as<values::Dict>()->entries = std::move(entries);
   return made;
 }
 
 Value array(const Array& source, nb::handle owner) {
-  const Value made = make<eval::Array>(source.view, hold(owner), source.device != nullptr);
-  return source.is_record ? make<eval::Record>(made) : made;
+  const Value made = make<values::Array>(source.view, hold(owner), source.device != nullptr);
+  return source.is_record ? make<values::Record>(made) : made;
 }
 
 /// What a dotted path such as "numpy.linalg.norm" means, if it starts in a library that the compiler knows.
@@ -146,14 +147,14 @@ std::optional<Value> library(const std::string& path) { return eval::library_mod
 
 /// A path leads somewhere if it is a constant, a type, a row of the table or the parent of one.
 bool is_in_kernels(const Value& value) {
-  const eval::Builtin* const named = value.as<eval::Builtin>();
-  return named == nullptr || builtins::find_row(named->path.str()) != nullptr ||
+  const values::Builtin* const named = value.as<values::Builtin>();
+  return named == nullptr || builtins::find_entry(named->path.str()) != nullptr ||
          !builtins::members_named(named->path.str()).empty();
 }
 
 std::vector<std::string> members_in_kernels(const Value& value) {
-  return value.is<eval::Builtin>() ? builtins::members_named(value.as<eval::Builtin>()->path.str())
-                                   : std::vector<std::string>();
+  return value.is<values::Builtin>() ? builtins::members_named(value.as<values::Builtin>()->path.str())
+                                     : std::vector<std::string>();
 }
 
 Value call(const Value& callee, Values positional, const std::vector<std::pair<std::string, Value>>& keywords) {
@@ -167,20 +168,22 @@ void bind_data(nb::class_<Value>& values) {
   using Text = const std::string&;
   using Labels = const std::vector<std::string>&;
   using Entries = const std::vector<std::pair<std::string, Value>>&;
-  values.def_static("named_tuple", make<eval::NamedTuple, Text, Labels, const Values&, Labels>)
+  values.def_static("named_tuple", make<values::NamedTuple, Text, Labels, const Values&, Labels>)
       .def_static("named_tuple_class",
                   [](Text name, Labels labels, const Values& defaults, Labels own, Labels subclasses) {
-                    Value made = make<eval::NamedTupleClass>(name, labels, defaults, own);
-                    made.as<eval::NamedTupleClass>()->subclasses = subclasses;
+                    Value made = make<values::NamedTupleClass>(name, labels, defaults, own);
+                    made.as<values::NamedTupleClass>()->subclasses = subclasses;
                     return made;
                   })
-      .def_static("enum_class", [](Text name, Entries entries, EnumBase base,
-                                   Labels own) { return make<eval::EnumClass>(name, entries, base, own); })
-      .def_static("time", [](Type type, std::int64_t count) { return make<eval::Time>(type, count); })
+      .def_static("enum_class",
+                  [](Text name, Entries entries, EnumBase base, Labels own) {
+                    return make<values::EnumClass>(name, entries, base, own, eval::same_enum_value);
+                  })
+      .def_static("time", [](Type type, std::int64_t count) { return make<values::Time>(type, count); })
       .def_static("bytes",
-                  [](const nb::bytes& data) { return make<eval::Bytes>(std::string(data.c_str(), data.size())); })
-      .def("flag_member", [](const Value& self, std::int64_t bits) { return eval::flag_member(self, bits); })
-      .def("enum_member", [](const Value& self, Text name) { return eval::enum_member(self, name); });
+                  [](const nb::bytes& data) { return make<values::Bytes>(std::string(data.c_str(), data.size())); })
+      .def("flag_member", [](const Value& self, std::int64_t bits) { return values::flag_member(self, bits); })
+      .def("enum_member", [](const Value& self, Text name) { return values::enum_member(self, name); });
 }
 
 }  // namespace
@@ -192,33 +195,33 @@ void bind_values(nb::module_& module) {
       .value("INT_ENUM", EnumBase::IntEnum)
       .value("INT_FLAG", EnumBase::IntFlag)
       .value("MIXED", EnumBase::Mixed);
-  module.def("special_methods", [] { return eval::special_methods(); });
+  module.def("special_methods", [] { return values::special_methods(); });
   nb::class_<Value> values(module, "Value");
   bind_data(values);
   values.def_static("none", [] { return Value(); })
-      .def_static("ellipsis", [] { return Value(eval::Ellipsis{}); })
+      .def_static("ellipsis", [] { return Value(values::Ellipsis{}); })
       .def_static("boolean", [](bool value) { return Value(value); })
       .def_static("integer", integer)
       .def_static("real", [](double value) { return Value(value); })
-      .def_static("complex", [](eval::Complex value) { return Value(value); })
+      .def_static("complex", [](values::Complex value) { return Value(value); })
       .def_static("number", number)
-      .def_static("string", [](std::string text) { return make<eval::String>(std::move(text)); })
-      .def_static("type", [](Type type, bool from_numpy) { return Value(eval::TypeValue{type, from_numpy}); })
+      .def_static("string", [](std::string text) { return make<values::String>(std::move(text)); })
+      .def_static("type", [](Type type, bool from_numpy) { return Value(values::TypeValue{type, from_numpy}); })
       .def_static(
           "signature",
           [](std::vector<Type> parameters, std::optional<Type> result) {
-            return make<eval::SignatureValue>(Signature{std::move(parameters), result});
+            return make<values::SignatureValue>(Signature{std::move(parameters), result});
           },
           nb::arg(), nb::arg().none())
-      .def_static("tuple", [](Values items) { return make<eval::Tuple>(std::move(items)); })
-      .def_static("list", [](Values items) { return make<eval::List>(std::move(items)); })
+      .def_static("tuple", [](Values items) { return make<values::Tuple>(std::move(items)); })
+      .def_static("list", [](Values items) { return make<values::List>(std::move(items)); })
       .def_static("dict", dict)
-      .def_static("slice", [](const Value& a, const Value& b, const Value& c) { return make<eval::Slice>(a, b, c); })
+      .def_static("slice", [](const Value& a, const Value& b, const Value& c) { return make<values::Slice>(a, b, c); })
       .def_static("array", array)
-      .def_static("exception_class", [](std::string name) { return make<eval::ExceptionClass>(std::move(name)); })
+      .def_static("exception_class", [](std::string name) { return make<values::ExceptionClass>(std::move(name)); })
       .def_static("namespace",
                   [](std::string description, nb::handle scope) {
-                    return make<eval::Namespace>(std::move(description), std::make_shared<LiveScope>(scope));
+                    return make<values::Namespace>(std::move(description), std::make_shared<LiveScope>(scope));
                   })
       .def_static("function", function)
       .def_static("overloaded", overloaded)

@@ -6,8 +6,8 @@
 
 #include <map>
 
-#include "runtime/device.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/launch/device.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::api {
 class LoadedLibrary;

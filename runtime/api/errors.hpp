@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::api {
 

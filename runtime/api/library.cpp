@@ -7,7 +7,7 @@
 #include "runtime/api/device.hpp"
 #include "runtime/api/errors.hpp"
 #include "runtime/api/library_format.hpp"
-#include "runtime/environment.hpp"
+#include "runtime/support/environment.hpp"
 
 namespace kukri::api {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::api {
 namespace {

@@ -1,15 +1,15 @@
 // What an object file from `kukri compile --emit library` holds. The compiler writes it and the runtime reads it.
 //
-// KUKRI_ABI_VERSION names this layout together with those in runtime/cpu/abi.hpp and runtime/failure.hpp, and the
-// functions of runtime/cpu/library.hpp. Raise it when any of them changes. Version 2 added KernelImage::may_wait and
-// a GPU kernel's ticket.
+// KUKRI_ABI_VERSION names this layout together with those in runtime/cpu/abi.hpp and runtime/launch/failure.hpp, and
+// the functions of runtime/cpu/library.hpp. Raise it when any of them changes. Version 2 added KernelImage::may_wait
+// and a GPU kernel's ticket.
 #pragma once
 
 #include <kukri/runtime.h>
 
 #include <string_view>
 
-#include "runtime/image.hpp"
+#include "runtime/launch/image.hpp"
 
 struct kukri_library {
   using Run = decltype(kukri::rt::cpu::Region::run);

@@ -62,7 +62,7 @@ struct BlockContext {
   std::byte* dynamic_shared;
   std::byte* frame;
   void* launch;  ///< The scheduler's own.
-  /// Reports an exception. `values` has kFailureValues entries. After them a kernel that runs tiles gives the x, y and
+  /// Reports an exception. `values` has kFailureValues entries. After them a kernel that runs strips gives the x, y and
   /// z of its thread in the whole grid.
   void (*raise)(const BlockContext* block, std::uint32_t thread, std::uint32_t site, const std::int64_t* values);
 };

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "runtime/cpu/warp.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::rt::cpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/cpu/sanitizer/watcher.hpp"
-#include "runtime/image.hpp"
+#include "runtime/launch/image.hpp"
 
 namespace kukri::rt::cpu {
 

@@ -9,13 +9,13 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/allocations.hpp"
+#include "runtime/arrays/allocations.hpp"
 #include "runtime/cpu/block.hpp"
 #include "runtime/cpu/launches.hpp"
+#include "runtime/cpu/strips.hpp"
 #include "runtime/cpu/thread_pool.hpp"
-#include "runtime/cpu/tiles.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::rt::cpu {
 namespace {
@@ -66,7 +66,7 @@ class CpuKernel final : public LoadedKernel {
 
   void launch(const Launch& launch, std::span<std::uint64_t> words) override {
     std::vector<std::uint64_t> all(words.begin(), words.end());
-    const Launch blocks = image_->row_axis < 0 ? launch : cut_into_tiles(launch, image_->row_axis, cores_, all);
+    const Launch blocks = image_->inner_axis < 0 ? launch : cut_into_strips(launch, image_->inner_axis, cores_, all);
     launches().start(image_, stack_bytes_, launch.stream, make_grid(*image_, blocks, std::move(all), cores_));
   }
 

@@ -4,7 +4,7 @@
 #include <exception>
 #include <kukri/launch.hpp>
 
-#include "runtime/image.hpp"
+#include "runtime/launch/image.hpp"
 
 namespace kukri::rt::cpu {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/cpu/thread_pool.hpp"
-#include "runtime/stacks.hpp"
+#include "runtime/support/stacks.hpp"
 
 namespace kukri::rt::cpu {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "runtime/cpu/grid.hpp"
 #include "runtime/cpu/streams.hpp"
-#include "runtime/origins.hpp"
+#include "runtime/launch/origins.hpp"
 
 namespace kukri::rt::cpu {
 

@@ -6,7 +6,7 @@
 
 #include "runtime/cpu/interrupts.hpp"
 #include "runtime/cpu/thread_pool.hpp"
-#include "runtime/stacks.hpp"
+#include "runtime/support/stacks.hpp"
 
 namespace kukri::rt::cpu {
 namespace {

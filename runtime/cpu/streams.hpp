@@ -9,7 +9,7 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/device.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::rt::cpu {
 

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/stacks.hpp"
+#include "runtime/support/stacks.hpp"
 
 namespace kukri::rt::cpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "runtime/cuda/driver.hpp"
-#include "runtime/stacks.hpp"
+#include "runtime/support/stacks.hpp"
 
 namespace kukri::rt::cuda {
 namespace {

@@ -3,12 +3,12 @@
 #include <array>
 #include <list>
 
-#include "runtime/allocations.hpp"
-#include "runtime/background.hpp"
+#include "runtime/arrays/allocations.hpp"
 #include "runtime/cuda/callbacks.hpp"
 #include "runtime/cuda/kernel.hpp"
 #include "runtime/cuda/late_frees.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/background.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::rt::cuda {
 namespace {

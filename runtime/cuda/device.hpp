@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runtime/cuda/driver.hpp"
-#include "runtime/device.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::rt::cuda {
 

@@ -5,9 +5,9 @@
 
 #include <atomic>
 
-#include "runtime/coded_error.hpp"
 #include "runtime/cuda/callbacks.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/support/coded_error.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::rt::cuda {
 namespace {

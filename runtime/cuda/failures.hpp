@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "runtime/cuda/driver.hpp"
-#include "runtime/origins.hpp"
+#include "runtime/launch/origins.hpp"
 
 namespace kukri::rt::cuda {
 

@@ -5,7 +5,7 @@
 
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/stack_floor.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::rt::cuda {
 namespace {

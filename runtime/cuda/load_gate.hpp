@@ -11,7 +11,7 @@
 #include <optional>
 
 #include "runtime/cuda/driver.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::rt::cuda {
 

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "compiler/source/file.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::corpus {
 namespace {

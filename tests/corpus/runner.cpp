@@ -8,7 +8,7 @@
 
 #include "compiler/ir/text.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 #include "tests/corpus/case.hpp"
 #include "tools/command/commands.hpp"
 

@@ -1,5 +1,5 @@
 // Compiling hot variants in the background, and kernels that wait for each other in every variant.
-#include "runtime/background.hpp"
+#include "runtime/support/background.hpp"
 
 #include <cstdlib>
 #include <future>

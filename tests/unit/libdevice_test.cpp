@@ -1,23 +1,23 @@
 // Every function of cuda.libdevice, cuda.fp16 and cuda.bf16 has code on each target. tests/programs checks their
 // values.
-#include "compiler/builtins/table.hpp"
+#include "compiler/builtins/library/table.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 #include "tests/unit/targets.hpp"
 
 namespace kukri::testing {
 namespace {
 
-std::vector<const builtins::Row*> functions_of(const std::string& module) {
-  std::vector<const builtins::Row*> rows;
-  for (const auto& [name, row] : builtins::table().rows()) {
-    if (name.starts_with(module + ".") && !row.is_value() && !name.ends_with("atomicAdd")) rows.push_back(&row);
+std::vector<const builtins::Entry*> functions_of(const std::string& module) {
+  std::vector<const builtins::Entry*> entries;
+  for (const auto& [name, entry] : builtins::table().entries()) {
+    if (name.starts_with(module + ".") && !entry.is_value() && !name.ends_with("atomicAdd")) entries.push_back(&entry);
   }
-  return rows;
+  return entries;
 }
 
 /// Stores each function's first result, so that none is dropped.
-Kernel kernel_calling(const std::vector<const builtins::Row*>& rows, bool fastmath = false) {
+Kernel kernel_calling(const std::vector<const builtins::Entry*>& entries, bool fastmath = false) {
   std::string source = fmt::format(R"(
 from kukri import cuda
 
@@ -28,9 +28,9 @@ def first(result):
 def calls(out, x):
 )",
                                    fastmath ? "True" : "False");
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::vector<std::string> arguments(std::ranges::count(rows[i]->parameters, ',') + 1, "x");
-    source += fmt::format("    out[{}] = first({}({}))\n", i, rows[i]->name, join(arguments, ", "));
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    const std::vector<std::string> arguments(std::ranges::count(entries[i]->parameters, ',') + 1, "x");
+    source += fmt::format("    out[{}] = first({}({}))\n", i, entries[i]->name, join(arguments, ", "));
   }
   return Module::from_source(source).kernel("calls");
 }
@@ -41,15 +41,15 @@ def calls(out, x):
 }
 
 TEST(Libdevice, EveryFunctionAssembles) {
-  const auto rows = functions_of("cuda.libdevice");
-  EXPECT_EQ(rows.size(), 317U);  // As many as numba-cuda has.
-  EXPECT_TRUE(assembles(kernel_calling(rows), "sm_75"));
+  const auto entries = functions_of("cuda.libdevice");
+  EXPECT_EQ(entries.size(), 317U);  // As many as numba-cuda has.
+  EXPECT_TRUE(assembles(kernel_calling(entries), "sm_75"));
 }
 
 TEST(Libdevice, EveryFloat32FunctionAssemblesWithSubnormalsFlushed) {
-  auto rows = functions_of("cuda.libdevice");
-  std::erase_if(rows, [](const builtins::Row* row) { return row->doc.find("float32") == std::string::npos; });
-  EXPECT_TRUE(assembles(kernel_calling(rows, true), "sm_90"));
+  auto entries = functions_of("cuda.libdevice");
+  std::erase_if(entries, [](const builtins::Entry* entry) { return entry->doc.find("float32") == std::string::npos; });
+  EXPECT_TRUE(assembles(kernel_calling(entries, true), "sm_90"));
 }
 
 TEST(Halves, EveryFunctionAssemblesWithAndWithoutNativeInstructions) {

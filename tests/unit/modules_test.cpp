@@ -1,7 +1,7 @@
 // Where a module's imports come from.
 #include <gtest/gtest.h>
 
-#include "compiler/eval/evaluator.hpp"
+#include "compiler/eval/interpreter/evaluator.hpp"
 
 namespace kukri::eval {
 namespace {

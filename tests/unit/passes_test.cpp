@@ -10,8 +10,8 @@
 
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/text.hpp"
+#include "compiler/passes/cpu/sanitize.hpp"
 #include "compiler/passes/runner.hpp"
-#include "compiler/passes/sanitize.hpp"
 #include "compiler/types/signature.hpp"
 
 namespace kukri::passes {
@@ -86,7 +86,7 @@ const std::map<std::string, void (*)(Given&)> kPasses = {
        keep_warps_in_step(g.program, g.entry(), g.assumptions(), threads, Stepping::Cpu);
      }},
     {"limit_recursion", [](Given& g) { limit_recursion(g.program); }},
-    {"loop_over_tile", [](Given& g) { loop_over_tile(g.program, 0); }},
+    {"loop_over_strip", [](Given& g) { loop_over_strip(g.program, 0); }},
     {"mark_polls", [](Given& g) { mark_polls(g.program); }},
     {"mark_spin_loops", [](Given& g) { mark_spin_loops(g.program); }},
     {"merge_threads",

@@ -7,7 +7,7 @@
 
 #include "compiler/jit/module.hpp"
 #include "compiler/source/diagnostic.hpp"
-#include "runtime/ranking.hpp"
+#include "runtime/types/ranking.hpp"
 
 namespace kukri::testing {
 namespace {
@@ -69,7 +69,7 @@ std::string expected_of(const Row& row) {
   return row.result;
 }
 
-std::string result_of(const std::shared_ptr<eval::Function>& function, const Row& row) {
+std::string result_of(const std::shared_ptr<values::Function>& function, const Row& row) {
   const Type left = *scalar_named(row.left);
   const Type right = *scalar_named(row.right.empty() ? row.left : row.right);
   if (row.op == "convert") {
@@ -90,7 +90,7 @@ TEST(ResultTypes, AreNumbasOrAreListedDifferences) {
   for (const auto& [op, rows] : read_rows()) {
     const std::string source = "import math\ndef f(a, b):\n    result = " + expression_for(rows.front()) + "\n";
     jit::Module module(std::make_shared<SourceFile>("types.py", source), {}, {});
-    const std::shared_ptr<eval::Function> function = module.function("f", false);
+    const std::shared_ptr<values::Function> function = module.function("f", false);
     for (const Row& row : rows)
       EXPECT_EQ(result_of(function, row), expected_of(row)) << op << " " << row.left << " " << row.right;
     count += rows.size();

@@ -5,7 +5,7 @@
 
 #include <kukri/kukri.hpp>
 
-#include "runtime/device.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::testing {
 

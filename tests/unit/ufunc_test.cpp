@@ -22,7 +22,7 @@ std::string ptx_of(std::string_view name, std::string_view argument) {
     if (ptx.empty()) ptx = jit::to_ptx({jit::Compilation(kernel.job(types), Target::Cuda).entry()}, "sm_90");
   };
   const Site site{.device = rt::open_device(Target::Cpu), .observe = emit};
-  const eval::Value array = module.evaluate("<test>", argument);
+  const values::Value array = module.evaluate("<test>", argument);
   if (runner.ufunc().kind == eval::Ufunc::Kind::Reduction) {
     runner.reduce(site, array, {}, {}, {});
   } else {

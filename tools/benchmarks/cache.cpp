@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "compiler/jit/module.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace {
 

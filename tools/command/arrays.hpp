@@ -1,7 +1,7 @@
 // Arrays on their way into and out of `kukri run`.
 #pragma once
 
-#include "compiler/eval/value.hpp"
+#include "compiler/values/value.hpp"
 
 namespace kukri::command {
 
@@ -10,7 +10,7 @@ inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
 // npy_reader.cpp
 /// From the bytes of a .npy file, in this machine's byte order. `path` names it in errors.
-eval::Value read_npy(const std::string& path, std::string_view bytes);
+values::Value read_npy(const std::string& path, std::string_view bytes);
 
 // npy_writer.cpp
 std::string write_npy(const rt::ArrayView& array);

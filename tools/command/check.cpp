@@ -1,5 +1,5 @@
 #include "compiler/syntax/parser.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 #include "tools/command/commands.hpp"
 
 namespace kukri::command {

@@ -10,7 +10,7 @@ using Words = std::vector<std::string>;
 struct SourceFlags {
   Words include_directories;
   Words definitions;  ///< NAME=EXPR
-  jit::Options options;
+  Options options;
 };
 
 struct SelectionFlags {

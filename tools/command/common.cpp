@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "compiler/source/draft.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/ranking.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/types/ranking.hpp"
 #include "tools/command/commands.hpp"
 
 namespace kukri::command {
@@ -31,7 +31,7 @@ Selection select(jit::Module& module, const SelectionFlags& flags) {
   std::vector<jit::Module::Named> functions;
   for (const std::string& expression : flags.kernels)
     functions.push_back({expression, module.function(expression, !flags.device)});
-  if (flags.kernels.empty()) functions = module.functions(flags.device ? eval::Role::Device : eval::Role::Kernel);
+  if (flags.kernels.empty()) functions = module.functions(flags.device ? values::Role::Device : values::Role::Kernel);
   report(module.take_warnings());
   std::vector<Signature> given;
   std::ranges::transform(flags.signatures, std::back_inserter(given), parse_signature);

@@ -9,8 +9,8 @@
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 #include "tools/command/commands.hpp"
 
 namespace kukri::command {
@@ -67,7 +67,7 @@ void check_flags(const CompileFlags& flags) {
 /// A launcher takes the name by which the file knows its kernel, which for a factory's is not the function's own.
 std::string launcher_name(jit::Module& module, const SelectionFlags& flags, const jit::Job& job) {
   std::vector<jit::Module::Named> known;
-  if (flags.kernels.empty()) known = module.functions(eval::Role::Kernel);
+  if (flags.kernels.empty()) known = module.functions(values::Role::Kernel);
   for (const std::string& expression : flags.kernels) {
     if (aot::is_c_identifier(expression)) known.push_back({expression, module.function(expression, true)});
   }

@@ -2,7 +2,7 @@
 #include <filesystem>
 
 #include "compiler/source/repr.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 #include "tools/command/commands.hpp"
 
 namespace kukri::command {

@@ -1,6 +1,6 @@
 #include "compiler/jit/cache.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/text.hpp"
 #include "tools/command/commands.hpp"
 
 namespace kukri::command {

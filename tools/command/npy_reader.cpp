@@ -6,7 +6,7 @@
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/repr.hpp"
 #include "compiler/syntax/parser.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 #include "tools/command/arrays.hpp"
 
 namespace kukri::command {
@@ -177,7 +177,7 @@ const Node& entry_of(const Node& header, std::string_view key) {
   damaged(fmt::format("the key '{}'", key));
 }
 
-eval::Value read_array(std::string_view bytes) {
+values::Value read_array(std::string_view bytes) {
   const auto tree = take_header(bytes);
   const Node& header = *tree->body.front();
   const Format format = read_format(entry_of(header, "descr"));
@@ -194,12 +194,12 @@ eval::Value read_array(std::string_view bytes) {
   std::ranges::copy(std::as_bytes(std::span(bytes)).first(view.bytes()), data->begin());
   view.data = data->data();
   to_little_endian(format, view.data, view.bytes());
-  return eval::make<eval::Array>(view, std::shared_ptr<const void>(data));
+  return values::make<values::Array>(view, std::shared_ptr<const void>(data));
 }
 
 }  // namespace
 
-eval::Value read_npy(const std::string& path, std::string_view bytes) {
+values::Value read_npy(const std::string& path, std::string_view bytes) {
   try {
     return read_array(bytes);
   } catch (const Error& error) {

@@ -1,7 +1,7 @@
 // Writes .npy files in C order, little-endian, in the oldest version of the format that holds the header.
 #include "compiler/source/repr.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 #include "tools/command/arrays.hpp"
 
 namespace kukri::command {

@@ -1,15 +1,15 @@
 #include "compiler/ufunc/runner.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 #include "tools/command/arrays.hpp"
 #include "tools/command/commands.hpp"
 
 namespace kukri::command {
 namespace {
 
-using Named = std::map<std::string, eval::Value>;
+using Named = std::map<std::string, values::Value>;
 
-Words parameter_names(const eval::Function& function) {
+Words parameter_names(const values::Function& function) {
   Words names;
   for (const ast::Parameter& parameter : function.definition->parameters) names.push_back(parameter.name.str());
   return names;
@@ -28,25 +28,25 @@ Named read_arguments(jit::Module& module, const std::string& callee, const Words
   return values;
 }
 
-Named read_arguments(jit::Module& module, const eval::Function& kernel, const Words& words) {
+Named read_arguments(jit::Module& module, const values::Function& kernel, const Words& words) {
   return read_arguments(module, kernel.name(), parameter_names(kernel), words);
 }
 
-[[noreturn]] void refuse_missing(const eval::Function& function, const std::string& name) {
+[[noreturn]] void refuse_missing(const values::Function& function, const std::string& name) {
   fail(ErrorKind::Type, "{0}() is missing the argument '{1}'; give it as {1}=VALUE", function.name(), name);
 }
 
 rt::Arguments pack(jit::Kernel& kernel, const Named& values) {
-  const eval::Function& function = *kernel.function();
+  const values::Function& function = *kernel.function();
   rt::Arguments arguments;
   for (std::size_t i = 0; i < function.parameter_count(); ++i) {
     const ast::Parameter& parameter = function.definition->parameters[i];
     const auto given = values.find(parameter.name.str());
-    const std::optional<eval::Value> value = given != values.end() ? given->second : function.defaults[i];
+    const std::optional<values::Value> value = given != values.end() ? given->second : function.defaults[i];
     if (parameter.kind == ast::Parameter::Kind::Star) {
-      for (const eval::Value& item : !value                     ? eval::Values()
-                                     : value->is<eval::Tuple>() ? value->as<eval::Tuple>()->items
-                                                                : eval::Values{*value})
+      for (const values::Value& item : !value                       ? values::Values()
+                                       : value->is<values::Tuple>() ? value->as<values::Tuple>()->items
+                                                                    : values::Values{*value})
         kernel.add_argument(arguments, item);
     } else if (value) {
       kernel.add_argument(arguments, *value);
@@ -59,9 +59,9 @@ rt::Arguments pack(jit::Kernel& kernel, const Named& values) {
 
 const rt::ArrayView& array_named(const Named& values, const std::string& name) {
   const auto found = values.find(name);
-  if (found == values.end() || !found->second.is<eval::Array>())
+  if (found == values.end() || !found->second.is<values::Array>())
     fail(ErrorKind::Value, "'{}' is not among the array arguments, so it cannot be printed or saved", name);
-  return found->second.as<eval::Array>()->view();
+  return found->second.as<values::Array>()->view();
 }
 
 void require_results(const Named& values, const RunFlags& flags) {
@@ -83,18 +83,18 @@ Named apply_ufunc(jit::Module& module, ufunc::Runner& runner, const ufunc::Site&
   if (ufunc.kind != Kind::Generalized) names.emplace_back(std::ranges::count(names, "out") == 0 ? "out" : "out_");
   Named values = read_arguments(module, ufunc.function->name(), names, flags.arguments);
   const std::size_t required = ufunc.kind == Kind::Reduction ? 1 : ufunc.inputs;
-  eval::Values given;
+  values::Values given;
   for (const std::string& name : names) {
     if (given.size() < required && !values.contains(name)) refuse_missing(*ufunc.function, name);
-    given.push_back(values.contains(name) ? values[name] : eval::Value());
+    given.push_back(values.contains(name) ? values[name] : values::Value());
   }
   if (ufunc.kind == Kind::Reduction) {
-    const eval::Value axis = values.contains("axis") ? given[1] : eval::Int{0};
+    const values::Value axis = values.contains("axis") ? given[1] : values::Int{0};
     values["out"] = runner.reduce(site, given[0], axis, given[2], given[3]);
     return values;
   }
   const auto first_output = given.begin() + static_cast<int>(required);
-  const eval::Values outputs = runner.call(site, {given.begin(), first_output}, {first_output, given.end()});
+  const values::Values outputs = runner.call(site, {given.begin(), first_output}, {first_output, given.end()});
   for (std::size_t i = 0; i < outputs.size(); ++i) values[names[required + i]] = outputs[i];
   return values;
 }

@@ -1,9 +1,10 @@
 #include <chrono>
 
-#include "compiler/eval/data.hpp"
+#include "compiler/eval/numpy/elements.hpp"
 #include "compiler/source/repr.hpp"
-#include "runtime/text.hpp"
-#include "runtime/times.hpp"
+#include "compiler/values/data.hpp"
+#include "runtime/support/text.hpp"
+#include "runtime/types/times.hpp"
 #include "tools/command/arrays.hpp"
 
 namespace kukri::command {
@@ -18,7 +19,7 @@ struct Moment {
 std::optional<Moment> moment_of(Type type, std::int64_t count) {
   constexpr std::int64_t kMostDays = 999'999'999;
   constexpr std::int64_t kMillion = 1'000'000;
-  constexpr eval::Int kDay = eval::Int{86'400} * kMillion;
+  constexpr values::Int kDay = values::Int{86'400} * kMillion;
   if (type.is(TypeKind::Datetime) && is_calendar_unit(type.name())) {
     const std::int64_t limit = type.name() == "Y" ? 10'000 : 120'000;
     if (count < -limit || count > limit) return std::nullopt;
@@ -26,9 +27,9 @@ std::optional<Moment> moment_of(Type type, std::int64_t count) {
   }
   const std::optional<TimeScale> scale = time_scale(type.name(), "us");
   if (type.name().empty() || !scale || scale->divisor > 1) return std::nullopt;
-  const eval::Int total = eval::Int{count} * scale->multiplier;
+  const values::Int total = values::Int{count} * scale->multiplier;
   const auto rest = static_cast<std::int64_t>((total % kDay + kDay) % kDay);
-  const eval::Int days = (total - rest) / kDay;
+  const values::Int days = (total - rest) / kDay;
   if (days < -kMostDays || days > kMostDays) return std::nullopt;
   return Moment{static_cast<std::int64_t>(days), rest / kMillion, rest % kMillion};
 }

@@ -6,8 +6,8 @@
 
 #include "compiler/codegen/host/cpu.hpp"
 #include "runtime/cpu/library.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/fork.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/fork.hpp"
 
 namespace kukri::codegen {
 namespace {

@@ -6,8 +6,8 @@
 #include "compiler/codegen/backend.hpp"
 #include "compiler/codegen/functions.hpp"
 #include "compiler/codegen/host/regions.hpp"
-#include "compiler/eval/foreign.hpp"
 #include "compiler/ir/graph.hpp"
+#include "compiler/values/foreign.hpp"
 
 namespace kukri::codegen {
 namespace {

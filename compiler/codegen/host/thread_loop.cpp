@@ -94,7 +94,7 @@ void emit_thread_loop(const std::string& symbol, llvm::Function& body, Machine& 
   // The loops are a function of their own, so that what is known of its parameters holds across the threads.
   llvm::Function* const loops = declare("", body, parameters, machine);
   std::vector<passes::PointerFacts> facts(pointers.begin(), pointers.end());
-  facts.resize(parameters.size());  // A tile's words and the common slots follow the kernel's own.
+  facts.resize(parameters.size());  // A strip's words and the common slots follow the kernel's own.
   describe_pointers(*loops, facts);
   emit_loops(loops, body, hidden);
 

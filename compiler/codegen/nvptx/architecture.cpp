@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "compiler/codegen/codegen.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::codegen {
 namespace {

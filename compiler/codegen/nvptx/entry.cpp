@@ -1,6 +1,7 @@
 // The symbol that a launch or a foreign caller reaches.
 #include "compiler/codegen/nvptx/gpu.hpp"
 #include "compiler/codegen/nvptx/numba_layout.hpp"
+#include "compiler/source/diagnostic.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::codegen {
@@ -29,7 +30,7 @@ void take_arguments(Builder& b, Abi abi, Type type, Operands& given, std::vector
   given = given.drop_front(abi == Abi::C ? 1 : type.parts().size());
 }
 
-void mark_as_kernel(llvm::Function& function, const eval::JitOptions& options) {
+void mark_as_kernel(llvm::Function& function, const Options& options) {
   function.setCallingConv(llvm::CallingConv::PTX_Kernel);
   static constexpr const char* kBounds[] = {"nvvm.maxntid", "nvvm.minctasm", "nvvm.maxclusterrank"};
   for (std::size_t i = 0; i < std::min(options.launch_bounds.size(), std::size(kBounds)); ++i)

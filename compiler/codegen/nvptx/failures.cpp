@@ -1,4 +1,4 @@
-// The GPU's half of runtime/failure.hpp.
+// The GPU's half of runtime/launch/failure.hpp.
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include <cstddef>

@@ -1,8 +1,8 @@
 #include "compiler/codegen/nvptx/foreign.hpp"
 
 #include "compiler/codegen/nvptx/numba_layout.hpp"
-#include "compiler/eval/foreign.hpp"
-#include "runtime/fail.hpp"
+#include "compiler/values/foreign.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::codegen {
 namespace {
@@ -25,7 +25,7 @@ void extend_narrow_integers(llvm::CallInst& call, unsigned position, Type type) 
 
 }  // namespace
 
-Value* call_foreign(Builder& b, const eval::Foreign& callee, Operands operands) {
+Value* call_foreign(Builder& b, const values::Foreign& callee, Operands operands) {
   llvm::Module& module = *b.GetInsertBlock()->getModule();
   const Type result = *callee.signature.result;
   llvm::Type* const layout = numba_type(b.getContext(), result);

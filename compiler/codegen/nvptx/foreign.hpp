@@ -6,6 +6,6 @@
 namespace kukri::codegen {
 
 /// Lowers an Op::Foreign.
-llvm::Value* call_foreign(Builder& b, const eval::Foreign& callee, Operands operands);
+llvm::Value* call_foreign(Builder& b, const values::Foreign& callee, Operands operands);
 
 }  // namespace kukri::codegen

@@ -38,7 +38,7 @@ llvm::Value* failure_is_claimed(Builder& b);
 llvm::Value* gives_up_spinning(Builder& b);
 
 // tickets.cpp
-/// The launch's ticket, in any function; 0 under an entry that takes none. See runtime/failure.hpp.
+/// The launch's ticket, in any function; 0 under an entry that takes none. See runtime/launch/failure.hpp.
 llvm::Value* read_ticket(Builder& b);
 void mark_as_taking_ticket(llvm::Function& entry);
 /// After LLVM's passes. It hands the ticket from each entry to the functions that still read it.

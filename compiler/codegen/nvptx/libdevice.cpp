@@ -4,7 +4,7 @@
 
 #include "compiler/codegen/nvptx/gpu.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::codegen {
 namespace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/codegen/machine.hpp"
-#include "runtime/type.hpp"
+#include "runtime/types/type.hpp"
 
 namespace kukri::codegen {
 

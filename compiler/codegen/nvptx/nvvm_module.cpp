@@ -6,8 +6,8 @@
 #include "compiler/codegen/backend.hpp"
 #include "compiler/codegen/nvptx/gpu.hpp"
 #include "compiler/codegen/nvptx/numba_layout.hpp"
-#include "runtime/fail.hpp"
-#include "runtime/text.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
 
 namespace kukri::codegen {
 namespace {

@@ -6,6 +6,7 @@
 #include "compiler/codegen/nvptx/gpu.hpp"
 #include "compiler/codegen/nvptx/inline_version.hpp"
 #include "compiler/codegen/nvptx/stack_guard.hpp"
+#include "compiler/source/diagnostic.hpp"
 
 namespace kukri::codegen {
 namespace {

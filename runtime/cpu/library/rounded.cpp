@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "runtime/cpu/library/functions.hpp"
-#include "runtime/scalar.hpp"
+#include "runtime/types/scalar.hpp"
 
 namespace kukri::rt::cpu {
 namespace {

@@ -15,7 +15,7 @@
 
 #include <string_view>
 
-#include "runtime/image.hpp"
+#include "runtime/launch/image.hpp"
 
 namespace kukri::rt::cpu {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "runtime/cpu/warp.hpp"
-#include "runtime/image.hpp"
+#include "runtime/launch/image.hpp"
 
 namespace kukri::rt::cpu {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runtime/cpu/sanitizer/waits.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::rt::cpu {
 namespace {

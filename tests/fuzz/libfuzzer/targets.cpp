@@ -4,12 +4,12 @@
 #include <filesystem>
 
 #include "compiler/codegen/digest.hpp"
-#include "compiler/eval/unknown.hpp"
+#include "compiler/eval/interpreter/unknown.hpp"
 #include "compiler/jit/cache.hpp"
 #include "compiler/jit/module.hpp"
 #include "compiler/syntax/lexer.hpp"
 #include "compiler/syntax/parser.hpp"
-#include "runtime/fail.hpp"
+#include "runtime/support/fail.hpp"
 #include "tests/fuzz/libfuzzer/fuzz.hpp"
 #include "tools/command/arrays.hpp"
 
@@ -52,11 +52,11 @@ void parse(std::string_view input) {
 void evaluate(std::string_view input) {
   eval::Evaluator evaluator(source(input), {.modules = {{"other", std::string(input)}}});
   for (const Name name : std::vector(evaluator.root().order)) {
-    const eval::Value value = evaluator.root().lookup(name).value_or(eval::Value());
+    const values::Value value = evaluator.root().lookup(name).value_or(values::Value());
     expect(!value.describe().empty(), "a value can be described");
     if (const auto poison = value.poison()) poison->explain({}, name.str());
-    auto* const array = value.as<eval::Array>();
-    if (array != nullptr && is_small(array->outline())) command::print_as_list(array->view());
+    auto* const array = value.as<values::Array>();
+    if (array != nullptr && is_small(array->description())) command::print_as_list(array->view());
   }
 }
 
@@ -64,11 +64,11 @@ void evaluate(std::string_view input) {
 void check(std::string_view input) {
   jit::Module module(source(input), {}, {.weak_literals = input.ends_with("# weak\n")});
   jit::Kernel& kernel = module.kernel("kernel");
-  const eval::Function& function = *kernel.function();
+  const values::Function& function = *kernel.function();
   rt::Arguments arguments;
   for (std::size_t i = 0; function.signatures.empty() && i < function.parameter_count(); ++i) {
-    const eval::Value value = module.evaluate("<given>", "given_" + function.definition->parameters[i].name.str());
-    if (value.is<eval::Array>() && !is_small(value.as<eval::Array>()->outline())) return;
+    const values::Value value = module.evaluate("<given>", "given_" + function.definition->parameters[i].name.str());
+    if (value.is<values::Array>() && !is_small(value.as<values::Array>()->description())) return;
     kernel.add_argument(arguments, value);
   }
   const jit::Job job = kernel.job(function.signatures.empty() ? arguments.types : function.signatures[0].parameters);
@@ -82,11 +82,11 @@ void read_signature(std::string_view input) {
 }
 
 void read_array(std::string_view input) {
-  const eval::Value first = command::read_npy("<fuzz>", input);
-  const rt::ArrayView& array = first.as<eval::Array>()->view();
+  const values::Value first = command::read_npy("<fuzz>", input);
+  const rt::ArrayView& array = first.as<values::Array>()->view();
   const std::string saved = command::write_npy(array);
-  const eval::Value second = command::read_npy("<saved>", saved);
-  const rt::ArrayView& again = second.as<eval::Array>()->view();
+  const values::Value second = command::read_npy("<saved>", saved);
+  const rt::ArrayView& again = second.as<values::Array>()->view();
   expect(again.element == array.element && again.shape == array.shape && command::write_npy(again) == saved,
          "an array is read as it was saved");
   if (is_small(array)) command::print_as_list(array);

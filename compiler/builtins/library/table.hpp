@@ -1,0 +1,77 @@
+// The table of builtins: one entry for each function, method or attribute that a kernel can use.
+// Rows are added by the files in entries/, a file a library. The language's reference page is made from them.
+#pragma once
+
+#include "compiler/builtins/semantics/convert.hpp"
+
+namespace kukri::builtins {
+
+/// Checks the arguments' types, emits the IR, and gives the result.
+using Emit = std::function<Val(Context&, const Vals&)>;
+
+struct Entry {
+  bool is_value() const { return !parameters.starts_with('('); }
+
+  /// A canonical path such as "math.sin". A method or attribute is "array.shape", and gets its object first.
+  std::string name;
+  /// "(x, ndigits=None)", "(*values)", or "" for what is read rather than called. A missing optional one is None.
+  std::string parameters;
+  std::string doc;
+  Emit emit;
+};
+
+class Table {
+ public:
+  void add(std::string name, std::string parameters, std::string doc, Emit emit);
+  const std::map<std::string, Entry, std::less<>>& entries() const { return entries_; }
+
+ private:
+  std::map<std::string, Entry, std::less<>> entries_;
+};
+
+const Table& table();
+const Entry* find_entry(std::string_view name);
+/// The last components of the paths directly under `parent`; "" gives Python's builtins and the modules.
+std::vector<std::string> members_named(std::string_view parent);
+
+using Keywords = std::vector<std::pair<Name, Val>>;
+/// Calls the builtin with this path, or says why there is none.
+Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keywords& keywords = {});
+/// A type called as a function, such as `float32(x)`.
+Val construct(Context& c, Type type, const Vals& arguments);
+
+// For entries.
+
+/// Thrown by an entry that has no case for these arguments; the caller adds the function's name and their types.
+struct WrongArguments : std::exception {
+  explicit WrongArguments(std::string needs) : needs(std::move(needs)) {}
+
+  std::string needs;  ///< Completes "it takes ...".
+};
+
+inline void require(bool holds, std::string_view needs) {
+  if (!holds) throw WrongArguments(std::string(needs));
+}
+
+/// Converts the arguments to the case that Numba's ranking picks.
+Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vector<Type>> cases,
+                     std::string_view needs);
+
+void add_python_rows(Table& table);
+void add_number_rows(Table& table);
+void add_math_rows(Table& table);
+void add_cmath_rows(Table& table);
+void add_operator_rows(Table& table);
+void add_ufunc_rows(Table& table);
+void add_half_rows(Table& table);
+void add_libdevice_rows(Table& table);
+void add_intrinsic_rows(Table& table);
+void add_inline_ptx_row(Table& table);
+void add_random_rows(Table& table);
+void add_array_rows(Table& table);
+void add_print_row(Table& table);
+void add_thread_rows(Table& table);
+void add_memory_rows(Table& table);
+void add_atomic_rows(Table& table);
+
+}  // namespace kukri::builtins

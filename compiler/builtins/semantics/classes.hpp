@@ -1,0 +1,14 @@
+// Calling the classes whose instances a kernel can make: named tuples, enums, vectors and times.
+#pragma once
+
+#include "compiler/builtins/library/table.hpp"
+
+namespace kukri::builtins {
+
+/// Absent if the callee is none of those, nor a number type that is given a time.
+std::optional<Val> call_class(Context& c, const values::Value& callee, const Vals& arguments, const Keywords& keywords);
+
+/// `np.datetime64`, `np.isnat` and the like.
+void add_time_rows(Table& table);
+
+}  // namespace kukri::builtins

@@ -1,0 +1,36 @@
+// Conversions between the kernel language's types.
+#pragma once
+
+#include "compiler/builtins/semantics/context.hpp"
+
+namespace kukri::builtins {
+
+/// Any conversion that Numba makes silently, the unsafe ones included.
+Val convert(Context& c, const Val& value, Type to);
+/// The one part of a value converted to a real type.
+inline ir::ValueId convert_id(Context& c, const Val& value, Scalar to) { return convert(c, value, to).id(); }
+
+/// What a type does when it is called: also between a time and its count.
+Val cast(Context& c, const Val& value, Type to);
+
+/// An Optional's value, which is zeros where it is None.
+Val payload_of(const Val& optional);
+/// What an operator sees: an Optional's value (raising TypeError for None), and the number that a member of an IntEnum,
+/// or of an enum of floats, acts as.
+Val operand_of(Context& c, const Val& value);
+ir::ValueId truth(Context& c, const Val& value);
+/// A value whose parts are all zero bits.
+Val zero_of(Context& c, Type type);
+Val select(Context& c, ir::ValueId condition, const Val& yes, const Val& no);
+
+struct Case {
+  ir::ValueId holds;
+  Val value;
+};
+/// The value of the first case that holds, in the type that all of them merge to. Raises if none does.
+Val look_up(Context& c, const std::vector<Case>& cases, std::string exception, std::string message);
+/// What `compute`, which must have no effects, gives for whichever Constant a Choice is. Any other value is its own
+/// one alternative.
+Val for_each_choice(Context& c, const Val& value, const std::function<Val(const Val&)>& compute);
+
+}  // namespace kukri::builtins

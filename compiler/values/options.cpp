@@ -1,0 +1,16 @@
+#include "compiler/values/options.hpp"
+
+namespace kukri {
+
+Options Options::under(const Options& compilation) const {
+  Options both = *this;
+  both.fastmath = fastmath || compilation.fastmath;
+  both.lineinfo = lineinfo || compilation.lineinfo;
+  both.sanitize = sanitize || compilation.sanitize;
+  both.weak_literals = weak_literals || compilation.weak_literals;
+  both.optimize = optimize && compilation.optimize;
+  if (!boundscheck) both.boundscheck = compilation.boundscheck;
+  return both;
+}
+
+}  // namespace kukri

@@ -1,0 +1,113 @@
+#include "runtime/launch/dispatcher.hpp"
+
+#include <algorithm>
+
+#include "runtime/arrays/staging.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
+#include "runtime/types/ranking.hpp"
+
+namespace kukri::rt {
+
+Dispatcher::Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler)
+    : name_(std::move(name)), compiler_(std::move(compiler)) {
+  for (std::vector<Type>& signature : declared) {
+    if (std::find(declared_.begin(), declared_.end(), signature) == declared_.end())
+      declared_.push_back(std::move(signature));
+  }
+}
+
+std::vector<Type> Dispatcher::resolve(std::span<const Type> types) const {
+  if (declared_.empty()) return {types.begin(), types.end()};
+  const auto line = [&](const std::vector<Type>& signature) {
+    return "\n  " + name_ + "(" + to_string(signature) + ")";
+  };
+  const std::optional<Match> match = best_match(declared_, types);
+  if (!match) {
+    fail(ErrorKind::Type, "No matching definition for argument type(s) {}\nThe definitions are:{}", to_string(types),
+         join(declared_, "", line));
+  }
+  if (match->rival) {
+    fail(ErrorKind::Type, "Ambiguous overloading for argument type(s) {}\nThese definitions suit them equally:{}{}",
+         to_string(types), line(declared_[match->index]), line(declared_[*match->rival]));
+  }
+  std::vector<Type> signature = declared_[match->index];
+  std::ranges::transform(signature, types, signature.begin(), bind_functions);
+  return signature;
+}
+
+Specialization* Dispatcher::find(std::span<const Type> types, const Device& device) {
+  for (const Route& route : routes_) {
+    if (route.specialization->device == &device && std::ranges::equal(route.types, types)) return route.specialization;
+  }
+  return nullptr;
+}
+
+Specialization& Dispatcher::specialize(const std::vector<Type>& signature, Device& device) {
+  const std::lock_guard compiling(compiling_);
+  for (Specialization& existing : specializations_) {
+    if (existing.device == &device && existing.signature == signature) return existing;
+  }
+  return specializations_.emplace_back(signature, device, compiler_(signature, device.info()));
+}
+
+Specialization& Dispatcher::select(std::span<const Type> types, Device& device) {
+  if (Specialization* known = find(types, device)) return *known;
+  Specialization& specialization = specialize(resolve(types), device);
+  const std::lock_guard lock(routing_);
+  routes_.add({{types.begin(), types.end()}, &specialization});
+  return specialization;
+}
+
+void Dispatcher::launch(Device& device, const Launch& launch, Arguments& arguments) {
+  rt::launch(select(arguments.types, device), launch, arguments);
+}
+
+namespace {
+
+/// The launch as the variant takes it.
+Launch regrouped(Launch launch, const Variant& variant) {
+  if (variant.image->merged_threads > 1) launch.block.x /= variant.image->merged_threads;
+  return launch;
+}
+
+/// Null, or the driver's CU_STREAM_LEGACY.
+bool is_default(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 1; }
+
+const Variant& choose(Specialization& specialization, const Launch& launch, std::span<const std::uint64_t> words) {
+  const DeviceInfo& device = specialization.device->info();
+  Variants& variants = specialization.variants;
+  check_shape(launch, device);
+  const Variant* const ready = variants.find(launch, words);
+  const Variant& variant = ready != nullptr ? *ready : variants.make(launch, words);
+  check_resources(regrouped(launch, variant), device, *variant.image, *variant.kernel);
+  variants.remember(variant, launch, words);
+  return variant;
+}
+
+void start(Specialization& specialization, const Launch& launch, std::span<std::uint64_t> words) {
+  const Variant* const known = specialization.variants.recall(launch, words);
+  const Variant& variant = known != nullptr ? *known : choose(specialization, launch, words);
+  // Nothing that kukri's own streams are given later can run beside a kernel in the default stream.
+  if (variant.image->may_wait && !is_default(launch.stream) && specialization.device->info().target == Target::Cuda)
+    Variants::prepare_all(*specialization.device);
+  variant.kernel->launch(regrouped(launch, variant), words);
+}
+
+}  // namespace
+
+void launch(Specialization& specialization, const Launch& launch, Arguments& arguments) {
+  if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);
+  if (arguments.host_arrays.empty()) return start(specialization, launch, arguments.words);
+  Device& device = *specialization.device;
+  std::optional<Staging> staging;
+  if (device.info().target != Target::Cpu) staging.emplace(device, arguments, launch.stream);
+  start(specialization, launch, arguments.words);
+  if (staging) {
+    staging->copy_back(*specialization.outline);
+  } else {
+    device.synchronize_stream(launch.stream);
+  }
+}
+
+}  // namespace kukri::rt

@@ -1,0 +1,65 @@
+// Picks a kernel's specialization for a launch's argument types, and launches it.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "runtime/launch/arguments.hpp"
+#include "runtime/launch/variants.hpp"
+
+namespace kukri::rt {
+
+/// One signature of a kernel, on one device.
+struct Specialization {
+  Specialization(std::vector<Type> types, Device& device, std::shared_ptr<const KernelImage> outline)
+      : signature(std::move(types)),
+        device(&device),
+        outline(std::move(outline)),
+        variants(signature, this->outline, device) {}
+
+  std::vector<Type> signature;
+  Device* device;
+  std::shared_ptr<const KernelImage> outline;  ///< What all its variants share. It may hold no code.
+  Variants variants;
+};
+
+/// Safe to use from many threads; each specialization is compiled once.
+class Dispatcher {
+ public:
+  using Compiler = std::function<std::shared_ptr<const KernelImage>(const std::vector<Type>&, const DeviceInfo&)>;
+
+  /// With declared signatures, arguments convert to the best of them. Without, each new set of types is compiled.
+  Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler);
+
+  /// The signature that these argument types run under. Throws if none suits them, or two suit them equally.
+  std::vector<Type> resolve(std::span<const Type> types) const;
+  /// Checks a signature, unless that has been done. Code is generated when a variant is first needed.
+  Specialization& specialize(const std::vector<Type>& signature, Device& device);
+  /// The specialization for these argument types.
+  Specialization& select(std::span<const Type> types, Device& device);
+
+  /// Returns once the launch is queued; with host arrays among the arguments, once it has finished.
+  void launch(Device& device, const Launch& launch, Arguments& arguments);
+
+ private:
+  Specialization* find(std::span<const Type> types, const Device& device);
+
+  struct Route {
+    std::vector<Type> types;
+    Specialization* specialization;
+  };
+
+  std::string name_;
+  std::vector<std::vector<Type>> declared_;
+  Compiler compiler_;
+  LongMutex compiling_;  // Held for a whole compilation, while launches of what exists go on.
+  std::deque<Specialization> specializations_;
+  ShortMutex routing_;
+  GrowingList<Route> routes_;
+};
+
+/// Launches a specialization that was selected for these arguments.
+void launch(Specialization& specialization, const Launch& launch, Arguments& arguments);
+
+}  // namespace kukri::rt

@@ -1,0 +1,97 @@
+#include "runtime/launch/facts.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace kukri::rt {
+namespace {
+
+struct Footprint {
+  std::uint64_t begin, end;
+  bool has_modest_extents;
+};
+
+[[gnu::always_inline]] inline Footprint footprint_of(const WordLayout::Array& array, const std::uint64_t* words) {
+  const std::uint64_t* const extents = words + array.word + 1;
+  const std::uint64_t address = words[array.word];
+  Footprint range{address, address + array.item_size, true};
+  std::uint64_t count = 1;
+  for (std::size_t axis = 0; axis < array.rank; ++axis) {
+    count *= extents[axis];
+    range.has_modest_extents = range.has_modest_extents && extents[axis] <= kModest;
+    if (!array.strided) continue;
+    const std::uint64_t stride = extents[array.rank + axis];
+    (static_cast<std::int64_t>(stride) < 0 ? range.begin : range.end) += stride * (extents[axis] - 1);
+  }
+  if (!array.strided || count == 0) range = {address, address + count * array.item_size, range.has_modest_extents};
+  return range;
+}
+
+}  // namespace
+
+bool Facts::hold_for(const Facts& launch, std::span<const std::uint64_t> words) const {
+  if ((flags & ~launch.flags) != 0 || (modest & ~launch.modest) != 0) return false;
+  if ((block && block != launch.block) || (grid && grid != launch.grid)) return false;
+  for (std::uint64_t rest = fixed; rest != 0; rest &= rest - 1) {
+    if (values[std::countr_zero(rest)] != words[std::countr_zero(rest)]) return false;
+  }
+  return true;
+}
+
+void Facts::meet(const Facts& other) {
+  flags &= other.flags;
+  modest &= other.modest;
+  if (block != other.block) block.reset();
+  if (grid != other.grid) grid.reset();
+}
+
+WordLayout::WordLayout(std::span<const Type> signature) {
+  for (const Type type : signature) add(type);
+}
+
+void WordLayout::add(Type type) {
+  if (type.is(TypeKind::Tuple)) {
+    for (const Type member : type.members()) add(member);
+    return;
+  }
+  const bool is_array = type.is(TypeKind::Array);
+  if (is_array)
+    arrays_.push_back({parts_.size(), static_cast<std::size_t>(type.rank()), type.layout() == Layout::Any,
+                       type.element().item_size()});
+  for (const Repr part : type.parts()) {
+    if (is_integer(part)) integers_ |= word_bit(parts_.size());
+    if (is_integer(part) && is_array) shapes_ |= word_bit(parts_.size());
+    has_bare_pointers_ = has_bare_pointers_ || (part == Repr::Ptr && !is_array);
+    parts_.push_back(part);
+  }
+}
+
+Facts WordLayout::facts_of(const Launch& launch, std::span<const std::uint64_t> words,
+                           const std::vector<bool>& written) const {
+  Facts facts{.flags = Facts::kAligned, .grid = extents_of(launch.grid)};
+  if (!has_bare_pointers_) facts.flags |= Facts::kDisjoint | Facts::kUnder2GiB | Facts::kUnder8GiB;
+  for (const Array& array : arrays_) {
+    const Footprint range = footprint_of(array, words.data());
+    const std::uint64_t gibibytes = range.has_modest_extents ? (range.end - range.begin) >> 30U : UINT64_MAX;
+    if (gibibytes >= 2) facts.flags &= ~Facts::kUnder2GiB;
+    if (gibibytes >= 8) facts.flags &= ~Facts::kUnder8GiB;
+    if (words[array.word] % 16 != 0) facts.flags &= ~Facts::kAligned;
+    if (!written[array.word]) continue;
+    for (const Array& other : arrays_) {
+      if (&other == &array) continue;
+      const Footprint theirs = footprint_of(other, words.data());
+      if (std::max(range.begin, theirs.begin) < std::min(range.end, theirs.end)) facts.flags &= ~Facts::kDisjoint;
+    }
+  }
+  for (std::uint64_t rest = integers_; rest != 0; rest &= rest - 1) {
+    const int word = std::countr_zero(rest);
+    const std::uint64_t value = parts_[word] == Repr::I64 ? words[word] : sign_extend(words[word], parts_[word]);
+    if (value <= kModest) facts.modest |= word_bit(word);
+  }
+  const auto is_modest = [](std::int64_t blocks, std::int64_t threads) { return blocks * threads <= kModest; };
+  if (std::ranges::equal(extents_of(launch.grid), extents_of(launch.block), is_modest))
+    facts.block = extents_of(launch.block);
+  return facts;
+}
+
+}  // namespace kukri::rt

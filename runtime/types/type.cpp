@@ -1,0 +1,326 @@
+#include "runtime/types/type.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <set>
+
+#include "runtime/support/fail.hpp"
+#include "runtime/support/fork.hpp"
+#include "runtime/support/text.hpp"
+#include "runtime/types/row_types.hpp"
+#include "runtime/types/type_limits.hpp"
+
+namespace kukri {
+
+struct TypeInfo {
+  TypeKind kind = TypeKind::None;
+  Scalar scalar = Scalar::Bool;
+  Layout layout = Layout::C;
+  Form form = Form::Range;
+  EnumBase enum_base = EnumBase::Enum;
+  bool weak = false, readonly = false, aligned = true, aligned_struct = false;
+  std::int64_t count = 0;  // A rank, a slot, lanes, characters, a flag's bits, or a record's alignment.
+  std::int64_t size = 0;
+  std::vector<Type> members = {};
+  std::vector<std::string> labels = {};
+  std::vector<std::string> own_methods = {};
+  std::vector<Field> fields = {};
+  std::string name = {};
+  std::vector<Repr> parts = {};
+  int depth = 0;
+  std::int64_t nested_members = 0;
+
+  bool operator==(const TypeInfo&) const = default;
+  std::strong_ordering operator<=>(const TypeInfo&) const = default;
+};
+
+namespace {
+
+void require_few(std::int64_t members) {
+  if (members > limits::kTypeMembers)
+    fail(ErrorKind::Value, "a type is past the limit of {} members in all", limits::kTypeMembers);
+}
+
+std::vector<Repr> parts_of(const std::vector<Type>& members, std::vector<Repr> parts = {}) {
+  for (const Type member : members) {
+    require_few(std::ssize(parts) + std::ssize(member.parts()));
+    parts.insert(parts.end(), member.parts().begin(), member.parts().end());
+  }
+  return parts;
+}
+
+TypeInfo scalar_info(Scalar scalar) {
+  return {.kind = TypeKind::Scalar,
+          .scalar = scalar,
+          .size = byte_size(scalar),
+          .parts = std::vector<Repr>(is_complex(scalar) ? 2 : 1, repr_of(scalar))};
+}
+
+std::string qualifiers(Type type) {
+  return std::string(type.readonly() ? "readonly " : "") + (type.aligned() ? "" : "unaligned ");
+}
+
+std::string array_text(Type type) {
+  std::vector<std::string> axes(type.rank(), ":");
+  if (type.rank() > 0 && type.layout() == Layout::C) axes.back() = "::1";
+  if (type.rank() > 0 && type.layout() == Layout::F) axes.front() = "::1";
+  return fmt::format("{}{}[{}]", qualifiers(type), type.element().str(), axes.empty() ? "()" : join(axes, ", "));
+}
+
+/// The widest alignment that some field keeps in every element of an array, whether or not NumPy padded for it.
+std::int64_t natural_alignment(const std::vector<Field>& fields, std::int64_t size) {
+  int widest = 1;
+  for (const Field& field : fields) {
+    if ((field.offset | size) % field.type.alignment() == 0) widest = std::max(widest, field.type.alignment());
+  }
+  return widest;
+}
+
+std::string field_text(const Field& field) {
+  const std::string shape = join(field.shape, ", ", [](std::int64_t extent) { return std::to_string(extent); });
+  return field.name + ": " + field.type.str() + (shape.empty() ? "" : "[" + shape + "]");
+}
+
+}  // namespace
+
+Type Type::intern(TypeInfo info) {
+  info.nested_members = 0;
+  const auto count = [&](Type member) {
+    info.depth = std::max(info.depth, member.info_->depth + 1);
+    // The members of a choice are constants, which hold nothing.
+    if (info.kind != TypeKind::Choice) info.nested_members += member.info_->nested_members + 1;
+  };
+  std::ranges::for_each(info.members, count);
+  std::ranges::for_each(info.fields, count, &Field::type);
+  require_few(info.nested_members);
+  if (info.depth > limits::kTypeDepth)
+    fail(ErrorKind::Value, "a type is nested deeper than the limit of {}", limits::kTypeDepth);
+  struct Table {
+    rt::ShortMutex mutex;
+    std::set<TypeInfo> entries;
+  };
+  static auto* const table = new Table;  // Never destroyed: other threads may still hold types at exit.
+  const std::lock_guard lock(table->mutex);
+  return Type(&*table->entries.insert(std::move(info)).first);
+}
+
+Type::Type() {
+  static const Type none = intern({});
+  info_ = none.info_;
+}
+
+Type::Type(Scalar scalar) {
+  static const auto infos = [] {
+    std::array<const TypeInfo*, kScalarCount> all{};
+    for (int i = 0; i < kScalarCount; ++i) all[i] = intern(scalar_info(static_cast<Scalar>(i))).info_;
+    return all;
+  }();
+  info_ = infos[static_cast<int>(scalar)];
+}
+
+Type Type::weak(Scalar scalar) {
+  TypeInfo info = scalar_info(scalar);
+  info.weak = true;
+  return intern(std::move(info));
+}
+
+Type Type::int65() {
+  static const Type type =
+      intern({.kind = TypeKind::Scalar, .scalar = Scalar::Int64, .size = 8, .parts = {Repr::I64, Repr::I1}});
+  return type;
+}
+
+Type Type::datetime(std::string unit) {
+  return intern({.kind = TypeKind::Datetime, .size = 8, .name = std::move(unit), .parts = {Repr::I64}});
+}
+
+Type Type::timedelta(std::string unit) {
+  return intern({.kind = TypeKind::Timedelta, .size = 8, .name = std::move(unit), .parts = {Repr::I64}});
+}
+
+Type Type::chars(std::int64_t count, int character_bytes) {
+  const Scalar character = character_bytes == 1 ? Scalar::UInt8 : Scalar::UInt32;
+  return intern({.kind = TypeKind::Chars,
+                 .count = count,
+                 .size = count * character_bytes,
+                 .members = {character},
+                 .parts = std::vector<Repr>(std::min(count, kMaxCharacters), repr_of(character))});
+}
+
+Type Type::record(std::vector<Field> fields, std::int64_t size, bool aligned_struct) {
+  return intern({.kind = TypeKind::Record,
+                 .aligned_struct = aligned_struct,
+                 .count = natural_alignment(fields, size),
+                 .size = size,
+                 .fields = std::move(fields),
+                 .parts = {Repr::Ptr}});
+}
+
+Type Type::placed(bool readonly, bool aligned) const {
+  TypeInfo info = *info_;
+  info.readonly = readonly;
+  info.aligned = aligned || info.count == 1;
+  return intern(std::move(info));
+}
+
+Type Type::with_members(std::vector<Type> members) const {
+  TypeInfo info = *info_;
+  info.parts = parts_of(members);
+  info.members = std::move(members);
+  info.depth = 0;
+  return intern(std::move(info));
+}
+
+Type Type::overriding(std::vector<std::string> methods) const {
+  if (methods == own_methods()) return *this;
+  TypeInfo info = *info_;
+  info.own_methods = std::move(methods);
+  return intern(std::move(info));
+}
+
+Type Type::array(Type element, int rank, Layout layout, bool readonly, bool aligned) {
+  if (rank == 0 || (rank == 1 && layout == Layout::F)) layout = Layout::C;
+  // Every launch asks for its arrays' types, so the usual ones are remembered where no lock is needed.
+  constexpr int kUsualRanks = 5;
+  static std::atomic<const TypeInfo*> usual[kScalarCount][kUsualRanks][3][2];
+  const bool is_usual = element.is_number() && !element.is_weak() && rank < kUsualRanks && aligned;
+  auto* const known =
+      is_usual ? &usual[static_cast<int>(element.scalar())][rank][static_cast<int>(layout)][readonly ? 1 : 0] : nullptr;
+  if (known != nullptr && *known != nullptr) return Type(*known);
+
+  std::vector<Repr> parts(1 + rank * (layout == Layout::Any ? 2 : 1), Repr::I64);
+  parts.front() = Repr::Ptr;
+  const Type type = intern({.kind = TypeKind::Array,
+                            .layout = layout,
+                            .readonly = readonly,
+                            .aligned = aligned,
+                            .count = rank,
+                            .members = {element},
+                            .parts = std::move(parts)});
+  if (known != nullptr) *known = type.info_;
+  return type;
+}
+
+Type Type::pointer(Type element) {
+  return intern({.kind = TypeKind::Pointer, .members = {element}, .parts = {Repr::Ptr}});
+}
+
+Type Type::tuple(std::vector<Type> members) { return named_tuple({}, {}, std::move(members)); }
+
+Type Type::named_tuple(std::string name, std::vector<std::string> labels, std::vector<Type> members) {
+  std::vector<Repr> parts = parts_of(members);
+  return intern({.kind = TypeKind::Tuple,
+                 .members = std::move(members),
+                 .labels = std::move(labels),
+                 .name = std::move(name),
+                 .parts = std::move(parts)});
+}
+
+Type Type::enumeration(std::string name, Type value, EnumBase base, std::vector<std::string> labels,
+                       std::int64_t flag_bits) {
+  return intern({.kind = TypeKind::Enum,
+                 .enum_base = base,
+                 .count = flag_bits,
+                 .members = {value},
+                 .labels = std::move(labels),
+                 .name = std::move(name),
+                 .parts = value.parts()});
+}
+
+Type Type::optional(Type value) {
+  if (value.is(TypeKind::Optional) || value.is(TypeKind::None)) return value;
+  return intern({.kind = TypeKind::Optional, .members = {value}, .parts = parts_of({value}, {Repr::I1})});
+}
+
+Type Type::vector(Scalar lane, int count) {
+  return intern({.kind = TypeKind::Vector,
+                 .count = count,
+                 .size = std::int64_t{count} * byte_size(lane),
+                 .members = {lane},
+                 .parts = std::vector<Repr>(count, repr_of(lane))});
+}
+
+Type Type::composite(Form form, std::vector<Type> members) {
+  std::vector<Repr> parts = parts_of(members);
+  return intern({.kind = TypeKind::Composite, .form = form, .members = std::move(members), .parts = std::move(parts)});
+}
+
+Type Type::function(Type result, std::vector<Type> parameters) {
+  parameters.insert(parameters.begin(), result);
+  return intern({.kind = TypeKind::Composite, .form = Form::Function, .members = std::move(parameters)});
+}
+
+Type Type::constant(int slot, std::string description) {
+  return intern({.kind = TypeKind::Constant, .count = slot, .name = std::move(description)});
+}
+
+Type Type::choice(std::vector<Type> constants) {
+  std::sort(constants.begin(), constants.end(), [](Type a, Type b) { return a.slot() < b.slot(); });
+  constants.erase(std::unique(constants.begin(), constants.end()), constants.end());
+  if (constants.size() == 1) return constants.front();
+  return intern({.kind = TypeKind::Choice, .members = std::move(constants), .parts = {Repr::I32}});
+}
+
+TypeKind Type::kind() const { return info_->kind; }
+Scalar Type::scalar() const { return info_->scalar; }
+bool Type::is_weak() const { return info_->weak; }
+bool Type::is_int65() const { return *this == int65(); }
+const std::vector<Type>& Type::members() const { return info_->members; }
+const std::vector<std::string>& Type::labels() const { return info_->labels; }
+const std::vector<Field>& Type::fields() const { return info_->fields; }
+const std::string& Type::name() const { return info_->name; }
+int Type::rank() const { return static_cast<int>(info_->count); }
+Layout Type::layout() const { return info_->layout; }
+bool Type::readonly() const { return info_->readonly; }
+bool Type::aligned() const { return info_->aligned; }
+bool Type::is_aligned_struct() const { return info_->aligned_struct; }
+bool Type::is_int_enum() const { return enum_base() == EnumBase::IntEnum || enum_base() == EnumBase::IntFlag; }
+EnumBase Type::enum_base() const { return info_->enum_base; }
+const std::vector<std::string>& Type::own_methods() const { return info_->own_methods; }
+Form Type::form() const { return info_->form; }
+int Type::slot() const { return static_cast<int>(info_->count); }
+std::int64_t Type::count() const { return info_->count; }
+const std::vector<Repr>& Type::parts() const { return info_->parts; }
+std::int64_t Type::item_size() const { return info_->size; }
+
+int Type::alignment() const {
+  if (is(TypeKind::Record)) return aligned() ? static_cast<int>(info_->count) : 1;
+  return parts().empty() ? 1 : byte_size(parts().front());
+}
+
+std::string Type::str() const {
+  static constexpr const char* kForms[] = {"range",          "slice", "enumerate", "zip",   "reversed",
+                                           "literal_unroll", "flat",  "ndindex",   "method"};
+  if (std::string name = row_type_name(*this); !name.empty()) return name;
+  if (is(Form::Function))
+    return fmt::format("FunctionType({}({}))", element().str(), to_string(std::span(members()).subspan(1)));
+  if (is(Form::Declared)) return members().front().str() + " as " + members().back().str();
+  switch (kind()) {
+    case TypeKind::None: return "none";
+    case TypeKind::Scalar: return is_int65() ? "int65" : std::string(name_of(scalar()));
+    case TypeKind::Datetime: return name().empty() ? "datetime64" : "datetime64[" + name() + "]";
+    case TypeKind::Timedelta: return name().empty() ? "timedelta64" : "timedelta64[" + name() + "]";
+    case TypeKind::Chars: return fmt::format("{}{}", element().is(Scalar::UInt8) ? "S" : "U", count());
+    case TypeKind::Record: return qualifiers(*this) + "record(" + join(fields(), ", ", field_text) + ")";
+    case TypeKind::Array: return array_text(*this);
+    case TypeKind::Pointer: return element().str() + "*";
+    case TypeKind::Tuple:
+      return name() + "(" + to_string(members()) + (members().size() == 1 && name().empty() ? ",)" : ")");
+    case TypeKind::Optional: return "Optional(" + element().str() + ")";
+    case TypeKind::Vector: return fmt::format("{}x{}", element().str(), count());
+    case TypeKind::Composite: return fmt::format("{}({})", kForms[static_cast<int>(form())], to_string(members()));
+    case TypeKind::Choice: return "one of (" + to_string(members()) + ")";
+    case TypeKind::Enum:
+    case TypeKind::Constant: break;
+  }
+  return name();
+}
+
+std::string to_string(std::span<const Type> types) {
+  return join(types, ", ", [](Type type) { return type.str(); });
+}
+
+}  // namespace kukri
