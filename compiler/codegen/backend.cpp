@@ -2,6 +2,7 @@
 
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -48,7 +49,7 @@ void initialize() {
 /// LLVM's code generator without the passes that do nothing for PTX, or that ptxas does again.
 class PtxPasses final : public llvm::legacy::PassManager {
  public:
-  explicit PtxPasses(Effort effort) : effort_(effort) {}
+  PtxPasses(Effort effort, const llvm::Module& module) : effort_(effort), has_long_block_(has_long_block(module)) {}
 
   void add(llvm::Pass* pass) override {
     static constexpr llvm::StringLiteral kNeverNeeded[] = {
@@ -63,7 +64,9 @@ class PtxPasses final : public llvm::legacy::PassManager {
     static constexpr llvm::StringLiteral kSlow[] = {"canon-freeze", "loop-reduce", "nary-reassociate"};
     const llvm::PassInfo* const info = llvm::Pass::lookupPassInfo(pass->getPassID());
     const llvm::StringRef name = info != nullptr ? info->getPassArgument() : "";
-    if (llvm::is_contained(kNeverNeeded, name) || (effort_ == Effort::Quick && llvm::is_contained(kSlow, name))) {
+    const bool is_too_slow = (effort_ == Effort::Quick && llvm::is_contained(kSlow, name)) ||
+                             (has_long_block_ && name == "load-store-vectorizer");
+    if (llvm::is_contained(kNeverNeeded, name) || is_too_slow) {
       delete pass;
     } else {
       PassManager::add(pass);
@@ -71,7 +74,21 @@ class PtxPasses final : public llvm::legacy::PassManager {
   }
 
  private:
+  /// The vectorizer compares each access of a block with each other one, if any of them writes.
+  static bool has_long_block(const llvm::Module& module) {
+    constexpr std::size_t kMostPairs = 1 << 17;
+    for (const llvm::Function& function : module) {
+      for (const llvm::BasicBlock& block : function) {
+        const std::size_t loads = llvm::count_if(block, llvm::IsaPred<llvm::LoadInst>);
+        const std::size_t stores = llvm::count_if(block, llvm::IsaPred<llvm::StoreInst>);
+        if ((loads + stores) * stores > kMostPairs) return true;
+      }
+    }
+    return false;
+  }
+
   Effort effort_;
+  bool has_long_block_;
 };
 
 void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
@@ -160,7 +177,7 @@ std::string Backend::emit(llvm::CodeGenFileType kind) {
   llvm::SmallString<0> output;
   llvm::raw_svector_ostream stream(output);
   std::unique_ptr<llvm::legacy::PassManager> passes = machine_.getTargetTriple().isNVPTX()
-                                                          ? std::make_unique<PtxPasses>(effort_)
+                                                          ? std::make_unique<PtxPasses>(effort_, module_)
                                                           : std::make_unique<llvm::legacy::PassManager>();
   if (machine_.addPassesToEmitFile(*passes, stream, nullptr, kind))
     fail(ErrorKind::Internal, "internal error: LLVM cannot emit for this target");

@@ -68,6 +68,15 @@ struct KeepSeldomLoopsRolled : llvm::PassInfoMixin<KeepSeldomLoopsRolled> {
   }
 };
 
+/// The SLP vectorizer takes seconds over a loop that carries a hundred values, and gains nothing there.
+bool merges_many_values(const llvm::Module& module) {
+  constexpr unsigned kMostPhis = 40;
+  return llvm::any_of(module, [](const llvm::Function& function) {
+    return llvm::any_of(function,
+                        [](const llvm::BasicBlock& block) { return llvm::hasNItemsOrMore(block.phis(), kMostPhis); });
+  });
+}
+
 llvm::ModulePassManager quick_pipeline(llvm::PassBuilder& builder) {
   builder.registerPipelineParsingCallback([](llvm::StringRef name, llvm::FunctionPassManager& passes, auto) {
     if (name != "ask-for-unrolling") return false;
@@ -101,7 +110,8 @@ void run_llvm_passes(llvm::Module& module, llvm::TargetMachine& machine, Effort 
   llvm::ModuleAnalysisManager modules;
   const bool for_gpu = machine.getTargetTriple().isNVPTX();
   llvm::PipelineTuningOptions tuning;
-  tuning.LoopVectorization = tuning.SLPVectorization = tuning.LoopInterleaving = !for_gpu;
+  tuning.LoopVectorization = tuning.LoopInterleaving = !for_gpu;
+  tuning.SLPVectorization = !for_gpu && !merges_many_values(module);
   llvm::PassBuilder builder(&machine, tuning);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);

@@ -305,3 +305,35 @@ def test_an_arguments_class_is_not_kept_alive():
         del kind
         gc.collect()
         assert alive() is None
+
+
+@pytest.mark.parametrize("wait", ["pass", "cuda.syncthreads()"])
+def test_a_kernel_that_is_cut_into_pieces_for_its_length(target, wait):
+    steps = [
+        f"x{j % 50} = (x{(j + 1) % 50} * 3 + a[{j % 7}, t]) % 1009\n"
+        f"if x{j % 50} % 97 == k: continue\n"
+        f"if x{j % 50} == 1000 + k: out[t] = -{j}; return\n"
+        f"for q in range(t % 3): kept[q] += x{j % 50}"
+        for j in range(60)
+    ]
+    start = [
+        *(f"x{j} = t + {j}" for j in range(50)),
+        "kept = new(3, np.int64)",
+        "kept[:] = 0",
+        wait,
+        "for k in range(4):",
+    ]
+    end = f"out[t] = {' + '.join(f'x{j}' for j in range(50))} + kept[0] + kept[1] + a[t // 8 * 3, 0]"
+    body = "\n    ".join([*start, *("    " + line for step in steps for line in step.split("\n")), end])
+    a = np.arange(7 * 32).reshape(7, 32)
+    scope = {"cuda": cuda, "np": np, "new": cuda.local.array}
+    exec(f"def kernel(out, a):\n    t = cuda.threadIdx.x\n    {body}", scope)
+    plain = {"np": np, "new": np.zeros}
+    exec(f"def thread(out, a, t):\n    {body.replace(wait, 'pass')}", plain)
+    expected, out, kernel = np.zeros(32, np.int64), np.zeros(32, np.int64), cuda.jit(scope["kernel"])
+    for t in range(24):
+        plain["thread"](expected, a, t)
+    kernel[1, 24](out, a)
+    assert out.tolist() == expected.tolist() and 0 < (expected < 0).sum() < 24
+    with pytest.raises(IndexError, match=r"index \(9, 0\)"):
+        kernel[1, 32](out, a)

@@ -19,6 +19,12 @@ def stores(count: int) -> Lines:
         yield f"a[i + {j}] = a[i + {j + 1}] * {j}.5"
 
 
+def copies(count: int) -> Lines:
+    """No lanes meet here, so nothing stands between the accesses."""
+    for j in range(count):
+        yield f"a[{j}] = a[{j + 1}] * {j}.5"
+
+
 def lines(count: int) -> Lines:
     yield "x = a[i]"
     for j in range(count // 4):
@@ -63,6 +69,7 @@ SHAPES: dict[str, tuple[Callable[[int], Lines], int]] = {
     shape.__name__: (shape, size)
     for shape, size in [
         (stores, 200),
+        (copies, 200),
         (lines, 400),
         (variables, 100),
         (loops, 50),

@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/backend.hpp"
 #include "compiler/codegen/functions.hpp"
+#include "compiler/codegen/host/long_functions.hpp"
 #include "compiler/codegen/host/regions.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/values/foreign.hpp"
@@ -41,6 +42,7 @@ std::vector<llvm::Function*> emit_regions(llvm::Module& module, const Entry& ker
     emit_thread_loop(symbol, *functions[region.function], *cpu, kernel.pointers, common);
     regions.push_back(module.getFunction(symbol));
   }
+  if (kernel.options.optimize) cut_long_functions(module);
   return regions;
 }
 

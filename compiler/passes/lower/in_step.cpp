@@ -2,6 +2,7 @@
 // may meet in memory, a Wait::Step stands before the later access. A GPU's compilers move no access across it, and on
 // the CPU a lane waits there for the lanes of its warp that are behind it.
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -73,6 +74,7 @@ class Stepper {
 
   /// Returns whether it has placed any.
   bool run() {
+    find_kinds();
     const std::vector<Set> on_entry = find_unordered_on_entry();
     for (const BlockId block : graph_.order()) choose_steps(block, on_entry[index_of(block)]);
     const bool gets_masks = is_gpu(stepping_) || stepping_ == Stepping::GpuOnCpu;
@@ -84,6 +86,33 @@ class Stepper {
  private:
   /// A bit for each access.
   using Set = std::vector<std::uint64_t>;
+
+  /// The accesses that the next may overtake, with only the first of each kind.
+  struct Unordered {
+    void add(const Access& access, std::size_t kind) {
+      if (kind == kAlone || kinds.insert(kind).second) (access.writes ? writes : reads).push_back(&access);
+    }
+
+    std::vector<const Access*> reads, writes;
+    std::unordered_set<std::size_t> kinds;
+  };
+  static constexpr std::size_t kAlone = SIZE_MAX;
+
+  /// Plain accesses that repeat each other within a block, with no wait between, meet just the same others.
+  void find_kinds() {
+    kinds_.assign(accesses_.size(), kAlone);
+    for (const BlockId block : graph_.order()) {
+      std::map<std::pair<ValueId, bool>, std::size_t> first;
+      for (const ValueId id : function_[block].body) {
+        if (function_[id].op == Op::Wait) first.clear();
+        for (const std::size_t i : made_by(id)) {
+          if (accesses_[i].is_atomic) continue;
+          const auto [entry, is_new] = first.try_emplace({accesses_[i].pointer, accesses_[i].writes}, i);
+          if (!is_new) kinds_[i] = kinds_[entry->second] = entry->second;
+        }
+      }
+    }
+  }
 
   std::span<const std::size_t> made_by(ValueId id) const {
     const auto found = made_by_.find(id);
@@ -116,19 +145,21 @@ class Stepper {
   void choose_steps(BlockId block, const Set& on_entry) {
     const ValueIds& body = function_[block].body;
     if (std::ranges::all_of(body, [&](ValueId id) { return made_by(id).empty(); })) return;
-    std::vector<std::size_t> unordered;
+    Unordered unordered;
     for (std::size_t i = 0; i < accesses_.size(); ++i) {
-      if (((on_entry[i / 64] >> (i % 64)) & 1U) != 0) unordered.push_back(i);
+      if (((on_entry[i / 64] >> (i % 64)) & 1U) != 0) unordered.add(accesses_[i], kinds_[i]);
     }
     for (const ValueId id : body) {
       const auto follows_any = [&](std::size_t later) {
-        return std::ranges::any_of(unordered, [&](std::size_t earlier) {
-          return needs_step(meetings_, accesses_[earlier], accesses_[later], stepping_);
-        });
+        const auto precedes = [&](const Access* earlier) {
+          return needs_step(meetings_, *earlier, accesses_[later], stepping_);
+        };
+        return std::ranges::any_of(unordered.writes, precedes) ||
+               (accesses_[later].writes && std::ranges::any_of(unordered.reads, precedes));
       };
       if (std::ranges::any_of(made_by(id), follows_any)) stepped_.insert(id);
-      if (stepped_.contains(id) || gathers_warp(function_, function_[id])) unordered.clear();
-      std::ranges::copy(made_by(id), std::back_inserter(unordered));
+      if (stepped_.contains(id) || gathers_warp(function_, function_[id])) unordered = {};
+      for (const std::size_t i : made_by(id)) unordered.add(accesses_[i], kinds_[i]);
     }
   }
 
@@ -186,6 +217,7 @@ class Stepper {
   const std::vector<Access>& accesses_;
   Stepping stepping_;
   std::unordered_map<ValueId, std::vector<std::size_t>> made_by_;
+  std::vector<std::size_t> kinds_;       ///< For each access, the first that is like it, or kAlone.
   std::unordered_set<ValueId> stepped_;  ///< The instructions that get a Step before them.
 };
 
