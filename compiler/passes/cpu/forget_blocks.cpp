@@ -2,6 +2,7 @@
 // blocks is the same as one large block, whose threads may be taken in whatever order suits the CPU's memory.
 #include <algorithm>
 
+#include "compiler/analysis/slopes.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -18,55 +19,17 @@ bool needs_blocks(const Instruction& each) {
          each.asks(Special::DynamicSharedBytes);
 }
 
-/// How a value grows with the thread's index along one axis, and with the block's.
-struct Growth {
-  std::int64_t thread = 0, block = 0;
-};
-
-/// Whether, along this axis, the two indices reach nothing but that sum. It follows sums, differences and products
-/// with a constant, which wrap alike however the sum is made up.
+/// Whether, along this axis, the two indices reach nothing but that sum.
 bool uses_only_the_sum(const Function& function, const FlowGraph& graph, int axis, const rt::Extents& block) {
-  std::vector<Growth> growths(function.values.size());
-  std::vector<std::optional<std::int64_t>> constants(function.values.size());
-  const auto is_whole = [&](ValueId id) {
-    return growths[index_of(id)].block == growths[index_of(id)].thread * block[axis];
-  };
-  const auto constant = [&](ValueId id) {
-    const std::optional<std::uint64_t> bits = function.constant(id);
-    return bits && *bits <= rt::kModest ? std::optional<std::int64_t>(*bits) : constants[index_of(id)];
-  };
-  for (const BlockId where : graph.order()) {
-    for (const ValueId id : function[where].body) {
-      const Instruction& each = function[id];
-      Growth& growth = growths[index_of(id)];
-      if (each.op == Op::Special) {
-        growth = {each.asks(Special::Thread, axis), each.asks(Special::Block, axis)};
-        if (each.asks(Special::BlockDim)) constants[index_of(id)] = block[each.axis()];
-        continue;
-      }
-      const bool widens = each.op == Op::SignExtend || each.op == Op::ZeroExtend;
-      if (widens && function[each.operands[0]].op == Op::Special) {
-        growth = growths[index_of(each.operands[0])];
-        constants[index_of(id)] = constant(each.operands[0]);
-        continue;
-      }
-      // A value that is whole counts as unknown from here on, like one that was loaded.
-      if (std::ranges::all_of(each.operands, is_whole)) continue;
-      if (each.type != Repr::I64 || !each.is(kPolynomial)) return false;
-      const auto [a, b] = std::pair(growths[index_of(each.operands[0])], growths[index_of(each.operands[1])]);
-      if (each.op == Op::Mul) {
-        const std::size_t factor = constant(each.operands[0]) ? 0 : 1;
-        const std::int64_t times = constant(each.operands[factor]).value_or(-1);
-        if (times < 0) return false;
-        growth = {(factor == 0 ? b : a).thread * times, (factor == 0 ? b : a).block * times};
-      } else {
-        const int sign = each.op == Op::Add ? 1 : -1;
-        growth = {a.thread + sign * b.thread, a.block + sign * b.block};
-      }
-      if (std::max(std::abs(growth.thread), std::abs(growth.block)) > rt::kModest) return false;
-    }
-  }
-  return true;
+  const analysis::Slopes slopes(function, graph, axis, block);
+  const auto is_whole = [&](ValueId id) { return slopes[id].block == slopes[id].thread * block[axis]; };
+  bool only_sum = true;
+  for_each_instruction(function, [&](ValueId id, const Instruction& each) {
+    // A part of the sum will grow to the size of the grid, which only 64 bits are sure to hold.
+    const bool makes_sum = slopes[id].is_linear && each.type == Repr::I64;
+    only_sum = only_sum && (makes_sum || std::ranges::all_of(each.operands, is_whole));
+  });
+  return only_sum;
 }
 
 /// The axis along which most accesses step to the next element.

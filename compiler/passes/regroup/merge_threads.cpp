@@ -2,6 +2,7 @@
 // its neighbours too, an instruction at a time, so that their accesses stand together and become one of 16 bytes.
 #include <unordered_map>
 
+#include "compiler/analysis/slopes.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/passes/passes.hpp"
@@ -9,6 +10,7 @@
 namespace kukri::passes {
 
 using namespace ir;
+using analysis::Slopes;
 
 namespace {
 
@@ -47,40 +49,12 @@ bool has_checks(const Function& function) {
   return std::ranges::any_of(function.blocks.front().body, [&](ValueId id) { return function[id].op == Op::Check; });
 }
 
-/// How much each value grows from one thread to the next along x, where that is constant.
-using Slopes = std::vector<std::optional<std::int64_t>>;
-
-std::optional<std::int64_t> slope_of(const Function& function, const Instruction& each, const Slopes& slopes) {
-  if (is_thread_x(each)) return 1;
-  const auto slope = [&](std::size_t i) { return slopes[index_of(each.operands[i])]; };
-  bool flat = true;
-  for (std::size_t i = 0; i < each.operands.size(); ++i) {
-    if (!slope(i) || std::abs(*slope(i)) > rt::kModest) return std::nullopt;
-    flat = flat && slope(i) == 0;
-  }
-  if (flat) return 0;
-  if (each.op == Op::SignExtend && function[each.operands[0]].type == Repr::I32) return slope(0);
-  if (each.op == Op::Offset) return *slope(0) + *slope(1) * each.bytes();
-  if (!each.is(kPolynomial) || !each.never_overflows()) return std::nullopt;
-  if (each.op != Op::Mul) return each.op == Op::Add ? *slope(0) + *slope(1) : *slope(0) - *slope(1);
-  const std::size_t varying = slope(0) != 0 ? 0 : 1;
-  const std::optional<std::uint64_t> factor = function.constant(each.operands[1 - varying]);
-  return factor && *factor <= rt::kModest ? std::optional(*slope(varying) * static_cast<std::int64_t>(*factor))
-                                          : std::nullopt;
-}
-
-Slopes find_slopes(const Function& function) {
-  Slopes slopes(function.values.size(), 0);
-  for (const ValueId id : function.blocks.front().body) slopes[index_of(id)] = slope_of(function, function[id], slopes);
-  return slopes;
-}
-
 /// How many threads to merge: enough for the widest store to fill a vector. Stores that are not neighbours give 1.
 std::int64_t choose_count(const Function& function, const Slopes& slopes, const rt::Facts& facts, Target target) {
   std::int64_t count = kMostMerged;
   for (const ValueId id : function.blocks.front().body) {
     if (function[id].op != Op::Store) continue;
-    const std::int64_t bytes = slopes[index_of(function[id].operands.front())].value_or(0);
+    const std::int64_t bytes = slopes.step(function[id].operands.front()).value_or(0);
     count = std::min(count, bytes > 0 && kVectorBytes % bytes == 0 ? kVectorBytes / bytes : 1);
   }
   const rt::Extents block = facts.block.value_or(rt::Extents());
@@ -111,7 +85,7 @@ void emit_interleaved(Builder& b, const Function& function, const Slopes& slopes
   }
   for (const ValueId id : std::span(function.blocks.front().body).first(function.blocks.front().body.size() - 1)) {
     const Instruction& each = function[id];
-    const std::optional<std::int64_t> slope = slopes[index_of(id)];
+    const std::optional<std::int64_t> slope = slopes.step(id);
     b.span = each.span;
     ValueId all_pass = b.boolean(true);
     for (std::int64_t which = 0; which < count; ++which) {
@@ -168,7 +142,7 @@ int merge_threads(Program& program, const Function& interior, const rt::Facts& f
     return 1;
   const bool has_edge = kernel.blocks.size() > 1 || has_checks(kernel) || !raises_before_it_stores(kernel);
   const Function& straight = has_edge ? interior : kernel;
-  const Slopes slopes = find_slopes(straight);
+  const Slopes slopes(straight, FlowGraph(straight), 0, facts.block.value_or(rt::Extents()));
   const std::int64_t count = choose_count(straight, slopes, facts, target);
   if (count == 1) return 1;
 
