@@ -6,10 +6,10 @@
 
 int main() {
   try {
-    nlohmann::json rows = nlohmann::json::array();
+    nlohmann::json entries = nlohmann::json::array();
     for (const auto& [name, entry] : kukri::builtins::table().entries())
-      rows.push_back({name, entry.parameters, entry.doc});
-    return std::puts(rows.dump().c_str()) < 0 ? 1 : 0;
+      entries.push_back({name, entry.parameters, entry.doc});
+    return std::puts(entries.dump().c_str()) < 0 ? 1 : 0;
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     return 1;

@@ -1,11 +1,8 @@
-// Calls: finding out what kind of thing is called.
-#include "compiler/builtins/semantics/classes.hpp"
-#include "compiler/builtins/semantics/emitter.hpp"
+// Calls, and the kinds of callee that need the checker: the user's functions, and a run-time choice among functions.
 #include "compiler/check/checker.hpp"
 #include "compiler/check/foreign.hpp"
 #include "compiler/eval/numba/ufunc.hpp"
 #include "compiler/types/merge.hpp"
-#include "runtime/support/text.hpp"
 
 namespace kukri::check {
 namespace {
@@ -65,54 +62,6 @@ void emit_switch(ir::Builder& b, ir::ValueId subject, std::span<const std::int64
   emit_switch(b, subject, cases.subspan(half), targets.subspan(half));
 }
 
-/// One of several functions, by a switch over direct calls.
-Val call_choice(Checker& c, const Val& callee, const Vals& arguments, const builtins::Keywords& keywords) {
-  const Dispatch dispatch = dispatch_on_index(c.b, callee).value_or(dispatch_on_tag(callee));
-  const std::vector<Type>& members = dispatch.members;
-  const Span span = c.b.span;
-  const Edge before = c.flow.leave().front();
-  std::vector<ir::BlockId> targets;
-  for (std::size_t i = 0; i < members.size(); ++i) targets.push_back(c.b.new_block());
-  emit_switch(c.b, dispatch.subject, dispatch.cases, targets);
-
-  const Slot slot = c.flow.new_slot();
-  Edges done;
-  std::vector<Type> results;
-  std::optional<Type> merged;
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    c.flow.enter({{targets[i], before.bindings}});
-    Val result = call_value(c, {members[i], {}}, arguments, keywords);
-    c.b.span = span;
-    results.push_back(result.type);
-    merged = merged ? merge(*merged, result.type) : result.type;
-    if (!merged) {
-      const std::size_t rival =
-          std::ranges::find_if(results, [&](Type earlier) { return !merge(earlier, result.type); }) - results.begin();
-      c.error(Code::TypeConflict, "{} returns {} and {} returns {}, so a run-time choice between them has no one type",
-              members[rival % results.size()].str(), results[rival % results.size()].str(), members[i].str(),
-              result.type.str())
-          .help("make their results alike, or choose with a constant index")
-          .raise();
-    }
-    c.flow.assign(slot, std::move(result), span);
-    append(done, c.flow.leave());
-  }
-  c.flow.enter(std::move(done));
-  Val result = c.read(slot, "the result");
-  c.flow.release(slot);
-  return result;
-}
-
-/// A function that was passed as a function type: the arguments and the result take the declared types.
-Val call_declared(Checker& c, const Val& callee, Vals arguments, const builtins::Keywords& keywords) {
-  const Type declared = callee.type.members().back();
-  const std::span<const Type> parameters = std::span(declared.members()).subspan(1);
-  if (arguments.size() != parameters.size() || !keywords.empty())
-    c.error(Code::Arguments, "{} takes {}", declared.str(), count_of(parameters.size(), "positional argument")).raise();
-  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = builtins::convert(c, arguments[i], parameters[i]);
-  return builtins::convert(c, call_value(c, builtins::members_of(callee).front(), arguments, {}), declared.element());
-}
-
 /// In a kernel a ufunc does one element's work. Where NumPy would find no loop, Numba's ranking picks one.
 Val call_ufunc(Checker& c, const eval::Ufunc& ufunc, const Vals& arguments, const builtins::Keywords& keywords) {
   if (ufunc.kind == eval::Ufunc::Kind::Reduction) {
@@ -125,47 +74,55 @@ Val call_ufunc(Checker& c, const eval::Ufunc& ufunc, const Vals& arguments, cons
   return call_function(c, loop ? ufunc.loops[*loop] : ufunc.function, arguments, keywords);
 }
 
-/// `np.finfo` and `np.iinfo`, which the evaluator answers.
-Val call_limits(Checker& c, const values::Value& function, const Val& type) {
-  return builtins::lift(c, eval::call_library(function, {{builtins::require_constant(c, type, "this type")}, {}}));
-}
-
 }  // namespace
 
-Val call_value(Checker& c, const Val& callee, const Vals& arguments, const builtins::Keywords& keywords) {
-  if (callee.type.is(TypeKind::Optional)) return call_value(c, builtins::operand_of(c, callee), arguments, keywords);
-  if (callee.type.is(TypeKind::Choice)) return call_choice(c, callee, arguments, keywords);
-  if (callee.type.is(Form::Declared)) return call_declared(c, callee, arguments, keywords);
-  if (callee.type.is(Form::Function)) {
-    c.error(Code::NotConstant, "which function this {} is must be known at compile time", callee.type.str())
-        .help("pass the function in a launch, or build the kernel around it in a factory")
-        .raise();
+// One of several functions, by a switch over direct calls.
+Val Checker::call_choice(const Val& choice, const Vals& arguments, const builtins::Keywords& keywords) {
+  const Dispatch dispatch = dispatch_on_index(b, choice).value_or(dispatch_on_tag(choice));
+  const std::vector<Type>& members = dispatch.members;
+  const Span span = b.span;
+  const Edge before = flow.leave().front();
+  std::vector<ir::BlockId> targets;
+  for (std::size_t i = 0; i < members.size(); ++i) targets.push_back(b.new_block());
+  emit_switch(b, dispatch.subject, dispatch.cases, targets);
+
+  const Slot slot = flow.new_slot();
+  Edges done;
+  std::vector<Type> results;
+  std::optional<Type> merged;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    flow.enter({{targets[i], before.bindings}});
+    Val result = builtins::call_value(*this, {members[i], {}}, arguments, keywords);
+    b.span = span;
+    results.push_back(result.type);
+    merged = merged ? merge(*merged, result.type) : result.type;
+    if (!merged) {
+      const std::size_t rival =
+          std::ranges::find_if(results, [&](Type earlier) { return !merge(earlier, result.type); }) - results.begin();
+      error(Code::TypeConflict, "{} returns {} and {} returns {}, so a run-time choice between them has no one type",
+            members[rival % results.size()].str(), results[rival % results.size()].str(), members[i].str(),
+            result.type.str())
+          .help("make their results alike, or choose with a constant index")
+          .raise();
+    }
+    flow.assign(slot, std::move(result), span);
+    append(done, flow.leave());
   }
-  if (callee.type.is(Form::Method)) {
-    Vals all = builtins::members_of(callee);
-    all.insert(all.end(), arguments.begin(), arguments.end());
-    return call_value(c, all.front(), {all.begin() + 1, all.end()}, keywords);
-  }
-  const values::Value target = callee.type.is(TypeKind::Constant) ? c.unit.constants[callee.type] : values::Value();
-  if (target.is<values::Function>()) return call_function(c, target.share<values::Function>(), arguments, keywords);
-  if (target.is<InnerFunction>()) return call_inner_function(c, *target.as<InnerFunction>(), arguments, keywords);
-  if (target.is<eval::Ufunc>()) return call_ufunc(c, *target.as<eval::Ufunc>(), arguments, keywords);
-  if (const auto* const overloaded = target.as<builtins::Overloaded>())
-    return call_value(c, overloaded->choose(c, arguments, keywords), arguments, keywords);
-  if (target.is<builtins::Emitter>()) return target.as<builtins::Emitter>()->emit(c, arguments);
-  if ((target.is_builtin("numpy.finfo") || target.is_builtin("numpy.iinfo")) && arguments.size() == 1)
-    return call_limits(c, target, arguments.front());
-  if (target.is<values::Foreign>()) return call_foreign(c, *target.as<values::Foreign>(), arguments, keywords);
-  if (const std::optional<Val> made = builtins::call_class(c, target, arguments, keywords)) return *made;
-  if (target.is<values::Builtin>())
-    return builtins::call_builtin(c, target.as<values::Builtin>()->path.str(), arguments, keywords);
-  if (target.is<values::TypeValue>() && keywords.empty())
-    return builtins::construct(c, target.as<values::TypeValue>()->type, arguments);
-  c.error(Code::NotCallable, "{} cannot be called{}", callee.type.str(),
-          target.is<values::TypeValue>()       ? " with keywords"
-          : callee.type.is(TypeKind::Constant) ? " in a kernel"
-                                               : "")
-      .raise();
+  flow.enter(std::move(done));
+  Val result = read(slot, "the result");
+  flow.release(slot);
+  return result;
+}
+
+std::optional<Val> Checker::call_users_function(const values::Value& function, const Vals& arguments,
+                                                const builtins::Keywords& keywords) {
+  if (function.is<values::Function>())
+    return call_function(*this, function.share<values::Function>(), arguments, keywords);
+  if (function.is<InnerFunction>())
+    return call_inner_function(*this, *function.as<InnerFunction>(), arguments, keywords);
+  if (function.is<eval::Ufunc>()) return call_ufunc(*this, *function.as<eval::Ufunc>(), arguments, keywords);
+  if (function.is<values::Foreign>()) return call_foreign(*this, *function.as<values::Foreign>(), arguments, keywords);
+  return std::nullopt;
 }
 
 Val check_call(Checker& c, const ast::Call& node) {
@@ -176,7 +133,7 @@ Val check_call(Checker& c, const ast::Call& node) {
     if (!name) Diagnostic(Code::Unsupported, value->span, "a kernel cannot use '**' in a call").raise();
     keywords.emplace_back(name, check_expression(c, *value));
   }
-  return call_value(c, callee, arguments, keywords);
+  return builtins::call_value(c, callee, arguments, keywords);
 }
 
 }  // namespace kukri::check

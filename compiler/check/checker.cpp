@@ -13,14 +13,12 @@ std::optional<Slot> Frame::find(Name name) const {
 }
 
 Checker::Checker(Instances& instances, Instance& instance, ir::Function& function)
-    : Context(instances.unit, function, instances.options_for(*instance.function)),
+    : Caller(instances.unit, function, instances.options_for(*instance.function)),
       instances(instances),
       instance(instance),
       flow(*this) {
   b.span = function.span;
 }
-
-Val Checker::call(const Val& callee, const Vals& arguments) { return call_value(*this, callee, arguments, {}); }
 
 Frame& Checker::new_frame(const ast::Function& definition, std::shared_ptr<values::Scope> scope, Frame* enclosing) {
   frames_.push_back({definition, std::move(scope), enclosing, flow.new_slot(), frames_.size()});

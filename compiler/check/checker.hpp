@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "compiler/builtins/library/table.hpp"
+#include "compiler/builtins/semantics/calls.hpp"
 #include "compiler/check/flow.hpp"
 #include "compiler/check/instances.hpp"
 #include "compiler/check/origins.hpp"
@@ -51,11 +51,13 @@ struct InnerFunction final : values::Object {
   Options options;  ///< Those of the function that defines it.
 };
 
-class Checker final : public builtins::Context {
+class Checker final : public builtins::Caller {
  public:
   Checker(Instances& instances, Instance& instance, ir::Function& function);
 
-  Val call(const Val& callee, const Vals& arguments) override;
+  std::optional<Val> call_users_function(const values::Value& function, const Vals& arguments,
+                                         const builtins::Keywords& keywords) override;
+  Val call_choice(const Val& choice, const Vals& arguments, const builtins::Keywords& keywords) override;
 
   Frame& frame() const { return *active.back(); }
   /// A frame without variables yet.
@@ -166,7 +168,6 @@ void check_assert(Checker& c, const ast::Assert& node);
 
 // calls.cpp
 Val check_call(Checker& c, const ast::Call& node);
-Val call_value(Checker& c, const Val& callee, const Vals& arguments, const builtins::Keywords& keywords);
 
 // declarations.cpp
 /// Converts the arguments of an `njit` function to its best signature, if one suits them, and gives its result type.

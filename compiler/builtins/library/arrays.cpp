@@ -131,11 +131,11 @@ void add_function_and_method(Table& table, const std::string& name, const std::s
   table.add("array." + name, "(self" + parameters + ")", doc, emit);
 }
 
-void add_array_rows(Table& table) {
+void add_array_entries(Table& table) {
   add_attributes(table);
-  add_iterator_rows(table);
-  add_view_rows(table);
-  add_reduction_rows(table);
+  add_iterator_entries(table);
+  add_view_entries(table);
+  add_reduction_entries(table);
   table.add("array.item", "(self, *index)", "The only element, or the one at a flat position or at these indices.",
             item);
   table.add("array.fill", "(self, value)", "Stores the value in every element.", fill);

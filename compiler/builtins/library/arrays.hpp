@@ -1,4 +1,4 @@
-// The rows for arrays, which are spread over a few files.
+// The entries for arrays, which are spread over a few files.
 #pragma once
 
 #include "compiler/builtins/library/table.hpp"
@@ -14,8 +14,8 @@ ir::ValueIds integer_arguments(Context& c, Vals values);
 void add_function_and_method(Table& table, const std::string& name, const std::string& parameters,
                              const std::string& doc, const Emit& emit);
 
-void add_iterator_rows(Table& table);
-void add_view_rows(Table& table);
-void add_reduction_rows(Table& table);
+void add_iterator_entries(Table& table);
+void add_view_entries(Table& table);
+void add_reduction_entries(Table& table);
 
 }  // namespace kukri::builtins

@@ -64,7 +64,7 @@ Val compare_and_swap(Context& c, const Val& given, const Val& index, const Val& 
 
 }  // namespace
 
-void add_atomic_rows(Table& table) {
+void add_atomic_entries(Table& table) {
   const auto add = [&table](const std::string& name, const char* doc, Variants variants) {
     table.add("cuda.atomic." + name, "(ary, idx, val)", doc, update(variants));
   };

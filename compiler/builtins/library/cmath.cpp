@@ -18,7 +18,7 @@ Val logarithm(Context& c, const Vals& a) {
 
 }  // namespace
 
-void add_cmath_rows(Table& table) {
+void add_cmath_entries(Table& table) {
   static constexpr std::pair<const char*, const char*> kFunctions[] = {{"sqrt", "Square root."},
                                                                        {"exp", "e to the z."},
                                                                        {"log10", "Logarithm to base 10."},

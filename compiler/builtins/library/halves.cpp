@@ -217,7 +217,7 @@ class HalfModule {
 
 }  // namespace
 
-void add_half_rows(Table& table) {
+void add_half_entries(Table& table) {
   HalfModule(table, Scalar::Float16).add_all();
   HalfModule(table, Scalar::BFloat16).add_all();
 }

@@ -77,7 +77,7 @@ Val inline_ptx(Context& c, const Vals& a) {
 
 }  // namespace
 
-void add_inline_ptx_row(Table& table) {
+void add_inline_ptx_entry(Table& table) {
   table.add("cuda.inline_ptx", "(text, result, *operands, pure=False)",
             "Runs PTX, on a GPU only. `$0`, `$1` and so on are the results and then the operands.", inline_ptx);
 }

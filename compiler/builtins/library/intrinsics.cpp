@@ -56,7 +56,7 @@ ir::ValueId hinted_address(Context& c, const Val& memory, const Val& index) {
   return c.b.offset(memory.id(), convert_id(c, whole_operand(c, index), Scalar::Int64), element.item_size());
 }
 
-void add_cache_hint_rows(Table& table) {
+void add_cache_hint_entries(Table& table) {
   static constexpr std::tuple<CacheHint, bool, bool, const char*> kHints[] = {
       {CacheHint::All, true, false, "at every level"},
       {CacheHint::Global, true, true, "in L2 and not in L1"},
@@ -91,7 +91,7 @@ void add_cache_hint_rows(Table& table) {
 
 }  // namespace
 
-void add_intrinsic_rows(Table& table) {
+void add_intrinsic_entries(Table& table) {
   table.add("cuda.popc", "(x)", "The number of bits that are set, in the integer's own type.",
             [](Context& c, const Vals& a) { return apply(c, Op::PopCount, {integer_operand(c, a[0])}); });
   table.add("cuda.clz", "(x)", "The number of leading zero bits, in the integer's own type.",
@@ -111,7 +111,7 @@ void add_intrinsic_rows(Table& table) {
   });
   table.add("cuda.selp", "(test, a, b)", "`a if test else b`, with both evaluated and no branch.",
             select_without_branch);
-  add_cache_hint_rows(table);
+  add_cache_hint_entries(table);
 }
 
 }  // namespace kukri::builtins

@@ -13,7 +13,7 @@ Val next(Context& c, const Vals& a) {
 
 }  // namespace
 
-void add_iterator_rows(Table& table) {
+void add_iterator_entries(Table& table) {
   table.add("iter", "(iterable)", "An iterator, for `next` and `for`. There is one for each call in the source.",
             [](Context& c, const Vals& a) { return iterator_over(c, operand_of(c, a[0])); });
   table.add("next", "(*iterator_and_default)", "The next item; after the last, the default or `StopIteration`.", next);

@@ -120,7 +120,7 @@ Val call_libdevice(Context& c, const std::string& name, const Vals& arguments) {
   return results.size() == 1 ? results.front() : tuple_of(results);
 }
 
-void add_libdevice_rows(Table& table) {
+void add_libdevice_entries(Table& table) {
   static constexpr const char* kParameters[] = {"(x)", "(x, y)", "(x, y, z)"};
   for (const auto& entry : prototypes()) {
     const std::string& name = entry.first;

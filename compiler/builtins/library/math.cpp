@@ -166,7 +166,7 @@ Emit of_integers(const std::string& name) {
   };
 }
 
-void add_integer_rows(Table& table) {
+void add_integer_entries(Table& table) {
   table.add("math.gcd", "(a, b)", "The greatest common divisor.", of_integers("gcd"));
   table.add("math.lcm", "(a, b)", "The least common multiple.", of_integers("lcm"));
   table.add("math.isqrt", "(n)", "The square root, rounded down. Raises ValueError below 0.", of_integers("isqrt"));
@@ -176,8 +176,8 @@ void add_integer_rows(Table& table) {
 
 }  // namespace
 
-void add_math_rows(Table& table) {
-  add_integer_rows(table);
+void add_math_entries(Table& table) {
+  add_integer_entries(table);
   for (const Transcendental& function : kTranscendentals) {
     table.add(std::string("math.") + function.name, "(x)", function.doc,
               [&function](Context& c, const Vals& a) { return evaluate(c, function, a[0]); });

@@ -72,7 +72,7 @@ Val constant_array(Context& /*c*/, const Vals& a) {
 
 }  // namespace
 
-void add_memory_rows(Table& table) {
+void add_memory_entries(Table& table) {
   table.add("cuda.shared.array", "(shape, dtype, alignment=None)",
             "An uninitialised array that a block's threads share, one for each call in the source. The shape 0 gives "
             "the launch's dynamic shared memory.",

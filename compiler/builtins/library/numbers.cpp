@@ -111,7 +111,7 @@ ValueId count_bits(Context& c, const Val& value, Op op) {
   return c.b.op(op, {c.b.resize(absolute(c, {x}).id(), Repr::I64, false)});
 }
 
-void add_method_rows(Table& table) {
+void add_method_entries(Table& table) {
   table.add("number.real", "", "The real part.",
             [](Context& c, const Vals& a) { return a[0].type.is_complex() ? part_of(c, a[0], 0) : a[0]; });
   table.add("number.imag", "", "The imaginary part, which for a real number is zero.",
@@ -142,7 +142,7 @@ void add_method_rows(Table& table) {
 
 }  // namespace
 
-void add_number_rows(Table& table) {
+void add_number_entries(Table& table) {
   table.add("bool", "(x=False)", "Whether x is true. A NaN is.",
             [](Context& c, const Vals& a) { return bool_val(truth(c, a[0])); });
   table.add("int", "(x)", "An integer keeps its type. A float is truncated to int64, saturating; a NaN gives 0.",
@@ -168,7 +168,7 @@ void add_number_rows(Table& table) {
   table.add("divmod", "(x, y)", "`(x // y, x % y)`, both of one type.", divide_with_rest);
   table.add("round", "(number, ndigits=None)",
             "The nearest int64, or with `ndigits` the nearest such decimal. Ties go to even.", round);
-  add_method_rows(table);
+  add_method_entries(table);
 }
 
 }  // namespace kukri::builtins

@@ -10,7 +10,7 @@ using ast::BinaryOp;
 using ast::CompareOp;
 using ast::UnaryOp;
 
-void add_binary_rows(Table& table) {
+void add_binary_entries(Table& table) {
   static constexpr std::pair<std::string_view, BinaryOp> kOperators[] = {
       {"add", BinaryOp::Add},     {"sub", BinaryOp::Sub},           {"mul", BinaryOp::Mult},
       {"truediv", BinaryOp::Div}, {"floordiv", BinaryOp::FloorDiv}, {"mod", BinaryOp::Mod},
@@ -26,8 +26,8 @@ void add_binary_rows(Table& table) {
 
 }  // namespace
 
-void add_operator_rows(Table& table) {
-  add_binary_rows(table);
+void add_operator_entries(Table& table) {
+  add_binary_entries(table);
   static constexpr std::pair<const char*, CompareOp> kComparisons[] = {
       {"eq", CompareOp::Eq}, {"ne", CompareOp::NotEq}, {"lt", CompareOp::Lt},  {"le", CompareOp::LtE},
       {"gt", CompareOp::Gt}, {"ge", CompareOp::GtE},   {"is_", CompareOp::Is}, {"is_not", CompareOp::IsNot}};

@@ -130,7 +130,7 @@ void print_line(Context& c, Vals values, std::string_view separator, std::string
 
 }  // namespace
 
-void add_print_row(Table& table) {
+void add_print_entry(Table& table) {
   table.add("print", "(*values, sep=None, end=None, flush=None)",
             "Writes numbers, string literals and tuples to standard output. Floats have six decimals.",
             [](Context& c, const Vals& a) {

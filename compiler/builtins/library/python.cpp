@@ -1,4 +1,5 @@
 // Python's builtins for sequences and types.
+#include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/prelude/prelude.hpp"
 #include "compiler/builtins/semantics/instance_tests.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
@@ -6,10 +7,8 @@
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/builtins/semantics/ranges.hpp"
-#include "compiler/builtins/semantics/text.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "compiler/values/data.hpp"
-#include "runtime/types/row_types.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -18,11 +17,8 @@ using ir::Op;
 
 Val length(Context& c, const Vals& a) {
   refuse_own_methods(c, a[0].type, {"__len__"});
-  if (is_text(a[0].type)) return text_length(c, a[0]);
-  if (a[0].type.is(TypeKind::Constant)) {
-    const values::Value& known = c.unit.constants[a[0].type];
-    if (known.is<values::Dict>()) return int64_val(c.b.i64(std::ssize(known.as<values::Dict>()->entries)));
-    if (known.is<values::List>()) return int64_val(c.b.i64(std::ssize(known.as<values::List>()->items)));
+  if (const auto hook = family_of(a[0].type).as_given.len) {
+    if (const std::optional<Val> count = hook(c, a[0])) return *count;
   }
   const Val items = operand_of(c, a[0]);
   if (!items.type.is(Form::Range)) return int64_val(length_of(c, items));
@@ -75,10 +71,10 @@ Val breakpoint(Context& c, const Vals&) {
   return {};
 }
 
-void add_bound_attributes(Table& table, const std::string& family) {
+void add_bound_attributes(Table& table, const std::string& owner) {
   int position = 0;
   for (const char* const name : {"start", "stop", "step"}) {
-    table.add(family + "." + name, "", fmt::format("The {}'s {}.", family, name),
+    table.add(owner + "." + name, "", fmt::format("The {}'s {}.", owner, name),
               [position](Context&, const Vals& a) { return members_of(a[0])[position]; });
     ++position;
   }
@@ -86,7 +82,7 @@ void add_bound_attributes(Table& table, const std::string& family) {
 
 }  // namespace
 
-void add_python_rows(Table& table) {
+void add_python_entries(Table& table) {
   table.add("range", "(*bounds)", "As in Python. Its values are int32, int64, uint64 or int65, by its arguments.",
             make_range);
   table.add("numba.prange", "(*bounds)", "The same as `range`: one thread runs all of it.", make_range);

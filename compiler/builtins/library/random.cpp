@@ -28,7 +28,7 @@ Emit on_state(const std::string& function) {
 
 }  // namespace
 
-void add_random_rows(Table& table) {
+void add_random_entries(Table& table) {
   static constexpr std::pair<const char*, const char*> kFunctions[] = {
       {"next", "The stream's next uint64."},
       {"jump", "Moves the stream on by 2 to the 64 steps."},

@@ -100,7 +100,7 @@ Val search_sorted(Context& c, const Vals& a) {
 
 }  // namespace
 
-void add_reduction_rows(Table& table) {
+void add_reduction_entries(Table& table) {
   const auto both = [&](const std::string& name, const char* doc, const Emit& emit) {
     add_function_and_method(table, name, ", axis=None", doc, emit);
   };

@@ -1,5 +1,5 @@
 // The table of builtins: one entry for each function, method or attribute that a kernel can use.
-// Rows are added by the files in entries/, a file a library. The language's reference page is made from them.
+// They are added by the files of this folder, a file a library. The language's reference page is made from them.
 #pragma once
 
 #include "compiler/builtins/semantics/convert.hpp"
@@ -57,21 +57,21 @@ inline void require(bool holds, std::string_view needs) {
 Vals convert_to_best(Context& c, const Vals& arguments, std::span<const std::vector<Type>> cases,
                      std::string_view needs);
 
-void add_python_rows(Table& table);
-void add_number_rows(Table& table);
-void add_math_rows(Table& table);
-void add_cmath_rows(Table& table);
-void add_operator_rows(Table& table);
-void add_ufunc_rows(Table& table);
-void add_half_rows(Table& table);
-void add_libdevice_rows(Table& table);
-void add_intrinsic_rows(Table& table);
-void add_inline_ptx_row(Table& table);
-void add_random_rows(Table& table);
-void add_array_rows(Table& table);
-void add_print_row(Table& table);
-void add_thread_rows(Table& table);
-void add_memory_rows(Table& table);
-void add_atomic_rows(Table& table);
+void add_python_entries(Table& table);
+void add_number_entries(Table& table);
+void add_math_entries(Table& table);
+void add_cmath_entries(Table& table);
+void add_operator_entries(Table& table);
+void add_ufunc_entries(Table& table);
+void add_half_entries(Table& table);
+void add_libdevice_entries(Table& table);
+void add_intrinsic_entries(Table& table);
+void add_inline_ptx_entry(Table& table);
+void add_random_entries(Table& table);
+void add_array_entries(Table& table);
+void add_print_entry(Table& table);
+void add_thread_entries(Table& table);
+void add_memory_entries(Table& table);
+void add_atomic_entries(Table& table);
 
 }  // namespace kukri::builtins

@@ -24,7 +24,7 @@ Val across_grid(Context& c, const Val& rank, bool size) {
   return count == 1 ? axes.front() : tuple_of(axes);
 }
 
-void add_index_rows(Table& table) {
+void add_index_entries(Table& table) {
   static constexpr std::tuple<const char*, Special, const char*> kTriples[] = {
       {"threadIdx", Special::Thread, "The thread's index in its block"},
       {"blockIdx", Special::Block, "The block's index in the grid"},
@@ -101,7 +101,7 @@ ValueId match(Context& c, Wait kind, const Vals& a) {
   return wait(c, kind, Repr::I32, word(c, a[0]), to_lane_word(c.b, a[1].id()));
 }
 
-void add_warp_rows(Table& table) {
+void add_warp_entries(Table& table) {
   table.add("cuda.syncwarp", "(mask=0xFFFFFFFF)", "Waits for the mask's lanes.", [](Context& c, const Vals& a) {
     wait(c, Wait::Warp, Repr::Void, a[0].is_none() ? std::nullopt : std::optional(word(c, a[0])));
     return Val();
@@ -134,7 +134,7 @@ void add_warp_rows(Table& table) {
             });
 }
 
-void add_barrier_rows(Table& table) {
+void add_barrier_entries(Table& table) {
   const auto counting = [](Wait kind) {
     return [kind](Context& c, const Vals& a) { return int32_val(wait(c, kind, Repr::I32, {}, truth(c, a[0]))); };
   };
@@ -178,10 +178,10 @@ void add_barrier_rows(Table& table) {
 
 }  // namespace
 
-void add_thread_rows(Table& table) {
-  add_index_rows(table);
-  add_warp_rows(table);
-  add_barrier_rows(table);
+void add_thread_entries(Table& table) {
+  add_index_entries(table);
+  add_warp_entries(table);
+  add_barrier_entries(table);
 }
 
 }  // namespace kukri::builtins

@@ -24,7 +24,7 @@ Val make_time(Context& c, TypeKind kind, const std::string& name, const Vals& a)
 
 }  // namespace
 
-void add_time_rows(Table& table) {
+void add_time_entries(Table& table) {
   for (const TypeKind kind : {TypeKind::Datetime, TypeKind::Timedelta}) {
     const std::string family = kind == TypeKind::Datetime ? "datetime64" : "timedelta64";
     const std::string name = "numpy." + family;

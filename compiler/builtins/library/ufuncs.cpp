@@ -44,8 +44,8 @@ Emit in_promoted_type(Emit function, Scalar least = Scalar::Bool) {
   };
 }
 
-/// Runs a row in place, so that a refusal names the ufunc.
-Emit row(std::string name) {
+/// Runs an entry in place, so that a refusal names the ufunc.
+Emit entry(std::string name) {
   return [name = std::move(name)](Context& c, Vals a) {
     const Entry& found = *find_entry(name);
     a.resize(a.size() + std::ranges::count(found.parameters, '='));
@@ -124,7 +124,7 @@ class Ufuncs {
 
   /// Gives a float or a complex number. `on_complex` may be empty.
   void add_inexact(std::string_view names, int arity, const std::string& name, const Emit& on_complex = {}) {
-    const Emit on_real = row("math." + name);
+    const Emit on_real = entry("math." + name);
     add(names, arity, fmt::format("As `math.{}`{}.", name, on_complex ? ", and for complex numbers" : ""),
         in_promoted_type(on_complex ? by_kind(on_real, on_complex) : on_real, Scalar::Float32));
   }
@@ -135,11 +135,11 @@ class Ufuncs {
 
 void add_mathematics(Ufuncs& ufuncs) {
   for (const std::string name : {"sin", "cos", "tan", "sinh", "cosh", "tanh"}) {
-    ufuncs.add_inexact(name, 1, name, row("cmath." + name));
-    ufuncs.add_inexact(fmt::format("arc{0} a{0}", name), 1, "a" + name, row("cmath.a" + name));
+    ufuncs.add_inexact(name, 1, name, entry("cmath." + name));
+    ufuncs.add_inexact(fmt::format("arc{0} a{0}", name), 1, "a" + name, entry("cmath.a" + name));
   }
   for (const std::string name : {"sqrt", "exp", "log", "log10"})
-    ufuncs.add_inexact(name, 1, name, row("cmath." + name));
+    ufuncs.add_inexact(name, 1, name, entry("cmath." + name));
   for (const std::string name : {"exp2", "expm1", "log2", "log1p"})
     ufuncs.add_inexact(name, 1, name, in_prelude("complex_math." + name));
   for (const std::string name : {"cbrt", "fabs"}) ufuncs.add_inexact(name, 1, name);
@@ -147,8 +147,8 @@ void add_mathematics(Ufuncs& ufuncs) {
   ufuncs.add_inexact("arctan2 atan2", 2, "atan2");
   ufuncs.add_inexact("deg2rad radians", 1, "radians");
   ufuncs.add_inexact("rad2deg degrees", 1, "degrees");
-  ufuncs.add("nextafter", 2, "As `math.nextafter`.", row("math.nextafter"));
-  ufuncs.add("ldexp", 2, "As `math.ldexp`.", row("math.ldexp"));
+  ufuncs.add("nextafter", 2, "As `math.nextafter`.", entry("math.nextafter"));
+  ufuncs.add("ldexp", 2, "As `math.ldexp`.", entry("math.ldexp"));
   for (const std::string name : {"logaddexp", "heaviside"})
     ufuncs.add(name, 2, "As in NumPy.", in_promoted_type(in_prelude("ufuncs." + name), Scalar::Float32));
   ufuncs.add("sinc", 1, "`sin(pi * x) / (pi * x)`.", in_promoted_type(in_prelude("ufuncs.sinc"), Scalar::Float32));
@@ -157,7 +157,7 @@ void add_mathematics(Ufuncs& ufuncs) {
   ufuncs.add("trunc fix", 1, "Rounds toward zero. An integer stays one.", rounding(Op::FTrunc));
   ufuncs.add("rint", 1, "Rounds to the nearest whole float, ties to even.", rounding(Op::RoundEven));
   for (const std::string name : {"isnan", "isinf", "isfinite"})
-    ufuncs.add(name, 1, "As in `math` and `cmath`.", by_kind(row("math." + name), row("cmath." + name)));
+    ufuncs.add(name, 1, "As in `math` and `cmath`.", by_kind(entry("math." + name), entry("cmath." + name)));
   ufuncs.add("signbit", 1, "Whether the sign is negative, that of -0.0 included.", sign_bit);
 }
 
@@ -191,11 +191,11 @@ void add_operators(Ufuncs& ufuncs) {
   ufuncs.add("logical_or", 2, "Whether either is true.", logical(Op::Or));
   ufuncs.add("logical_xor", 2, "Whether just one is true.", logical(Op::Xor));
   ufuncs.add("logical_not", 1, "Whether it is false.", logical(Op::Xor));
-  ufuncs.add("negative", 1, "`-x`, in its own type.", in_promoted_type(row("operator.neg")));
-  ufuncs.add("positive", 1, "`+x`, in its own type.", in_promoted_type(row("operator.pos")));
-  ufuncs.add("invert bitwise_not", 1, "`~x`, in its own type.", in_promoted_type(row("operator.invert")));
-  ufuncs.add("absolute abs", 1, "`abs(x)`.", by_kind(in_promoted_type(row("abs")), row("abs")));
-  ufuncs.add("conjugate conj", 1, "`x.conjugate()`.", in_promoted_type(row("number.conjugate")));
+  ufuncs.add("negative", 1, "`-x`, in its own type.", in_promoted_type(entry("operator.neg")));
+  ufuncs.add("positive", 1, "`+x`, in its own type.", in_promoted_type(entry("operator.pos")));
+  ufuncs.add("invert bitwise_not", 1, "`~x`, in its own type.", in_promoted_type(entry("operator.invert")));
+  ufuncs.add("absolute abs", 1, "`abs(x)`.", by_kind(in_promoted_type(entry("abs")), entry("abs")));
+  ufuncs.add("conjugate conj", 1, "`x.conjugate()`.", in_promoted_type(entry("number.conjugate")));
 }
 
 void add_composites(Ufuncs& ufuncs) {
@@ -213,13 +213,13 @@ void add_composites(Ufuncs& ufuncs) {
     ufuncs.add(name, arity, doc, in_promoted_type(in_prelude(std::string("ufuncs.") + name)));
   for (const std::string name : {"gcd", "lcm"})
     ufuncs.add(name, 2, fmt::format("As `math.{}`, in the promoted type.", name),
-               in_promoted_type(row("math." + name)));
+               in_promoted_type(entry("math." + name)));
 }
 
 Val round_as_numpy(Context& c, const Vals& a) {
   const Val x = strong(real_operand(c, a[0]));
   if (a[1].is_none()) return x.type.is_float() ? apply(c, Op::RoundEven, {x}) : x;
-  if (!x.type.is_float()) return convert(c, row("round")(c, {x, a[1]}), x.type);
+  if (!x.type.is_float()) return convert(c, entry("round")(c, {x, a[1]}), x.type);
   return convert(c, call_prelude(c, "ufuncs.round_scaled", {float_operand(c, x), whole_operand(c, a[1])}), x.type);
 }
 
@@ -231,7 +231,7 @@ Val choose(Context& c, const Vals& a) {
 
 }  // namespace
 
-void add_ufunc_rows(Table& table) {
+void add_ufunc_entries(Table& table) {
   Ufuncs ufuncs(table);
   add_mathematics(ufuncs);
   add_operators(ufuncs);
@@ -248,7 +248,7 @@ void add_ufunc_rows(Table& table) {
             [](Context& c, const Vals& a) { return get_attribute(c, a[0], Name("real")); });
   table.add("numpy.imag", "(val)", "`val.imag`.",
             [](Context& c, const Vals& a) { return get_attribute(c, a[0], Name("imag")); });
-  table.add("numpy.angle", "(z)", "As `cmath.phase`.", row("cmath.phase"));
+  table.add("numpy.angle", "(z)", "As `cmath.phase`.", entry("cmath.phase"));
 }
 
 }  // namespace kukri::builtins

@@ -185,7 +185,7 @@ Emit over_pointer(Layout layout) {
 
 }  // namespace
 
-void add_view_rows(Table& table) {
+void add_view_entries(Table& table) {
   table.add("numba.carray", "(ptr, shape, dtype=None)", "The memory at a pointer, as a C array.",
             over_pointer(Layout::C));
   table.add("numba.farray", "(ptr, shape, dtype=None)", "The same, as a Fortran array.", over_pointer(Layout::F));

@@ -14,7 +14,7 @@ std::span<const PreludeSource> prelude_sources();
 
 /// Calls "module.function".
 Val call_prelude(Context& c, std::string_view path, const Vals& arguments);
-/// The same, as a row's body.
+/// The same, as an entry's body.
 Emit in_prelude(std::string path);
 
 bool is_in_prelude(std::string_view file);

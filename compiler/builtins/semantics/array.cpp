@@ -1,8 +1,6 @@
 #include "compiler/builtins/semantics/array.hpp"
 
-#include "compiler/builtins/semantics/convert.hpp"
-#include "compiler/builtins/semantics/records.hpp"
-#include "compiler/builtins/semantics/strings.hpp"
+#include "compiler/builtins/families/family.hpp"
 
 namespace kukri::builtins {
 
@@ -87,17 +85,23 @@ Array Array::recast(Type element, Layout layout, ValueIds shape, ValueIds stride
 }
 
 Val load_element(Context& c, Type element, ValueId address, int alignment) {
-  if (element.is(TypeKind::Record)) return {element.placed(false, alignment >= element.alignment()), {address}};
-  require_short_enough(c, element);
+  if (const auto hook = family_of(element).load) return hook(c, element, address, alignment);
+  return load_parts(c, element, address, alignment);
+}
+
+void store_element(Context& c, Type element, ValueId address, int alignment, const Val& value) {
+  if (const auto hook = family_of(element).store) return hook(c, element, address, alignment, value);
+  store_parts(c, element, address, alignment, value);
+}
+
+Val load_parts(Context& c, Type element, ValueId address, int alignment) {
   Val value{element, {}};
   for (const Repr part : element.parts())
     value.parts.push_back(c.b.load(part, part_address(c.b, element, address, value.parts.size()), alignment));
   return value;
 }
 
-void store_element(Context& c, Type element, ValueId address, int alignment, const Val& value) {
-  if (element.is(TypeKind::Record)) return assign_record(c, load_element(c, element, address, alignment), value);
-  require_short_enough(c, element);
+void store_parts(Context& c, Type element, ValueId address, int alignment, const Val& value) {
   const Val converted = convert(c, value, element);
   for (std::size_t i = 0; i < converted.parts.size(); ++i)
     c.b.store(part_address(c.b, element, address, i), converted.parts[i], alignment);

@@ -35,6 +35,9 @@ struct Array {
 Val load_element(Context& c, Type element, ir::ValueId address, int alignment);
 /// Converts, then stores.
 void store_element(Context& c, Type element, ir::ValueId address, int alignment, const Val& value);
+/// The same two, for an element whose parts are of one size and lie side by side.
+Val load_parts(Context& c, Type element, ir::ValueId address, int alignment);
+void store_parts(Context& c, Type element, ir::ValueId address, int alignment, const Val& value);
 /// For an array or a record.
 void require_writable(const Context& c, Type type);
 /// Emits `body` inside loops over every position of this shape, in C order.

@@ -9,6 +9,6 @@ namespace kukri::builtins {
 std::optional<Val> call_class(Context& c, const values::Value& callee, const Vals& arguments, const Keywords& keywords);
 
 /// `np.datetime64`, `np.isnat` and the like.
-void add_time_rows(Table& table);
+void add_time_entries(Table& table);
 
 }  // namespace kukri::builtins

@@ -18,7 +18,11 @@ Val payload_of(const Val& optional);
 /// What an operator sees: an Optional's value (raising TypeError for None), and the number that a member of an IntEnum,
 /// or of an enum of floats, acts as.
 Val operand_of(Context& c, const Val& value);
+/// Whether it is the type of such a member.
+bool acts_as_number(Type type);
 ir::ValueId truth(Context& c, const Val& value);
+/// Whether any of the parts differs from zero.
+ir::ValueId is_nonzero(Context& c, const Val& value);
 /// A value whose parts are all zero bits.
 Val zero_of(Context& c, Type type);
 Val select(Context& c, ir::ValueId condition, const Val& yes, const Val& no);

@@ -5,7 +5,7 @@
 
 namespace kukri::builtins {
 
-/// The row's last argument is `out`. The thread goes through every element of it, broadcasting the other arguments.
+/// The entry's last argument is `out`. The thread goes through every element of it, broadcasting the other arguments.
 Emit elementwise(Emit of_elements);
 
 }  // namespace kukri::builtins

@@ -1,12 +1,9 @@
 #include "compiler/builtins/semantics/iteration.hpp"
 
-#include "compiler/builtins/semantics/array.hpp"
-#include "compiler/builtins/semantics/checks.hpp"
-#include "compiler/builtins/semantics/int65.hpp"
+#include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/builtins/semantics/ranges.hpp"
-#include "compiler/builtins/semantics/strings.hpp"
 #include "compiler/source/limits.hpp"
 
 namespace kukri::builtins {
@@ -21,102 +18,33 @@ ValueId is_backward(ir::Builder& b, const Val& step) {
   return b.op(Op::SLt, {step.id(), b.constant(b.type_of(step.id()), 0)});
 }
 
-/// The indices, in C order, of the element at a position. They are never negative.
-Vals unravel(Context& c, const ir::ValueIds& shape, ValueId position, Scalar type) {
-  Vals indices(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    indices[axis] = {type, {axis == 0 ? position : c.b.op(Op::URem, {position, shape[axis]})}};
-    if (axis > 0) position = c.b.op(Op::UDiv, {position, shape[axis]});
-  }
-  return indices;
-}
-
-/// The members of a composite that are themselves looped over.
-std::span<const Type> inner_iterables(Type type) {
-  if (type.is(Form::Zip)) return type.members();
-  const bool wraps_one = type.is(Form::Enumerate) || type.is(Form::Reversed) || type.is(Form::Unrolled);
-  return std::span(type.members()).first(wraps_one ? 1 : 0);
-}
-
 }  // namespace
+
+void refuse_loop(const Context& c, Type type, std::string_view help) {
+  Diagnostic diagnostic = c.error(Code::NotIterable, "{} has no length and cannot be looped over", type.str());
+  if (!help.empty()) diagnostic.help("{}", help);
+  diagnostic.raise();
+}
 
 void require_iterable(const Context& c, Type type) {
   refuse_own_methods(c, type, {"__iter__"});
-  const bool is_composite = type.is(TypeKind::Composite) && type.form() <= Form::NdIndex && !type.is(Form::Slice);
-  if (is_composite || type.is(TypeKind::Tuple) || (type.is(TypeKind::Array) && type.rank() > 0)) return;
-  if (is_string(c, type)) return;
-  if (is_iterator(c, type)) {
-    c.error(Code::NotIterable, "only next() and a 'for' loop can take items from an iterator")
-        .help("pass what the iterator was made from, or a slice of that")
-        .raise();
-  }
-  Diagnostic diagnostic = c.error(Code::NotIterable, "{} has no length and cannot be looped over", type.str());
-  if (type.is_integer()) diagnostic.help("to count up to it, use range()");
-  if (type.is(TypeKind::Array)) diagnostic.help("it has no dimensions; its one element is 'array[()]'");
-  if (type.is(TypeKind::Record)) diagnostic.help("read its fields by name");
-  if (type.is(TypeKind::Constant) && c.unit.constants[type].is<values::List>())
-    diagnostic.help("make it a tuple or a NumPy array");
-  diagnostic.raise();
+  const Family& family = family_of(type);
+  if (family.require_iterable != nullptr) family.require_iterable(c, type);
+  if (family.length == nullptr) refuse_loop(c, type, family.hints.loop);
 }
 
 ValueId length_of(Context& c, const Val& iterable) {
   require_iterable(c, iterable.type);
-  if (iterable.type.is(TypeKind::Array)) return Array(iterable).shape.front();
-  if (is_string(c, iterable.type)) return string_length(c, iterable);
-  if (iterable.type.is(TypeKind::Tuple)) return c.b.i64(std::ssize(iterable.type.members()));
-  const Vals members = members_of(iterable);
-  // No loop gets to the end of a longer range.
-  if (iterable.type.is(Form::Range)) return clamped_to_int64(c, {Scalar::UInt64, {range_size(c, iterable)}});
-  if (iterable.type.is(Form::Flat)) return Array(members.front()).size(c.b);
-  if (iterable.type.is(Form::NdIndex)) {
-    ValueId count = c.b.i64(1);
-    for (const Val& extent : members) count = c.b.op(Op::Mul, {count, extent.id()});
-    return count;
-  }
-  ValueId shortest = members.empty() ? c.b.i64(0) : length_of(c, members.front());
-  for (std::size_t i = 1; i < inner_iterables(iterable.type).size(); ++i)
-    shortest = c.b.op(Op::SMin, {shortest, length_of(c, members[i])});
-  return shortest;
+  return family_of(iterable.type).length(c, iterable);
 }
 
 Val item_at(Context& c, const Val& iterable, ValueId position) {
-  ir::Builder& b = c.b;
-  if (iterable.type.is(TypeKind::Array)) return row_at(c, iterable, position);
-  if (is_string(c, iterable.type)) return character_at(c, iterable, position);
-  Vals members = members_of(iterable);
-  if (iterable.type.is(TypeKind::Tuple)) {
-    const std::optional<std::int64_t> known = b.known(position);
-    return known ? members[*known] : tuple_member_at(c, iterable, position);
-  }
-  switch (iterable.type.form()) {
-    case Form::Range: return range_item(c, iterable, position);
-    case Form::Enumerate: {
-      const Val count = members[1].type.is_int65() ? count_from(c, members[1], position, b.boolean(false))
-                                                   : int64_val(b.op(Op::Add, {members[1].id(), position}));
-      return tuple_of({count, item_at(c, members[0], position)});
-    }
-    case Form::Reversed: {
-      if (!members[0].type.is(Form::Range))
-        return item_at(c, members[0], b.exact(Op::Sub, b.exact(Op::Sub, length_of(c, members[0]), b.i64(1)), position));
-      const ValueId last = b.op(Op::Sub, {range_size(c, members[0]), b.i64(1)});
-      return range_item(c, members[0], b.op(Op::Sub, {last, position}));
-    }
-    case Form::Flat: {
-      const auto [array, index] = flat_index(c, iterable, {Scalar::UInt64, {position}});
-      // np.nditer marks its Flat with a second member, and gives views rather than elements.
-      return members.size() > 1 ? select_from(c, array, index).view.val() : get_item(c, array, index);
-    }
-    case Form::NdIndex: return tuple_of(unravel(c, iterable.parts, position, Scalar::Int64));
-    case Form::Zip:
-      for (Val& member : members) member = item_at(c, member, position);
-      return tuple_of(members);
-    default: return item_at(c, members[0], position);
-  }
+  return family_of(iterable.type).item_at(c, iterable, position);
 }
 
 std::optional<Vals> known_items(Context& c, const Val& iterable) {
   require_iterable(c, iterable.type);
-  if (iterable.type.is(TypeKind::Tuple)) return members_of(iterable);
+  if (const auto hook = family_of(iterable.type).known_items) return hook(iterable);
   const std::optional<std::int64_t> length = c.b.known(length_of(c, iterable));
   if (!length || *length < 0 || *length > limits::kTupleMembers) return std::nullopt;
   Vals items;
@@ -125,24 +53,8 @@ std::optional<Vals> known_items(Context& c, const Val& iterable) {
 }
 
 bool needs_unrolling(Type iterable) {
-  if (iterable.is(TypeKind::Tuple)) return !common_member_type(iterable);
-  return iterable.is(Form::Unrolled) || std::ranges::any_of(inner_iterables(iterable), needs_unrolling);
-}
-
-std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index) {
-  const Val given = operand_of(c, index);
-  if (!given.type.is_integer()) {
-    c.error(Code::Index, "'.flat' cannot be indexed with {}", given.type.str())
-        .help("give one integer; .ravel() is a view that can be sliced")
-        .raise();
-  }
-  const Array array(members_of(flat).front());
-  if (array.type.layout() == Layout::C)
-    return {array.recast(array.element(), Layout::C, {array.size(c.b)}).val(), given};
-  const ValueId wide = given.type.is_int65() ? clamped_to_int64(c, given) : convert_id(c, given, Scalar::Int64);
-  const ValueId position = is_signed(given.type.scalar()) ? c.b.op(Op::WrapIndex, {wide, array.size(c.b)}) : wide;
-  check_bounds(c, {array.size(c.b)}, {Subscript{wide, position, given.type.is(Scalar::UInt64)}});
-  return {array.val(), tuple_of(unravel(c, array.shape, position, Scalar::UInt64))};
+  const auto hook = family_of(iterable).needs_unrolling;
+  return hook != nullptr && hook(iterable);
 }
 
 bool is_iterator(const Context& c, Type type) {

@@ -15,8 +15,6 @@ Val item_at(Context& c, const Val& iterable, ir::ValueId position);
 std::optional<Vals> known_items(Context& c, const Val& iterable);
 /// Whether a loop over this must be unrolled because its items differ in type.
 bool needs_unrolling(Type iterable);
-/// An array and an index into it that `array.flat[index]` stands for.
-std::pair<Val, Val> flat_index(Context& c, const Val& flat, const Val& index);
 
 /// An iterator is `next` bound to an iterable and to a local array of no dimensions, which holds the position. Copies
 /// of the value therefore advance together. Only a Counter can go through one.

@@ -50,10 +50,10 @@ bool propagates_nulls(std::string_view path) {
                                                 "len",         "max",         "min",         "pow",
                                                 "round",       "operator.eq", "operator.ne", "operator.lt",
                                                 "operator.le", "operator.gt", "operator.ge", "operator.contains"};
-  static constexpr std::string_view kFamilies[] = {"math.", "cmath.",      "numpy.",      "number.",
+  static constexpr std::string_view kPrefixes[] = {"math.", "cmath.",      "numpy.",      "number.",
                                                    "str.",  "datetime64.", "timedelta64."};
   return std::ranges::count(kNames, path) > 0 ||
-         std::ranges::any_of(kFamilies, [&](std::string_view family) { return path.starts_with(family); });
+         std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return path.starts_with(prefix); });
 }
 
 Val comparison_value(Context& c, ast::CompareOp op, const Val& left, const Val& right) {
@@ -64,21 +64,7 @@ Val comparison_value(Context& c, ast::CompareOp op, const Val& left, const Val& 
   return is_identity || !any_may_be_null(operands) ? plain(c, operands) : propagate_nulls(c, operands, plain);
 }
 
-Val get_column(Context& c, const Val& row, const std::string& name) {
-  const std::vector<std::string>& names = row.type.element().labels();
-  const std::ptrdiff_t count = std::ranges::count(names, name);
-  if (count == 0) c.error(Code::Attribute, "the row has no column '{}'", name).suggest(name, names).raise();
-  if (count > 1) c.error(Code::Attribute, "the row has {} columns named '{}'", count, name).raise();
-  Val column = members_of(members_of(row).front())[std::ranges::find(names, name) - names.begin()];
-  if (is_unknown_column(column.type)) {
-    c.error(Code::Unsupported, "the column '{}' has {}, which a row function cannot read", name, column.type.name())
-        .help("cast it to a number, a bool, a timestamp, a duration or a string")
-        .raise();
-  }
-  return column;
-}
-
-void add_null_row(Table& table) {
+void add_null_entries(Table& table) {
   const auto null = [](Context&, const Vals&) { return Val{null_type(), {}}; };
   table.add("numba.NA", "", "The null of row functions, as `kukri.NA`.", null);
   table.add("numpy.ma.masked", "", "The same as `kukri.NA`.", null);

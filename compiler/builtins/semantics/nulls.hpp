@@ -20,9 +20,6 @@ bool propagates_nulls(std::string_view path);
 /// A comparison for its value, which may be null.
 Val comparison_value(Context& c, ast::CompareOp op, const Val& left, const Val& right);
 
-/// The column of this name in a row.
-Val get_column(Context& c, const Val& row, const std::string& name);
-
-void add_null_row(Table& table);
+void add_null_entries(Table& table);
 
 }  // namespace kukri::builtins

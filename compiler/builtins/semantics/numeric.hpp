@@ -1,4 +1,4 @@
-// What the rows for numbers share. A helper that is given the wrong kind of value throws WrongArguments.
+// What the entries for numbers share. A helper that is given the wrong kind of value throws WrongArguments.
 #pragma once
 
 #include "compiler/builtins/library/table.hpp"
@@ -25,7 +25,7 @@ Val reinterpret(Context& c, const Val& value, Scalar to);
 /// Part 0 or 1 of any number.
 Val part_of(Context& c, const Val& value, std::size_t part);
 
-/// Calls libdevice's function of this name, which must be in rows/libdevice.cpp. Converts the arguments.
+/// Calls libdevice's function of this name, which must be in library/libdevice.cpp. Converts the arguments.
 Val call_libdevice(Context& c, const std::string& name, const Vals& arguments);
 /// The same, for `name` or `namef` by the first argument's width.
 inline Val call_libdevice_by_width(Context& c, const std::string& name, const Vals& arguments) {

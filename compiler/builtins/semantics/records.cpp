@@ -44,6 +44,12 @@ const Field& numbered_field(Context& c, Type record, const Val& index) {
 
 std::span<const Field> fields_of(Type type) { return (type.is(TypeKind::Array) ? type.element() : type).fields(); }
 
+std::vector<std::string> field_names(Type type) {
+  std::vector<std::string> names;
+  for (const Field& field : fields_of(type)) names.push_back(field.name);
+  return names;
+}
+
 const Field* find_field(Type type, std::string_view name) {
   const std::span<const Field> fields = fields_of(type);
   const auto found = std::ranges::find(fields, name, &Field::name);
@@ -61,9 +67,7 @@ const Field* indexed_field(Context& c, Type records, const Val& index) {
   }
   const std::string& name = key.as<values::String>()->text;
   if (const Field* const field = find_field(records, name)) return field;
-  std::vector<std::string> names;
-  for (const Field& field : fields_of(records)) names.push_back(field.name);
-  c.error(Code::Attribute, "{} has no field '{}'", records.str(), name).suggest(name, names).raise();
+  c.error(Code::Attribute, "{} has no field '{}'", records.str(), name).suggest(name, field_names(records)).raise();
 }
 
 Val get_field(Context& c, const Val& records, const Field& field) {

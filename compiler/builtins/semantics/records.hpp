@@ -7,6 +7,7 @@ namespace kukri::builtins {
 
 /// The fields of a record, or of an array's elements; none for any other type.
 std::span<const Field> fields_of(Type type);
+std::vector<std::string> field_names(Type type);
 /// Null if there is no such field.
 const Field* find_field(Type type, std::string_view name);
 /// The field that `records[index]` names; null where the index is for an array's axes.

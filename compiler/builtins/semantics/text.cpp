@@ -103,7 +103,7 @@ Val tested_for_ascii(Context& c, Val text, ir::ValueId is_valid) {
   return text;
 }
 
-void add_text_rows(Table& table) {
+void add_text_entries(Table& table) {
   for (const std::string name : {"startswith", "endswith"})
     table.add("str." + name, "(self, affix)", "As in Python, for a string or a tuple of them.", affix_test(name));
   for (const std::string name : {"find", "count"}) {

@@ -20,6 +20,6 @@ bool seeks_in_text(const ir::Program& program);
 /// The view, now known to be ASCII if it is. Finding out reads all of it, unless it is not valid.
 Val tested_for_ascii(Context& c, Val text, ir::ValueId is_valid);
 
-void add_text_rows(Table& table);
+void add_text_entries(Table& table);
 
 }  // namespace kukri::builtins
