@@ -71,6 +71,7 @@ getattr(P(1), "w", 8); "{1}{0}{{{k}}}".format(1, "a", k=2.5); "%s-%d%%" % ("f", 
 "float32"[-2:]; "aXbX".replace("X", "--"); f"{3}{'x'!s}{np.int8(2)}"; int("-12"); float("1e-3"); (255).bit_length()
 round(2.675, 2); round(0.5); 7 // -2; -7 % 3; 2**100 // 3**40; 1j**2; 5 in {1, 5}; (1, 2, 3)[slice(1, None)]
 math.comb(40, 20); math.factorial(25); math.gcd(12, -18); math.isqrt(10**18 - 1); math.log(8, 2); math.prod(L[:2])
+math.lcm(4, -6); math.lcm(); math.lcm(-7); math.lcm(5, 0, 3); math.lcm(2**62, 2**61 - 1, 6); math.lcm(np.int8(100), 7)
 functools.reduce(operator.mul, range(1, 9)); functools.partial(max, 4)(2); list(itertools.product("ab", [1], repeat=2))
 sys.float_info.epsilon; np.iinfo(np.uint64).max; np.iinfo("i1").min; np.dtype("u2").kind; np.arange(4).tolist()
 """

@@ -1,4 +1,4 @@
-// The math module. float32 stays float32, and integers give float64.
+// The entries for the functions in values/math_functions.cpp. float32 stays float32, and integers give float64.
 #include <cmath>
 
 #include "compiler/builtins/prelude/prelude.hpp"
@@ -6,12 +6,15 @@
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "compiler/types/merge.hpp"
+#include "compiler/values/math_functions.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::builtins {
 namespace {
 
 using ir::Op;
 using ir::ValueId;
+using values::MathFunction;
 
 const Type kF32 = Scalar::Float32;
 const Type kF64 = Scalar::Float64;
@@ -36,50 +39,27 @@ Val like_argument(Context& c, const Val& result, const Val& argument) {
   return argument.type.is_float() ? convert(c, result, argument.type.scalar()) : result;
 }
 
-struct Transcendental {
-  const char* name;
-  bool has_fast_form, keeps_half;
-  const char* doc;
-};
-constexpr Transcendental kLogarithm = {"log", true, true, "Logarithm, natural or to a base."};
-constexpr Transcendental kTranscendentals[] = {{"sin", true, true, "Sine."},
-                                               {"cos", true, true, "Cosine."},
-                                               {"tan", true, false, "Tangent."},
-                                               {"asin", false, false, "Inverse sine."},
-                                               {"acos", false, false, "Inverse cosine."},
-                                               {"atan", false, false, "Inverse tangent."},
-                                               {"sinh", false, false, "Hyperbolic sine."},
-                                               {"cosh", false, false, "Hyperbolic cosine."},
-                                               {"tanh", true, true, "Hyperbolic tangent."},
-                                               {"asinh", false, false, "Inverse hyperbolic sine."},
-                                               {"acosh", false, false, "Inverse hyperbolic cosine."},
-                                               {"atanh", false, false, "Inverse hyperbolic tangent."},
-                                               {"exp", true, true, "e to the x."},
-                                               {"exp2", false, true, "2 to the x."},
-                                               {"expm1", false, false, "exp(x) - 1, accurate near 0."},
-                                               {"log2", true, true, "Logarithm to base 2."},
-                                               {"log10", true, true, "Logarithm to base 10."},
-                                               {"log1p", false, false, "log(1 + x), accurate near 0."},
-                                               {"erf", false, false, "Error function."},
-                                               {"erfc", false, false, "1 - erf(x)."},
-                                               {"gamma", false, false, "Gamma function."},
-                                               {"lgamma", false, false, "Logarithm of the gamma function's magnitude."},
-                                               {"cbrt", false, false, "Cube root."}};
+/// Calls the library's function for the one of this name in `math`, at the first argument's width.
+Val call_library(Context& c, std::string_view name, const Vals& arguments) {
+  return call_libdevice_by_width(c, std::string(values::find_math_function(name)->library_name), arguments);
+}
 
-Val evaluate(Context& c, const Transcendental& function, const Val& argument) {
-  const std::string name = function.name;
+/// A function of one real number that the library has.
+Val evaluate(Context& c, const MathFunction& function, const Val& argument) {
   const Val x = float_operand(c, argument);
-  const Val result = function.has_fast_form && c.options.fastmath && x.type == kF32
-                         ? Val{kF32, {c.library("fast_" + name + "f", Repr::F32, x.parts)}}
-                         : call_libdevice_by_width(c, name == "gamma" ? "tgamma" : name, {x});
-  return function.keeps_half ? like_argument(c, result, argument) : result;
+  const bool is_fast = function.has(MathFunction::kFastForm) && c.options.fastmath && x.type == kF32;
+  const Val result = is_fast
+                         ? Val{kF32, {c.library(fmt::format("fast_{}f", function.library_name), Repr::F32, x.parts)}}
+                         : call_library(c, function.name, {x});
+  return function.has(MathFunction::kKeepsHalf) ? like_argument(c, result, argument) : result;
 }
 
 Val logarithm(Context& c, const Vals& a) {
-  if (a[1].is_none()) return evaluate(c, kLogarithm, a[0]);
+  const MathFunction& natural = *values::find_math_function("log");
+  if (a[1].is_none()) return evaluate(c, natural, a[0]);
   const Vals x = wide_float_pair(c, a);
-  const Val top = evaluate(c, kLogarithm, x[0]);
-  return binary(c, ast::BinaryOp::Div, top, evaluate(c, kLogarithm, x[1]));
+  const Val top = evaluate(c, natural, x[0]);
+  return binary(c, ast::BinaryOp::Div, top, evaluate(c, natural, x[1]));
 }
 
 Val square_root(Context& c, const Vals& a) {
@@ -109,12 +89,12 @@ Emit classification(Op op) {
 }
 
 Emit of_pair(const char* name, Vals (*prepare)(Context&, const Vals&)) {
-  return [=](Context& c, const Vals& a) { return call_libdevice_by_width(c, name, prepare(c, a)); };
+  return [=](Context& c, const Vals& a) { return call_library(c, name, prepare(c, a)); };
 }
 
 /// libdevice's overflows for the largest float64, even beside a side too short to count.
 Val hypotenuse(Context& c, const Vals& sides) {
-  Val result = call_libdevice_by_width(c, "hypot", sides);
+  Val result = call_library(c, "hypot", sides);
   if (!result.type.is(Scalar::Float64)) return result;
   ir::Builder& b = c.b;
   const ValueId x = b.op(Op::FAbs, {sides[0].id()});
@@ -143,7 +123,7 @@ Val scale_by_two(Context& c, const Vals& a) {
   const Val exponent = real_operand(c, a[1]);
   // A float saturates on its way to int32, where a wider integer would wrap.
   const bool fits = exponent.type.item_size() < 4 || exponent.type.is(Scalar::Int32);
-  return call_libdevice_by_width(c, "ldexp", {narrowest_float(c, a[0]), fits ? exponent : float_operand(c, exponent)});
+  return call_library(c, "ldexp", {narrowest_float(c, a[0]), fits ? exponent : float_operand(c, exponent)});
 }
 
 Val is_close(Context& c, const Vals& a) {
@@ -166,48 +146,51 @@ Emit of_integers(const std::string& name) {
   };
 }
 
-void add_integer_entries(Table& table) {
-  table.add("math.gcd", "(a, b)", "The greatest common divisor.", of_integers("gcd"));
-  table.add("math.lcm", "(a, b)", "The least common multiple.", of_integers("lcm"));
-  table.add("math.isqrt", "(n)", "The square root, rounded down. Raises ValueError below 0.", of_integers("isqrt"));
-  table.add("math.factorial", "(n)", "n!. Raises ValueError below 0, and OverflowError above 20.",
-            of_integers("factorial"));
+/// How to emit each function that is more than one call of the library on one real number.
+std::map<std::string_view, Emit> special_cases() {
+  return {{"log", logarithm},
+          {"sqrt", square_root},
+          {"fabs", instruction(Op::FAbs)},
+          {"degrees", scaled_by(180 / M_PI)},
+          {"radians", scaled_by(M_PI / 180)},
+          {"floor", instruction(Op::Floor)},
+          {"ceil", instruction(Op::Ceil)},
+          {"trunc", instruction(Op::FTrunc)},
+          {"isnan", classification(Op::FNe)},
+          {"isinf", classification(Op::FEq)},
+          {"isfinite", classification(Op::FLt)},
+          {"frexp", [](Context& c, const Vals& a) { return call_library(c, "frexp", {narrowest_float(c, a[0])}); }},
+          {"atan2", of_pair("atan2", wide_float_pair)},
+          {"hypot", distance},
+          {"copysign", [](Context& c, const Vals& a) { return apply(c, Op::CopySign, float_pair(c, a)); }},
+          {"fmod", of_pair("fmod", float_pair)},
+          {"remainder", of_pair("remainder", float_pair)},
+          {"nextafter", of_pair("nextafter", float_pair)},
+          {"pow", power},
+          {"ldexp", scale_by_two},
+          {"isclose", is_close},
+          {"gcd", of_integers("gcd")},
+          {"lcm", of_integers("lcm")},
+          {"isqrt", of_integers("isqrt")},
+          {"factorial", of_integers("factorial")}};
+}
+
+Emit library_call(const MathFunction& function) {
+  if (function.parameters != "(x)" || function.library_name.empty())
+    fail(ErrorKind::Internal, "internal error: nothing emits math.{}", function.name);
+  return [&function](Context& c, const Vals& a) { return evaluate(c, function, a[0]); };
 }
 
 }  // namespace
 
 void add_math_entries(Table& table) {
-  add_integer_entries(table);
-  for (const Transcendental& function : kTranscendentals) {
-    table.add(std::string("math.") + function.name, "(x)", function.doc,
-              [&function](Context& c, const Vals& a) { return evaluate(c, function, a[0]); });
+  const std::map<std::string_view, Emit> special = special_cases();
+  for (const MathFunction& function : values::math_functions()) {
+    if (!function.is_in_kernels()) continue;
+    const auto found = special.find(function.name);
+    table.add(fmt::format("math.{}", function.name), std::string(function.parameters), std::string(function.doc),
+              found != special.end() ? found->second : library_call(function));
   }
-  table.add("math.log", "(x, base=None)", kLogarithm.doc, logarithm);
-  table.add("math.isclose", "(a, b, rel_tol=1e-09, abs_tol=0.0)", "Whether they differ by no more than a tolerance.",
-            is_close);
-  table.add("math.sqrt", "(x)", "Square root, correctly rounded.", square_root);
-  table.add("math.fabs", "(x)", "Magnitude, as a float.", instruction(Op::FAbs));
-  table.add("math.floor", "(x)", "Rounds down, to a float.", instruction(Op::Floor));
-  table.add("math.ceil", "(x)", "Rounds up, to a float.", instruction(Op::Ceil));
-  table.add("math.trunc", "(x)", "Rounds toward zero, to a float.", instruction(Op::FTrunc));
-  table.add("math.degrees", "(x)", "Radians to degrees.", scaled_by(180 / M_PI));
-  table.add("math.radians", "(x)", "Degrees to radians.", scaled_by(M_PI / 180));
-  table.add("math.isnan", "(x)", "Whether x is a NaN.", classification(Op::FNe));
-  table.add("math.isinf", "(x)", "Whether x is infinite.", classification(Op::FEq));
-  table.add("math.isfinite", "(x)", "Whether x is neither infinite nor a NaN.", classification(Op::FLt));
-  table.add("math.atan2", "(y, x)", "The angle of the point (x, y).", of_pair("atan2", wide_float_pair));
-  table.add("math.hypot", "(*coordinates)", "A point's distance from the origin.", distance);
-  table.add("math.fmod", "(x, y)", "The exact remainder, with the sign of x.", of_pair("fmod", float_pair));
-  table.add("math.remainder", "(x, y)", "x less the nearest multiple of y.", of_pair("remainder", float_pair));
-  table.add("math.nextafter", "(x, y)", "The next float after x toward y.", of_pair("nextafter", float_pair));
-  table.add("math.copysign", "(x, y)", "The magnitude of x with the sign of y.",
-            [](Context& c, const Vals& a) { return apply(c, Op::CopySign, float_pair(c, a)); });
-  table.add("math.pow", "(x, y)", "x to the y, as a float; exact for small whole numbers.", power);
-  table.add("math.ldexp", "(x, i)", "x times 2 to the i.", scale_by_two);
-  table.add("math.frexp", "(x)", "The mantissa, and the exponent as an int32.",
-            [](Context& c, const Vals& a) { return call_libdevice_by_width(c, "frexp", {narrowest_float(c, a[0])}); });
-  table.add("math.modf", "(x)", "The fractional and the whole part.",
-            [](Context& c, const Vals& a) { return call_libdevice_by_width(c, "modf", {float_operand(c, a[0])}); });
   table.add("numba._primitive.pow", "(x, y)", "The library's own pow.", of_pair("pow", float_pair));
 }
 

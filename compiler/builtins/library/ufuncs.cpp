@@ -7,6 +7,7 @@
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "compiler/types/merge.hpp"
+#include "compiler/values/math_functions.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 using ast::BinaryOp;
 using ast::CompareOp;
 using ir::Op;
+using values::MathFunction;
 
 /// Converts the arguments to their promoted type, or to `least` above it. Integers give way to any float.
 Vals promoted(Context& c, Vals arguments, Scalar least = Scalar::Bool) {
@@ -23,10 +25,11 @@ Vals promoted(Context& c, Vals arguments, Scalar least = Scalar::Bool) {
   std::optional<Scalar> inexact;
   for (const Val& argument : arguments) {
     const Scalar own = argument.type.scalar();
-    std::optional<Scalar>& family = is_whole(own) ? whole : inexact;
-    family = promote(family.value_or(own), own);
+    std::optional<Scalar>& widest = is_whole(own) ? whole : inexact;
+    widest = promote(widest.value_or(own), own);
   }
-  const Scalar type = inexact ? *inexact : is_float(least) || whole == Scalar::Bool ? promote(*whole, least) : *whole;
+  if (!inexact && (is_float(least) || whole == Scalar::Bool)) whole = promote(*whole, least);
+  const Scalar type = inexact ? *inexact : *whole;
   const auto mixes = [&](const Val& x) {
     return std::ranges::any_of(arguments, [&](const Val& y) { return mixes_signs(x.type, y.type); });
   };
@@ -122,31 +125,33 @@ class Ufuncs {
     }
   }
 
-  /// Gives a float or a complex number. `on_complex` may be empty.
-  void add_inexact(std::string_view names, int arity, const std::string& name, const Emit& on_complex = {}) {
-    const Emit on_real = entry("math." + name);
-    add(names, arity, fmt::format("As `math.{}`{}.", name, on_complex ? ", and for complex numbers" : ""),
-        in_promoted_type(on_complex ? by_kind(on_real, on_complex) : on_real, Scalar::Float32));
-  }
-
  private:
   Table& table_;
 };
 
+/// Empty if the function's ufunc takes only real numbers.
+Emit complex_form(const MathFunction& function) {
+  if (function.has(MathFunction::kInCmath)) return entry(fmt::format("cmath.{}", function.name));
+  if (function.has(MathFunction::kComplexUfunc)) return in_prelude(fmt::format("complex_math.{}", function.name));
+  return {};
+}
+
+/// The ufuncs for a function of `math`, which give a float or a complex number.
+void add_inexact(Ufuncs& ufuncs, const MathFunction& function) {
+  const Emit on_real = entry(fmt::format("math.{}", function.name));
+  const Emit on_complex = complex_form(function);
+  const Emit emit = in_promoted_type(on_complex ? by_kind(on_real, on_complex) : on_real, Scalar::Float32);
+  const std::string doc = fmt::format("As `math.{}`{}.", function.name, on_complex ? ", and for complex numbers" : "");
+  const int arity = function.binary != nullptr ? 2 : 1;
+  ufuncs.add(function.numpy_names, arity, doc, emit);
+  // NumPy 2 also has `asin` for `arcsin`, and so on.
+  if (function.numpy_names.starts_with("arc")) ufuncs.add(function.name, arity, doc, emit);
+}
+
 void add_mathematics(Ufuncs& ufuncs) {
-  for (const std::string name : {"sin", "cos", "tan", "sinh", "cosh", "tanh"}) {
-    ufuncs.add_inexact(name, 1, name, entry("cmath." + name));
-    ufuncs.add_inexact(fmt::format("arc{0} a{0}", name), 1, "a" + name, entry("cmath.a" + name));
+  for (const MathFunction& function : values::math_functions()) {
+    if (!function.numpy_names.empty()) add_inexact(ufuncs, function);
   }
-  for (const std::string name : {"sqrt", "exp", "log", "log10"})
-    ufuncs.add_inexact(name, 1, name, entry("cmath." + name));
-  for (const std::string name : {"exp2", "expm1", "log2", "log1p"})
-    ufuncs.add_inexact(name, 1, name, in_prelude("complex_math." + name));
-  for (const std::string name : {"cbrt", "fabs"}) ufuncs.add_inexact(name, 1, name);
-  for (const std::string name : {"hypot", "copysign"}) ufuncs.add_inexact(name, 2, name);
-  ufuncs.add_inexact("arctan2 atan2", 2, "atan2");
-  ufuncs.add_inexact("deg2rad radians", 1, "radians");
-  ufuncs.add_inexact("rad2deg degrees", 1, "degrees");
   ufuncs.add("nextafter", 2, "As `math.nextafter`.", entry("math.nextafter"));
   ufuncs.add("ldexp", 2, "As `math.ldexp`.", entry("math.ldexp"));
   for (const std::string name : {"logaddexp", "heaviside"})

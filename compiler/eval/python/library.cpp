@@ -14,6 +14,7 @@
 #include "compiler/eval/python/exceptions.hpp"
 #include "compiler/eval/python/iterators.hpp"
 #include "compiler/eval/python/operators.hpp"
+#include "compiler/values/math_functions.hpp"
 
 namespace kukri::eval {
 namespace {
@@ -54,14 +55,6 @@ constexpr std::pair<std::string_view, std::string_view> kAliases[] = {{"kukri", 
                                                                       {"cuda.np.numpy_support", "numba"},
                                                                       {"cuda.typeof", "numba.typeof"},
                                                                       {"cuda.config", "numba.config"}};
-
-constexpr std::string_view kMathNames[] = {
-    "acos",      "acosh",     "asin",      "asinh", "atan",    "atan2", "atanh", "cbrt",  "ceil",    "copysign",
-    "cos",       "cosh",      "degrees",   "e",     "erf",     "erfc",  "exp",   "exp2",  "expm1",   "fabs",
-    "factorial", "floor",     "fmod",      "frexp", "gamma",   "gcd",   "hypot", "inf",   "isclose", "isfinite",
-    "isinf",     "isnan",     "isqrt",     "ldexp", "lgamma",  "log",   "log10", "log1p", "log2",    "modf",
-    "nan",       "nextafter", "pi",        "pow",   "radians", "comb",  "dist",  "fsum",  "lcm",     "perm",
-    "prod",      "ulp",       "remainder", "sin",   "sinh",    "sqrt",  "tan",   "tanh",  "tau",     "trunc"};
 
 bool among(std::span<const std::string_view> names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
@@ -180,11 +173,15 @@ Value library_member(Builtin parent, Name name) {
 }
 
 std::vector<std::string> library_exports(Builtin module) {
-  if (module.path == "math") return {std::begin(kMathNames), std::end(kMathNames)};
   if (module.path != "numba") {
     const std::string prefix = module.path.str() + ".";
     std::vector<std::string> names = known_constant_paths();
-    for (const auto& entry : natives()) names.push_back(entry.first);
+    if (module.path == "math") {
+      for (const values::MathFunction& function : values::math_functions())
+        names.push_back(prefix + std::string(function.name));
+    } else {
+      for (const auto& entry : natives()) names.push_back(entry.first);
+    }
     std::erase_if(names,
                   [&](const std::string& path) { return !path.starts_with(prefix) || is_gone_with_numpy_2(path); });
     for (std::string& name : names) name.erase(0, prefix.size());
@@ -265,7 +262,7 @@ void require_present(const Value& object, Name name) {
 }
 
 bool is_implemented(std::string_view path) {
-  if (path.starts_with("math.") && among(kMathNames, path.substr(path.find('.') + 1))) return true;
+  if (path.starts_with("math.") && values::find_math_function(path.substr(path.find('.') + 1)) != nullptr) return true;
   return natives().contains(path) || known_constant(path);
 }
 

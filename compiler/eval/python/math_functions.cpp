@@ -1,6 +1,7 @@
 // The modules math and cmath.
+#include "compiler/values/math_functions.hpp"
+
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "compiler/eval/python/arithmetic.hpp"
@@ -13,9 +14,6 @@ namespace {
 using Args = const CallArguments&;
 using ast::BinaryOp;
 
-double radians(double x) { return x * (std::numbers::pi / 180); }
-double degrees(double x) { return x * (180 / std::numbers::pi); }
-
 /// Python's rounds otherwise than the C library's, but is exact for the factorials that a double holds.
 double exact_gamma(double x) {
   if (!(x >= 1 && x <= 23) || x != std::floor(x)) give_up("the evaluator has gamma only for the integers from 1 to 23");
@@ -24,48 +22,23 @@ double exact_gamma(double x) {
   return factorial;
 }
 
-constexpr RealFunction kFunctions[] = {
-    {"sqrt", "sqrt", std::sqrt, nullptr, [](const Complex& z) { return std::sqrt(z); }},
-    {"exp", "exp", std::exp, nullptr, [](const Complex& z) { return std::exp(z); }},
-    {"log", "log", std::log, nullptr, [](const Complex& z) { return std::log(z); }},
-    {"sin", "sin", std::sin, nullptr, [](const Complex& z) { return std::sin(z); }},
-    {"cos", "cos", std::cos, nullptr, [](const Complex& z) { return std::cos(z); }},
-    {"tan", "tan", std::tan},
-    {"asin", "arcsin", std::asin},
-    {"acos", "arccos", std::acos},
-    {"atan", "arctan", std::atan},
-    {"sinh", "sinh", std::sinh},
-    {"cosh", "cosh", std::cosh},
-    {"tanh", "tanh", std::tanh},
-    {"asinh", "arcsinh", std::asinh},
-    {"acosh", "arccosh", std::acosh},
-    {"atanh", "arctanh", std::atanh},
-    {"cbrt", "cbrt", std::cbrt},
-    {"exp2", "exp2", std::exp2},
-    {"expm1", "expm1", std::expm1},
-    {"log2", "log2", std::log2},
-    {"log10", "log10", std::log10},
-    {"log1p", "log1p", std::log1p},
-    {"fabs", "fabs", std::fabs},
-    {"erf", "", std::erf},
-    {"erfc", "", std::erfc},
-    {"gamma", "", exact_gamma},
-    {"radians", "radians", radians},
-    {"degrees", "degrees", degrees},
-    {"", "deg2rad", radians},
-    {"", "rad2deg", degrees},
-    {"", "floor", std::floor},
-    {"", "ceil", std::ceil},
-    {"", "trunc", std::trunc},
-    {"", "rint", std::nearbyint},
-    {"pow", "", nullptr, std::pow},
-    {"remainder", "", nullptr, std::remainder},
-    {"nextafter", "", nullptr, std::nextafter},
-    {"atan2", "arctan2", nullptr, std::atan2},
-    {"hypot", "hypot", nullptr, std::hypot},
-    {"fmod", "fmod", nullptr, truncated_remainder},
-    {"copysign", "copysign", nullptr, std::copysign},
+/// Those that the shared table cannot give: they use the evaluator's budget or errors, or are NumPy's alone.
+constexpr RealFunction kOwnFunctions[] = {
+    {"gamma", "", exact_gamma}, {"fmod", "fmod", nullptr, truncated_remainder},
+    {"", "floor", std::floor},  {"", "ceil", std::ceil},
+    {"", "trunc", std::trunc},  {"", "rint", std::nearbyint},
 };
+
+std::vector<RealFunction> collect_real_functions() {
+  std::vector<RealFunction> all(std::begin(kOwnFunctions), std::end(kOwnFunctions));
+  for (const values::MathFunction& each : values::math_functions()) {
+    if (each.unary == nullptr && each.binary == nullptr) continue;
+    all.push_back({each.name, "", each.unary, each.binary, each.complex});
+    for (const std::string_view ufunc : each.ufuncs())
+      all.push_back({"", ufunc, each.unary, each.binary, each.complex});
+  }
+  return all;
+}
 
 Value call_real(const RealFunction& function, Args a) {
   const bool has_base = function.math_name == "log" && a.positional.size() == 2;
@@ -101,9 +74,31 @@ Value falling_product(Int n, Int k, bool choose) {
   return product;
 }
 
+/// It is never negative.
+Int common_divisor(Int a, Int b) {
+  for (; b != 0; weigh(20)) a = std::exchange(b, a % b);
+  return a < 0 ? -a : a;
+}
+
+Value least_common_multiple(Args a) {
+  a.allow(SIZE_MAX);
+  Int multiple = 1;
+  for (const Value& each : a.positional) {
+    const Int factor = require_int64(each);
+    if (factor == 0) multiple = 0;
+    if (multiple == 0) continue;
+    const Int missing = (factor < 0 ? -factor : factor) / common_divisor(multiple, factor);
+    multiple = *binary(BinaryOp::Mult, multiple, missing).integer();
+  }
+  return multiple;
+}
+
 }  // namespace
 
-std::span<const RealFunction> real_functions() { return kFunctions; }
+std::span<const RealFunction> real_functions() {
+  static const auto* const all = new std::vector<RealFunction>(collect_real_functions());
+  return *all;
+}
 
 Value whole_number(const Value& value, double (*rounding)(double)) {
   if (const std::optional<Int> integer = value.integer()) return *integer;
@@ -113,7 +108,7 @@ Value whole_number(const Value& value, double (*rounding)(double)) {
 }
 
 void add_math_functions(NativeTable& table) {
-  for (const RealFunction& function : kFunctions) {
+  for (const RealFunction& function : real_functions()) {
     if (function.math_name.empty()) continue;
     const std::string name(function.math_name);
     table["math." + name] = [&function](Args a) { return call_real(function, a); };
@@ -137,11 +132,10 @@ void add_math_functions(NativeTable& table) {
   table["math.gcd"] = [](Args a) {
     a.allow(SIZE_MAX);
     Int divisor = 0;
-    for (const Value& each : a.positional) {
-      for (Int rest = require_int64(each); rest != 0; weigh(20)) divisor = std::exchange(rest, divisor % rest);
-    }
-    return divisor < 0 ? -divisor : divisor;
+    for (const Value& each : a.positional) divisor = common_divisor(divisor, require_int64(each));
+    return divisor;
   };
+  table["math.lcm"] = least_common_multiple;
   table["math.prod"] = [](Args a) {
     Value product = Int{1};
     for (const Value& item : items_of(a.only())) {
