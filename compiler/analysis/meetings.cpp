@@ -199,10 +199,9 @@ std::optional<Meetings::RowMajor> Meetings::as_row_major(ValueId index, BlockId 
   return std::nullopt;
 }
 
-/// Whether these are atomic operations whose order the lanes cannot tell, or only as that of one operation's turns.
+/// Whether these are atomic operations whose order the lanes cannot tell.
 bool Meetings::commute(const Access& a, const Access& b) const {
   if (!a.is_atomic || !b.is_atomic) return false;
-  if (a.instruction == b.instruction) return true;
   const Instruction& first = function_[a.instruction];
   const Instruction& second = function_[b.instruction];
   if (a.is_used || b.is_used || first.op != Op::Atomic || second.op != Op::Atomic) return false;

@@ -32,7 +32,7 @@ def heat(kernel, grid, block, *arguments):
 def test_a_missing_guard_raises_and_spares_the_neighbours(target):
     both = cuda.to_device(np.zeros(200))
     message = (
-        r"index 100 is out of bounds for shape \(100,\), at .*test_index_checks.py:13 "
+        r"index 100 is out of bounds for shape \(100,\), at .*test_index_checks.py:12 "
         r"in block \(0, 0, 0\), thread \(100, 0, 0\)\. .*boundscheck=False.*KUKRI_BOUNDSCHECK=0"
     )
     with pytest.raises(IndexError, match=message):

@@ -332,6 +332,55 @@ def test_lanes_come_together_after_probing_a_table(target):
     assert sorted(out) == list(range(1, 33))
 
 
+@pytest.mark.parametrize("wait", [cuda.syncthreads, cuda.syncwarp])
+def test_no_lane_overtakes_round_a_barrier_in_the_middle_of_a_loop(target, wait):
+    @cuda.jit
+    def count(out):
+        s = cuda.shared.array(32, np.int64)
+        t = cuda.threadIdx.x
+        s[t] = 0
+        cuda.syncthreads()
+        for i in range(len(out)):
+            out[i, t] = s[31]
+            wait()
+            if t >= 16:
+                s[t] = s[t ^ 1] + 1
+
+    out = np.zeros((3, 32), np.int64)
+    count[1, 32](out)
+    assert out.tolist() == [[i] * 32 for i in range(3)]
+
+
+def test_the_passes_of_one_atomic_operation_are_in_step(target):
+    @cuda.jit
+    def turn(a, counter, tickets, passes):
+        t = cuda.threadIdx.x
+        for i in range(1, passes + 1):
+            cuda.atomic.exch(a, (t + i) % 32, t)
+        for _ in range(passes):
+            tickets[t] = cuda.atomic.add(counter, 0, 1)
+
+    a, tickets = np.arange(32), np.zeros(32, np.int64)
+    turn[1, 32](a, np.zeros(1, np.int64), tickets, 2)
+    assert a.tolist() == [(t - 2) % 32 for t in range(32)] and sorted(tickets) == list(range(32, 64))
+
+
+def test_lanes_wait_for_one_that_makes_many_updates(target):
+    @cuda.jit
+    def update(a, out):
+        t = cuda.threadIdx.x
+        if t == 31:
+            for _ in range(40_000):
+                old = a[0]
+                while cuda.atomic.cas(a, 0, old, old + 1) != old:
+                    old = a[0]
+        out[t] = a[0]
+
+    out = np.zeros(32, np.int64)
+    update[1, 32](np.zeros(1, np.int64), out)
+    assert out.tolist() == [40_000] * 32
+
+
 def test_a_lock_is_released_by_a_lane_that_has_left_the_loop(target):
     @cuda.jit
     def count(lock, total):

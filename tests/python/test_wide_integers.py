@@ -192,3 +192,13 @@ def test_an_inferred_result_keeps_its_value_or_raises(target, step):
         ufunc((small + np.uint64(1))[::step])
     with pytest.raises(OverflowError, match="does not fit int64"):
         pa.array(kukri.apply(less, pa.array([2**63 + 1], pa.uint64())))
+
+
+@pytest.mark.parametrize(("h", "less", "shown"), [(2**64 - 1, 0, 2**64 - 1), (3, 20, -17)])
+def test_a_bad_index_is_shown_with_its_whole_value(target, h, less, shown):
+    @cuda.jit
+    def clear(a, h, less):
+        a[h - less] = 0
+
+    with pytest.raises(IndexError, match=f"index {shown} is out of bounds"):
+        clear[1, 1](np.ones(10), np.uint64(h), less)

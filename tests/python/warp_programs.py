@@ -73,6 +73,16 @@ class Writer:
     def block(self, depth, in_loop=False, alone=False):
         return [self.statement(depth, in_loop, alone) for _ in range(self.random.randint(1, 3) + (depth == 0))]
 
+    def phased_loop(self):
+        """Every lane makes every pass, and reaches the barriers that are in it."""
+        body = [self.statement(3, True, False) for _ in range(self.random.randint(1, 3))]
+        guarded = Statement("if", self.random.choice(CONDITIONS), body=[self.statement(3, True, False)])
+        body.insert(self.random.randint(0, len(body)), guarded)
+        for _ in range(self.random.randint(1, 2)):
+            wait = Statement("wait", self.random.choice(["cuda.syncthreads()", "cuda.syncwarp()"]))
+            body.insert(self.random.randint(0, len(body)), wait)
+        return Statement("for", "4", body=body)
+
     def statement(self, depth, in_loop, alone):
         pick = self.random.choice
         nested = ["if", "one"] + ["break", "continue"] * in_loop + ["for"] * (0 if in_loop else 3)
@@ -98,6 +108,7 @@ def lines_of(statements, indent):
                 "load": f"v = (7 * v + {each.other}) % 9973",
                 "update": f"{each.text} = ({each.text} + 3 * {each.other}) % 9973",
                 "call": f"v += bump({each.text}, {each.other})",
+                "wait": each.text,
                 "if": f"if {each.text}:",
                 "for": f"for k in range({each.text}):",
                 "break": f"if {each.text}: break",
@@ -151,7 +162,7 @@ class Model:
                 active = (active - inside) | self.run(each.body, inside, broken)
             elif each.kind == "for":
                 self.loop(each, active)
-            else:
+            elif each.kind != "wait":
                 leaving = self.passing(active, each.text)
                 active = active - leaving
                 broken |= leaving if each.kind == "break" else set()
@@ -179,7 +190,7 @@ def make(seed):
 
 
 def write_and_run(writer):
-    statements = writer.block(0)
+    statements = writer.block(0) if writer.random.random() < 0.7 else [writer.phased_loop()]
     block, aliased = writer.random.choice(BLOCKS), writer.random.random() < 0.25
     arrays = fresh_arrays() | {"s": 1000 + np.arange(160)}
     if aliased:

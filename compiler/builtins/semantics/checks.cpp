@@ -27,7 +27,16 @@ struct Numbers {
     values.push_back(value);
     return rt::failure_mark(is_unsigned ? rt::FailureMark::Unsigned : rt::FailureMark::Signed);
   }
-  std::string index(const std::optional<Subscript>& each) { return each ? (*this)(each->given, each->is_uint64) : ":"; }
+  std::string sign(ValueId is_negative) {
+    if (const std::optional<bool> known = b.known_truth(is_negative)) return *known ? "-" : "";
+    values.push_back(is_negative);
+    return rt::failure_mark(rt::FailureMark::Minus);
+  }
+  std::string index(const std::optional<Subscript>& each) {
+    if (!each) return ":";
+    const std::string minus = each->is_negative ? sign(*each->is_negative) : "";
+    return minus + (*this)(each->given, each->is_uint64);
+  }
   std::string shape(const ValueIds& extents) {
     return fmt::format("({}{})", join(extents, ", ", std::ref(*this)), extents.size() == 1 ? "," : "");
   }
@@ -45,8 +54,9 @@ void require_inside(Context& c, ValueId inside, std::string message, ValueIds va
 void check_axis(Context& c, ValueId inside, const Subscript& subscript, const ValueIds& shape, std::size_t axis) {
   Numbers show{c.b};
   const std::string index = show.index(subscript);
-  const std::string whole =
-      shape.size() < rt::kFailureValues ? "shape " + show.shape(shape) : "an extent of " + show(shape[axis]);
+  const std::string whole = show.values.size() + shape.size() <= rt::kFailureValues
+                                ? "shape " + show.shape(shape)
+                                : "an extent of " + show(shape[axis]);
   require_inside(c, inside, fmt::format("index {} on axis {} is out of bounds for {}", index, axis, whole),
                  show.values);
 }

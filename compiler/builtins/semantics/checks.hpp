@@ -10,6 +10,7 @@ struct Subscript {
   ir::ValueId given{};     ///< As an i64.
   ir::ValueId position{};  ///< Counted from the start.
   bool is_uint64 = false;
+  std::optional<ir::ValueId> is_negative = {};  ///< For an int65, as an i64. `given` is then its magnitude.
 };
 
 /// Under `boundscheck`, raises IndexError unless each position is below its extent. An axis that is sliced has none.

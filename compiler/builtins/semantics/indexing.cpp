@@ -38,11 +38,13 @@ Step pick(Context& c, const Val& subscript, ValueId extent) {
   const ValueId given = convert_id(c, index, Scalar::Int64);
   ValueId position = given;
   if (is_signed(index.type.scalar())) position = c.b.op(Op::WrapIndex, {clamped_to_int64(c, index), extent});
-  // Its top bit is no sign.
-  if (index.type.is_int65()) position = c.b.select(index.parts[1], position, given);
-  return {.kind = Step::Kind::Pick,
-          .start = position,
-          .subscript = Subscript{given, position, index.type.is(Scalar::UInt64)}};
+  Subscript checked{given, position, index.type.is(Scalar::UInt64)};
+  if (index.type.is_int65()) {
+    // Its top bit is no sign.
+    position = c.b.select(index.parts[1], position, given);
+    checked = {magnitude_of(c, index).id(), position, true, c.b.resize(index.parts[1], Repr::I64, false)};
+  }
+  return {.kind = Step::Kind::Pick, .start = position, .subscript = checked};
 }
 
 /// A slice's start, stop or step after `adjust`, or `absent` for None.

@@ -9,6 +9,7 @@
 
 #include "compiler/analysis/loops.hpp"
 #include "compiler/analysis/meetings.hpp"
+#include "compiler/analysis/spinning.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -23,6 +24,8 @@ bool is_gpu(Stepping stepping) { return stepping == Stepping::Gpu || stepping ==
 
 bool needs_step(const analysis::Meetings& meetings, const Access& a, const Access& b, Stepping stepping) {
   if (stepping == Stepping::Sanitizer && !a.is_atomic && !b.is_atomic) return false;
+  // A GPU keeps the order of the passes of one atomic operation by itself.
+  if (is_gpu(stepping) && a.is_atomic && a.instruction == b.instruction) return false;
   const bool is_spared = stepping == Stepping::GeneralGpu && !meetings.may_share_array(a, b);
   return !is_spared && meetings.may_meet(a, b);
 }
@@ -53,6 +56,21 @@ bool split_copies(Function& function, const analysis::Meetings& meetings, Steppi
     std::ranges::copy(rest, std::back_inserter(body));
   }
   return !copies.empty();
+}
+
+/// On the CPU, lanes give up waiting for others that yield for too long. They never give up at a Step.
+void await_loops_that_end(const Program& program, Function& function, const FlowGraph& graph) {
+  const analysis::Loops loops(function, graph);
+  const std::vector<analysis::Memories> memories = analysis::find_memories(program, function, graph);
+  for (const BlockId block : graph.order()) {
+    const analysis::Loop* const loop = loops.innermost(block);
+    for (const ValueId id : function[block].body) {
+      if (function[id].waits_for(Wait::Yield) && loop != nullptr &&
+          how_it_spins(function, *loop, memories) == analysis::Spinning::NotAtAll)
+        function[id] = {Op::Wait,         Repr::Void, 0, static_cast<int>(Wait::Step), function[id].operands,
+                        function[id].span};
+    }
+  }
 }
 
 /// Whether every lane of the warp stops there until the others have come.
@@ -171,31 +189,38 @@ class Stepper {
     for (std::size_t i = 0; i < loops.nested_order().size(); ++i) places[index_of(loops.nested_order()[i])] = i;
     // Inner loops first, since their Steps count for those around them.
     for (auto loop = loops.all().rbegin(); loop != loops.all().rend(); ++loop) {
-      std::optional<BlockId> last;
-      for (const BlockId block : loop->blocks) {
-        if (has_step(block) && (!last || places[index_of(block)] > places[index_of(*last)])) last = block;
-      }
-      if (!last) continue;
+      std::vector<BlockId> blocks = loop->blocks;
+      if (std::ranges::none_of(blocks, [&](BlockId block) { return has_step(block); })) continue;
+      std::ranges::sort(blocks, {}, [&](BlockId block) { return places[index_of(block)]; });
       for (const BlockId latch : loop->latches) {
-        const auto holds_lanes = [&](BlockId block) {
-          return graph_.dominates(block, latch) && holds_lanes_back(block);
-        };
-        const bool all_pass_last = loops.innermost(*last) == &*loop && graph_.dominates(*last, latch);
-        if (!all_pass_last && std::ranges::none_of(loop->blocks, holds_lanes))
-          stepped_.insert(function_[latch].body.back());
+        if (!holds_lanes_back(loops, *loop, blocks, latch)) stepped_.insert(function_[latch].body.back());
       }
     }
   }
 
-  bool has_step(BlockId block) const {
-    return std::ranges::any_of(function_[block].body, [&](ValueId id) { return stepped_.contains(id); });
+  /// Whether all lanes gather at the last place in a pass where any waits, or else before the first Step of the next.
+  bool holds_lanes_back(const analysis::Loops& loops, const analysis::Loop& loop, const std::vector<BlockId>& blocks,
+                        BlockId latch) const {
+    bool has_stepped = false;
+    bool gathers_last = false;
+    for (const BlockId block : blocks) {
+      const bool all_pass = loops.innermost(block) == &loop && graph_.dominates(block, latch);
+      for (const ValueId id : function_[block].body) {
+        const Instruction& each = function_[id];
+        if (stepped_.contains(id)) {
+          has_stepped = true;
+          gathers_last = all_pass;
+        }
+        if (each.op != Op::Wait) continue;
+        if (all_pass && !has_stepped && gathers_warp(function_, each)) return true;
+        gathers_last = all_pass && (gathers_warp(function_, each) || each.waits_for(Wait::Yield));
+      }
+    }
+    return gathers_last;
   }
 
-  /// Lanes go on from these only when none waits at a Step.
-  bool holds_lanes_back(BlockId block) const {
-    return std::ranges::any_of(function_[block].body, [&](ValueId id) {
-      return gathers_warp(function_, function_[id]) || function_[id].waits_for(Wait::Yield);
-    });
+  bool has_step(BlockId block) const {
+    return std::ranges::any_of(function_[block].body, [&](ValueId id) { return stepped_.contains(id); });
   }
 
   void insert_steps() {
@@ -228,7 +253,9 @@ bool keep_warps_in_step(const Program& program, Function& function, const Assump
   threads.ignores_twins = is_gpu(stepping);
   std::optional<analysis::Meetings> meetings(std::in_place, program, function, assumptions, threads);
   if (split_copies(function, *meetings, stepping)) meetings.emplace(program, function, assumptions, threads);
-  return !meetings->accesses().empty() && Stepper(function, *meetings, stepping).run();
+  if (meetings->accesses().empty() || !Stepper(function, *meetings, stepping).run()) return false;
+  if (stepping == Stepping::Cpu) await_loops_that_end(program, function, meetings->graph());
+  return true;
 }
 
 }  // namespace kukri::passes

@@ -4,8 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "compiler/analysis/loops.hpp"
-#include "compiler/analysis/memories.hpp"
+#include "compiler/analysis/spinning.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/passes/passes.hpp"
 
@@ -18,48 +17,6 @@ namespace {
 /// Such code may hold one lane until another has gone further.
 bool is_opaque(const Instruction& each) { return each.is(kOpaque); }
 bool is_step(const Instruction& each) { return each.waits_for(Wait::Step); }
-
-/// What an instruction may write of the memory that other threads see.
-void add_written(const Instruction& each, const std::vector<analysis::Memories>& memories,
-                 analysis::Memories& written) {
-  if (each.effect() != Effect::Write) return;
-  for (const ValueId operand : each.operands)
-    written.insert(memories[index_of(operand)].begin(), memories[index_of(operand)].end());
-}
-
-/// As `while cuda.atomic.add(flag, 0, 0) == 0` does, which waits for somebody else.
-bool polls_atomically(const Function& function, const analysis::Loop& loop) {
-  return std::ranges::any_of(loop.blocks, [&](BlockId block) {
-    return std::ranges::any_of(function[block].body, [&](ValueId id) {
-      return function[id].op == Op::Atomic && function.constant(function[id].operands.back()) == 0U;
-    });
-  });
-}
-
-/// Whether a loop that yields writes what it watches, and nothing after it does. Such a loop probes a table or tries
-/// an update again. It cannot be waiting for the lanes that have left it, as one that takes a lock is.
-bool serves_itself(const Function& function, const analysis::Loop& loop,
-                   const std::vector<analysis::Memories>& memories) {
-  analysis::Memories watched;
-  analysis::Memories written_after;
-  std::set<BlockId> after;
-  std::vector<BlockId> pending;
-  for (const BlockId block : loop.blocks) {
-    for (const ValueId id : function[block].body) {
-      if (function[id].op == Op::Sleep || function[id].reads_afresh()) return false;
-      add_written(function[id], memories, watched);
-    }
-    std::ranges::copy(function[block].targets, std::back_inserter(pending));
-  }
-  while (!pending.empty()) {
-    const BlockId block = pending.back();
-    pending.pop_back();
-    if (loop.holds(block) || !after.insert(block).second) continue;
-    for (const ValueId id : function[block].body) add_written(function[id], memories, written_after);
-    std::ranges::copy(function[block].targets, std::back_inserter(pending));
-  }
-  return !watched.empty() && !analysis::may_overlap(watched, written_after, true) && !polls_atomically(function, loop);
-}
 
 class MaskTracker {
  public:
@@ -77,7 +34,8 @@ class MaskTracker {
     const auto yields = [](const Instruction& each) { return each.waits_for(Wait::Yield); };
     for (const BlockId block : graph_.order()) {
       const analysis::Loop* const loop = loops_.innermost(block);
-      if (holds(block, yields) && (loop == nullptr || !serves_itself(function, *loop, memories)))
+      if (holds(block, yields) &&
+          (loop == nullptr || how_it_spins(function, *loop, memories) == analysis::Spinning::ForAnyone))
         spinning_.insert(block);
     }
   }
