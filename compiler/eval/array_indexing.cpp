@@ -81,7 +81,7 @@ Picks pick(const rt::ArrayView& whole, const Value& index) {
   if (!is_mask && !chooser.element.is_integer() && chooser.size() > 0)
     give_up("an array of {} cannot be an index", chooser.element.str());
   spend_on(chooser);
-  weigh(25 * chooser.size());
+  weigh(50 * chooser.size());
   Reader<Int> choices(chooser);
   Walk starts({whole.data, whole.element, is_mask ? chooser.shape : Shape(), whole.strides});
   for (std::int64_t left = chooser.size(); left > 0; --left) {
@@ -109,7 +109,7 @@ Value array_subscript(const Value& array, const Value& index) {
         [&, bytes = whole.element.item_size()](std::byte* each) { std::memcpy(target.next(), each, bytes); });
     return with_layout_noted("[]", {{array, indices.front()}, {}}, unwrapped(chosen));
   }
-  weigh(250);
+  weigh(700);
   const Value part = make<Array>(view_of(whole, indices), array);
   return std::ranges::any_of(indices, &Value::is<Ellipsis>) ? part : unwrapped(part);
 }

@@ -200,6 +200,7 @@ Value sorted(Args a) {
 }  // namespace
 
 Value matrix_product(const Value& left, const Value& right) {
+  weigh(500);
   const Values arrays = {as_array(left), as_array(right)};
   const rt::ArrayView& a = host_view(arrays[0]);
   const rt::ArrayView& b = host_view(arrays[1]);

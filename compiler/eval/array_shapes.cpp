@@ -188,7 +188,10 @@ Value reshaped(const Value& array, Shape shape) {
   return make<Array>(std::move(view), array);
 }
 
-Value transposed(const Value& array) { return make<Array>(reversed_axes(host_view(array)), array); }
+Value transposed(const Value& array) {
+  weigh(400);
+  return make<Array>(reversed_axes(host_view(array)), array);
+}
 
 void add_shape_functions(NativeTable& table) {
   table["numpy.tile"] = tile;

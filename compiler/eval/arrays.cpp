@@ -97,6 +97,7 @@ Value zeroed(Type element, Shape shape, Layout layout) {
 void spend_on(const rt::ArrayView& view) {
   // A record or a string counts as the widest numbers that would fill it.
   spend_on_elements(std::max<std::int64_t>(view.size(), view.bytes() / byte_size(Scalar::Complex128)));
+  if (view.element.item_size() > byte_size(Scalar::Float64)) weigh(view.bytes());
 }
 
 void copy_into(const rt::ArrayView& to, const rt::ArrayView& from) {

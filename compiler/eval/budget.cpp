@@ -9,6 +9,8 @@
 namespace kukri::eval {
 namespace {
 
+constexpr Cost kCostOfElement = 7;  // Making the memory for one is weighed apart.
+
 thread_local Budget* current = nullptr;
 thread_local AnalysisBudget* current_analysis = nullptr;
 

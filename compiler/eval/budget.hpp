@@ -13,7 +13,6 @@ namespace kukri::eval {
 /// on none. tools/benchmarks/endless.py checks them.
 using Cost = std::int64_t;
 inline constexpr Cost kCostOfStep = 150;
-inline constexpr Cost kCostOfElement = 15;
 
 struct Allowance {
   std::int64_t steps;

@@ -50,7 +50,7 @@ Value run_function(const Function& function, const CallArguments& arguments) {
   }
   if (evaluator.too_deep) throw Unknown(evaluator.too_deep);
   spend(1);
-  weigh(600);
+  weigh(800);
   const Env env = evaluator.new_environment(function.tree, &definition.names, closure);
   env->self = first_parameter(definition);
   bind_parameters(*env, function, arguments);

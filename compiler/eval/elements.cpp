@@ -138,6 +138,7 @@ std::string text_at(Type chars, const std::byte* address) {
 
 void assign_elements(const rt::ArrayView& target, const Value& value) {
   if (target.readonly) give_up("this array is read-only");
+  weigh(700);
   // A copy, since the value may be a view of the target.
   const Value source = array_from(value, target.element, Layout::C);
   copy_into(target, broadcast_to(host_view(source), target.shape));

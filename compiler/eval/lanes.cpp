@@ -75,6 +75,7 @@ To converted(From value) {
   } else if constexpr (std::is_same_v<To, Flag>) {
     return {value != From{}};
   } else if constexpr (IsHalf<To>) {
+    weigh(30);
     const auto wide = converted<double>(value);
     note_narrowing(wide, To::kFormat == Repr::F16 ? Scalar::Float16 : Scalar::BFloat16);
     return {static_cast<std::uint16_t>(float_bits(wide, To::kFormat))};

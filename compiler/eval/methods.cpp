@@ -148,7 +148,7 @@ std::vector<std::string> pieces(std::string_view text, const Value& separator) {
   for (std::size_t end = 0; (end = find_text(text, mark)) != std::string_view::npos;
        text.remove_prefix(end + mark.size())) {
     spend(found.size() % 16 == 0 ? 1 : 0);
-    weigh(50);
+    weigh(70);
     found.emplace_back(text.substr(0, end));
   }
   found.emplace_back(text);
@@ -184,7 +184,7 @@ Value join_items(const Value& self, Args a) {
 Value format(const Value& self, Args a) {
   std::string text;
   std::size_t next = 0;
-  weigh(5 * std::ssize(text_in(self)));
+  weigh(7 * std::ssize(text_in(self)));
   for (std::string_view rest = text_in(self); !rest.empty();) {
     spend(rest.front() == '{' ? 1 : 0);
     const bool doubled = rest.starts_with("{{") || rest.starts_with("}}");

@@ -12,7 +12,10 @@ inline Int operate(ast::BinaryOp op, Int a, Int b) {
   using enum ast::BinaryOp;
   auto bits = static_cast<std::uint64_t>(a);
   const bool shifts_all = b < 0 || b >= 64;
-  if (b == 0 && (op == Mod || op == FloorDiv)) note_float_error();
+  if (op == Mod || op == FloorDiv) {
+    weigh(20);
+    if (b == 0) note_float_error();
+  }
   switch (op) {
     case Add: return a + b;
     case Sub: return a - b;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "compiler/eval/budget.hpp"
 #include "compiler/eval/data.hpp"
 #include "compiler/source/encoding.hpp"
 #include "compiler/source/repr.hpp"
@@ -109,6 +110,9 @@ Array::Array(Type element, std::vector<std::int64_t> shape, Layout layout,
 
 const rt::ArrayView& Array::view() {
   if (!fill_) return view_;
+  // Up to this size `calloc` may clear memory that it had before. Past it, pages come when they are touched.
+  constexpr std::int64_t kMostCleared = 32 << 20;
+  weigh(std::min(view_.bytes(), kMostCleared));
   view_.data = static_cast<std::byte*>(std::calloc(std::max<std::int64_t>(view_.bytes(), 1), 1));
   if (view_.data == nullptr) fail(ErrorKind::Value, "there is no memory for an array of {} bytes", view_.bytes());
   owner_ = std::shared_ptr<void>(view_.data, std::free);

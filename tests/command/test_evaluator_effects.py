@@ -66,8 +66,10 @@ SAME = {
     "other import": "try:\n    import not_installed\nexcept ImportError:\n    pass\nR = 1",
     "generator that asks itself": "g = (next(g, 5) for _ in (0, 1))\ntry: R = next(g)\nexcept ValueError: R = 2",
     "recursion within the limit": "def f(n): return n and 1 + f(n - 1)\nf(300)\nR = f(150)",
+    "many cheap steps": "R = 0\nfor i in range(500_000): R += math.floor(i / 7)",
     "present in NumPy": "R = hasattr(np, 'float64') + 2 * hasattr(np, 'double') + 4 * hasattr(np, 'nan')",
-    "errors ignored": "old = np.seterr(all='ignore')\nwith np.errstate(divide='ignore', over='warn'): T = 1 / np.zeros(1)\n"
+    "errors ignored": "old = np.seterr(all='ignore')\n"
+    "with np.errstate(divide='ignore', over='warn'): T = 1 / np.zeros(1)\n"
     "np.seterr(**old)\nR = T[0] + np.float32(1e300)",
     "warnings ignored": "import warnings\nwarnings.filterwarnings('ignore', 'error', category=RuntimeWarning)\n"
     "def quiet(): warnings.simplefilter(action='ignore'); np.seterr(all='ignore')\n"

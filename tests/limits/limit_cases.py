@@ -88,9 +88,14 @@ EVALUATOR = {
     "endless iterators": Case(lambda: using_x("X = [0]", "for x in X: X.append(next(zip(X)))"), STATEMENT),
     "large records": Case(lambda: using_x("X = np.zeros(99, 'S10000000').copy()"), STATEMENT),
     "array elements": Case(
-        lambda: using_x("def count(): return sum((np.arange(1e6) + i).sum() for i in range(999))"),
+        lambda: using_x("def count(): return sum((np.arange(1e6) + i).sum() for i in range(70))"),
         "limit of 20000000 steps",
         flags=("-D", "X=count()"),
+    ),
+    "costly elements": Case(
+        lambda: using_x("def f():", "    while True: (np.arange(1e3) + 1e300) % 3e-300"),
+        "costs as much as the evaluator's limit of 22000000 steps",
+        flags=("-D", "X=f()"),
     ),
     "unknown items": Case(lambda: using_x("import host", "X = [" + "host.x," * 50_000 + "]"), STATEMENT),
     "endless types": Case(

@@ -49,14 +49,15 @@ CASES = [
     ),
     (
         LARGE + "h = (a / 999).astype('f2'); b = a + 1e300; tiny = a * 1e-315",
-        "a + a; n // 7; a // 0.3; b % 3; b // 3e-300; np.fmod(b, 3e-300); n ** (2**62 - 1); a ** 1.7; np.sin(a); np.tan(b); "
-        "np.arcsinh(a); np.arctan2(a, 3); tiny * 0.3; h + h; h.cumsum(); h.prod(); a.astype('f2'); np.round(h, 1); "
-        "a.sum(); np.sort(a); a[n % 999983]; np.clip(a, 1, 5); np.arange(1e6).max(); a.tolist(); np.repeat(a, 2)",
+        "a + a; n // 7; a // 0.3; b % 3; b // 3e-300; np.fmod(b, 3e-300); n ** (2**62 - 1); a ** 1.7; np.sin(a); "
+        "np.tan(b); np.arcsinh(a); np.arctan2(a, 3); tiny * 0.3; h + h; h.cumsum(); h.prod(); a.astype('f2'); "
+        "np.round(h, 1); a.sum(); np.sort(a); a[n % 999983]; np.clip(a, 1, 5); np.arange(1e6).max(); a.tolist(); "
+        "np.repeat(a, 2); np.zeros(4 * 10**6)[0]",
     ),
     (
         LARGE + "z = a / 999 + 1j; m = a.reshape(1000, 1000); w = a[: 2**19].reshape((2,) * 7 + (-1,))",
-        "z * z; z / z; z ** z; z ** 99; np.exp(z); np.log(z); np.sin(z); abs(z); m.T.copy(); m.sum(0); m[:99] @ m[:, :99]; "
-        "w.T.copy()",
+        "z * z; z / z; z ** z; z ** 99; np.exp(z); np.log(z); np.sin(z); abs(z); m.T.copy(); m.sum(0); "
+        "m[:99] @ m[:, :99]; w.T.copy()",
     ),
 ]
 
