@@ -92,12 +92,13 @@ Value unwrapped(const Value& value) {
 
 Value zeroed(Type element, Shape shape, Layout layout) {
   weigh(300);
-  return make<Array>(element, std::move(shape), layout, [](const rt::ArrayView&) {});
+  return make<Array>(element, std::move(shape), layout, weigh_fresh_memory);
 }
 
 void spend_on(const rt::ArrayView& view) {
   // A record or a string counts as the widest numbers that would fill it.
   spend_on_elements(std::max<std::int64_t>(view.size(), view.bytes() / byte_size(Scalar::Complex128)));
+  if (view.element.item_size() > byte_size(Scalar::Float64)) weigh(view.bytes());
 }
 
 void copy_into(const rt::ArrayView& to, const rt::ArrayView& from) {
@@ -149,6 +150,12 @@ Value array_from(const Value& source, const std::optional<Type>& dtype, Layout l
 Value as_array(const Value& value) {
   require_known(value);
   return value.is<Array>() ? value : array_from(value, std::nullopt, Layout::C);
+}
+
+void weigh_fresh_memory(const rt::ArrayView& view) {
+  // Up to this size `calloc` may clear memory that it had before. Past it, pages come when they are touched.
+  constexpr std::int64_t kMostCleared = 32 << 20;
+  weigh(std::min(view.bytes(), kMostCleared));
 }
 
 }  // namespace kukri::eval

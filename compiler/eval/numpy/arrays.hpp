@@ -74,4 +74,7 @@ Value numpy_unary(ast::UnaryOp op, const Value& given);
 Value numpy_compare(ast::CompareOp op, const Value& left, const Value& right);
 void add_ufuncs(NativeTable& table);
 
+/// Charges the budget for the memory that an array has just been given.
+void weigh_fresh_memory(const rt::ArrayView& view);
+
 }  // namespace kukri::eval

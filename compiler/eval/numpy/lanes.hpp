@@ -126,6 +126,7 @@ template <class At>
 Value generated(Type element, Shape shape, Layout layout, At at) {
   require_scalar(element);
   return make<Array>(element, std::move(shape), layout, [at](const rt::ArrayView& view) {
+    weigh_fresh_memory(view);
     write_elements(rt::ArrayView::contiguous(view.data, view.element, {view.size()}),
                    [&, index = std::int64_t{0}]() mutable { return at(index++); });
   });
