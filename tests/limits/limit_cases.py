@@ -74,7 +74,7 @@ EVALUATOR = {
     ),
     "factory of arrays": Case(
         lambda: "def make(kept=[]):\n    while True: kept.append(np.arange(1e6) + 1)",
-        "limit of 8000000 steps",
+        "costs as much as the evaluator's limit of 22000000 steps",
         kernel="make()",
     ),
     "endless loops": Case(lambda: using_x("X = 0", *["while True: X += 1"] * 20_000), "steps for one statement"),
