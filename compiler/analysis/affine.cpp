@@ -33,7 +33,8 @@ Affine sum(Affine a, const Affine& b) {
   for (std::size_t i = 0; i < a.slopes.size(); ++i) a.slopes[i] += b.slopes[i];
   a.constant += b.constant;
   for (const auto& [value, factor] : b.uniform) {
-    if ((a.uniform[value] += factor) == 0) a.uniform.erase(value);
+    a.uniform[value] += factor;
+    if (a.uniform[value] == 0) a.uniform.erase(value);
   }
   a.drift = sum(a.drift, b.drift);
   return a;

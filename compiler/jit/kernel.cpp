@@ -20,7 +20,7 @@ std::vector<std::vector<Type>> declared_parameters(const values::Function& funct
 
 Kernel::Kernel(std::shared_ptr<values::Function> function, Options options)
     : function_(std::move(function)),
-      options_(options),
+      options_(std::move(options)),
       dispatcher_(
           function_->name(), declared_parameters(*function_),
           [this](const std::vector<Type>& types, const rt::DeviceInfo& device) { return compile(types, device); }) {}

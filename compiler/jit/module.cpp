@@ -5,7 +5,7 @@
 namespace kukri::jit {
 
 Module::Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options)
-    : path_(file->path()), options_(options), evaluator_(std::move(file), std::move(evaluation)) {}
+    : path_(file->path()), options_(std::move(options)), evaluator_(std::move(file), std::move(evaluation)) {}
 
 values::Value Module::callable(std::string_view expression) {
   const std::lock_guard lock(callables_mutex_);

@@ -10,7 +10,8 @@ namespace kukri::rows {
 /// Safe to use from many threads. Each `extras` follows the row, and was packed for `subject()`.
 class Function {
  public:
-  Function(std::shared_ptr<values::Function> function, Options options) : subject_(std::move(function), options) {}
+  Function(std::shared_ptr<values::Function> function, Options options)
+      : subject_(std::move(function), std::move(options)) {}
 
   jit::Kernel& subject() { return subject_; }
   /// It generates no code.

@@ -43,7 +43,7 @@ bool takes_packets(const rt::ArrayView& view, int width);
 /// Safe to use from many threads.
 class Launcher {
  public:
-  explicit Launcher(Options options) : options_(options) {}
+  explicit Launcher(Options options) : options_(std::move(options)) {}
 
   const Options& options() const { return options_; }
   /// Stores `function` of the other operands into the last, element by element.

@@ -10,7 +10,8 @@ namespace kukri::ufunc {
 /// It throws Error: Type for dtypes that do not suit, and Value for shapes.
 class Runner {
  public:
-  Runner(std::shared_ptr<const eval::Ufunc> ufunc, Options options) : ufunc_(std::move(ufunc)), launcher_(options) {}
+  Runner(std::shared_ptr<const eval::Ufunc> ufunc, Options options)
+      : ufunc_(std::move(ufunc)), launcher_(std::move(options)) {}
 
   const eval::Ufunc& ufunc() const { return *ufunc_; }
   /// Gives the outputs. Those that are missing or None are made.

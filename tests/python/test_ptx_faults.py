@@ -20,6 +20,20 @@ def test_a_shift_by_31_keeps_its_sign(target):
     assert out[0] == -1 << 31
 
 
+def complement(out, x):
+    value = x[0]
+    if value == 5:
+        out[0] = ~value & 7
+
+
+def test_a_complement_is_kept_where_its_operand_has_been_tested(target):
+    ptx, _ = cuda.compile_ptx(complement, "(i8[::1], i8[::1])", opt=False)
+    assert "not.b64" not in ptx and _native.assemble(ptx, 90, False)
+    out = np.zeros(1, np.int64)
+    cuda.jit(complement, opt=False)[1, 1](out, np.array([5]))
+    assert out[0] == ~5 & 7
+
+
 def compare_and_add(x):
     if x[1] < x[0]:
         x[2] = max(x[0] + x[1], abs(-x[2]))

@@ -118,8 +118,8 @@ def lines_of(statements, indent):
         yield from lines_of(each.body, indent + "    ")
 
 
-class Collision(Exception):
-    """Two lanes of one store write one element, as `a[t + k]` can where `k` is left from a loop."""
+class Unordered(Exception):
+    """The program may rely on an order that is not promised, as when two lanes of one store write one element."""
 
 
 class Model:
@@ -137,7 +137,7 @@ class Model:
         if "[" in target:
             array, index = target[:-1].rsplit("[", 1)
             if len({eval(f"{array}[{index}, ...].ctypes.data", self.lanes[lane]) for lane in active}) < len(active):
-                raise Collision
+                raise Unordered
         for lane, result in [(lane, int(eval(value, self.lanes[lane]))) for lane in active]:
             exec(f"{target} = {result}", self.lanes[lane])
 
@@ -185,12 +185,22 @@ def make(seed):
     """The source, the block, whether `b` is to be `a`, and what `out`, `a`, `b`, `m` and `n` then hold."""
     writer = Writer(seed)
     while True:
-        with contextlib.suppress(Collision):
+        with contextlib.suppress(Unordered):
             return write_and_run(writer)
+
+
+def leaves_a_branch_early(statements, in_branch=False):
+    """Then some lanes go round the end of the branch, so the others need not come together there."""
+    return any(
+        (in_branch and each.kind in ("break", "continue")) or leaves_a_branch_early(each.body, each.kind == "if")
+        for each in statements
+    )
 
 
 def write_and_run(writer):
     statements = writer.block(0) if writer.random.random() < 0.7 else [writer.phased_loop()]
+    if leaves_a_branch_early(statements):
+        raise Unordered
     block, aliased = writer.random.choice(BLOCKS), writer.random.random() < 0.25
     arrays = fresh_arrays() | {"s": 1000 + np.arange(160)}
     if aliased:

@@ -20,7 +20,7 @@ struct Step {
 };
 
 Val as_integer(Context& c, const Val& index) {
-  const Val value = operand_of(c, index);
+  Val value = operand_of(c, index);
   if (value.type.is_integer()) return value;
   if (value.type.is(TypeKind::Array) && value.type.rank() == 0 && value.type.element().is_integer())
     return as_integer(c, Array(value).load(c, value.id()));

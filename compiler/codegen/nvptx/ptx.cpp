@@ -50,32 +50,33 @@ std::string generate_ptx(std::span<const Entry> entries, const std::string& arch
   // Only the full pipeline turns a recursion into a loop, which decides how deep it can go.
   const bool is_thorough = is_hot || std::ranges::any_of(entries, has_recursion);
   const Effort effort = !optimize ? Effort::None : is_thorough ? Effort::Full : Effort::Quick;
-  return Backend::run(
-      {"nvptx64-nvidia-cuda", architecture, fmt::format("+ptx{}", ptx_version(entries, target))}, effort,
-      [&](Backend& backend) {
-        Lines lines(backend.module(), stage == Stage::Nvvm ? Lines::Kind::None : lines_for(entries));
-        for (const Entry& entry : entries) {
-          const std::unique_ptr<Machine> gpu = make_gpu(backend.module(), entry);
-          const std::vector<llvm::Function*> functions = emit_functions(entry.program, backend.module(), *gpu, lines);
-          mark_recursion(entry, functions);
-          emit_entry(entry, *functions[entry.program.entry], *gpu, lines);
-        }
-        lines.finish();
-        link_libdevice(backend.module(), target.number);
-        if (stage == Stage::Nvvm) return emit_nvvm_module(backend, entries.front());
-        backend.optimize();
-        if (!optimize) drop_inlined_bodies(backend.module());
-        if (optimize) {
-          narrow_small_integers(backend.module());
-          load_early(backend.module());
-          type_double_constants(backend.module());
-        }
-        if (target.number < 80) round_fma_once(backend.module());
-        guard_stack(backend.module());
-        pass_tickets(backend.module());
-        work_round_faults(backend.module(), entries.front().symbol);
-        return stage == Stage::Llvm ? backend.print() : backend.emit(llvm::CodeGenFileType::AssemblyFile);
-      });
+  return Backend::run({"nvptx64-nvidia-cuda", architecture, fmt::format("+ptx{}", ptx_version(entries, target))},
+                      effort, [&](Backend& backend) {
+                        Lines lines(backend.module(), stage == Stage::Nvvm ? Lines::Kind::None : lines_for(entries));
+                        for (const Entry& entry : entries) {
+                          const std::unique_ptr<Machine> gpu = make_gpu(backend.module(), entry);
+                          const std::vector<llvm::Function*> functions =
+                              emit_functions(entry.program, backend.module(), *gpu, lines);
+                          mark_recursion(entry, functions);
+                          emit_entry(entry, *functions[entry.program.entry], *gpu, lines);
+                        }
+                        lines.finish();
+                        link_libdevice(backend.module(), target.number);
+                        if (stage == Stage::Nvvm) return emit_nvvm_module(backend, entries.front());
+                        backend.optimize();
+                        if (!optimize) drop_inlined_bodies(backend.module());
+                        if (optimize) {
+                          narrow_small_integers(backend.module());
+                          load_early(backend.module());
+                          type_double_constants(backend.module());
+                        }
+                        if (target.number < 80) round_fma_once(backend.module());
+                        guard_stack(backend.module());
+                        pass_tickets(backend.module());
+                        work_round_faults(backend.module(), entries.front().symbol);
+                        if (stage == Stage::Llvm) return backend.print();
+                        return without_wide_nots(backend.emit(llvm::CodeGenFileType::AssemblyFile));
+                      });
 }
 
 }  // namespace kukri::codegen

@@ -118,6 +118,22 @@ void round_fma_once(llvm::Module& module) {
   }
 }
 
+std::string without_wide_nots(std::string ptx) {
+  constexpr std::string_view kNot = "\n\tnot.b64 \t";
+  std::string mended;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; (at = ptx.find(kNot, copied)) != std::string::npos;) {
+    const std::size_t operands = at + kNot.size();
+    const std::size_t end = std::min(ptx.find(';', operands), ptx.size());
+    mended.append(ptx, copied, at - copied)
+        .append("\n\txor.b64 \t")
+        .append(ptx, operands, end - operands)
+        .append(", -1");
+    copied = end;
+  }
+  return copied == 0 ? std::move(ptx) : mended.append(ptx, copied);
+}
+
 void work_round_faults(llvm::Module& module, std::string_view owner) {
   guard_partial_stores(module);
   for (llvm::Function& function : module) {

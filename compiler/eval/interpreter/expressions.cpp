@@ -312,7 +312,7 @@ Value spread(const Env& env, Span span, const Value& iterable) {
   return failure.is<Poison>() ? failure : all;
 }
 
-void locating_failures(Span span, Callback<void()> step) {
+void locating_failures(Span span, const Callback<void()>& step) {
   try {
     step();
   } catch (const Unknown& unknown) {

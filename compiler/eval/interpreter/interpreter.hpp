@@ -28,7 +28,7 @@ Value read_item(const Env& env, Span span, const Value& container, const Value& 
 /// The items as a tuple, or a poison that stands for any one of them.
 Value spread(const Env& env, Span span, const Value& iterable);
 /// Runs `step`. Whatever goes wrong comes out as an Unknown with an origin: `span`, if nothing nearer gave one.
-void locating_failures(Span span, Callback<void()> step);
+void locating_failures(Span span, const Callback<void()>& step);
 
 // comprehensions.cpp
 /// The loops of a comprehension, which can stop at each item.

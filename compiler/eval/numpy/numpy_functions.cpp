@@ -176,7 +176,7 @@ std::optional<Value> array_attribute(const Value& self, Name name) {
   static constexpr std::string_view kSharedMethods[] = {
       "all",  "any",   "argmax", "argmin", "cumprod", "cumsum", "dot",     "max", "mean",     "min",
       "prod", "ravel", "repeat", "clip",   "reshape", "round",  "squeeze", "sum", "transpose"};
-  const Value array = as_array(self);
+  Value array = as_array(self);
   const rt::ArrayView& description = array.as<Array>()->description();
   if (name == "shape") return shape_tuple(description.shape);
   if (name == "strides")
