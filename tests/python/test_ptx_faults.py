@@ -34,6 +34,20 @@ def test_a_complement_is_kept_where_its_operand_has_been_tested(target):
     assert out[0] == ~5 & 7
 
 
+def negate(out, x):
+    out[0] = -x[0]
+    out[1] = np.int16(-x[1]) < 0
+
+
+@pytest.mark.parametrize("opt", [False, True])
+def test_the_lowest_int16_is_its_own_negation(target, opt):
+    ptx, _ = cuda.compile_ptx(negate, "(i8[::1], i2[::1])", opt=opt)
+    assert "neg.s16" not in ptx and _native.assemble(ptx, 90, False)
+    x, out = np.array([-32768, -32768], np.int16), np.zeros(2, np.int64)
+    cuda.jit(negate, opt=opt)[1, 1](out, x)
+    assert out.tolist() == [(-x)[0], (-x)[1] < 0]
+
+
 def compare_and_add(x):
     if x[1] < x[0]:
         x[2] = max(x[0] + x[1], abs(-x[2]))

@@ -75,9 +75,8 @@ void guard_partial_stores(llvm::Module& module);
 // workarounds.cpp
 /// The last step before PTX is emitted. `owner` is the symbol of one of the module's entries.
 void work_round_faults(llvm::Module& module, std::string_view owner);
-/// Under `if x == c`, ptxas 13 takes a 64-bit `not x` for `c` in a bitwise operation. It gets `xor x, -1` right. LLVM
-/// makes a `not` of many things as it selects instructions, so only its output can be mended.
-std::string without_wide_nots(std::string ptx);
+/// LLVM makes some instructions that ptxas gets wrong only as it selects them, so those are mended in its output.
+std::string respell_faulty_instructions(const std::string& ptx);
 /// For a GPU with no fma of bfloat16, where LLVM would go through float32 and round twice.
 void round_fma_once(llvm::Module& module);
 

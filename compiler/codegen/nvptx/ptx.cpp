@@ -75,7 +75,7 @@ std::string generate_ptx(std::span<const Entry> entries, const std::string& arch
                         pass_tickets(backend.module());
                         work_round_faults(backend.module(), entries.front().symbol);
                         if (stage == Stage::Llvm) return backend.print();
-                        return without_wide_nots(backend.emit(llvm::CodeGenFileType::AssemblyFile));
+                        return respell_faulty_instructions(backend.emit(llvm::CodeGenFileType::AssemblyFile));
                       });
 }
 

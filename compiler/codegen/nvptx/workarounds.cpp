@@ -104,6 +104,21 @@ void keep_loops_rolled(llvm::Function& function) {
   }
 }
 
+/// Replaces an instruction of one operand, as LLVM prints it, by another that also takes -1.
+std::string with_minus_one(const std::string& ptx, std::string_view faulty, std::string_view sound) {
+  const std::string start = fmt::format("\n\t{} \t", faulty);
+  std::string mended;
+  std::size_t copied = 0;
+  for (std::size_t at = ptx.find(start); at != std::string::npos; at = ptx.find(start, copied)) {
+    const std::size_t operands = at + start.size();
+    const std::size_t end = std::min(ptx.find(';', operands), ptx.size());
+    mended.append(ptx, copied, at - copied);
+    mended += fmt::format("\n\t{} \t{}, -1", sound, ptx.substr(operands, end - operands));
+    copied = end;
+  }
+  return mended.append(ptx, copied);
+}
+
 }  // namespace
 
 void round_fma_once(llvm::Module& module) {
@@ -118,20 +133,11 @@ void round_fma_once(llvm::Module& module) {
   }
 }
 
-std::string without_wide_nots(std::string ptx) {
-  constexpr std::string_view kNot = "\n\tnot.b64 \t";
-  std::string mended;
-  std::size_t copied = 0;
-  for (std::size_t at = 0; (at = ptx.find(kNot, copied)) != std::string::npos;) {
-    const std::size_t operands = at + kNot.size();
-    const std::size_t end = std::min(ptx.find(';', operands), ptx.size());
-    mended.append(ptx, copied, at - copied)
-        .append("\n\txor.b64 \t")
-        .append(ptx, operands, end - operands)
-        .append(", -1");
-    copied = end;
-  }
-  return copied == 0 ? std::move(ptx) : mended.append(ptx, copied);
+std::string respell_faulty_instructions(const std::string& ptx) {
+  // Under `if x == c`, ptxas 13 takes a 64-bit `not x` for `c` in a bitwise operation.
+  const std::string without_nots = with_minus_one(ptx, "not.b64", "xor.b64");
+  // It widens a 16-bit integer before it negates it, so the lowest comes out positive.
+  return with_minus_one(without_nots, "neg.s16", "mul.lo.s16");
 }
 
 void work_round_faults(llvm::Module& module, std::string_view owner) {
