@@ -14,6 +14,9 @@ namespace {
 constexpr std::size_t kLongestWhole = 1500;
 constexpr std::size_t kLongestPiece = 600;
 constexpr std::size_t kLongestBlock = 150;
+constexpr std::size_t kLongestCrowded = 4000;  ///< Of a function that has too many values in use to be cut.
+
+constexpr std::size_t kMostPassed = 256;
 
 /// Values that cross a wait go through cells. A piece could not keep those of another in registers.
 void promote_cells(llvm::Function& function) {
@@ -70,6 +73,20 @@ std::vector<llvm::BasicBlock*> choose_piece(llvm::Function& function) {
   return {blocks.begin(), blocks.end()};
 }
 
+bool passes_too_much(const llvm::CodeExtractor& extractor) {
+  llvm::SetVector<llvm::Value*> inputs;
+  llvm::SetVector<llvm::Value*> outputs;
+  extractor.findInputsOutputs(inputs, outputs, {});
+  return inputs.size() + outputs.size() > kMostPassed;
+}
+
+/// With that many values in use at once, most of them live on the stack in any case.
+void leave_unoptimized(llvm::Function& function) {
+  function.removeFnAttr(llvm::Attribute::AlwaysInline);
+  function.addFnAttr(llvm::Attribute::NoInline);
+  function.addFnAttr(llvm::Attribute::OptimizeNone);
+}
+
 void cut(llvm::Function& whole) {
   promote_cells(whole);
   split_long_blocks(whole);
@@ -80,8 +97,12 @@ void cut(llvm::Function& whole) {
     const std::vector<llvm::BasicBlock*> blocks =
         length > kLongestPiece ? choose_piece(function) : std::vector<llvm::BasicBlock*>();
     if (blocks.empty()) continue;
-    llvm::Function* const piece =
-        llvm::CodeExtractor(blocks).extractCodeRegion(llvm::CodeExtractorAnalysisCache(function));
+    llvm::CodeExtractor extractor(blocks);
+    if (passes_too_much(extractor)) {
+      if (length > kLongestCrowded) leave_unoptimized(function);
+      continue;
+    }
+    llvm::Function* const piece = extractor.extractCodeRegion(llvm::CodeExtractorAnalysisCache(function));
     if (piece == nullptr) continue;
     piece->removeFnAttr(llvm::Attribute::AlwaysInline);
     piece->addFnAttr(llvm::Attribute::NoInline);
