@@ -73,11 +73,21 @@ std::vector<llvm::BasicBlock*> choose_piece(llvm::Function& function) {
   return {blocks.begin(), blocks.end()};
 }
 
-bool passes_too_much(const llvm::CodeExtractor& extractor) {
+bool passes_too_much(const llvm::CodeExtractor& extractor, llvm::ArrayRef<llvm::BasicBlock*> blocks) {
   llvm::SetVector<llvm::Value*> inputs;
   llvm::SetVector<llvm::Value*> outputs;
   extractor.findInputsOutputs(inputs, outputs, {});
-  return inputs.size() + outputs.size() > kMostPassed;
+  const llvm::SmallPtrSet<const llvm::BasicBlock*, 16> inside(blocks.begin(), blocks.end());
+  // All the values that go to one phi, as those of a failure's message do, leave the piece as one.
+  llvm::SmallPtrSet<const llvm::Value*, 16> results;
+  for (const llvm::Value* const output : outputs) {
+    const bool is_merged = llvm::all_of(output->users(), [&](const llvm::User* user) {
+      return llvm::isa<llvm::PHINode>(user) || inside.contains(llvm::cast<llvm::Instruction>(user)->getParent());
+    });
+    const auto phi = llvm::find_if(output->users(), llvm::IsaPred<llvm::PHINode>);
+    results.insert(is_merged && phi != output->user_end() ? *phi : output);
+  }
+  return inputs.size() + results.size() > kMostPassed;
 }
 
 /// With that many values in use at once, most of them live on the stack in any case.
@@ -98,7 +108,7 @@ void cut(llvm::Function& whole) {
         length > kLongestPiece ? choose_piece(function) : std::vector<llvm::BasicBlock*>();
     if (blocks.empty()) continue;
     llvm::CodeExtractor extractor(blocks);
-    if (passes_too_much(extractor)) {
+    if (passes_too_much(extractor, blocks)) {
       if (length > kLongestCrowded) leave_unoptimized(function);
       continue;
     }
