@@ -177,9 +177,8 @@ def test_an_int65_is_no_dtype():
 
 @pytest.mark.parametrize("step", [1, 2])
 def test_an_inferred_result_keeps_its_value_or_raises(target, step):
-    import pyarrow as pa
-
     import kukri
+    import pyarrow as pa
 
     def less(h):
         return h - 1

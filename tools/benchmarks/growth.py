@@ -82,7 +82,6 @@ SHAPES: dict[str, tuple[Callable[[int], Lines], int]] = {
 
 def compile_once(body: Lines, target: str) -> float:
     import numpy as np
-
     from kukri import cuda
 
     def seconds(statements: list[str]) -> float:
