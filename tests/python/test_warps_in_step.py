@@ -381,6 +381,27 @@ def test_lanes_wait_for_one_that_makes_many_updates(target):
     assert out.tolist() == [40_000] * 32
 
 
+@pytest.mark.parametrize("gpu_passes", "01")
+def test_two_ways_out_of_a_loop_do_not_wait_for_each_other(target, monkeypatch, gpu_passes):
+    monkeypatch.setenv("KUKRI_GPU_PASSES_ON_CPU", gpu_passes)
+
+    @cuda.jit
+    def search(a, passes):
+        t = cuda.threadIdx.x
+        for k in range(passes):
+            if k == 5:
+                break
+            if t // 2 == k:
+                a[t] = a[t ^ 1] + 100
+                return
+        for _ in range(passes):
+            a[t] = a[t ^ 1]
+
+    a = np.arange(32)
+    search[1, 32](a, 3)
+    assert a.tolist() == [(t ^ 1) + 100 * (t < 6) for t in range(32)]
+
+
 def test_a_lock_is_released_by_a_lane_that_has_left_the_loop(target):
     @cuda.jit
     def count(lock, total):
