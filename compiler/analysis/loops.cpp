@@ -6,7 +6,8 @@ namespace kukri::analysis {
 
 using namespace ir;
 
-Loops::Loops(const Function& function, const FlowGraph& graph) : innermost_(function.blocks.size(), -1) {
+Loops::Loops(const Function& function, const FlowGraph& graph)
+    : innermost_(function.blocks.size(), -1), places_(function.blocks.size()) {
   std::vector<int> depths(function.blocks.size());
   for (const BlockId header : graph.order()) {
     Loop loop{header, graph.loop_at(header), {}, depths[index_of(header)]};
@@ -21,7 +22,7 @@ Loops::Loops(const Function& function, const FlowGraph& graph) : innermost_(func
     }
     loops_.push_back(std::move(loop));
   }
-  find_nested_order(function, graph, depths);
+  find_places(function, graph, depths);
 }
 
 const Loop* Loops::innermost(BlockId block) const {
@@ -30,7 +31,7 @@ const Loop* Loops::innermost(BlockId block) const {
 }
 
 /// A topological sort that always takes the deepest block that is ready.
-void Loops::find_nested_order(const Function& function, const FlowGraph& graph, const std::vector<int>& depths) {
+void Loops::find_places(const Function& function, const FlowGraph& graph, const std::vector<int>& depths) {
   std::vector<int> awaited(function.blocks.size());
   for (const BlockId from : graph.order()) {
     for (const BlockId to : function[from].targets) awaited[index_of(to)] += graph.is_back_edge(from, to) ? 0 : 1;
@@ -39,8 +40,10 @@ void Loops::find_nested_order(const Function& function, const FlowGraph& graph, 
     return std::pair(-depths[index_of(a)], a) > std::pair(-depths[index_of(b)], b);
   };
   std::priority_queue<BlockId, std::vector<BlockId>, decltype(comes_later)> ready(comes_later);
-  for (ready.push(BlockId{}); !ready.empty();) {
-    const BlockId from = nested_order_.emplace_back(ready.top());
+  ready.push(BlockId{});
+  for (std::size_t place = 0; !ready.empty(); ++place) {
+    const BlockId from = ready.top();
+    places_[index_of(from)] = place;
     ready.pop();
     for (const BlockId to : function[from].targets) {
       if (!graph.is_back_edge(from, to) && --awaited[index_of(to)] == 0) ready.push(to);

@@ -25,16 +25,16 @@ class Loops {
   const std::vector<Loop>& all() const { return loops_; }
   /// Null outside every loop.
   const Loop* innermost(ir::BlockId block) const;
-  /// The order in which a converged warp takes the blocks: both sides of a branch before what follows it, and all of a
-  /// loop before any way out of it.
-  const std::vector<ir::BlockId>& nested_order() const { return nested_order_; }
+  /// A block's place in the order in which a converged warp takes them: both sides of a branch before what follows it,
+  /// and all of a loop before any way out of it.
+  std::size_t place(ir::BlockId block) const { return places_[ir::index_of(block)]; }
 
  private:
-  void find_nested_order(const ir::Function& function, const ir::FlowGraph& graph, const std::vector<int>& depths);
+  void find_places(const ir::Function& function, const ir::FlowGraph& graph, const std::vector<int>& depths);
 
   std::vector<Loop> loops_;
   std::vector<int> innermost_;
-  std::vector<ir::BlockId> nested_order_;
+  std::vector<std::size_t> places_;
 };
 
 }  // namespace kukri::analysis

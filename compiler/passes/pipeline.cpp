@@ -129,9 +129,9 @@ void finish_for_gpu(const Runner& runner, Version entry, const Assumptions& assu
   }
   runner.run("pair_sines_with_cosines", pair_sines_with_cosines);
   // The CPU can wait only in the entry.
-  const bool waits =
-      ir::functions_reaching(program, [](const auto& each) { return each.op == ir::Op::Wait; })[program.entry];
-  if (variant.target == Target::Cpu && waits) runner.run("inline_calls", inline_calls);
+  const auto waits = [](const ir::Instruction& each) { return each.op == ir::Op::Wait; };
+  if (variant.target == Target::Cpu && ir::functions_reaching(program, waits)[program.entry])
+    runner.run("inline_calls", inline_calls);
 }
 
 void finish_for_cpu(const Runner& runner, Version entry, Assumptions assumptions, const Variant& variant,

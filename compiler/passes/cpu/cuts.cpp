@@ -36,9 +36,7 @@ std::vector<Cut> split_at_waits(Function& function) {
 /// The scheduler tells from the regions' numbers which lanes are behind.
 void sort_cuts(const Function& function, const FlowGraph& graph, std::vector<Cut>& cuts) {
   const analysis::Loops loops(function, graph);
-  std::vector<std::size_t> places(function.blocks.size());
-  for (std::size_t i = 0; i < loops.nested_order().size(); ++i) places[index_of(loops.nested_order()[i])] = i;
-  std::ranges::sort(cuts, {}, [&](const Cut& cut) { return places[index_of(cut.start)]; });
+  std::ranges::sort(cuts, {}, [&](const Cut& cut) { return loops.place(cut.start); });
 }
 
 bool is_cheap(const Instruction& instruction) {

@@ -185,13 +185,11 @@ class Stepper {
   /// loop's next pass, they all wait at its end.
   void keep_passes_apart() {
     const analysis::Loops loops(function_, graph_);
-    std::vector<std::size_t> places(function_.blocks.size());
-    for (std::size_t i = 0; i < loops.nested_order().size(); ++i) places[index_of(loops.nested_order()[i])] = i;
     // Inner loops first, since their Steps count for those around them.
     for (auto loop = loops.all().rbegin(); loop != loops.all().rend(); ++loop) {
       std::vector<BlockId> blocks = loop->blocks;
       if (std::ranges::none_of(blocks, [&](BlockId block) { return has_step(block); })) continue;
-      std::ranges::sort(blocks, {}, [&](BlockId block) { return places[index_of(block)]; });
+      std::ranges::sort(blocks, {}, [&](BlockId block) { return loops.place(block); });
       for (const BlockId latch : loop->latches) {
         if (!holds_lanes_back(loops, *loop, blocks, latch)) stepped_.insert(function_[latch].body.back());
       }

@@ -29,9 +29,7 @@ class MaskTracker {
         sources_(function.blocks.size()),
         is_needed_(function.blocks.size()),
         masks_(function.blocks.size()),
-        ballots_(function.blocks.size()),
-        places_(function.blocks.size()) {
-    for (std::size_t i = 0; i < loops_.nested_order().size(); ++i) places_[index_of(loops_.nested_order()[i])] = i;
+        ballots_(function.blocks.size()) {
     const std::vector<analysis::Memories> memories = analysis::find_memories(program, function, graph_);
     const auto yields = [](const Instruction& each) { return each.waits_for(Wait::Yield); };
     for (const BlockId block : graph_.order()) {
@@ -116,7 +114,7 @@ class MaskTracker {
       if (block == fork || !graph_.dominates(fork, block) || holds(block, may_wait) || spinning_.contains(block))
         return false;
       // Of two ways out of a loop, only the later may wait for the other's lanes to end.
-      if (places_[index_of(block)] > places_[index_of(join)] && holds(block, is_step)) return false;
+      if (loops_.place(block) > loops_.place(join) && holds(block, is_step)) return false;
       std::ranges::copy(function_[block].targets, std::back_inserter(pending));
     }
     // Lanes that went round the join could wait, further on, for those that are waiting for them.
@@ -188,7 +186,6 @@ class MaskTracker {
   std::vector<bool> is_needed_;
   ValueIds masks_;  ///< At each block's end.
   std::vector<std::optional<ValueId>> ballots_;
-  std::vector<std::size_t> places_;  ///< In the loops' nested order.
 };
 
 }  // namespace
