@@ -4,6 +4,7 @@
 #include <bit>
 #include <set>
 
+#include "compiler/analysis/counting.hpp"
 #include "compiler/ir/builder.hpp"
 
 namespace kukri::analysis {
@@ -17,21 +18,9 @@ constexpr std::size_t kMostInputs = 32;
 /// Passes within which a loop's buffers must have gone round.
 constexpr std::size_t kLongestCycle = 8;
 
-/// What a header's parameter is given: on entry, and for the next pass.
-struct Carried {
-  ValueId first, next;
-};
-
 std::optional<Carried> carried_by(const Function& function, const FlowGraph& graph, const Loop& loop, ValueId value) {
   const ValueIds& parameters = function[loop.header].parameters;
-  const auto found = std::ranges::find(parameters, value);
-  const std::vector<BlockId>& from = graph.predecessors(loop.header);
-  if (found == parameters.end() || from.size() != 2) return std::nullopt;
-  const auto given_by = [&](BlockId block) {
-    return function[function[block].body.back()].operands[found - parameters.begin()];
-  };
-  const BlockId latch = loop.latches.front();
-  return Carried{given_by(from[from.front() == latch ? 1 : 0]), given_by(latch)};
+  return carried_at(function, graph, loop.header, std::ranges::find(parameters, value) - parameters.begin());
 }
 
 /// Computes values as they are in one pass, where the loop's parameters hold constants.

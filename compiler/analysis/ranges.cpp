@@ -1,5 +1,7 @@
 #include "compiler/analysis/ranges.hpp"
 
+#include "compiler/analysis/counting.hpp"
+
 namespace kukri::analysis {
 
 using namespace ir;
@@ -74,18 +76,15 @@ Ranges::Ranges(const Function& function, const Assumptions& assumptions)
 }
 
 void Ranges::find_progressions(BlockId header) {
-  std::vector<BlockId> from = graph_.predecessors(header);
-  if (from.size() != 2) return;
-  if (graph_.is_back_edge(from[0], header)) std::swap(from[0], from[1]);
-  const ValueIds& counters = function_[header].parameters;
-  for (std::size_t i = 0; i < counters.size(); ++i) {
-    const auto given_by = [&](BlockId block) { return function_[function_[block].body.back()].operands[i]; };
-    const Instruction& next = function_[given_by(from[1])];
-    const bool adds = next.op == Op::SAddSat || (next.op == Op::Add && next.never_overflows());
-    if (!adds || next.operands[0] != counters[i]) continue;
-    const std::optional<std::uint64_t> first = function_.constant(given_by(from[0]));
-    const std::int64_t step = sign_extend(function_.constant(next.operands[1]).value_or(0), next.type);
-    if (first && step > 1) progressions_[counters[i]] = {sign_extend(*first, next.type), step};
+  for (std::size_t i = 0; i < function_[header].parameters.size(); ++i) {
+    const std::optional<Carried> counter = carried_at(function_, graph_, header, i);
+    const std::optional<ValueId> added = counter ? step_of(function_, *counter) : std::nullopt;
+    if (!counter || !added) continue;
+    const Instruction& next = function_[counter->next];
+    if (next.op == Op::Add && !next.never_overflows()) continue;
+    const std::optional<std::uint64_t> first = function_.constant(counter->first);
+    const std::int64_t step = sign_extend(function_.constant(*added).value_or(0), next.type);
+    if (first && step > 1) progressions_[counter->parameter] = {sign_extend(*first, next.type), step};
   }
 }
 

@@ -119,6 +119,15 @@ std::vector<BlockId> FlowGraph::loop_at(BlockId header) const {
   return {loop.begin(), loop.end()};
 }
 
+std::vector<BlockId> home_blocks(const Function& function) {
+  std::vector<BlockId> homes(function.values.size());
+  for (std::size_t i = 0; i < function.blocks.size(); ++i) {
+    for (const ValueId id : function.blocks[i].parameters) homes[index_of(id)] = static_cast<BlockId>(i);
+    for (const ValueId id : function.blocks[i].body) homes[index_of(id)] = static_cast<BlockId>(i);
+  }
+  return homes;
+}
+
 std::vector<std::size_t> callees_first(const Program& program) {
   const std::size_t root = program.functions.size();
   std::vector<std::size_t> order = postorder(root, root + 1, [&](std::size_t function) {

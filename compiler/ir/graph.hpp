@@ -44,6 +44,9 @@ void for_each_instruction(F& function, Visit visit) {
   }
 }
 
+/// For each value, the block that it is in or is a parameter of. A literal counts as the entry's.
+std::vector<BlockId> home_blocks(const Function& function);
+
 /// The functions that the entry reaches, each after those that it calls, except in a cycle.
 std::vector<std::size_t> callees_first(const Program& program);
 
