@@ -106,7 +106,8 @@ Interval unwrapped_result(const ir::Instruction& instruction, Repr from, const s
     case Op::LShr: return shifted(op, a, b, bit_width(from));
     case Op::SMin:
     case Op::UMin:
-      return natural || op == Op::SMin ? Interval{std::min(a.low, b.low), std::min(a.high, b.high)} : kAnything;
+      if (natural || op == Op::SMin) return {std::min(a.low, b.low), std::min(a.high, b.high)};
+      return b.low >= 0 ? Interval{0, b.high} : kAnything;
     case Op::SMax:
     case Op::UMax:
       return natural || op == Op::SMax ? Interval{std::max(a.low, b.low), std::max(a.high, b.high)} : kAnything;

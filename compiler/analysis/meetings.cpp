@@ -14,34 +14,6 @@ namespace {
 constexpr std::size_t kMostGuards = 4;
 constexpr int kGuardDepth = 4;
 
-std::vector<Access> find_accesses(const Program& program, const Function& function, const FlowGraph& graph,
-                                  const std::vector<Memories>& memories) {
-  const WrittenParameters callees = written_parameters(program);
-  const std::vector<int> uses = count_uses(function);
-  std::vector<Access> accesses;
-  for (const BlockId block : graph.order()) {
-    for (const ValueId id : function[block].body) {
-      const Instruction& each = function[id];
-      if (!each.is(kAccess) && each.op != Op::Call) continue;
-      for (std::size_t i = 0; i < each.operands.size(); ++i) {
-        if (!memories[index_of(each.operands[i])].empty())
-          accesses.push_back({id, block, each.operands[i], writes_through(each, i, callees), each.is(kAtomic),
-                              uses[index_of(id)] > 0});
-      }
-    }
-  }
-  return accesses;
-}
-
-Memories find_written(const std::vector<Access>& accesses, const std::vector<Memories>& memories) {
-  Memories written;
-  for (const Access& access : accesses) {
-    const Memories& own = memories[index_of(access.pointer)];
-    if (access.writes) written.insert(own.begin(), own.end());
-  }
-  return written;
-}
-
 std::array<bool, 4> coordinates_that_count(const Program& program, const Function& function, const Threads& threads) {
   if (!threads.ignores_twins || !threads.is_kernel) return {true, true, true, true};
   const std::vector<bool> asks =
@@ -70,6 +42,34 @@ bool divides(Op op) { return op == Op::FloorDiv || op == Op::UDiv; }
 bool takes_remainder(Op op) { return op == Op::FloorMod || op == Op::URem; }
 
 }  // namespace
+
+std::vector<Access> find_accesses(const Program& program, const Function& function, const FlowGraph& graph,
+                                  const std::vector<Memories>& memories) {
+  const WrittenParameters callees = written_parameters(program);
+  const std::vector<int> uses = count_uses(function);
+  std::vector<Access> accesses;
+  for (const BlockId block : graph.order()) {
+    for (const ValueId id : function[block].body) {
+      const Instruction& each = function[id];
+      if (!each.is(kAccess) && each.op != Op::Call) continue;
+      for (std::size_t i = 0; i < each.operands.size(); ++i) {
+        if (!memories[index_of(each.operands[i])].empty())
+          accesses.push_back({id, block, each.operands[i], writes_through(each, i, callees), each.is(kAtomic),
+                              uses[index_of(id)] > 0});
+      }
+    }
+  }
+  return accesses;
+}
+
+Memories find_written(const std::vector<Access>& accesses, const std::vector<Memories>& memories) {
+  Memories written;
+  for (const Access& access : accesses) {
+    const Memories& own = memories[index_of(access.pointer)];
+    if (access.writes) written.insert(own.begin(), own.end());
+  }
+  return written;
+}
 
 Meetings::Meetings(const Program& program, const Function& function, const Assumptions& assumptions,
                    const Threads& threads)
@@ -199,11 +199,10 @@ std::optional<Meetings::RowMajor> Meetings::as_row_major(ValueId index, BlockId 
   return std::nullopt;
 }
 
-/// Whether these are atomic operations whose order the lanes cannot tell.
-bool Meetings::commute(const Access& a, const Access& b) const {
+bool commute(const Function& function, const Access& a, const Access& b) {
   if (!a.is_atomic || !b.is_atomic) return false;
-  const Instruction& first = function_[a.instruction];
-  const Instruction& second = function_[b.instruction];
+  const Instruction& first = function[a.instruction];
+  const Instruction& second = function[b.instruction];
   if (a.is_used || b.is_used || first.op != Op::Atomic || second.op != Op::Atomic) return false;
   const auto adds = [](Atomic kind) { return kind == Atomic::Add || kind == Atomic::Sub; };
   const Atomic left = first.atomic();
@@ -228,7 +227,7 @@ ValueIds Meetings::with_dividends(ValueIds values) const {
 }
 
 bool Meetings::may_meet(const Access& a, const Access& b) const {
-  if ((!a.writes && !b.writes) || commute(a, b)) return false;
+  if ((!a.writes && !b.writes) || commute(function_, a, b)) return false;
   if (!may_overlap(memories_of(a), memories_of(b), threads_.disjoint)) return false;
   const IndexPairs positions = positions_that_agree(a, b);
   for (const auto& [left, right] : positions) {

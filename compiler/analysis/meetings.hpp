@@ -19,6 +19,13 @@ struct Access {
   bool is_used = false;  ///< Something takes the instruction's value.
 };
 
+/// Those of memory that other threads can reach, in their blocks' order.
+std::vector<Access> find_accesses(const ir::Program& program, const ir::Function& function, const ir::FlowGraph& graph,
+                                  const std::vector<Memories>& memories);
+Memories find_written(const std::vector<Access>& accesses, const std::vector<Memories>& memories);
+/// Whether these are atomic operations whose order the threads cannot tell.
+bool commute(const ir::Function& function, const Access& a, const Access& b);
+
 /// What is known of the threads that run a function.
 struct Threads {
   bool is_kernel = true;
@@ -63,7 +70,6 @@ class Meetings {
   bool are_laid_out_alike(const ir::Instruction& a, const ir::Instruction& b) const;
   IndexPairs positions_that_agree(const Access& a, const Access& b) const;
   std::optional<RowMajor> as_row_major(ir::ValueId index, ir::BlockId block) const;
-  bool commute(const Access& a, const Access& b) const;
   ir::ValueIds with_dividends(ir::ValueIds values) const;
   void find_guards();
   void learn_guard(ir::ValueId condition, bool holds, ir::BlockId block, int depth);

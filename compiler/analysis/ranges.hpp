@@ -35,7 +35,6 @@ class Ranges {
   /// Whether the tests on the way there have shown that `0 <= index < extent`.
   bool is_index_below(ir::ValueId index, ir::ValueId extent, ir::BlockId block) const;
 
- private:
   /// In `from` and the blocks that it dominates: `value op other`, or with `reversed`, `other op value`.
   struct Condition {
     ir::BlockId from;
@@ -43,7 +42,9 @@ class Ranges {
     ir::ValueId other;
     bool reversed;
   };
+  const std::vector<Condition>& conditions_on(ir::ValueId value) const { return conditions_[ir::index_of(value)]; }
 
+ private:
   /// A loop's counter that takes only the values `first + n * step`, until it saturates.
   struct Progression {
     std::int64_t first, step;

@@ -17,7 +17,8 @@ class Packer {
   explicit Packer(const LibraryRequest& request) : request_(request) {}
 
   void add(const NamedJob& kernel) {
-    const jit::Compilation compiled(kernel.job, Target::Cuda);
+    const jit::Prepared prepared(kernel.job);
+    const jit::Compilation compiled(prepared, Target::Cuda, {});
     std::ranges::copy(compiled.checked().warnings, std::back_inserter(library_.warnings));
     codegen::Entry entry = compiled.entry();
     entry.symbol = names_.take(kernel.name);
@@ -31,6 +32,8 @@ class Packer {
     describe_words(kernel.job, packed);
     for (const std::string& architecture : request_.architectures)
       packed.gpu.push_back({architecture, with_gpu_code(image, entry, architecture)});
+    for (const rt::Facts& facts : prepared.stock_facts())
+      add_tailored({prepared, Target::Cuda, facts}, facts, image, packed);
     add_cpu_code(kernel, entry.symbol, packed);
   }
 
@@ -51,6 +54,19 @@ class Packer {
       packed.arrays.push_back({piece.name, static_cast<std::int64_t>(piece.first_word), type.rank(),
                                type.aligned() ? type.element().alignment() : 1, type.layout() == Layout::Any});
     }
+  }
+
+  void add_tailored(const jit::Compilation& compiled, const rt::Facts& facts, const rt::KernelImage& general,
+                    api::PackedKernel& packed) {
+    codegen::Entry entry = compiled.entry();
+    entry.symbol = general.entry;
+    entry.takes_ticket = true;
+    rt::KernelImage image = compiled.describe();
+    image.name = general.name;
+    image.entry = general.entry;
+    packed.layout = rt::WordLayout(compiled.signature().parameters);
+    for (api::GpuCode& code : packed.gpu)
+      code.tailored.push_back({facts, with_gpu_code(image, entry, code.architecture)});
   }
 
   rt::KernelImage with_gpu_code(rt::KernelImage image, const codegen::Entry& entry, const std::string& architecture) {

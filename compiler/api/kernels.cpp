@@ -49,4 +49,11 @@ kukri_error* kukri_kernel_types(kukri_kernel* kernel, const char* signature, cha
   });
 }
 
+kukri_error* kukri_kernel_explain(kukri_kernel* kernel, char** text) {
+  return compiling([&] {
+    char*& made = result(text, "text");
+    made = copy_of(required(kernel, "kernel")->kernel.dispatcher().explain());
+  });
+}
+
 void kukri_text_free(char* text) { delete[] text; }

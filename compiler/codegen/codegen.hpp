@@ -27,7 +27,8 @@ struct Entry {
   Options options;
   std::span<const passes::PointerFacts> pointers = {};  ///< For Abi::Kukri: none, or one for each parameter.
   bool is_hot = false;                                  ///< It is compiled in the background, so nobody waits for it.
-  bool takes_ticket = false;  ///< A GPU kernel that kukri's runtime launches: see runtime/launch/failure.hpp.
+  std::size_t further_words = 0;  ///< What a regrouped kernel takes after its signature's parameters.
+  bool takes_ticket = false;      ///< A GPU kernel that kukri's runtime launches: see runtime/launch/failure.hpp.
 };
 
 enum class Stage : std::uint8_t {

@@ -141,8 +141,12 @@ class Emitter {
       }
     }
     values.resize(rt::kFailureValues, b_.getInt64(0));
+    const auto index = [&](std::size_t i) {
+      return b_.CreateTrunc(value_of(source_.parameters()[source_.thread_index[i]]), b_.getInt32Ty());
+    };
     std::vector<Value*> thread;
-    for (const std::size_t position : source_.thread_index) thread.push_back(value_of(source_.parameters()[position]));
+    for (std::size_t i = 0; i < source_.thread_index.size(); i += 3)
+      thread.push_back(b_.CreateURem(b_.CreateUDiv(index(i), index(i + 1)), index(i + 2)));
     machine_.record_failure(b_, site, values, thread);
     return_with({}, 1);
   }

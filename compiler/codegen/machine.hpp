@@ -34,7 +34,8 @@ class Machine {
   virtual void print(Builder& b, llvm::Value* format, llvm::Value* arguments) = 0;
   /// A site's number, in the block that leads from a failed test to the function's one cold exit.
   virtual llvm::Value* failure_site(Builder& b, std::int64_t site) { return b.getInt32(site); }
-  /// `values` holds rt::kFailureValues integers. `thread` is what Function::thread_index names.
+  /// `values` holds rt::kFailureValues integers. `thread` is empty, or the block and thread that Function::thread_index
+  /// gives.
   virtual void record_failure(Builder& b, llvm::Value* site, Operands values, Operands thread) = 0;
 };
 

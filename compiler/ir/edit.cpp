@@ -24,6 +24,46 @@ void Replacements::apply_to(Function& function) const {
   for_each_instruction(function, [this](ValueId, Instruction& instruction) { apply_to(instruction); });
 }
 
+ValueId Recomputation::operator()(ValueId value) {
+  if (const auto found = copies_.find(value); found != copies_.end()) return found->second;
+  const Instruction each = source_[value];
+  if (each.is(kLiteral)) return b_.function().add(each);
+  if (const std::optional<ValueId> given = given_(value)) return *given;
+  ValueIds operands;
+  for (const ValueId operand : each.operands) operands.push_back((*this)(operand));
+  return copies_[value] = b_.emit_like(each, std::move(operands));
+}
+
+void insert_at(Builder& b, BlockId block, std::size_t position, const std::function<void()>& emit) {
+  ValueIds& body = b.function()[block].body;
+  const ValueIds rest(body.begin() + static_cast<std::ptrdiff_t>(position), body.end());
+  body.resize(position);
+  b.move_to(block);
+  emit();
+  std::ranges::copy(rest, std::back_inserter(b.function()[block].body));
+}
+
+void emit_for(Builder& b, ValueId begin, ValueId end, ValueId step, const std::function<void(ValueId)>& body) {
+  const BlockId header = b.new_block();
+  const ValueId counter = b.parameter(header, b.type_of(begin));
+  b.jump(header, {begin});
+  b.move_to(header);
+  const auto [inside, after] = b.branch(b.op(Op::SLt, {counter, end}));
+  b.move_to(inside);
+  body(counter);
+  b.jump(header, {b.op(Op::Add, {counter, step}, kProvedNoWrap)});
+  b.move_to(after);
+}
+
+void emit_if(Builder& b, ValueId condition, const std::function<void()>& body) {
+  if (b.known_truth(condition) == true) return body();
+  const auto [inside, after] = b.branch(condition);
+  b.move_to(inside);
+  body();
+  b.jump(after);
+  b.move_to(after);
+}
+
 BlockId split_block(Function& function, BlockId block, std::size_t position) {
   const BlockId rest = function.add_block();
   Block& first = function[block];

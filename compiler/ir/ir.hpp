@@ -52,7 +52,7 @@ struct Instruction {
   int alignment() const { return aux; }
   bool never_overflows() const { return imm != 0; }
   bool is_index_arithmetic() const { return imm == kNoSignedWrap; }
-  /// Whether an Add gives an item of `range` or `enumerate`, which Python has as an `int` and not as a NumPy integer.
+  /// Whether an Add gives a count or a remainder, which is to be treated as an `int` and not as a NumPy integer.
   bool is_counted() const { return aux != 0; }
   bool is_approximate() const { return imm == kApproximate; }
   CacheHint cache_hint() const { return static_cast<CacheHint>(imm); }
@@ -136,8 +136,9 @@ struct Function {
   bool force_inline = false;
   bool is_builtin = false;  ///< From the prelude: its arithmetic is never fused, and its lines are its caller's.
   std::vector<Variable> variables;
-  /// If its caller runs several threads by calling it for each: the positions of the parameters that stand for their
-  /// x, and perhaps y and z. An exception then names that thread, and ends no other.
+  /// If its caller runs several threads by calling it for each, an exception names that thread, and ends no other.
+  /// The x, y and z of its block, and then those of the thread, are each `a / b % c`. These are the positions of those
+  /// parameters, three for each.
   std::vector<std::size_t> thread_index;
 
   Instruction& operator[](ValueId id) { return values[index_of(id)]; }

@@ -122,6 +122,11 @@ void write_entry(const fs::path& entry, const std::string& bytes, std::int64_t l
   }
 }
 
+fs::path entry_for(const fs::path& root, const CacheKey& key) {
+  const std::string name = codegen::digest(build_id() + key.bytes());
+  return root / name.substr(0, 1) / name;
+}
+
 }  // namespace
 
 CacheSettings::CacheSettings() : folder(rt::read_setting(rt::Setting::CacheFolder)) {
@@ -150,13 +155,17 @@ std::string cached(const CacheSettings& settings, const CacheKey& key, const std
     mkdir(root.c_str(), S_IRWXU);
     if (!is_private(root)) return make();
   }
-  const std::string name = codegen::digest(build_id() + key.bytes());
-  const fs::path entry = root / name.substr(0, 1) / name;
+  const fs::path entry = entry_for(root, key);
   const std::int64_t share = settings.limit / kShares;
   if (std::optional<std::string> bytes = read_entry(entry, share)) return std::move(*bytes);
   std::string bytes = make();
   write_entry(entry, bytes, share);
   return bytes;
+}
+
+std::optional<std::string> find_cached(const CacheSettings& settings, const CacheKey& key) {
+  const fs::path root = fs::path(settings.folder) / kFormatFolder;
+  return is_private(root) ? read_entry(entry_for(root, key), settings.limit / kShares) : std::nullopt;
 }
 
 }  // namespace kukri::jit

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <functional>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -56,5 +57,6 @@ struct CacheCounts {
 
 /// The bytes kept under `key`, or else what `make` gives, which are then kept. The compiler's build joins the key.
 std::string cached(const CacheSettings& settings, const CacheKey& key, const std::function<std::string()>& make);
+std::optional<std::string> find_cached(const CacheSettings& settings, const CacheKey& key);
 
 }  // namespace kukri::jit

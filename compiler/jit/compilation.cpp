@@ -4,6 +4,8 @@
 
 #include "compiler/analysis/writes.hpp"
 #include "compiler/jit/code.hpp"
+#include "compiler/jit/linking.hpp"
+#include "compiler/jit/winners.hpp"
 #include "compiler/passes/cpu/sanitize.hpp"
 #include "compiler/passes/loops/waiting.hpp"
 #include "compiler/source/stack.hpp"
@@ -72,15 +74,45 @@ rt::KernelImage Prepared::describe(Target target) const {
       .owners = program.captured};
 }
 
+// How many blocks of a cooperative kernel fit depends on its registers, so that must not vary between launches.
+bool Prepared::has_variants() const { return options_.optimize && !usage_.synchronises_grid; }
+
+std::vector<rt::Facts> Prepared::stock_facts() const {
+  if (!is_kernel_ || !has_variants() || needs_linking(whole())) return {};
+  return rt::WordLayout(signature_.parameters).stock_facts();
+}
+
+std::string Prepared::explain() const {
+  const std::vector<rt::Facts> stock = stock_facts();
+  std::string text;
+  for (const rt::Facts& facts : stock) {
+    const bool has_short_rows = &facts != &stock.back();
+    text += fmt::format("{}({}), on large arrays{}:\n{}", name_, to_string(signature_.parameters),
+                        has_short_rows ? " whose last axis is 3 long" : "",
+                        Compilation(*this, Target::Cuda, facts).describe().explanation);
+  }
+  return stock.empty()
+             ? fmt::format("{}({}) has the same code for every launch.\n", name_, to_string(signature_.parameters))
+             : text;
+}
+
+codegen::Entry Prepared::whole() const {
+  return {checked_.program, usage_, codegen::ptx_symbol(name_), signature_, is_kernel_, codegen::Abi::Kukri, options_};
+}
+
 std::shared_ptr<const rt::KernelImage> Prepared::outline(const rt::DeviceInfo& device) const {
   // Every variant links the files as they are now.
-  const codegen::Entry whole{checked_.program,    usage_,  codegen::ptx_symbol(name_), signature_, is_kernel_,
-                             codegen::Abi::Kukri, options_};
-  auto variant = [function = *this, device, linking = linking_for(whole, device)](const rt::Facts& facts) {
-    return Compilation(function, device.target, facts).image(device, linking.get());
+  auto variant = [function = *this, device, linking = linking_for(whole(), device)](rt::Facts facts) {
+    const Winners winners(function.whole(), facts, device);
+    const std::optional<int> winner = winners.look_up();
+    facts.candidate = winner.value_or(facts.candidate);
+    auto image =
+        std::make_shared<rt::KernelImage>(*Compilation(function, device.target, facts).image(device, linking.get()));
+    if (winner) image->candidates = 1;
+    image->keep_winner = [winners](int candidate) { winners.keep(candidate); };
+    return image;
   };
-  // How many blocks of a cooperative kernel fit depends on its registers, so that must not vary between launches.
-  if (!options_.optimize || usage_.synchronises_grid) return variant({});
+  if (!has_variants()) return variant({});
   auto outline = std::make_shared<rt::KernelImage>(describe(device.target));
   outline->specialize = std::move(variant);
   return outline;
@@ -100,6 +132,7 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
                                 .facts = facts,
                                 .is_kernel = function_.is_kernel_,
                                 .may_regroup = function_.is_kernel_ && !is_watched,
+                                .has_launch_bounds = !options.launch_bounds.empty() || options.max_registers > 0,
                                 .stepping = stepping_for(target, has_gpu_passes, options, facts)};
   if (target == Target::Cpu) passes::drop_debugging(program);
   if (options.optimize) {
@@ -107,20 +140,42 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
   } else {
     passes::lower_plainly(program, variant);
   }
+  // Regrouped threads may have shared memory of their own.
+  if (optimized_.tailoring.regroups()) {
+    const bool fails = function_.usage_.fails;
+    function_.usage_ = passes::usage_of(program);
+    function_.usage_.fails = fails;
+  }
+  if (!facts.sample) optimized_.explanation = "This code serves any launch, or one too small to gain from tailoring.\n";
   if (target == Target::Cpu) passes::prepare_for_cpu(program, options.sanitize, optimized_.pointers);
 }
 
 codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) const {
-  return {checked().program,  function_.usage_,     codegen::ptx_symbol(symbol.empty() ? name() : symbol),
-          signature(),        function_.is_kernel_, abi,
-          function_.options_, optimized_.pointers,  is_hot_};
+  Options options = function_.options_;
+  // Random plans test kukri's own passes. LLVM's would take most of the fuzzer's time.
+  if (target_ == Target::Cpu && optimized_.tailoring.regroups() &&
+      rt::RegroupPolicy::read().mode == rt::RegroupPolicy::Mode::Random)
+    options.optimize = false;
+  if (optimized_.resident_blocks > 0)
+    options.launch_bounds = {static_cast<int>(optimized_.tailoring.threads), optimized_.resident_blocks};
+  return {checked().program,
+          function_.usage_,
+          codegen::ptx_symbol(symbol.empty() ? name() : symbol),
+          signature(),
+          function_.is_kernel_,
+          abi,
+          std::move(options),
+          optimized_.pointers,
+          is_hot_,
+          optimized_.tailoring.words.size()};
 }
 
 rt::KernelImage Compilation::describe() const {
   rt::KernelImage image = function_.describe(target_);
-  image.merged_threads = optimized_.merged_threads;
+  image.tailoring = optimized_.tailoring;
   image.inner_axis = optimized_.inner_axis;
-  image.launched_block = optimized_.launched_block;
+  image.explanation = optimized_.explanation;
+  image.candidates = optimized_.candidates;
   return image;
 }
 

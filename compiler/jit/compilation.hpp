@@ -34,6 +34,10 @@ class Prepared {
   /// What a device is given. Unless there can be only one variant, it holds no code, and compiles each variant without
   /// reading the source or its globals again.
   std::shared_ptr<const rt::KernelImage> outline(const rt::DeviceInfo& device) const;
+  /// Those of the variants that a library holds beside the general one.
+  std::vector<rt::Facts> stock_facts() const;
+  /// What those do to its checks and its threads.
+  std::string explain() const;
   /// Of all its variants' code.
   const std::shared_ptr<CacheCounts>& cache_counts() const { return cache_counts_; }
 
@@ -41,6 +45,9 @@ class Prepared {
   friend class Compilation;
 
   rt::KernelImage describe(Target target) const;
+  bool has_variants() const;
+  /// Before any variant is made of it.
+  codegen::Entry whole() const;
 
   std::shared_ptr<CacheCounts> cache_counts_;
   std::string name_;

@@ -13,8 +13,9 @@ class Fingerprint {
   Fingerprint(CacheKey& key, bool with_places) : key_(key), with_places_(with_places) {}
 
   void add(const codegen::Entry& entry) {
-    const auto& [program, usage, symbol, signature, is_kernel, abi, options, pointers, is_hot, takes_ticket] = entry;
-    key_.add(symbol, is_kernel, abi, is_hot, takes_ticket, pointers.size());
+    const auto& [program, usage, symbol, signature, is_kernel, abi, options, pointers, is_hot, further_words,
+                 takes_ticket] = entry;
+    key_.add(symbol, is_kernel, abi, is_hot, further_words, takes_ticket, pointers.size());
     for (const auto& [unaliased, read_only, aligned] : pointers) key_.add(unaliased, read_only, aligned);
     add(signature);
     add(options);

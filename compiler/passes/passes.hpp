@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/analysis/meetings.hpp"
+#include "compiler/analysis/premises.hpp"
 #include "compiler/passes/facts.hpp"
 #include "compiler/passes/pipeline.hpp"
 
@@ -18,6 +19,11 @@ void share_common_values(ir::Function& function);
 
 /// Drops what the ranges decide: comparisons, wrapping of negative indices, saturation, the signs of a division.
 void fold_by_ranges(ir::Function& function, const Assumptions& assumptions);
+/// Those last three in turn, for a pass that has made a function of its own.
+void fold_all(ir::Function& function, const Assumptions& assumptions);
+/// Drops the index checks, wrapping and clamping that no thread needs, in the launches that have the premises. It adds
+/// to those. Returns whether it has simplified an index, after which more may be proved.
+bool prove_indices(ir::Function& function, const Assumptions& assumptions, analysis::Premises& premises);
 /// Does in 32 bits the 64-bit arithmetic that fits them, and the addressing of short arrays. It needs flat addresses.
 void narrow_integers(ir::Function& function, const Assumptions& assumptions);
 
@@ -27,6 +33,14 @@ bool keep_warps_in_step(const ir::Program& program, ir::Function& function, cons
 
 /// For a GPU: turns each Step into a Wait::Warp for the lanes that come to it together.
 void give_steps_masks(const ir::Program& program, ir::Function& function, bool is_kernel);
+
+/// Gives each inner loop that checks indices a version that does not, and that runs unless one is negative or too
+/// large. Lanes may take different versions, so they must not meet in memory.
+void lift_checks(ir::Function& function, const Assumptions& assumptions);
+
+/// Writes neighbouring addresses as constant offsets from one, and states how accesses are aligned. It needs flat
+/// addresses.
+void anchor_addresses(ir::Function& function, std::span<const PointerFacts> pointers);
 
 /// Replaces each Element by arithmetic and an Offset.
 void flatten_elements(ir::Function& function);
@@ -44,13 +58,10 @@ void mark_polls(ir::Program& program);
 /// A function that keeps its variables for a debugger is inlined only if it must be, and then loses them.
 void inline_calls(ir::Program& program);
 
-/// Gives each thread of a streaming kernel the work of its neighbours, and returns how many; 1 if it is no such kernel.
-/// `interior` is the entry as it is for every block but the last along x.
-int merge_threads(ir::Program& program, const ir::Function& interior, const rt::Facts& facts, Target target);
+/// Has inline_calls() take every call, unless the kernel would grow too large. Returns whether there is any.
+bool ask_to_inline_all(ir::Program& program);
 
-/// The facts that a kernel can cheaply test for itself, if there are any.
-std::optional<rt::Facts> testable_facts(const rt::WordLayout& layout);
-/// Makes the kernel test those facts and take `short_path`, which assumes them, if that saves enough to pay for the
+/// Makes the kernel test some facts and take `short_path`, which assumes them, if that saves enough to pay for the
 /// test.
 void add_short_path(ir::Program& program, ir::Function short_path, const rt::WordLayout& layout,
                     const rt::Facts& facts);
@@ -62,7 +73,7 @@ void pair_sines_with_cosines(ir::Program& program);
 /// the axis along which its accesses are closest.
 std::optional<int> forget_blocks(ir::Program& program, const rt::Facts& facts, Assumptions& assumptions);
 /// Makes the entry of such a kernel run a strip of its threads, in rows along `axis`.
-void loop_over_strip(ir::Program& program, int axis);
+void loop_over_strip(ir::Program& program, int axis, const rt::Extents& block);
 
 /// Makes a recursion that would overflow the stack raise RecursionError.
 void limit_recursion(ir::Program& program);

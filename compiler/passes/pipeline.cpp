@@ -2,12 +2,15 @@
 #include "compiler/passes/pipeline.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/passes/cpu/sanitize.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/passes/regroup/regroup.hpp"
 #include "compiler/passes/runner.hpp"
+#include "compiler/passes/sample.hpp"
 
 namespace kukri::passes {
 namespace {
@@ -17,6 +20,27 @@ using ir::Program;
 
 /// A short path doubles the code, and the time that it takes to compile.
 constexpr std::size_t kLargestWithShortPath = 3000;
+
+std::vector<Span> checks_of(const Function& function) {
+  std::vector<Span> spans;
+  ir::for_each_instruction(function, [&](ir::ValueId, const ir::Instruction& each) {
+    if (each.op == ir::Op::Check) spans.push_back(each.span);
+  });
+  return spans;
+}
+
+std::string explain_checks(const Program& program, bool had_any) {
+  std::set<std::string> lines;
+  std::string text;
+  for (const std::size_t number : ir::callees_first(program)) {
+    for (const Span span : checks_of(program.functions[number])) {
+      const std::string line = regroup::explain({span, "this is checked as the kernel runs"});
+      if (lines.insert(line).second) text += line;
+    }
+  }
+  if (text.empty()) return had_any ? "Every index is checked before the launch, and none in the kernel.\n" : "";
+  return "Some indices cannot be checked before the launch.\n" + text;
+}
 
 /// A copy of one of the program's functions, on its way to being as fast as some assumptions let it be.
 class Version {
@@ -48,8 +72,29 @@ class Version {
       run("give_steps_masks", [&](Function& each) { give_steps_masks(program, each, threads.is_kernel); });
   }
 
-  void lower() {
+  void prove(analysis::Premises& premises) {
+    bool finds_more = true;
+    for (int round = 0; round < 2 && finds_more; ++round) {
+      run("prove_indices", [&](Function& each) { finds_more = prove_indices(each, assumptions_, premises); });
+      run("simplify", simplify);
+      fold();
+      finds_more = finds_more && !checks_of(function).empty();
+    }
+  }
+
+  void lift() {
+    if (lanes_meet || checks_of(function).empty()) return;
+    run("lift_checks", [&](Function& each) { lift_checks(each, assumptions_); });
+    run("simplify", simplify);
+  }
+
+  /// With `pointers`, it prepares the accesses of a patch for becoming vectors.
+  void lower(std::span<const PointerFacts> pointers = {}) {
     run("flatten_elements", flatten_elements);
+    if (!pointers.empty()) {
+      run("share_common_values", share_common_values);
+      run("anchor_addresses", [&](Function& each) { anchor_addresses(each, pointers); });
+    }
     run("narrow_integers", [&](Function& each) { narrow_integers(each, assumptions_); });
     run("share_common_values", share_common_values);
     run("simplify", simplify);
@@ -72,6 +117,7 @@ Version optimized_entry(const Runner& runner, const Assumptions& assumptions, co
   Version entry(runner, runner.program().entry, assumptions);
   entry.fold();
   entry.step(variant);
+  if (variant.has_gpu_passes && variant.facts.sample) entry.lift();
   entry.lower();
   return entry;
 }
@@ -99,21 +145,14 @@ void install(const Runner& runner, Version entry, const Assumptions& assumptions
 }
 
 /// `entry` is for any launch that has the variant's facts. Other versions start again from the entry as it was.
-void finish_for_gpu(const Runner& runner, Version entry, const Assumptions& assumptions, const Variant& variant,
-                    Optimized& result) {
+void finish_for_gpu(const Runner& runner, Version entry, const Assumptions& assumptions, const Variant& variant) {
   Program& program = runner.program();
   const rt::Facts& facts = variant.facts;
   const bool recurses = ir::calls_itself(program, program.entry);
-  std::optional<Version> interior;
-  if (!recurses && !entry.lanes_meet && facts.grid && (*facts.grid)[0] > 1) {
-    Assumptions inner = assumptions;
-    --inner.specials[special_code(ir::Special::Block)].high;
-    interior = optimized_entry(runner, inner, keeping_apart(variant));
-  }
   const rt::WordLayout layout(variant.signature);
   const bool is_small = program.functions[program.entry].values.size() <= kLargestWithShortPath;
   const std::optional<rt::Facts> testable =
-      !recurses && is_small && facts == rt::Facts() ? testable_facts(layout) : std::nullopt;
+      !recurses && is_small && facts == rt::Facts() ? layout.testable_facts() : std::nullopt;
   std::optional<Version> short_path;
   if (testable) short_path = optimized_entry(runner, assumptions_from(program, variant.signature, *testable), variant);
 
@@ -121,11 +160,6 @@ void finish_for_gpu(const Runner& runner, Version entry, const Assumptions& assu
   if (short_path) {
     runner.run("add_short_path",
                [&](Program& all) { add_short_path(all, std::move(short_path->function), layout, *testable); });
-  }
-  if (interior) {
-    runner.run("merge_threads", [&](Program& all) {
-      result.merged_threads = merge_threads(all, interior->function, facts, variant.target);
-    });
   }
   runner.run("pair_sines_with_cosines", pair_sines_with_cosines);
   // The CPU can wait only in the entry.
@@ -136,13 +170,64 @@ void finish_for_gpu(const Runner& runner, Version entry, const Assumptions& assu
 
 void finish_for_cpu(const Runner& runner, Version entry, Assumptions assumptions, const Variant& variant,
                     Optimized& result) {
-  const std::optional<int> inner_axis =
-      entry.lanes_meet ? std::nullopt : forget_blocks(runner.program(), variant.facts, assumptions);
+  std::optional<int> inner_axis;
+  if (!entry.lanes_meet)
+    runner.run("forget_blocks",
+               [&](Program& program) { inner_axis = forget_blocks(program, variant.facts, assumptions); });
   if (!inner_axis) return install(runner, std::move(entry), assumptions);
   install(runner, optimized_entry(runner, assumptions, keeping_apart(variant)), assumptions);
-  runner.run("loop_over_strip", [&](Program& program) { loop_over_strip(program, *inner_axis); });
+  const rt::Extents block = variant.facts.block.value_or(rt::Extents());
+  runner.run("loop_over_strip", [&](Program& program) { loop_over_strip(program, *inner_axis, block); });
   result.inner_axis = *inner_axis;
-  result.launched_block = variant.facts.block.value_or(rt::Extents());
+}
+
+void finish_regrouped(const Runner& runner, const regroup::Regrouped& regrouped, Optimized& result) {
+  Program& program = runner.program();
+  Version point(runner, regrouped.point, regrouped.point_assumptions);
+  point.fold();
+  point.lift();
+  point.lower();
+  program.functions[regrouped.point] = std::move(point.function);
+  Version entry(runner, program.entry, regrouped.entry_assumptions);
+  entry.fold();
+  entry.lower(result.pointers);
+  program.functions[program.entry] = std::move(entry.function);
+  runner.run("pair_sines_with_cosines", pair_sines_with_cosines);
+  result.tailoring = regrouped.tailoring;
+  result.resident_blocks = regrouped.resident_blocks;
+  result.pointers.resize(program.functions[program.entry].parameters().size());
+}
+
+/// Fits the entry to launches like the sample. If that regroups its threads, it is finished.
+void tailor(const Runner& runner, Assumptions& assumptions, const Variant& variant, Optimized& result) {
+  Program& program = runner.program();
+  if (ask_to_inline_all(program)) {
+    runner.run("inline_calls", inline_calls);
+    runner.run_on_each("simplify", simplify);
+  }
+  const rt::WordLayout layout(variant.signature);
+  analysis::Premises premises(variant.facts, complete_sample(program, layout, *variant.facts.sample));
+  assume_sizes(layout, premises, assumptions);
+  const Assumptions loose = assume_any_grouping(assumptions);
+  const bool had_checks = !checks_of(program.functions[program.entry]).empty();
+  Version entry(runner, program.entry, loose);
+  entry.fold();
+  entry.prove(premises);
+  program.functions[program.entry] = std::move(entry.function);
+  result.explanation = explain_checks(program, had_checks);
+  result.tailoring = premises.finish();
+  if (!variant.has_gpu_passes) return;
+  if (variant.has_launch_bounds) {
+    result.explanation +=
+        "The threads run as they are launched.\n  the kernel sets its launch bounds or its registers\n";
+    return;
+  }
+  regroup::Outcome outcome;
+  runner.run("regroup_threads",
+             [&](Program& all) { outcome = regroup::regroup_threads(all, loose, premises, layout, variant.facts); });
+  result.explanation += outcome.explanation;
+  result.candidates = outcome.candidates;
+  if (outcome.regrouped) finish_regrouped(runner, *outcome.regrouped, result);
 }
 
 }  // namespace
@@ -171,7 +256,12 @@ Optimized optimize(Program& program, const Variant& variant) {
   const Runner runner(program);
   Optimized result{pointer_facts(program, variant.signature, variant.facts)};
   Assumptions assumptions = assumptions_from(program, variant.signature, variant.facts);
-  if (ir::calls_itself(program, program.entry)) assumptions.parameters.clear();
+  if (ir::calls_itself(program, program.entry)) {
+    assumptions.parameters.clear();
+  } else if (variant.facts.sample && variant.may_regroup) {
+    tailor(runner, assumptions, variant, result);
+    if (result.tailoring.regroups()) return result;
+  }
   Version entry = optimized_entry(runner, assumptions, variant);
   if (entry.lanes_meet) {
     // LLVM would carry the values of an array that nothing else reaches across a Step.
@@ -180,7 +270,7 @@ Optimized optimize(Program& program, const Variant& variant) {
   if (!variant.may_regroup) {
     install(runner, std::move(entry), assumptions);
   } else if (variant.has_gpu_passes) {
-    finish_for_gpu(runner, std::move(entry), assumptions, variant, result);
+    finish_for_gpu(runner, std::move(entry), assumptions, variant);
   } else {
     finish_for_cpu(runner, std::move(entry), assumptions, variant, result);
   }

@@ -33,14 +33,17 @@ struct Variant {
   const rt::Facts& facts;
   bool is_kernel;
   bool may_regroup;  ///< Its threads may be run in other groups than the launch's.
+  bool has_launch_bounds;
   Stepping stepping;
 };
 /// What the code generator may assume, and how the variant's threads differ from a launch's. See rt::KernelImage.
 struct Optimized {
   std::vector<PointerFacts> pointers;
-  int merged_threads = 1;
+  rt::Tailoring tailoring;
   int inner_axis = -1;
-  rt::Extents launched_block = {};
+  int resident_blocks = 0;  ///< If not 0, ptxas is to leave registers for this many regrouped blocks.
+  int candidates = 1;
+  std::string explanation;
 };
 /// Then makes it faster, for launches that have the variant's facts.
 Optimized optimize(ir::Program& program, const Variant& variant);

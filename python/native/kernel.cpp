@@ -164,6 +164,11 @@ void bind_kernels(nb::module_& module) {
            })
       .def("_loaded_ptx", [](Self self, const Types& signature) { return load(self, signature).image->ptx; })
       .def("_is_hot", is_hot)
+      .def("_explain",
+           [](Kernel& kernel) {
+             rt::Dispatcher& dispatcher = kernel.compiled().dispatcher();
+             return without_gil([&] { return dispatcher.explain(); });
+           })
       .def("_check", check_types, nb::arg(), nb::arg().none(), nb::arg())
       .def("_emit", emit, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
       .def("_cache_counts", cache_counts)

@@ -7,6 +7,7 @@
 #include "runtime/api/device.hpp"
 #include "runtime/api/errors.hpp"
 #include "runtime/api/library_format.hpp"
+#include "runtime/launch/variant.hpp"
 #include "runtime/support/environment.hpp"
 
 namespace kukri::api {
@@ -59,8 +60,17 @@ class LoadedLibrary {
   struct Kernel {
     PackedKernel packed;
     std::size_t first_region = 0;
-    std::shared_ptr<const rt::KernelImage> image;
-    std::unique_ptr<rt::LoadedKernel> loaded;
+    rt::Variant general;
+    std::vector<rt::Variant> tailored;
+
+    const rt::Variant& variant_for(const Launch& launch, std::span<const std::uint64_t> words) const {
+      if (tailored.empty() || !packed.layout.is_large(launch, words)) return general;
+      const rt::Facts facts = packed.layout.facts_of(launch, words, tailored.front().image->written);
+      const auto found = std::ranges::find_if(tailored, [&](const rt::Variant& each) {
+        return each.facts.hold_for(facts, words) && each.fits(launch, words);
+      });
+      return found != tailored.end() ? *found : general;
+    }
   };
 
   explicit LoadedLibrary(const kukri_library& library) : library_(library) {
@@ -80,14 +90,21 @@ class LoadedLibrary {
   const Kernel& load(std::size_t index, rt::Device& device) {
     if (index >= kernels_.size()) fail(ErrorKind::Value, "the library has no kernel number {}", index);
     Kernel& kernel = kernels_[index];
-    if (kernel.loaded) return kernel;
+    if (kernel.general.kernel) return kernel;
     const rt::DeviceInfo& info = device.info();
-    rt::KernelImage image =
-        info.target == Target::Cpu ? cpu_image(kernel) : choose_gpu_code(kernel.packed.gpu, info.architecture);
+    GpuCode code = info.target == Target::Cpu ? GpuCode{.image = cpu_image(kernel)}
+                                              : choose_gpu_code(kernel.packed.gpu, info.architecture);
     if (library_.abi_version == 1)
-      image.may_wait = std::ranges::count(kernel.packed.cpu.regions, rt::cpu::Wait::Yield, &rt::cpu::Region::wait) > 0;
-    kernel.image = std::make_shared<rt::KernelImage>(std::move(image));
-    kernel.loaded = device.load(kernel.image);
+      code.image.may_wait =
+          std::ranges::count(kernel.packed.cpu.regions, rt::cpu::Wait::Yield, &rt::cpu::Region::wait) > 0;
+    const auto loaded = [&](const rt::Facts& facts, rt::KernelImage& image) {
+      const auto shared = std::make_shared<rt::KernelImage>(std::move(image));
+      return rt::Variant{facts, shared, device.load(shared)};
+    };
+    // All at once, since a later load would wait for the kernels that are running.
+    kernel.tailored.clear();
+    for (TailoredCode& each : code.tailored) kernel.tailored.push_back(loaded(each.facts, each.image));
+    kernel.general = loaded({}, code.image);
     return kernel;
   }
 
@@ -122,9 +139,10 @@ kukri_error* kukri_library_launch(kukri_device* device, const kukri_library* lib
     const LoadedLibrary::Kernel& chosen = loaded->load(kernel, target);
     lock.unlock();
     required(words, "words");
-    for (const ArrayParameter& array : chosen.packed.arrays) check_array(array, words, chosen.image->name);
+    for (const ArrayParameter& array : chosen.packed.arrays) check_array(array, words, chosen.general.image->name);
     rt::check_shape(shape, target.info());
-    rt::check_resources(shape, target.info(), *chosen.image, *chosen.loaded);
-    chosen.loaded->launch(shape, {words, chosen.packed.words});
+    const rt::Variant& variant = chosen.variant_for(shape, {words, chosen.packed.words});
+    rt::check_resources(shape, target.info(), *variant.image, *variant.kernel);
+    variant.launch(shape, {words, chosen.packed.words});
   });
 }

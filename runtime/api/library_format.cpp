@@ -24,6 +24,24 @@ auto fields(rt::KernelImage& x) {
                   x.cooperative, x.prints, x.entry, x.ptx, x.cubin, x.shared_carveout, x.regions, x.frame_bytes);
 }
 
+auto fields(rt::Formula& x) { return std::tie(x.kind, x.left, x.right); }
+auto fields(rt::Premise& x) { return std::tie(x.low, x.high); }
+auto fields(rt::Tailoring& x) { return std::tie(x.formulas, x.premises, x.threads, x.blocks, x.words); }
+auto fields(rt::WordLayout::Array& x) { return std::tie(x.word, x.rank, x.strided, x.item_size); }
+auto fields(rt::WordLayout& x) { return x.fields(); }
+auto fields(TailoredCode& x) {
+  return std::tie(x.facts.flags, x.facts.modest, x.image, x.image.tailoring, x.image.written);
+}
+
+/// What follows those since version 2.
+template <class T>
+auto added_in_2(T&) {
+  return std::tie();
+}
+auto added_in_2(rt::KernelImage& x) { return std::tie(x.may_wait); }
+auto added_in_2(GpuCode& x) { return std::tie(x.tailored); }
+auto added_in_2(PackedKernel& x) { return std::tie(x.layout); }
+
 struct Writer {
   void bytes(void* data, std::size_t size) { out.append(static_cast<const char*>(data), size); }
   void expect(std::size_t) const {}
@@ -60,14 +78,19 @@ void transfer(Stream& stream, T& value) {
     value.resize(size);
     if constexpr (std::is_same_v<T, std::string>) {
       stream.bytes(value.data(), size);
+    } else if constexpr (std::is_same_v<T, std::vector<bool>>) {
+      for (auto&& bit : value) {
+        bool flag = bit;
+        transfer(stream, flag);
+        bit = flag;
+      }
     } else {
       for (auto& item : value) transfer(stream, item);
     }
   } else {
-    std::apply([&](auto&... field) { (transfer(stream, field), ...); }, fields(value));
-    if constexpr (std::is_same_v<T, rt::KernelImage>) {
-      if (stream.version >= 2) transfer(stream, value.may_wait);
-    }
+    const auto each = [&](auto&... field) { (transfer(stream, field), ...); };
+    std::apply(each, fields(value));
+    if (stream.version >= 2) std::apply(each, added_in_2(value));
   }
 }
 
@@ -86,7 +109,7 @@ std::vector<PackedKernel> decode(std::string_view bytes, std::uint64_t abi_versi
   return kernels;
 }
 
-rt::KernelImage choose_gpu_code(const std::vector<GpuCode>& all, int device) {
+GpuCode choose_gpu_code(const std::vector<GpuCode>& all, int device) {
   const GpuCode* best = nullptr;
   int best_number = 0;
   for (const GpuCode& code : all) {
@@ -102,9 +125,11 @@ rt::KernelImage choose_gpu_code(const std::vector<GpuCode>& all, int device) {
     fail(ErrorKind::Device, "this GPU is sm_{0}, and the kernel was compiled for {1}; compile it with --arch sm_{0}",
          device, join(all, ", ", [](const GpuCode& code) { return code.architecture; }));
   }
-  rt::KernelImage image = best->image;
-  if (best_number / 10 != device / 10) image.cubin.clear();
-  return image;
+  GpuCode code = *best;
+  if (best_number / 10 == device / 10) return code;
+  code.image.cubin.clear();
+  for (TailoredCode& each : code.tailored) each.image.cubin.clear();
+  return code;
 }
 
 }  // namespace kukri::api

@@ -1,14 +1,15 @@
 // What an object file from `kukri compile --emit library` holds. The compiler writes it and the runtime reads it.
 //
 // KUKRI_ABI_VERSION names this layout together with those in runtime/cpu/abi.hpp and runtime/launch/failure.hpp, and
-// the functions of runtime/cpu/library.hpp. Raise it when any of them changes. Version 2 added KernelImage::may_wait
-// and a GPU kernel's ticket.
+// the functions of runtime/cpu/library.hpp. Raise it when any of them changes. Version 2 added KernelImage::may_wait,
+// a GPU kernel's ticket, and tailored code.
 #pragma once
 
 #include <kukri/runtime.h>
 
 #include <string_view>
 
+#include "runtime/launch/facts.hpp"
 #include "runtime/launch/image.hpp"
 
 struct kukri_library {
@@ -35,9 +36,16 @@ struct ArrayParameter {
   bool strided = false;  ///< Its strides follow its extents.
 };
 
+/// For large launches that have these facts, and the image's premises.
+struct TailoredCode {
+  rt::Facts facts;  ///< Only its flags and its modest words are kept.
+  rt::KernelImage image;
+};
+
 struct GpuCode {
   std::string architecture;  ///< "sm_90"
   rt::KernelImage image;
+  std::vector<TailoredCode> tailored;
 };
 
 /// One signature of one kernel.
@@ -47,6 +55,7 @@ struct PackedKernel {
   std::vector<GpuCode> gpu;
   rt::KernelImage cpu;     ///< Its regions lack their addresses.
   std::string why_no_cpu;  ///< Empty if it has CPU code.
+  rt::WordLayout layout;
 };
 
 std::string encode(std::vector<PackedKernel> kernels);
@@ -54,6 +63,6 @@ std::vector<PackedKernel> decode(std::string_view bytes, std::uint64_t abi_versi
 
 /// The code that suits a GPU best, such as one of architecture 90, without a cubin that the GPU cannot run.
 /// Throws if there is none.
-rt::KernelImage choose_gpu_code(const std::vector<GpuCode>& all, int device);
+GpuCode choose_gpu_code(const std::vector<GpuCode>& all, int device);
 
 }  // namespace kukri::api

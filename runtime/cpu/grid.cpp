@@ -122,11 +122,10 @@ class Grid final : public RunningGrid {
       record.block[axis] = block->block_index[axis];
       record.thread[axis] = thread % block->block_dim[axis];
       thread /= block->block_dim[axis];
-      if (grid.image_.inner_axis < 0) continue;
-      record.block[axis] = values[kFailureValues + axis] / grid.image_.launched_block[axis];
-      record.thread[axis] = values[kFailureValues + axis] % grid.image_.launched_block[axis];
+      if (grid.image_.inner_axis < 0 && !grid.image_.tailoring.regroups()) continue;
+      record.block[axis] = values[kFailureValues + axis];
+      record.thread[axis] = values[kFailureValues + 3 + axis];
     }
-    if (grid.image_.merged_threads > 1) record.thread[0] = values[kFailureValues];
     std::copy_n(values, kFailureValues, record.values);
     grid.report(std::make_exception_ptr(KernelError(grid.image_.failure_sites[site], record)));
   }

@@ -7,6 +7,7 @@
 #include "runtime/cuda/callbacks.hpp"
 #include "runtime/cuda/kernel.hpp"
 #include "runtime/cuda/late_frees.hpp"
+#include "runtime/cuda/queries.hpp"
 #include "runtime/support/background.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -106,6 +107,11 @@ class CudaDevice final : public Device {
     cuda::add_callback(static_cast<StreamHandle>(stream), std::move(callback));
   }
 
+  bool is_capturing(Stream stream) override {
+    const CurrentContext current(context());
+    return cuda::is_capturing(static_cast<StreamHandle>(stream));
+  }
+
   std::shared_ptr<void> create_event(bool timing) override {
     const CurrentContext current(context());
     EventHandle event = nullptr;
@@ -134,6 +140,7 @@ class CudaDevice final : public Device {
 
   double elapsed_ms(Event start, Event end) override {
     const CurrentContext current(context());
+    const RelaxedCapture relaxed;
     float milliseconds = 0;
     KUKRI_CUDA(cuEventElapsedTime, &milliseconds, static_cast<EventHandle>(start), static_cast<EventHandle>(end));
     return milliseconds;

@@ -68,7 +68,9 @@ void check_shape(const Launch& launch, const DeviceInfo& device) {
 void check_resources(const Launch& launch, const DeviceInfo& device, const KernelImage& image,
                      const LoadedKernel& kernel) {
   const std::int64_t threads = launch.block.x * launch.block.y * launch.block.z;
-  const KernelResources& resources = kernel.resources();
+  KernelResources resources = kernel.resources();
+  // What regrouped threads use is none of the user's doing.
+  if (image.tailoring.regroups()) resources = {.max_threads = device.max_threads};
   if (threads > resources.max_threads) {
     const bool declared = image.max_threads == resources.max_threads;
     fail(kBlockTooLarge, "a block of {} threads is above the limit of {} threads per block that {} for '{}'", threads,

@@ -76,6 +76,8 @@ class Device {
   /// Calls a function, which must not throw, on another thread once the stream's work so far is done. Later work waits
   /// for it. It is given 0, or the driver's error, and cannot use a GPU.
   virtual void add_callback(Stream stream, std::function<void(int)> callback) = 0;
+  /// Whether its work is being recorded as a graph, rather than run.
+  virtual bool is_capturing(Stream /*stream*/) { return false; }
   virtual std::shared_ptr<void> create_event(bool timing) = 0;
   virtual void record(Event event, Stream stream) = 0;
   virtual void wait(Stream stream, Event event) = 0;

@@ -63,13 +63,17 @@ void Dispatcher::launch(Device& device, const Launch& launch, Arguments& argumen
   rt::launch(select(arguments.types, device), launch, arguments);
 }
 
-namespace {
-
-/// The launch as the variant takes it.
-Launch regrouped(Launch launch, const Variant& variant) {
-  if (variant.image->merged_threads > 1) launch.block.x /= variant.image->merged_threads;
-  return launch;
+std::string Dispatcher::explain() {
+  const std::lock_guard compiling(compiling_);
+  std::string text;
+  for (const Specialization& each : specializations_) {
+    const std::string done = each.variants.explain();
+    if (!done.empty()) text += fmt::format("{}({}):\n{}", name_, to_string(each.signature), done);
+  }
+  return text.empty() ? fmt::format("{} has not been launched yet.\n", name_) : text;
 }
+
+namespace {
 
 /// Null, or the driver's CU_STREAM_LEGACY.
 bool is_default(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 1; }
@@ -80,7 +84,7 @@ const Variant& choose(Specialization& specialization, const Launch& launch, std:
   check_shape(launch, device);
   const Variant* const ready = variants.find(launch, words);
   const Variant& variant = ready != nullptr ? *ready : variants.make(launch, words);
-  check_resources(regrouped(launch, variant), device, *variant.image, *variant.kernel);
+  check_resources(launch, device, *variant.image, *variant.kernel);
   variants.remember(variant, launch, words);
   return variant;
 }
@@ -91,7 +95,7 @@ void start(Specialization& specialization, const Launch& launch, std::span<std::
   // Nothing that kukri's own streams are given later can run beside a kernel in the default stream.
   if (variant.image->may_wait && !is_default(launch.stream) && specialization.device->info().target == Target::Cuda)
     Variants::prepare_all(*specialization.device);
-  variant.kernel->launch(regrouped(launch, variant), words);
+  specialization.variants.launch(variant, launch, words);
 }
 
 }  // namespace

@@ -42,6 +42,9 @@ class Dispatcher {
   /// Returns once the launch is queued; with host arrays among the arguments, once it has finished.
   void launch(Device& device, const Launch& launch, Arguments& arguments);
 
+  /// For each specialization that has been launched: what was done to the code that its latest launch ran.
+  std::string explain();
+
  private:
   Specialization* find(std::span<const Type> types, const Device& device);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace kukri::rt {
 namespace {
@@ -25,6 +26,21 @@ struct Footprint {
   }
   if (!array.strided || count == 0) range = {address, address + count * array.item_size, range.has_modest_extents};
   return range;
+}
+
+/// False only if each axis steps past all that the axes with shorter steps span.
+bool may_overlap_itself(const WordLayout::Array& array, const std::uint64_t* words) {
+  const std::uint64_t* const extents = words + array.word + 1;
+  const auto step = [&](std::size_t axis) { return std::abs(static_cast<std::int64_t>(extents[array.rank + axis])); };
+  for (std::size_t axis = 0; axis < array.rank; ++axis) {
+    if (extents[axis] <= 1) continue;
+    auto span = static_cast<std::uint64_t>(array.item_size);
+    for (std::size_t other = 0; other < array.rank; ++other) {
+      if (other != axis && extents[other] > 1 && step(other) <= step(axis)) span += step(other) * (extents[other] - 1);
+    }
+    if (std::cmp_less(step(axis), span)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -77,6 +93,7 @@ Facts WordLayout::facts_of(const Launch& launch, std::span<const std::uint64_t> 
     if (gibibytes >= 8) facts.flags &= ~Facts::kUnder8GiB;
     if (words[array.word] % 16 != 0) facts.flags &= ~Facts::kAligned;
     if (!written[array.word]) continue;
+    if (array.strided && may_overlap_itself(array, words.data())) facts.flags &= ~Facts::kDisjoint;
     for (const Array& other : arrays_) {
       if (&other == &array) continue;
       const Footprint theirs = footprint_of(other, words.data());
@@ -92,6 +109,57 @@ Facts WordLayout::facts_of(const Launch& launch, std::span<const std::uint64_t> 
   if (std::ranges::equal(extents_of(launch.grid), extents_of(launch.block), is_modest))
     facts.block = extents_of(launch.block);
   return facts;
+}
+
+bool WordLayout::is_large(const Launch& launch, std::span<const std::uint64_t> words) const {
+  constexpr double kLarge = 1 << 16;
+  const auto& [grid, block, shared_bytes, stream] = launch;
+  if (static_cast<double>(grid.x * block.x) * static_cast<double>(grid.y * block.y * grid.z * block.z) >= kLarge)
+    return true;
+  return std::ranges::any_of(arrays_, [&](const Array& array) {
+    double elements = 1;
+    for (const std::uint64_t extent : words.subspan(array.word + 1, array.rank))
+      elements *= static_cast<double>(extent);
+    return elements >= kLarge;
+  });
+}
+
+std::optional<Facts> WordLayout::testable_facts() const {
+  Facts facts{.flags = Facts::kUnder8GiB, .modest = integers_};
+  for (const Array& array : arrays_) {
+    if (array.strided || array.item_size < 4) facts.flags |= Facts::kUnder2GiB;
+    if (array.word + 2 * array.rank >= kTrackedWords) return std::nullopt;
+  }
+  return has_bare_pointers_ ? std::nullopt : std::optional(facts);
+}
+
+std::vector<Facts> WordLayout::stock_facts() const {
+  std::optional<Facts> facts = testable_facts();
+  if (!facts || arrays_.empty()) return {};
+  facts->flags |= Facts::kDisjoint | Facts::kAligned;
+  std::vector<Facts> all;
+  for (const bool has_short_rows : {true, false}) {
+    if (has_short_rows && std::ranges::max(arrays_, {}, &Array::rank).rank < 2) continue;
+    all.emplace_back(*facts).sample = made_up_sample(has_short_rows);
+  }
+  return all;
+}
+
+/// Every extent and integer is one large number, but for rows of three, as points and colours are.
+std::shared_ptr<const Sample> WordLayout::made_up_sample(bool has_short_rows) const {
+  constexpr std::uint64_t kSides[] = {1 << 24, 1 << 24, 1 << 13, 1 << 9, 1 << 7};
+  const std::size_t highest = std::ranges::max(arrays_, {}, &Array::rank).rank;
+  const std::uint64_t side = kSides[std::min(highest - (has_short_rows ? 1 : 0), std::size(kSides) - 1)];
+  Sample sample{.kind = Sample::Kind::MadeUp, .launch = {static_cast<std::int64_t>(side), 1}};
+  for (const Repr part : parts_) sample.words.push_back(part == Repr::I32 || part == Repr::I64 ? side : 1);
+  for (const Array& array : arrays_) {
+    std::uint64_t* const extents = &sample.words[array.word] + 1;
+    if (has_short_rows && array.rank == highest) extents[array.rank - 1] = 3;
+    std::uint64_t stride = array.item_size;
+    for (std::size_t axis = array.rank; array.strided && axis-- > 0; stride *= extents[axis])
+      extents[array.rank + axis] = stride;
+  }
+  return std::make_shared<Sample>(std::move(sample));
 }
 
 }  // namespace kukri::rt

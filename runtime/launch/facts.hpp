@@ -4,10 +4,12 @@
 #include <array>
 #include <cstdint>
 #include <kukri/launch.hpp>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "runtime/launch/tailoring.hpp"
 #include "runtime/types/type.hpp"
 
 namespace kukri::rt {
@@ -23,7 +25,7 @@ inline Extents extents_of(const Dim3& dim) { return {dim.x, dim.y, dim.z}; }
 /// With nothing set, these are the general variant's.
 struct Facts {
   enum Flag : std::uint8_t {
-    kDisjoint = 1,   ///< No array that the kernel writes overlaps another argument.
+    kDisjoint = 1,   ///< No array that the kernel writes overlaps another argument, or itself.
     kAligned = 2,    ///< Every array starts at a multiple of 16 bytes.
     kUnder2GiB = 4,  ///< Every array spans fewer bytes than that, and its extents are modest.
     kUnder8GiB = 8,  ///< Likewise.
@@ -44,18 +46,23 @@ struct Facts {
   std::optional<Extents> grid;
   std::uint64_t fixed = 0;  ///< A bit for each word that has the value below.
   std::vector<std::uint64_t> values;
+
+  // Only for a tailored variant.
+  std::shared_ptr<const Sample> sample;
+  int candidate = 0;  ///< Which of the ways to regroup its threads, from the most promising on.
 };
 
 /// Where a signature's arrays and integers are among its words.
 class WordLayout {
  public:
   struct Array {
-    std::size_t word;  ///< Of its address. The extents follow, and then any strides.
-    std::size_t rank;
-    bool strided;
-    std::int64_t item_size;
+    std::size_t word = 0;  ///< Of its address. The extents follow, and then any strides.
+    std::size_t rank = 0;
+    bool strided = false;
+    std::int64_t item_size = 0;
   };
 
+  WordLayout() = default;
   explicit WordLayout(std::span<const Type> signature);
 
   const std::vector<Array>& arrays() const { return arrays_; }
@@ -67,9 +74,19 @@ class WordLayout {
 
   /// `written` says, for each word, whether the kernel can write through it.
   Facts facts_of(const Launch& launch, std::span<const std::uint64_t> words, const std::vector<bool>& written) const;
+  /// Whether it has the threads or the elements to be worth a tailored variant.
+  bool is_large(const Launch& launch, std::span<const std::uint64_t> words) const;
+  /// The facts that a kernel can cheaply test for itself, if there are any.
+  std::optional<Facts> testable_facts() const;
+  /// What is tailored ahead of time, in the order in which launches try it.
+  std::vector<Facts> stock_facts() const;
+
+  /// For storing it.
+  auto fields() { return std::tie(parts_, arrays_, has_bare_pointers_, shapes_, integers_); }
 
  private:
   void add(Type type);
+  std::shared_ptr<const Sample> made_up_sample(bool has_short_rows) const;
 
   std::vector<Repr> parts_;
   std::vector<Array> arrays_;

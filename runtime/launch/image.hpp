@@ -1,7 +1,6 @@
 // A compiled kernel, as the compiler hands it to a device.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -10,6 +9,7 @@
 
 #include "runtime/cpu/abi.hpp"
 #include "runtime/launch/failure.hpp"
+#include "runtime/launch/tailoring.hpp"
 
 namespace kukri::rt {
 
@@ -41,11 +41,14 @@ struct KernelImage {
   /// Keeps native code and captured device arrays alive.
   std::vector<std::shared_ptr<const void>> owners;
 
-  /// Each thread does the work of this many neighbours along x, so a launch's blocks shrink by as much.
-  int merged_threads = 1;
+  Tailoring tailoring;
   /// If not -1, the kernel runs strips of threads, in rows along this axis: see cpu/strips.hpp.
   int inner_axis = -1;
-  std::array<std::int64_t, 3> launched_block = {};  ///< The extents of the blocks that those threads were launched in.
+  /// What was done to its checks and its threads, and what prevented the rest.
+  std::string explanation;
+  /// For a hot variant: how many ways to regroup it are worth timing, and what to tell which of them won.
+  int candidates = 1;
+  std::function<void(int)> keep_winner;
   /// If set, this image is an outline with no code, and this compiles the variant for some facts.
   std::function<std::shared_ptr<const KernelImage>(const Facts&)> specialize;
 };

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <utility>
 
+#include "runtime/launch/contest.hpp"
 #include "runtime/support/background.hpp"
 #include "runtime/support/environment.hpp"
 #include "runtime/support/fail.hpp"
@@ -12,10 +14,13 @@ namespace kukri::rt {
 namespace {
 
 constexpr int kMostFirstVariants = 3;
+constexpr int kMostTailoredVariants = 3;
 constexpr int kMostHotVariants = 6;
 /// It doubles with each hot variant, so a program whose shapes keep drifting compiles ever less often.
 constexpr std::int64_t kLaunchesUntilHot = 8;
 constexpr std::size_t kStreaks = 4;
+/// Other ways to regroup a hot kernel are compiled once it has run for this long.
+constexpr double kWorthContestMs = 20;
 /// Enough for buffers that take turns. Where addresses never come back, it bounds what is spent in vain.
 constexpr int kMostPrecedents = 8;
 
@@ -34,14 +39,15 @@ VariantPolicy policy() {
   return chosen;
 }
 
-bool fits(const Variant& variant, const Launch& launch) {
-  return launch.block.x * launch.block.y * launch.block.z <=
-         variant.kernel->resources().max_threads * variant.image->merged_threads;
-}
-
 bool is_general(const Variant& variant) {
   const Facts& facts = variant.facts;
-  return facts.flags == 0 && facts.modest == 0 && !facts.block && !facts.grid;
+  return facts.flags == 0 && facts.modest == 0 && !facts.block && !facts.grid && !facts.sample;
+}
+
+int merit_of(const Variant& variant) {
+  if (variant.facts.grid) return 3;
+  if (variant.facts.sample) return 2;
+  return is_general(variant) ? 0 : 1;
 }
 
 /// The kernels on GPUs that prepare_all() has not yet seen.
@@ -59,7 +65,8 @@ Unprepared& unprepared() {
 }  // namespace
 
 Variants::Variants(std::span<const Type> signature, std::shared_ptr<const KernelImage> outline, Device& device)
-    : layout_(signature), outline_(std::move(outline)), device_(device) {
+    : layout_(signature), outline_(std::move(outline)), device_(device), regrouping_(RegroupPolicy::read()) {
+  if (outline_->specialize && policy() == VariantPolicy::General) stock_ = layout_.stock_facts();
   if (!outline_->specialize || device.info().target != Target::Cuda) return;
   const std::lock_guard lock(unprepared().mutex);
   unprepared().all.insert(this);
@@ -103,11 +110,38 @@ void Variants::offer(const Facts& facts) {
   has_offered_ = true;
   device_.load_when_safe(this, image, [this, facts, image](std::unique_ptr<LoadedKernel> kernel) {
     const std::lock_guard lock(table_);
-    if (kernel) variants_.add({facts, image, std::move(kernel)});
+    if (kernel) variants_.add({facts, image, std::move(kernel), contest_for(facts, *image)});
     end_streak(facts);
     --offers_;
   });
   ++offers_;
+}
+
+std::shared_ptr<Contest> Variants::contest_for(const Facts& facts, const KernelImage& image) {
+  if (!facts.grid || !facts.sample || image.candidates <= 1) return nullptr;
+  const auto summon = [this, facts, count = image.candidates](Contest& contest) {
+    for (Facts rival = facts; ++rival.candidate < count;)
+      run_in_background(this, [this, &contest, rival] { offer_rival(contest, rival); });
+  };
+  const auto announce = [this, keep = image.keep_winner](const Variant& winner) {
+    if (keep) run_in_background(this, [keep, candidate = winner.facts.candidate] { keep(candidate); });
+  };
+  const Variant* incumbent = best_for(facts, facts.sample->launch, facts.sample->words);
+  if (incumbent != nullptr && (incumbent->facts.grid || !incumbent->facts.sample)) incumbent = nullptr;
+  const double worth_ms = regrouping_.is_forced() ? 0 : kWorthContestMs;
+  return std::make_shared<Contest>(device_,
+                                   Contest::Terms{image.candidates - 1, incumbent, worth_ms, summon, announce});
+}
+
+void Variants::offer_rival(Contest& contest, const Facts& facts) {
+  try {
+    const std::shared_ptr<const KernelImage> image = outline_->specialize(facts);
+    device_.load_when_safe(this, image, [&contest, facts, image](std::unique_ptr<LoadedKernel> kernel) {
+      contest.enter({facts, image, std::move(kernel)});
+    });
+  } catch (const std::exception&) {  // The others will do.
+    contest.enter({});
+  }
 }
 
 void Variants::offer_in_background(const Facts& facts) {
@@ -136,26 +170,53 @@ const Variant* Variants::best_for(const Facts& facts, const Launch& launch,
                                   std::span<const std::uint64_t> words) const {
   const Variant* best = nullptr;
   for (const Variant& variant : variants_) {
-    if (variant.facts.grid) {
-      if (variant.facts.hold_for(facts, words) && fits(variant, launch)) return &variant;
-    } else if (best == nullptr || is_general(*best)) {
-      if (is_general(variant) || (variant.facts.hold_for(facts, words) && fits(variant, launch))) best = &variant;
-    }
+    if (best != nullptr && merit_of(variant) <= merit_of(*best)) continue;
+    if (is_general(variant) || (variant.facts.hold_for(facts, words) && variant.fits(launch, words))) best = &variant;
   }
   return best;
 }
 
+bool Variants::is_large(const Launch& launch, std::span<const std::uint64_t> words) const {
+  return regrouping_.is_forced() || layout_.is_large(launch, words);
+}
+
+Sample Variants::sample_of(const Launch& launch, std::span<const std::uint64_t> words) const {
+  Sample sample{.launch = launch, .words = {words.begin(), words.end()}};
+  if (device_.info().target == Target::Cuda) sample.processors = device_.info().processors;
+  return sample;
+}
+
+bool Variants::deserves_better(const Variant& best, const Launch& launch, std::span<const std::uint64_t> words) const {
+  if (best.facts.grid || best.facts.sample || offers_ > 0) return false;
+  const bool is_stocked = policy() == VariantPolicy::General;
+  const int most_tailored = is_stocked ? static_cast<int>(stock_.size()) : kMostTailoredVariants;
+  if (tailored_variants_ < most_tailored && is_large(launch, words)) return true;
+  // The general variant may be there only because someone has asked for it.
+  return !is_stocked && is_general(best) && first_variants_ < kMostFirstVariants;
+}
+
 const Variant* Variants::find(const Launch& launch, std::span<const std::uint64_t> words) {
-  const VariantPolicy how_far = outline_->specialize ? policy() : VariantPolicy::General;
-  if (how_far == VariantPolicy::General) return best_for({}, launch, words);
+  if (!outline_->specialize) return loaded_general();
   if (offers_ > 0) device_.retry_loads();
   const Facts facts = layout_.facts_of(launch, words, outline_->written);
   const Variant* const best = best_for(facts, launch, words);
   if (best == nullptr || best->facts.grid) return best;
-  // The general variant may be there only because someone has asked for it.
-  if (is_general(*best) && first_variants_ < kMostFirstVariants && offers_ <= 0) return nullptr;
-  if (facts.block && hot_variants_ < kMostHotVariants && how_far == VariantPolicy::Hot) count_toward_hot(facts, words);
+  if (deserves_better(*best, launch, words)) return nullptr;
+  if (facts.block && hot_variants_ < kMostHotVariants && policy() == VariantPolicy::Hot)
+    count_toward_hot(facts, launch, words);
   return best;
+}
+
+void Variants::launch(const Variant& variant, const Launch& launch, std::span<std::uint64_t> words) {
+  latest_.store(&variant, std::memory_order_release);
+  variant.contest ? variant.contest->launch(variant, launch, words) : variant.launch(launch, words);
+}
+
+std::string Variants::explain() const {
+  const Variant* const latest = latest_;
+  if (latest == nullptr) return {};
+  if (!latest->contest) return latest->image->explanation;
+  return latest->contest->leader(*latest).image->explanation + latest->contest->explain();
 }
 
 const Variant* Variants::recall(const Launch& launch, std::span<const std::uint64_t> words) const {
@@ -185,34 +246,50 @@ void Variants::remember(const Variant& variant, const Launch& launch, std::span<
 }
 
 const Variant& Variants::make(const Launch& launch, std::span<const std::uint64_t> words) {
-  if (outline_->specialize && policy() != VariantPolicy::General) {
+  if (outline_->specialize) {
     const std::lock_guard compiling(compiling_);
     const Facts given = layout_.facts_of(launch, words, outline_->written);
-    const auto fitted = [&] {
+    // Each round uses up one of the variants that may be made.
+    while (true) {
       const Variant* const best = best_for(given, launch, words);
-      return best != nullptr && !is_general(*best) ? best : nullptr;
-    };
-    if (const Variant* const made = fitted()) return *made;
-    if (first_variants_ < kMostFirstVariants) {
-      ++first_variants_;
-      Facts facts = given;
-      facts.grid.reset();
-      for (const Variant& earlier : variants_) {
-        if (!is_general(earlier)) facts.meet(earlier.facts);
-      }
-      if (loaded_general() != nullptr) {
-        offer(facts);
-      } else {
-        load(facts);
-      }
-      if (const Variant* const made = fitted()) return *made;
-      if (offers_ <= 0) first_variants_ = kMostFirstVariants;  // It takes too many registers.
+      if (best != nullptr && !deserves_better(*best, launch, words)) return *best;
+      if (!make_first(given, launch, words)) break;
     }
   }
   return general();
 }
 
-void Variants::count_toward_hot(const Facts& facts, std::span<const std::uint64_t> words) {
+bool Variants::make_first(Facts facts, const Launch& launch, std::span<const std::uint64_t> words) {
+  facts.grid.reset();
+  if (policy() == VariantPolicy::General) {
+    if (std::cmp_greater_equal(tailored_variants_.load(), stock_.size()) || !is_large(launch, words)) return false;
+    facts = stock_[tailored_variants_++];
+  } else if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) {
+    Sample sample = sample_of(launch, words);
+    // Small launches have variants of their own, and say nothing of large ones.
+    for (const Variant& earlier : variants_) {
+      if (earlier.facts.sample) facts.meet(earlier.facts);
+    }
+    if (tailored_variants_++ > 0) sample.kind = Sample::Kind::Wary;
+    facts.sample = std::make_shared<Sample>(std::move(sample));
+  } else if (first_variants_ < kMostFirstVariants) {
+    ++first_variants_;
+    for (const Variant& earlier : variants_) {
+      if (!is_general(earlier)) facts.meet(earlier.facts);
+    }
+  } else {
+    return false;
+  }
+  if (loaded_general() != nullptr) {
+    offer(facts);
+  } else if (!load(facts).fits(launch, words) && stock_.empty()) {
+    first_variants_ = kMostFirstVariants;  // It takes too many registers.
+    tailored_variants_ = kMostTailoredVariants;
+  }
+  return true;
+}
+
+void Variants::count_toward_hot(const Facts& facts, const Launch& launch, std::span<const std::uint64_t> words) {
   const std::lock_guard lock(table_);
   const auto changed_since = [&](const Facts& earlier) {
     std::uint64_t changed = 0;
@@ -248,7 +325,9 @@ void Variants::count_toward_hot(const Facts& facts, std::span<const std::uint64_
   if (++streak->launches < kLaunchesUntilHot << hot_variants_ || hot_variants_ == kMostHotVariants) return;
   ++hot_variants_;
   streak->launches = INT64_MIN;  // Its launches go on while it is compiled, and count no further.
-  offer_in_background(streak->facts);
+  Facts hot = streak->facts;
+  if (is_large(launch, words)) hot.sample = std::make_shared<Sample>(sample_of(launch, words));
+  offer_in_background(hot);
 }
 
 void Variants::end_streak(const Facts& hot) {

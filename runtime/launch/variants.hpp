@@ -2,23 +2,16 @@
 //
 // A first launch compiles a variant for its own facts. A launch that breaks them compiles one for what the two have
 // in common, and after a few of those the general variant serves. A launch that keeps coming back with the same
-// shapes is compiled again in the background, with those as constants.
+// shapes is compiled again in the background, with those as constants. For a large launch, either is also tailored.
 #pragma once
 
 #include <atomic>
 
-#include "runtime/launch/device.hpp"
-#include "runtime/launch/facts.hpp"
+#include "runtime/launch/variant.hpp"
 #include "runtime/support/fork.hpp"
 #include "runtime/support/growing_list.hpp"
 
 namespace kukri::rt {
-
-struct Variant {
-  Facts facts;
-  std::shared_ptr<const KernelImage> image;
-  std::unique_ptr<LoadedKernel> kernel;
-};
 
 /// Safe to use from many threads. A variant stays loaded as long as this does, since a CUDA graph may hold it.
 class Variants {
@@ -38,6 +31,9 @@ class Variants {
   void remember(const Variant& variant, const Launch& launch, std::span<const std::uint64_t> words);
   /// Compiles one, for a launch that find() has none for.
   const Variant& make(const Launch& launch, std::span<const std::uint64_t> words);
+  void launch(const Variant& variant, const Launch& launch, std::span<std::uint64_t> words);
+  /// What was done to the code that the latest launch ran. Empty before the first.
+  std::string explain() const;
   /// Call before launching a kernel that may wait for later launches. It gives every kernel on the device its general
   /// variant, so that none of those launches has to load code.
   static void prepare_all(const Device& device);
@@ -59,25 +55,36 @@ class Variants {
 
   const Variant* best_for(const Facts& facts, const Launch& launch, std::span<const std::uint64_t> words) const;
   const Variant* loaded_general() const;
+  Sample sample_of(const Launch& launch, std::span<const std::uint64_t> words) const;
+  bool is_large(const Launch& launch, std::span<const std::uint64_t> words) const;
+  /// Whether a launch should have a variant made for it, although `best` could run it.
+  bool deserves_better(const Variant& best, const Launch& launch, std::span<const std::uint64_t> words) const;
+  /// Returns false if no more variants of the kind that the launch needs may be made.
+  bool make_first(Facts facts, const Launch& launch, std::span<const std::uint64_t> words);
+  std::shared_ptr<Contest> contest_for(const Facts& facts, const KernelImage& image);
+  void offer_rival(Contest& contest, const Facts& facts);
   const Variant& load(const Facts& facts);
   /// For a variant that launches can do without. It may come later, or never.
   void offer(const Facts& facts);
   void offer_in_background(const Facts& facts);
   /// Needs the table's lock.
   void end_streak(const Facts& hot);
-  void count_toward_hot(const Facts& facts, std::span<const std::uint64_t> words);
+  void count_toward_hot(const Facts& facts, const Launch& launch, std::span<const std::uint64_t> words);
 
   WordLayout layout_;
   std::shared_ptr<const KernelImage> outline_;
   Device& device_;
-  LongMutex compiling_;  // Held while a launch waits for a variant.
-  ShortMutex table_;     // For adding a variant, and for the streaks.
+  RegroupPolicy regrouping_;
+  std::vector<Facts> stock_;  // Under KUKRI_VARIANTS=general: what a library would hold beside the general variant.
+  LongMutex compiling_;       // Held while a launch waits for a variant.
+  ShortMutex table_;          // For adding a variant, and for the streaks.
   GrowingList<Variant> variants_;
   GrowingList<Precedent> precedents_;
   std::vector<Streak> streaks_;
-  std::atomic<int> first_variants_ = 0, hot_variants_ = 0, precedent_count_ = 0;
+  std::atomic<int> first_variants_ = 0, tailored_variants_ = 0, hot_variants_ = 0, precedent_count_ = 0;
   std::atomic<int> offers_ = 0;  // Those whose load is put off. It is below 0 for a moment if one is not.
   std::atomic<bool> has_offered_ = false;
+  std::atomic<const Variant*> latest_ = nullptr;
 };
 
 }  // namespace kukri::rt

@@ -18,6 +18,7 @@ const char* name_of(Setting which) {
     case Setting::DumpSourceOnError: return "KUKRI_DUMP_SOURCE_ON_ERROR";
     case Setting::GpuPassesOnCpu: return "KUKRI_GPU_PASSES_ON_CPU";
     case Setting::OnlyCudaHome: return "KUKRI_CUDA_HOME";
+    case Setting::Regroup: return "KUKRI_REGROUP";
     case Setting::Sanitize: return "KUKRI_SANITIZE";
     case Setting::Target: return "KUKRI_TARGET";
     case Setting::TracePasses: return "KUKRI_TRACE_PASSES";

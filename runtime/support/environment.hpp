@@ -17,6 +17,7 @@ enum class Setting : std::uint8_t {
   DumpSourceOnError,
   GpuPassesOnCpu,
   OnlyCudaHome,
+  Regroup,
   Sanitize,
   Target,
   TracePasses,

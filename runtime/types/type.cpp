@@ -291,9 +291,29 @@ int Type::alignment() const {
   return parts().empty() ? 1 : byte_size(parts().front());
 }
 
+static const char* name_of(Form form) {
+  switch (form) {
+    case Form::Range: return "range";
+    case Form::Slice: return "slice";
+    case Form::Enumerate: return "enumerate";
+    case Form::Zip: return "zip";
+    case Form::Reversed: return "reversed";
+    case Form::Unrolled: return "literal_unroll";
+    case Form::Flat: return "flat";
+    case Form::NdIndex: return "ndindex";
+    case Form::Method: return "method";
+    // These are spelt in ways of their own.
+    case Form::Function:
+    case Form::Declared:
+    case Form::Null:
+    case Form::Nullable:
+    case Form::Text:
+    case Form::Row: break;
+  }
+  return "";
+}
+
 std::string Type::str() const {
-  static constexpr const char* kForms[] = {"range",          "slice", "enumerate", "zip",   "reversed",
-                                           "literal_unroll", "flat",  "ndindex",   "method"};
   if (std::string name = row_type_name(*this); !name.empty()) return name;
   if (is(Form::Function))
     return fmt::format("FunctionType({}({}))", element().str(), to_string(std::span(members()).subspan(1)));
@@ -311,7 +331,7 @@ std::string Type::str() const {
       return name() + "(" + to_string(members()) + (members().size() == 1 && name().empty() ? ",)" : ")");
     case TypeKind::Optional: return "Optional(" + element().str() + ")";
     case TypeKind::Vector: return fmt::format("{}x{}", element().str(), count());
-    case TypeKind::Composite: return fmt::format("{}({})", kForms[static_cast<int>(form())], to_string(members()));
+    case TypeKind::Composite: return fmt::format("{}({})", name_of(form()), to_string(members()));
     case TypeKind::Choice: return "one of (" + to_string(members()) + ")";
     case TypeKind::Enum:
     case TypeKind::Constant: break;

@@ -10,7 +10,7 @@ api::GpuCode code_for(const std::string& architecture, bool with_ptx = true) {
 }
 
 std::string chosen(const std::vector<api::GpuCode>& all, int device) {
-  const rt::KernelImage image = api::choose_gpu_code(all, device);
+  const rt::KernelImage image = api::choose_gpu_code(all, device).image;
   return image.cubin.empty() ? image.ptx : image.cubin;
 }
 

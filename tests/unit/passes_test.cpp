@@ -55,7 +55,7 @@ struct Given {
 
 void try_short_path(Given& given) {
   const rt::WordLayout layout(given.signature);
-  const rt::Facts testable = testable_facts(layout).value();
+  const rt::Facts testable = layout.testable_facts().value();
   const Assumptions assumptions = assumptions_from(given.program, given.signature, testable);
   ir::Function narrow = given.entry();
   fold_by_ranges(narrow, assumptions);
@@ -86,14 +86,10 @@ const std::map<std::string, void (*)(Given&)> kPasses = {
        keep_warps_in_step(g.program, g.entry(), g.assumptions(), threads, Stepping::Cpu);
      }},
     {"limit_recursion", [](Given& g) { limit_recursion(g.program); }},
-    {"loop_over_strip", [](Given& g) { loop_over_strip(g.program, 0); }},
+    {"loop_over_strip",
+     [](Given& g) { loop_over_strip(g.program, 0, g.facts.block.value_or(rt::Extents{256, 1, 1})); }},
     {"mark_polls", [](Given& g) { mark_polls(g.program); }},
     {"mark_spin_loops", [](Given& g) { mark_spin_loops(g.program); }},
-    {"merge_threads",
-     [](Given& g) {
-       const int count = merge_threads(g.program, ir::Function(g.entry()), g.facts, Target::Cuda);
-       g.remark = "threads in one: " + std::to_string(count);
-     }},
     {"narrow_integers", [](Given& g) { narrow_integers(g.entry(), g.assumptions()); }},
     {"pair_sines_with_cosines", [](Given& g) { pair_sines_with_cosines(g.program); }},
     {"share_common_values", [](Given& g) { share_common_values(g.entry()); }},

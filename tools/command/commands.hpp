@@ -29,6 +29,7 @@ struct CompileFlags {
   std::string abi;
   std::string symbol;
   bool cubins = false;
+  bool explain = false;
   std::string manifest;
   std::string depfile;
 };

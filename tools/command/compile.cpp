@@ -56,6 +56,8 @@ void check_flags(const CompileFlags& flags) {
   if (!flags.symbol.empty() && (is_library || !(has_entries || flags.emit == "llvm")))
     fail(ErrorKind::Value, "--symbol is for --emit ptx, cubin or llvm");
   if (!flags.symbol.empty()) jit::require_symbol(flags.symbol);
+  if (flags.explain && (flags.selection.device || !has_entries))
+    fail(ErrorKind::Value, "--explain is for kernels, with --emit ptx, cubin or library");
   if (flags.cubins && !is_library) fail(ErrorKind::Value, "--cubins is for --emit library");
   if (is_library && !is_kukri_abi) fail(ErrorKind::Value, "--emit library takes kernels, in kukri's own ABI");
   if (is_library && flags.output.empty()) fail(ErrorKind::Value, "--emit library needs -o NAME, for NAME.h and NAME.o");
@@ -130,6 +132,12 @@ Products produce_code(jit::Module& module, const CompileFlags& flags) {
   return products;
 }
 
+std::string explanation_of(const aot::Described& kernel) {
+  jit::Job job = kernel.job;
+  job.options.boundscheck = job.options.boundscheck.value_or(true);
+  return jit::Prepared(job).explain();
+}
+
 Products produce(const CompileFlags& flags) {
   if (flags.emit == "ast") {
     std::string dump = on_large_stack([&] { return ast::dump(*syntax::parse_module(SourceFile::read(flags.file))); });
@@ -137,6 +145,10 @@ Products produce(const CompileFlags& flags) {
   }
   jit::Module module = load(flags.file, flags.source);
   Products products = flags.emit == "library" ? produce_library(module, flags) : produce_code(module, flags);
+  if (flags.explain) {
+    if (flags.output.empty()) products.files.clear();
+    products.files.emplace_back("", join(products.kernels, "\n", explanation_of));
+  }
   if (!flags.manifest.empty())
     products.files.emplace_back(flags.manifest, aot::manifest(products.kernels, flags.architectures));
   products.kernels.clear();  // They must not outlive the module.

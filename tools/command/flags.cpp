@@ -71,6 +71,8 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
   app.add_option("--symbol", flags.symbol, "The name of the one entry; the default is the function's own")
       ->type_name("NAME");
   app.add_flag("--cubins", flags.cubins, "Put cubins in a library beside its PTX");
+  app.add_flag("--explain", flags.explain,
+               "Print what a library does to each kernel's checks and threads; code then needs -o");
   app.add_option("--manifest", flags.manifest, "Also describe the entries and their parameters, as JSON")
       ->type_name("FILE");
   app.add_option("--depfile", flags.depfile, "Also list the files that were read, as a rule for Make")

@@ -53,7 +53,16 @@ History history_of(const ir::Function& function, ValueId value, int depth = kHis
   }
 }
 
-/// Whether the bits come from count_from(), or from such bits and a constant.
+/// A sum that is marked as one of Python's own integers, which is no hash.
+ValueId counted_sum(ir::Builder& b, ValueId x, ValueId y) {
+  // The builder would fold a 0 away, and the mark with it.
+  if (b.known(x) && b.known(y)) return b.op(Op::Add, {x, y});
+  const ValueId bits = b.function().add({Op::Add, Repr::I64, kCounted, 0, {x, y}, b.span});
+  b.function()[b.block()].body.push_back(bits);
+  return bits;
+}
+
+/// Whether the bits come from counted_sum(), or from such bits and a constant.
 bool is_counted(const ir::Function& function, ValueId value, int depth = kHistory) {
   const ir::Instruction& instruction = function[value];
   if (instruction.op == Op::Add && instruction.is_counted()) return true;
@@ -193,11 +202,7 @@ Val count_from(Context& c, const Val& start, ValueId distance, ValueId is_backwa
   ir::Builder& b = c.b;
   const Int65 first(start);
   const ValueId offset = negated_if(b, is_backward, distance);
-  // The builder would fold a start of 0 away, and the mark with it.
-  const bool is_known = b.known(first.bits) && b.known(offset);
-  const ValueId bits = is_known ? b.op(Op::Add, {first.bits, offset})
-                                : b.function().add({Op::Add, Repr::I64, kCounted, 0, {first.bits, offset}, b.span});
-  if (!is_known) b.function()[b.block()].body.push_back(bits);
+  const ValueId bits = counted_sum(b, first.bits, offset);
   const ValueId going_down = b.op(Op::Or, {first.negative, b.op(Op::ULt, {first.bits, distance})});
   const ValueId going_up = both(b, first.negative, b.op(Op::ULe, {first.bits, bits}));
   return Int65(bits, b.select(is_backward, going_down, going_up)).val();
@@ -239,8 +244,13 @@ std::optional<Val> int65_operation(Context& c, BinaryOp op, const Val& left, con
   switch (op) {
     case BinaryOp::Add: return sum(b, x, y).val();
     case BinaryOp::Mult: return with_sign(b, of_bits(Op::Mul), of_signs(Op::Xor)).val();
-    case BinaryOp::FloorDiv:
-    case BinaryOp::Mod: return division(b, op, x, y).val();
+    case BinaryOp::FloorDiv: return division(b, op, x, y).val();
+    case BinaryOp::Mod: {
+      // What is left by a signed divisor is within int64, as an index into a table is.
+      Int65 rest = division(b, op, x, y);
+      if (!right.type.is_int65() && is_signed(right.type.scalar())) rest.bits = counted_sum(b, rest.bits, b.i64(0));
+      return rest.val();
+    }
     case BinaryOp::BitAnd: return Int65(of_bits(Op::And), both(b, x.negative, y.negative)).val();
     case BinaryOp::BitOr: return Int65(of_bits(Op::Or), of_signs(Op::Or)).val();
     case BinaryOp::BitXor: return Int65(of_bits(Op::Xor), of_signs(Op::Xor)).val();
@@ -255,7 +265,8 @@ Val int65_unary(Context& c, ast::UnaryOp op, const Val& value) {
   const Int65 x(value);
   if (op == ast::UnaryOp::UAdd) return value;
   if (op == ast::UnaryOp::USub) return with_sign(b, b.op(Op::Sub, {b.i64(0), x.bits}), b.negation(x.negative)).val();
-  // The complement of a hash is a uint64's. That of a count, or of a number known to be small, is Python's, `-x - 1`.
+  // The complement of a hash is a uint64's. That of a count, a remainder or a number known to be small is Python's, `-x
+  // - 1`.
   const bool is_pythons = history_of(b.function(), x.bits).is_small() || is_counted(b.function(), x.bits);
   return Int65(b.op(Op::Xor, {x.bits, b.i64(-1)}), both(b, b.boolean(is_pythons), b.negation(x.negative))).val();
 }

@@ -63,6 +63,7 @@ void emit_entry(const Entry& entry, llvm::Function& body, Machine& machine, Line
   const bool gives_status = !entry.is_kernel && entry.abi == Abi::Numba;
   std::vector<llvm::Type*> parameters(gives_status ? 1 : 0, llvm_type(context, Repr::Ptr));
   for (const Type type : entry.signature.parameters) add_parameters(context, entry.abi, type, parameters);
+  parameters.resize(parameters.size() + entry.further_words, llvm_type(context, Repr::I64));
   llvm::Type* const returned = gives_status                ? llvm_type(context, Repr::I32)
                                : result.is(TypeKind::None) ? llvm_type(context, Repr::Void)
                                                            : numba_type(context, result);
@@ -80,6 +81,7 @@ void emit_entry(const Entry& entry, llvm::Function& body, Machine& machine, Line
   Operands given = Operands(arguments).drop_front(gives_status ? 1 : 0);
   std::vector<Value*> parts;
   for (const Type type : entry.signature.parameters) take_arguments(b, entry.abi, type, given, parts);
+  parts.insert(parts.end(), given.begin(), given.end());
   llvm::CallInst* const call = b.CreateCall(&body, parts);
   if (lines.dwarf() == nullptr) call->addFnAttr(llvm::Attribute::AlwaysInline);  // A debugger wants its frame.
   if (entry.is_kernel) {
@@ -103,6 +105,7 @@ std::int64_t parameter_bytes(const Entry& entry) {
     }
     sizes += (sizes.empty() ? "" : ", ") + std::to_string(total - before);
   }
+  if (entry.further_words > 0) total = (total + 7) / 8 * 8 + 8 * static_cast<std::int64_t>(entry.further_words);
   constexpr std::int64_t kTicketBytes = sizeof(std::uint32_t);
   if (entry.takes_ticket && entry.usage.fails)
     total = (total + kTicketBytes - 1) / kTicketBytes * kTicketBytes + kTicketBytes;

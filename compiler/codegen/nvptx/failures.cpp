@@ -69,17 +69,15 @@ void claim_record(Builder& b, Value* flags, Value* site, llvm::function_ref<void
   });
 }
 
-/// `values` starts with the thread's x.
+/// `values` starts with the block's x, y and z, and the thread's.
 void write_details(Builder& b, Value* record, Operands values) {
   write(b, record, offsetof(FailureRecord, module), read_channel(b, b.getInt64Ty(), offsetof(FailureChannel, module)));
   for (int axis = 0; axis < 3; ++axis) {
-    write(b, record, offsetof(FailureRecord, block) + sizeof(std::uint32_t) * axis,
-          read_special(b, special_code(ir::Special::Block, axis)));
-    write(b, record, offsetof(FailureRecord, thread) + sizeof(std::uint32_t) * axis,
-          axis == 0 ? values.front() : read_special(b, special_code(ir::Special::Thread, axis)));
+    write(b, record, offsetof(FailureRecord, block) + sizeof(std::uint32_t) * axis, values[axis]);
+    write(b, record, offsetof(FailureRecord, thread) + sizeof(std::uint32_t) * axis, values[3 + axis]);
   }
   for (std::size_t i = 0; i < rt::kFailureValues; ++i)
-    write(b, record, offsetof(FailureRecord, values) + sizeof(std::int64_t) * i, values[i + 1]);
+    write(b, record, offsetof(FailureRecord, values) + sizeof(std::int64_t) * i, values[6 + i]);
 }
 
 /// For a thread that has seen its host thread's alarm. It stores true in `result` if the thread is to end.
@@ -101,8 +99,13 @@ void answer_alarm(Builder& b, Value* flags, Value* alarm, Value* result) {
 
 }  // namespace
 
-void record_gpu_failure(Builder& b, Value* site, Value* thread_x, Operands values) {
-  std::vector<Value*> arguments = {site, thread_x};
+void record_gpu_failure(Builder& b, Value* site, Operands thread, Operands values) {
+  std::vector<Value*> arguments = {site};
+  arguments.insert(arguments.end(), thread.begin(), thread.end());
+  for (const ir::Special which : {ir::Special::Block, ir::Special::Thread}) {
+    for (int axis = 0; thread.empty() && axis < 3; ++axis)
+      arguments.push_back(read_special(b, special_code(which, axis)));
+  }
   arguments.insert(arguments.end(), values.begin(), values.end());
   llvm::CallInst* const call = call_external(b, "kukri_record_failure", b.getVoidTy(), arguments);
   llvm::Function& function = *call->getCalledFunction();

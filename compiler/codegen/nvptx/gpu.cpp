@@ -76,9 +76,7 @@ class Gpu final : public Machine {
   }
 
   void record_failure(Builder& b, Value* site, Operands values, Operands thread) override {
-    if (!entry_.is_kernel) return;
-    record_gpu_failure(b, site, thread.empty() ? read_special(b, special_code(ir::Special::Thread)) : thread.front(),
-                       values);
+    if (entry_.is_kernel) record_gpu_failure(b, site, thread, values);
   }
 
  private:

@@ -31,7 +31,8 @@ llvm::Value* lower_cache_hint(Builder& b, const ir::Instruction& access, Operand
 llvm::Value* lower_gpu_wait(Builder& b, const ir::Instruction& wait, Operands operands, bool abandons);
 
 // failures.cpp
-void record_gpu_failure(Builder& b, llvm::Value* site, llvm::Value* thread_x, Operands values);
+/// `thread` is as for Machine::record_failure().
+void record_gpu_failure(Builder& b, llvm::Value* site, Operands thread, Operands values);
 /// Whether some thread of this launch, or of an earlier one of its origin, has raised.
 llvm::Value* failure_is_claimed(Builder& b);
 /// Whether a thread in a spin loop is to end. It may be waiting for another stream's launch, which has raised.

@@ -24,8 +24,7 @@ llvm::Function* define_overflow(llvm::Module& module, std::int64_t site) {
       llvm::Function::Create(llvm::FunctionType::get(b.getVoidTy(), false), llvm::GlobalValue::InternalLinkage,
                              fmt::format("kukri_stack_overflow_{}", module.size()), module);
   b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", function));
-  record_gpu_failure(b, b.getInt32(site), read_special(b, special_code(ir::Special::Thread)),
-                     std::vector<llvm::Value*>(rt::kFailureValues, b.getInt64(0)));
+  record_gpu_failure(b, b.getInt32(site), {}, std::vector<llvm::Value*>(rt::kFailureValues, b.getInt64(0)));
   auto& record = llvm::cast<llvm::CallInst>(b.GetInsertBlock()->back());
   call_assembly(b, "exit;", "~{memory}", {});
   b.CreateRetVoid();

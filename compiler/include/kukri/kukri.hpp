@@ -194,6 +194,9 @@ class Kernel {
     return detail::own(kukri_text_free, kukri_kernel_types, handle_.get(), signature.c_str()).get();
   }
 
+  /// What was done to the index checks and the threads of each signature's latest launch.
+  std::string explain() const { return detail::own(kukri_text_free, kukri_kernel_explain, handle_.get()).get(); }
+
  private:
   friend class Module;
   explicit Kernel(std::shared_ptr<kukri_kernel> handle) : handle_(std::move(handle)) {}

@@ -1,5 +1,5 @@
 // What sanitized code goes through besides the usual passes. Its indices are checked from the start: see
-// builtins/checks.hpp.
+// builtins/semantics/checks.hpp.
 #pragma once
 
 #include "compiler/ir/ir.hpp"

@@ -2,6 +2,7 @@
 // which leaves LLVM a body that it can vectorise without masks.
 #include <unordered_map>
 
+#include "compiler/analysis/guards.hpp"
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/passes/passes.hpp"
@@ -15,32 +16,21 @@ namespace {
 
 constexpr int kDeepest = 16;
 
-/// Gives the kernel six more parameters, in place of its specials: the thread's x, y and z, and the grid's extents.
+/// Gives the kernel ten more parameters, in place of its specials: the thread's x, y and z, the grid's extents, the
+/// block's, and 1.
 void take_place_as_parameters(Function& kernel) {
   ValueIds added;
   const std::size_t first = kernel.parameters().size();
-  kernel.thread_index = {first, first + 1, first + 2};
-  for (int i = 0; i < 6; ++i) added.push_back(Builder(kernel).parameter(BlockId{}, Repr::I32));
+  for (int i = 0; i < 10; ++i) added.push_back(Builder(kernel).parameter(BlockId{}, Repr::I32));
+  for (std::size_t x = first; x < first + 3; ++x)
+    kernel.thread_index.insert(kernel.thread_index.end(), {x, x + 6, x + 3});
+  for (std::size_t x = first; x < first + 3; ++x)
+    kernel.thread_index.insert(kernel.thread_index.end(), {x, first + 9, x + 6});
   Replacements replacements;
   for_each_instruction(kernel, [&](ValueId id, const Instruction& each) {
     if (each.op == Op::Special) replacements.add(id, added[each.axis() + (each.asks(Special::GridDim) ? 3 : 0)]);
   });
   replacements.apply_to(kernel);
-}
-
-bool has_effects(const Function& function, BlockId block) {
-  return std::ranges::any_of(function[block].body, [&](ValueId id) {
-    return id != function[block].body.back() && has_side_effects(function, function[id]);
-  });
-}
-
-bool only_returns(const Function& function, BlockId block) {
-  for (std::size_t steps = 0; steps < function.blocks.size() && !has_effects(function, block); ++steps) {
-    const Op end = function[function[block].body.back()].op;
-    if (end != Op::Jump) return end == Op::Return;
-    block = function[block].targets.front();
-  }
-  return false;
 }
 
 /// Narrows one row to the threads that pass the kernel's guards, and takes those guards out of the kernel.
@@ -52,38 +42,18 @@ class RowBounds {
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (i != along) copies_[kernel.parameters()[i]] = arguments[i];
     }
-    const FlowGraph graph(kernel);
-    for (BlockId block{}; graph.predecessors(block).size() <= 1 && !has_effects(kernel, block);) {
-      const std::vector<BlockId> targets = kernel[block].targets;
-      const ValueId last = kernel[block].body.back();
-      if (kernel[last].op != Op::Branch) break;
-      const bool goes_on_if = only_returns(kernel, targets[1]);
-      if (!goes_on_if && !only_returns(kernel, targets[0])) break;
-      require(kernel[last].operands.front(), goes_on_if, 0);
-      block = targets[goes_on_if ? 0 : 1];
+    Replacements decided;
+    for (const analysis::Guard& guard : analysis::opening_guards(kernel, FlowGraph(kernel))) {
+      if (bound(this->end, Op::SMin, guard.low, guard.high, guard.is_strict ? 0 : 1) ||
+          bound(this->begin, Op::SMax, guard.high, guard.low, guard.is_strict ? 1 : 0))
+        decided.add(guard.condition, Builder(kernel).boolean(guard.holds));
     }
-    decided_.apply_to(kernel);
+    decided.apply_to(kernel);
   }
 
   ValueId begin, end;
 
  private:
-  void require(ValueId condition, bool holds, int depth) {
-    const Instruction each = kernel_[condition];
-    if (depth == kDeepest) return;
-    if (each.op == (holds ? Op::And : Op::Or)) {
-      for (const ValueId operand : each.operands) require(operand, holds, depth + 1);
-    } else if (each.op == Op::Xor && kernel_.constant(each.operands[1]) == 1) {
-      require(each.operands[0], !holds, depth + 1);
-    } else if (each.op == Op::SLt || each.op == Op::SLe) {
-      const ValueId low = each.operands[holds ? 0 : 1];
-      const ValueId high = each.operands[holds ? 1 : 0];
-      const bool strictly = (each.op == Op::SLt) == holds;
-      if (bound(end, Op::SMin, low, high, strictly ? 0 : 1) || bound(begin, Op::SMax, high, low, strictly ? 1 : 0))
-        decided_.add(condition, Builder(kernel_).boolean(holds));
-    }
-  }
-
   /// If `moving` is the index plus a constant, and `still` is the same all along the row, tightens `which`.
   bool bound(ValueId& which, Op tighter, ValueId moving, ValueId still, std::int64_t beyond) {
     const std::optional<std::int64_t> offset = offset_from_index(moving);
@@ -130,7 +100,6 @@ class RowBounds {
   Builder& b_;
   ValueId index_;
   std::unordered_map<ValueId, ValueId> copies_;
-  Replacements decided_;
 };
 
 /// `for index in range(begin, end): body(index)`, over the modest indices among those, in 32 bits.
@@ -140,20 +109,12 @@ void emit_loop(Builder& b, ValueId begin, ValueId end, Body body) {
     return b.resize(b.op(Op::SMax, {b.op(Op::SMin, {value, b.i64(rt::kModest)}), b.i64(0)}), Repr::I32, true);
   };
   const ValueId last = modest(end);
-  const BlockId header = b.new_block();
-  const ValueId index = b.parameter(header, Repr::I32);
-  b.jump(header, {modest(begin)});
-  b.move_to(header);
-  const auto [inside, after] = b.branch(b.op(Op::SLt, {index, last}));
-  b.move_to(inside);
-  body(index);
-  b.jump(header, {b.op(Op::Add, {index, b.i32(1)}, kProvedNoWrap)});
-  b.move_to(after);
+  emit_for(b, modest(begin), last, b.i32(1), body);
 }
 
 }  // namespace
 
-void loop_over_strip(Program& program, int axis) {
+void loop_over_strip(Program& program, int axis, const rt::Extents& block) {
   using namespace rt::cpu;
   Function& kernel = program.functions[program.entry];
   Function loops = entry_like(kernel);
@@ -165,6 +126,7 @@ void loop_over_strip(Program& program, int axis) {
   for (int word = 0; word < kStripWords; ++word) words.push_back(b.parameter(BlockId{}, Repr::I64));
   arguments.resize(place + 3, b.special(Special::Block, 2));  // The plane; the loops fill in the other two.
   for (const StripWord extent : {kGridX, kGridY, kGridZ}) arguments.push_back(b.resize(words[extent], Repr::I32, true));
+  for (const std::int64_t extent : {block[0], block[1], block[2], std::int64_t{1}}) arguments.push_back(b.i32(extent));
   take_place_as_parameters(kernel);
 
   const auto part = [&](int strip_axis, StripWord size, StripWord total) {

@@ -55,15 +55,6 @@ ValueId emit_test(Builder& b, const rt::WordLayout& layout, const Facts& facts) 
 
 }  // namespace
 
-std::optional<Facts> testable_facts(const rt::WordLayout& layout) {
-  Facts facts{.flags = Facts::kUnder8GiB, .modest = layout.integers()};
-  for (const rt::WordLayout::Array& array : layout.arrays()) {
-    if (array.strided || array.item_size < 4) facts.flags |= Facts::kUnder2GiB;
-    if (array.word + 2 * array.rank >= rt::kTrackedWords) return std::nullopt;
-  }
-  return layout.has_bare_pointers() ? std::nullopt : std::optional(facts);
-}
-
 void add_short_path(Program& program, Function short_path, const rt::WordLayout& layout, const Facts& facts) {
   const Function& kernel = program.functions[program.entry];
   const double saved = cost_of(kernel) - cost_of(short_path);

@@ -73,4 +73,11 @@ void fold_by_ranges(Function& function, const Assumptions& assumptions) {
   replacements.apply_to(function);
 }
 
+void fold_all(Function& function, const Assumptions& assumptions) {
+  share_common_values(function);
+  fold_by_ranges(function, assumptions);
+  simplify(function);
+  share_common_values(function);
+}
+
 }  // namespace kukri::passes

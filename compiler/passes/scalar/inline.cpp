@@ -172,6 +172,21 @@ class Inliner {
 
 }  // namespace
 
+bool ask_to_inline_all(Program& program) {
+  constexpr double kLargestKernel = 4000;
+  const std::vector<std::size_t> order = callees_first(program);
+  std::vector<double> sizes(program.functions.size());
+  for (const std::size_t index : order) {
+    if (!program.functions[index].variables.empty() || calls_itself(program, index)) return false;
+    for_each_instruction(program.functions[index], [&](ValueId, const Instruction& each) {
+      sizes[index] += each.op == Op::Call ? sizes[each.callee()] : 1;
+    });
+  }
+  if (order.size() == 1 || sizes[program.entry] > kLargestKernel) return false;
+  for (const std::size_t index : order) program.functions[index].force_inline = true;
+  return true;
+}
+
 void inline_calls(Program& program) {
   const std::vector<bool> chosen = choose(program);
   for (std::size_t index = 0; index < chosen.size(); ++index) {

@@ -252,6 +252,10 @@ class CUDADispatcher(Dispatcher, Convertible):
         for overload in self.overloads.values():
             overload.inspect_types(file)
 
+    def explain(self) -> str:
+        """What was done to the index checks and the threads of each signature's latest launch, and what prevented more."""
+        return self._explain()
+
     def get_regs_per_thread(self, signature: Any = None) -> Any:
         return self._each(signature, lambda overload: overload.regs_per_thread, True)
 

@@ -1,0 +1,75 @@
+#include "compiler/passes/regroup/regroup.hpp"
+
+#include "compiler/passes/regroup/independence.hpp"
+#include "runtime/support/fail.hpp"
+
+namespace kukri::passes::regroup {
+namespace {
+
+constexpr std::size_t kMostSpaces = 6;
+/// The analyses compare accesses with each other, and a kernel this long has little to gain.
+constexpr std::size_t kLongestKernel = 4000;
+
+std::size_t length_of(const ir::Function& function) {
+  std::size_t length = 0;
+  for (const ir::Block& block : function.blocks) length += block.body.size();
+  return length;
+}
+
+Outcome left_alone(const Obstacle& obstacle) {
+  return {.explanation = "The threads run as they are launched.\n" + explain(obstacle)};
+}
+
+}  // namespace
+
+Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assumptions,
+                        const analysis::Premises& premises, const rt::WordLayout& layout, const rt::Facts& facts) {
+  const rt::RegroupPolicy policy = rt::RegroupPolicy::read();
+  const ir::Function& kernel = program.functions[program.entry];
+  if (policy.mode == rt::RegroupPolicy::Mode::Off) return left_alone({{}, "KUKRI_REGROUP is off"});
+  if (const std::optional<Obstacle> obstacle = find_cooperation(program, kernel)) return left_alone(*obstacle);
+  if (!facts.has(rt::Facts::kDisjoint))
+    return left_alone({{}, "an array that it writes may overlap another argument, or itself"});
+  if (length_of(kernel) > kLongestKernel || kernel.parameters().size() > rt::kTrackedWords)
+    return left_alone({{}, "the kernel is too large"});
+  std::optional<Space> space = space_of(program, assumptions, premises, layout);
+  if (!space) return left_alone({{}, "no thread has work, or there are more than 2^30 along an axis"});
+
+  // A space may be independent although the one that it was spread from is not known to be.
+  std::vector<std::unique_ptr<Prospect>> prospects;
+  std::optional<Obstacle> meeting, loop;
+  for (std::size_t steps = 0;;) {
+    Space tried = *space;
+    const std::optional<Obstacle> met = find_meeting(Survey(program, tried));
+    if (!met && !tried.axes.empty()) {
+      keep_elements_in_registers(program, tried);
+      prospects.push_back(std::make_unique<Prospect>(program, std::move(tried), policy.is_forced()));
+      meeting.reset();
+    } else if (!meeting) {
+      meeting = met;
+    }
+    if (++steps == kMostSpaces) break;
+    // A step that fails may have changed the space.
+    Space next = *space;
+    loop = spread_loop(program, next);
+    if (loop) next = *space;
+    if (loop && !split_axis(program, next)) break;
+    space = std::move(next);
+  }
+  const Obstacle hindrance = meeting.value_or(loop.value_or(Obstacle()));
+  const std::vector<Plan> plans = prospects.empty() ? std::vector<Plan>() : choose_plans(prospects, policy);
+  if (plans.empty()) return left_alone(hindrance);
+
+  const Plan& plan = plans[facts.candidate % plans.size()];
+  Prospect& prospect = *prospects[plan.space];
+  Outcome outcome{.candidates = static_cast<int>(plans.size())};
+  if (!plan.is_as_launched) outcome.regrouped = carry_out(program, prospect, plan);
+  outcome.explanation = outcome.regrouped ? explain(prospect, plan)
+                                          : left_alone({{}, "no other grouping promises to be faster"}).explanation;
+  outcome.explanation += explain(hindrance);
+  if (policy.mode == rt::RegroupPolicy::Mode::Candidate)
+    outcome.explanation += fmt::format("  the cost model expects {:.0f} cycles\n", plan.cycles);
+  return outcome;
+}
+
+}  // namespace kukri::passes::regroup

@@ -1,0 +1,34 @@
+// Deals a kernel's work out to blocks and threads anew, where its threads are independent. docs/regrouping.md has the
+// whole story.
+#pragma once
+
+#include "compiler/passes/regroup/prospect.hpp"
+
+namespace kukri::passes::regroup {
+
+/// The program's entry takes the words of its tailoring after the kernel's own, and may call `point`.
+struct Regrouped {
+  rt::Tailoring tailoring;
+  analysis::Assumptions entry_assumptions, point_assumptions;
+  std::size_t point = 0;    ///< The function that runs one point.
+  int resident_blocks = 0;  ///< If not 0, ptxas is to leave registers for this many on a multiprocessor.
+};
+
+struct Outcome {
+  std::optional<Regrouped> regrouped;
+  int candidates = 1;
+  std::string explanation;
+};
+
+/// The assumptions must hold for any grouping: see assume_any_grouping().
+Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assumptions,
+                        const analysis::Premises& premises, const rt::WordLayout& layout, const rt::Facts& facts);
+
+/// Replaces the program's entry. It does nothing if there would be too many blocks.
+std::optional<Regrouped> carry_out(ir::Program& program, Prospect& prospect, const Plan& plan);
+
+std::string explain(const Prospect& prospect, const Plan& plan);
+/// As "  line 7: ...", on a line of its own.
+std::string explain(const Obstacle& obstacle);
+
+}  // namespace kukri::passes::regroup

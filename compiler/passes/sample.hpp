@@ -1,0 +1,18 @@
+// What a tailored variant takes from its sample, before any pass looks at it.
+#pragma once
+
+#include "compiler/analysis/premises.hpp"
+#include "compiler/passes/facts.hpp"
+
+namespace kukri::passes {
+
+/// A made-up sample gets the launch that the kernel seems to expect. Any other is left as it is.
+rt::Sample complete_sample(const ir::Program& program, const rt::WordLayout& layout, rt::Sample sample);
+
+/// Takes short extents for constants, and the strides of neighbouring items too.
+void assume_sizes(const rt::WordLayout& layout, analysis::Premises& premises, Assumptions& assumptions);
+
+/// Keeps the thread's and the block's indices from being folded to 0, which would hide how they make up an index.
+Assumptions assume_any_grouping(Assumptions assumptions);
+
+}  // namespace kukri::passes

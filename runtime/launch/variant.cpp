@@ -1,0 +1,20 @@
+#include "runtime/launch/variant.hpp"
+
+namespace kukri::rt {
+
+bool Variant::fits(const Launch& launch, std::span<const std::uint64_t> words) const {
+  const Tailoring& tailoring = image->tailoring;
+  const std::int64_t threads =
+      tailoring.regroups() ? tailoring.threads : launch.block.x * launch.block.y * launch.block.z;
+  return threads <= kernel->resources().max_threads && tailoring.holds_for(launch, words);
+}
+
+void Variant::launch(const Launch& launch, std::span<std::uint64_t> words) const {
+  if (!image->tailoring.regroups()) return kernel->launch(launch, words);
+  thread_local std::vector<std::uint64_t> all;
+  all.assign(words.begin(), words.end());
+  const Launch regrouped = image->tailoring.regroup(launch, all);
+  kernel->launch(regrouped, all);
+}
+
+}  // namespace kukri::rt
