@@ -89,11 +89,12 @@ Bound Bounds::at(ValueId value, BlockId block, int depth) {
   if (const std::optional<Term> term = exact(value)) return {term, term};
   const Bound plain = from_interval(ranges_.at(value, block));
   if (depth == kDeepest || function_[value].type == Repr::I1) return plain;
-  // Two values that are compared each bound the other. The inner question gets the plain answer.
+  // Two values that are compared each bound the other. The inner question gets the answer so far.
   if (const auto [found, is_new] = bounds_.try_emplace({value, block}, plain); !is_new) return found->second;
   Bound bound = evaluate(value, block, depth + 1);
   if (!bound.low || (plain.low && !p_.is_at_most(*plain.low, *bound.low))) bound.low = plain.low;
   if (!bound.high || (plain.high && !p_.is_at_most(*bound.high, *plain.high))) bound.high = plain.high;
+  bounds_[{value, block}] = bound;
   narrow(bound, value, block, depth + 1);
   round_to_steps(bound, value);
   return bounds_[{value, block}] = bound;
@@ -222,13 +223,18 @@ Bound Bounds::wrapped(const Bound& index, std::optional<Term> extent) {
 /// A counter is bounded on one side by its first value. The loop's test gives the other.
 Bound Bounds::parameter(ValueId value, BlockId block, int depth) {
   const BlockId home = homes_[index_of(value)];
-  if (home == BlockId{}) return further_.contains(value) ? further_.at(value) : Bound();
+  if (further_.contains(value)) return further_.at(value);
+  if (home == BlockId{}) return {};
   const FlowGraph& graph = ranges_.graph();
   const std::size_t position = position_in(function_[home].parameters, value);
   if (const std::optional<Carried> counter = carried_at(function_, graph, home, position)) {
     const std::optional<ValueId> added = step_of(function_, *counter);
     const Instruction& next = function_[counter->next];
-    if (!added || (next.op == Op::Add && !next.never_overflows())) return {};
+    if (!added) {
+      bound_by_induction(home);
+      return further_.contains(value) ? further_.at(value) : Bound();
+    }
+    if (next.op == Op::Add && !next.never_overflows()) return {};
     const Bound first = at(counter->first, block, depth);
     if (prove_natural(*added, counter->latch)) return {.low = first.low};
     const Bound step = at(*added, counter->latch, depth);
@@ -241,6 +247,41 @@ Bound Bounds::parameter(ValueId value, BlockId block, int depth) {
     all = all ? join(*all, given) : given;
   }
   return all.value_or(Bound());
+}
+
+/// A binary search stays between the ends that it starts with, or one beyond. That is guessed for the variables that
+/// the loop's test compares, and is so if no pass leads out of the guess.
+void Bounds::bound_by_induction(BlockId header) {
+  if (is_trial_ || !induced_.insert(header).second) return;
+  std::vector<Carried> ends;
+  std::optional<Bound> hull;
+  for (std::size_t i = 0; i < function_[header].parameters.size(); ++i) {
+    const std::optional<Carried> each = carried_at(function_, ranges_.graph(), header, i);
+    const auto compares_it = [&](ValueId id) {
+      return std::ranges::count(function_[id].operands, function_[header].parameters[i]) > 0;
+    };
+    if (!each || function_[each->parameter].type != Repr::I64 ||
+        std::ranges::none_of(function_[header].body, compares_it))
+      continue;
+    ends.push_back(*each);
+    const Bound first = at(each->first, each->entry);
+    hull = hull ? join(*hull, first) : first;
+  }
+  if (!hull || !hull->low || !hull->high) return;
+  for (const int margin : {0, 1}) {
+    const Term low = p_.add(*hull->low, -margin);
+    const Term high = p_.add(*hull->high, margin);
+    Bounds trial(function_, ranges_, p_, further_);
+    trial.is_trial_ = true;
+    for (const Carried& each : ends) trial.further_[each.parameter] = {low, high};
+    const auto stays_within = [&](const Carried& each) {
+      const Bound next = trial.at(each.next, each.latch);
+      return next.low && next.high && p_.assume_at_most(low, *next.low) && p_.assume_at_most(*next.high, high);
+    };
+    if (!std::ranges::all_of(ends, stays_within)) continue;
+    further_ = std::move(trial.further_);
+    return;
+  }
 }
 
 bool Bounds::prove_natural(ValueId value, BlockId block) {

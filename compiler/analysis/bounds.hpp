@@ -46,6 +46,7 @@ class Bounds {
   Bound evaluate(ir::ValueId value, ir::BlockId block, int depth);
   Bound arithmetic(ir::ValueId value, ir::BlockId block, int depth);
   Bound parameter(ir::ValueId value, ir::BlockId block, int depth);
+  void bound_by_induction(ir::BlockId header);
   Bound wrapped(const Bound& index, std::optional<Term> extent);
   Bound product(const Bound& a, const Bound& b);
   Bound join(const Bound& a, const Bound& b);
@@ -61,6 +62,9 @@ class Bounds {
   Premises& p_;
   std::map<ir::ValueId, Bound> further_;
   std::vector<ir::BlockId> homes_;
+  std::set<ir::BlockId>
+      induced_;  ///< The loops whose parameters have been tried, and are in `further_` if that worked.
+  bool is_trial_ = false;
   std::map<ir::ValueId, std::optional<Term>> exact_;
   std::map<std::pair<ir::ValueId, ir::BlockId>, Bound> bounds_;
   std::map<ir::ValueId, Linear> forms_;

@@ -16,6 +16,7 @@ class Premises {
  public:
   Premises(const rt::Facts& facts, rt::Sample sample) : facts_(&facts), sample_(std::move(sample)) {}
 
+  const rt::Facts& facts() const { return *facts_; }
   const rt::Sample& sample() const { return sample_; }
 
   Term constant(std::int64_t number) { return intern({.left = number}); }

@@ -62,6 +62,7 @@ class Packer {
     entry.symbol = general.entry;
     entry.takes_ticket = true;
     rt::KernelImage image = compiled.describe();
+    if (!image.tailoring.regroups() && facts.sample->kind != rt::Sample::Kind::AsLaunched) return;
     image.name = general.name;
     image.entry = general.entry;
     packed.layout = rt::WordLayout(compiled.signature().parameters);

@@ -84,16 +84,18 @@ std::vector<rt::Facts> Prepared::stock_facts() const {
 
 std::string Prepared::explain() const {
   const std::vector<rt::Facts> stock = stock_facts();
+  const std::string title = fmt::format("{}({})", name_, to_string(signature_.parameters));
   std::string text;
   for (const rt::Facts& facts : stock) {
-    const bool has_short_rows = &facts != &stock.back();
-    text += fmt::format("{}({}), on large arrays{}:\n{}", name_, to_string(signature_.parameters),
-                        has_short_rows ? " whose last axis is 3 long" : "",
-                        Compilation(*this, Target::Cuda, facts).describe().explanation);
+    if (facts.sample->kind == rt::Sample::Kind::AsLaunched) continue;
+    const rt::KernelImage image = Compilation(*this, Target::Cuda, facts).describe();
+    if (facts.sample->kind == rt::Sample::Kind::LongRows) {
+      text.insert(0, fmt::format("{}, on large arrays:\n{}", title, image.explanation));
+    } else if (image.tailoring.regroups()) {
+      text = fmt::format("{}, on large arrays with rows of 3:\n{}", title, image.explanation);
+    }
   }
-  return stock.empty()
-             ? fmt::format("{}({}) has the same code for every launch.\n", name_, to_string(signature_.parameters))
-             : text;
+  return stock.empty() ? title + " has the same code for every launch.\n" : text;
 }
 
 codegen::Entry Prepared::whole() const {
@@ -153,8 +155,8 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
 codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) const {
   Options options = function_.options_;
   // Random plans test kukri's own passes. LLVM's would take most of the fuzzer's time.
-  if (target_ == Target::Cpu && optimized_.tailoring.regroups() &&
-      rt::RegroupPolicy::read().mode == rt::RegroupPolicy::Mode::Random)
+  if (target_ == Target::Cpu && rt::RegroupPolicy::read().mode == rt::RegroupPolicy::Mode::Random &&
+      optimized_.tailoring.regroups())
     options.optimize = false;
   if (optimized_.resident_blocks > 0)
     options.launch_bounds = {static_cast<int>(optimized_.tailoring.threads), optimized_.resident_blocks};

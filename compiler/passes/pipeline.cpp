@@ -181,18 +181,19 @@ void finish_for_cpu(const Runner& runner, Version entry, Assumptions assumptions
   result.inner_axis = *inner_axis;
 }
 
-void finish_regrouped(const Runner& runner, const regroup::Regrouped& regrouped, Optimized& result) {
+void finish_regrouped(const Runner& runner, const regroup::Regrouped& regrouped, const Variant& variant,
+                      Optimized& result) {
   Program& program = runner.program();
   Version point(runner, regrouped.point, regrouped.point_assumptions);
   point.fold();
-  point.lift();
+  if (variant.has_gpu_passes) point.lift();
   point.lower();
   program.functions[regrouped.point] = std::move(point.function);
   Version entry(runner, program.entry, regrouped.entry_assumptions);
   entry.fold();
   entry.lower(result.pointers);
   program.functions[program.entry] = std::move(entry.function);
-  runner.run("pair_sines_with_cosines", pair_sines_with_cosines);
+  if (variant.has_gpu_passes) runner.run("pair_sines_with_cosines", pair_sines_with_cosines);
   result.tailoring = regrouped.tailoring;
   result.resident_blocks = regrouped.resident_blocks;
   result.pointers.resize(program.functions[program.entry].parameters().size());
@@ -216,18 +217,18 @@ void tailor(const Runner& runner, Assumptions& assumptions, const Variant& varia
   program.functions[program.entry] = std::move(entry.function);
   result.explanation = explain_checks(program, had_checks);
   result.tailoring = premises.finish();
-  if (!variant.has_gpu_passes) return;
+  if (premises.sample().kind == rt::Sample::Kind::AsLaunched) return;
   if (variant.has_launch_bounds) {
-    result.explanation +=
-        "The threads run as they are launched.\n  the kernel sets its launch bounds or its registers\n";
+    result.explanation += regroup::left_alone({{}, "the kernel sets its launch bounds or its registers"}).explanation;
     return;
   }
   regroup::Outcome outcome;
-  runner.run("regroup_threads",
-             [&](Program& all) { outcome = regroup::regroup_threads(all, loose, premises, layout, variant.facts); });
+  runner.run("regroup_threads", [&](Program& all) {
+    outcome = regroup::regroup_threads(all, loose, premises, layout, variant.has_gpu_passes);
+  });
   result.explanation += outcome.explanation;
   result.candidates = outcome.candidates;
-  if (outcome.regrouped) finish_regrouped(runner, *outcome.regrouped, result);
+  if (outcome.regrouped) finish_regrouped(runner, *outcome.regrouped, variant, result);
 }
 
 }  // namespace

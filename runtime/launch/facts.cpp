@@ -137,20 +137,26 @@ std::vector<Facts> WordLayout::stock_facts() const {
   std::optional<Facts> facts = testable_facts();
   if (!facts || arrays_.empty()) return {};
   facts->flags |= Facts::kDisjoint | Facts::kAligned;
+  const bool has_rows = std::ranges::max(arrays_, {}, &Array::rank).rank > 1;
   std::vector<Facts> all;
-  for (const bool has_short_rows : {true, false}) {
-    if (has_short_rows && std::ranges::max(arrays_, {}, &Array::rank).rank < 2) continue;
-    all.emplace_back(*facts).sample = made_up_sample(has_short_rows);
+  for (const Sample::Kind kind : {Sample::Kind::ShortRows, Sample::Kind::LongRows, Sample::Kind::AsLaunched}) {
+    if (kind == Sample::Kind::ShortRows && !has_rows) continue;
+    all.emplace_back(*facts).sample = made_up_sample(kind);
+    // Rows of any length are not aligned anyway.
+    if (kind == Sample::Kind::LongRows && has_rows) all.back().flags &= ~Facts::kAligned;
   }
   return all;
 }
 
-/// Every extent and integer is one large number, but for rows of three, as points and colours are.
-std::shared_ptr<const Sample> WordLayout::made_up_sample(bool has_short_rows) const {
-  constexpr std::uint64_t kSides[] = {1 << 24, 1 << 24, 1 << 13, 1 << 9, 1 << 7};
+/// Every extent and integer is one large number. For regrouping it is an odd multiple of 7, which only the made-up
+/// block divides.
+std::shared_ptr<const Sample> WordLayout::made_up_sample(Sample::Kind kind) const {
+  constexpr std::uint64_t kSides[] = {(1 << 24) - 1, (1 << 24) - 1, 8183, 511, 133};
+  const bool has_short_rows = kind == Sample::Kind::ShortRows;
   const std::size_t highest = std::ranges::max(arrays_, {}, &Array::rank).rank;
-  const std::uint64_t side = kSides[std::min(highest - (has_short_rows ? 1 : 0), std::size(kSides) - 1)];
-  Sample sample{.kind = Sample::Kind::MadeUp, .launch = {static_cast<std::int64_t>(side), 1}};
+  const std::uint64_t odd = kSides[std::min(highest - (has_short_rows ? 1 : 0), std::size(kSides) - 1)];
+  const std::uint64_t side = kind == Sample::Kind::AsLaunched ? std::bit_ceil(odd) : odd;
+  Sample sample{.kind = kind, .launch = {static_cast<std::int64_t>(side), 1}};
   for (const Repr part : parts_) sample.words.push_back(part == Repr::I32 || part == Repr::I64 ? side : 1);
   for (const Array& array : arrays_) {
     std::uint64_t* const extents = &sample.words[array.word] + 1;

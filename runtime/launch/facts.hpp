@@ -86,7 +86,7 @@ class WordLayout {
 
  private:
   void add(Type type);
-  std::shared_ptr<const Sample> made_up_sample(bool has_short_rows) const;
+  std::shared_ptr<const Sample> made_up_sample(Sample::Kind kind) const;
 
   std::vector<Repr> parts_;
   std::vector<Array> arrays_;

@@ -14,9 +14,14 @@ namespace kukri::rt {
 struct Sample {
   enum class Kind : std::uint8_t {
     Real,
-    Wary,    ///< Other launches have broken premises, so little is to be made of its exact sizes.
-    MadeUp,  ///< For code that is compiled ahead of time. It has words, and the compiler picks a shape for them.
+    Wary,  ///< Other launches have broken premises, so little is to be made of its exact sizes.
+    // For code that is compiled ahead of time. They have words, and the compiler picks a launch for those.
+    ShortRows,  ///< The arrays with the most axes have rows of three, as points and colours do.
+    LongRows,
+    AsLaunched,  ///< Only for proving indices.
   };
+
+  bool is_made_up() const { return kind >= Kind::ShortRows; }
 
   Kind kind = Kind::Real;
   Launch launch;

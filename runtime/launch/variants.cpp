@@ -182,7 +182,7 @@ bool Variants::is_large(const Launch& launch, std::span<const std::uint64_t> wor
 
 Sample Variants::sample_of(const Launch& launch, std::span<const std::uint64_t> words) const {
   Sample sample{.launch = launch, .words = {words.begin(), words.end()}};
-  if (device_.info().target == Target::Cuda) sample.processors = device_.info().processors;
+  sample.processors = device_.info().processors;
   return sample;
 }
 
@@ -264,6 +264,7 @@ bool Variants::make_first(Facts facts, const Launch& launch, std::span<const std
   if (policy() == VariantPolicy::General) {
     if (std::cmp_greater_equal(tailored_variants_.load(), stock_.size()) || !is_large(launch, words)) return false;
     facts = stock_[tailored_variants_++];
+    if (device_.info().target == Target::Cpu && !regrouping_.is_forced()) return true;  // A library has none for it.
   } else if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) {
     Sample sample = sample_of(launch, words);
     // Small launches have variants of their own, and say nothing of large ones.

@@ -21,6 +21,7 @@ DONE = {
     "in registers": "gathered in registers",
     "in shared memory": "gathered in shared",
     "proved": "Every index",
+    "in loops": "runs loops",
 }
 
 
@@ -72,7 +73,8 @@ def check(seed):
     faulthandler.dump_traceback_later(GIVE_UP_SECONDS, exit=True)
     shape, scope = Shape(seed), {"cuda": cuda, "int32": int32}
     exec(str(shape), scope)
-    os.environ["KUKRI_REGROUP"] = f"candidate:{seed // 16 % 4}" if seed % 16 == 0 else f"random:{seed}"
+    os.environ["KUKRI_REGROUP"] = f"candidate:{seed // 32 % 4}" if seed % 32 == 0 else f"random:{seed}"
+    os.environ["KUKRI_GPU_PASSES_ON_CPU"] = str(int(seed % 8 != 4))
     plain, regrouped = cuda.jit(opt=False)(scope["kernel"]), cuda.jit(scope["kernel"])
     done = set()
     try:
@@ -99,7 +101,6 @@ def run(seeds, target="cpu", jobs=1):
     """The findings by seed, and how many kernels had each thing done to them."""
     settings = {
         "KUKRI_TARGET": target,
-        "KUKRI_GPU_PASSES_ON_CPU": "1",
         "KUKRI_CACHE": "off",
         "OPENBLAS_NUM_THREADS": "1",
     }

@@ -215,7 +215,7 @@ STATEMENTS = {
         *["if {C}:\n" + BRANCH, "if {C}:\n" + BRANCH + "\nelse:\n" + BRANCH] * 2,
         "for k in range({S} % 5):\n" + BODY,
         "for k in range({S} % 7, {K} % 5 - 2, {step}):\n" + BODY + "\nelse:\n" + BRANCH,
-        "[kukri] for k in range({S}, {K}, {stride}):\n" + FUEL + "\n" + BODY,
+        "[kukri] for k in range(int64({S}), int64({K}), {stride}):\n" + FUEL + "\n" + BODY,
         "while {C}:\n" + FUEL + "\n" + BODY,
         "[kernel] for k in range(x.size):\n    total += x[k] {operator} {K}",
         "[kernel views] for k, c in enumerate({V}):\n" + BODY,

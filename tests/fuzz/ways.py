@@ -119,6 +119,9 @@ def run(way, source, seed, tags, large):
         return with_njit(source, launches, names)
     if way == "numba-cuda":
         return with_numba_cuda(source, launches, names)
+    # Launches this small are tailored only if that is asked for.
+    is_forced = way.startswith("gpu-passes") or (seed % 5 < 2 and not large)
+    os.environ["KUKRI_REGROUP"] = f"random:{seed}" if is_forced else ""
     return with_kukri(*way.split(), source, launches, names)
 
 

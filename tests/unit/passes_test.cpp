@@ -11,6 +11,7 @@
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/text.hpp"
 #include "compiler/passes/cpu/sanitize.hpp"
+#include "compiler/passes/regroup/regroup.hpp"
 #include "compiler/passes/runner.hpp"
 #include "compiler/types/signature.hpp"
 
@@ -40,6 +41,8 @@ struct Given {
       if (key == "disjoint") facts.flags |= rt::Facts::kDisjoint;
       if (key == "small") facts.flags |= rt::Facts::kUnder2GiB | rt::Facts::kUnder8GiB;
       if (key == "modest") facts.modest = ~std::uint64_t{0};
+      if (key == "aligned") facts.flags |= rt::Facts::kAligned;
+      for (std::uint64_t word = 0; key == "sample:" && words >> word;) sample.words.push_back(word);
       if (key == "signature:") signature = parse_signature(line.substr(line.find('('))).parameters;
     }
   }
@@ -47,7 +50,15 @@ struct Given {
   ir::Function& entry() { return program.functions[program.entry]; }
   Assumptions assumptions() const { return assumptions_from(program, signature, facts); }
 
+  /// The sample has the launch's block, and a thread for each of its first array's elements.
+  analysis::Premises premises() {
+    const std::int64_t block = facts.block.value().front();
+    sample.launch = {(static_cast<std::int64_t>(sample.words.at(1)) + block - 1) / block, block};
+    return {facts, sample};
+  }
+
   ir::Program program;
+  rt::Sample sample;
   rt::Facts facts;
   std::vector<Type> signature;
   std::string remark;  ///< What the pass has answered, beside changing the program.
@@ -64,7 +75,29 @@ void try_short_path(Given& given) {
   add_short_path(given.program, std::move(narrow), layout, testable);
 }
 
+void try_regrouping(Given& given) {
+  const regroup::Outcome outcome = regroup::regroup_threads(given.program, given.assumptions(), given.premises(),
+                                                            rt::WordLayout(given.signature), true);
+  if (outcome.regrouped) {
+    fold_all(given.entry(), outcome.regrouped->entry_assumptions);
+    simplify(given.entry());
+  }
+  given.remark = outcome.explanation;
+  std::ranges::replace(given.remark, '\n', ' ');
+  given.remark.pop_back();
+}
+
 const std::map<std::string, void (*)(Given&)> kPasses = {
+    {"anchor_addresses", [](Given& g) { anchor_addresses(g.entry(), pointer_facts(g.program, g.signature, g.facts)); }},
+    {"lift_checks", [](Given& g) { lift_checks(g.entry(), g.assumptions()); }},
+    {"prove_indices",
+     [](Given& g) {
+       analysis::Premises premises = g.premises();
+       prove_indices(g.entry(), g.assumptions(), premises);
+       simplify(g.entry());
+       g.remark = "premises: " + std::to_string(premises.finish().premises.size());
+     }},
+    {"regroup_threads", try_regrouping},
     {"add_short_path", try_short_path},
     {"call_sanitizer", [](Given& g) { call_sanitizer(g.program, {}); }},
     {"cut_regions", [](Given& g) { cut_regions(g.program); }},

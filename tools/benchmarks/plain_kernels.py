@@ -6,7 +6,6 @@ a process of its own. The column `as_launched` is kukri's first launch with regr
 """
 
 import argparse
-import hashlib
 import importlib
 import json
 import math
@@ -51,6 +50,13 @@ def microseconds(launch: Callable[[], object]) -> float:
     return first if first > 5000 else statistics.median(sample(10) for _ in range(5))
 
 
+def checksum(array: Any) -> int:
+    import cupy as cp
+
+    data = cp.ascontiguousarray(array).reshape(-1).view("u1")
+    return int((data * (cp.arange(data.size, dtype="u4") * cp.uint32(2654435761) | 1)).sum(dtype="u8"))
+
+
 def measure(kernel: Any, grid: Any, block: Any, arguments: list[Any], warms_up: bool) -> dict[str, Any]:
     import cupy as cp
     from numba import cuda
@@ -71,7 +77,7 @@ def measure(kernel: Any, grid: Any, block: Any, arguments: list[Any], warms_up: 
             break
     output[...] = initial
     launch()
-    row = {"first_ms": first_ms, "bits": hashlib.sha1(output.get()).hexdigest(), "sum": float(output.sum(dtype="f8"))}
+    row = {"first_ms": first_ms, "bits": checksum(output), "sum": float(output.sum(dtype="f8"))}
     return row | {"us": microseconds(launch), "explanation": getattr(kernel, "explain", str)()}
 
 
@@ -120,7 +126,11 @@ def report(columns: dict[str, Rows]) -> list[str]:
     for name, row in first.items():
         for column, rows in columns.items():
             is_exact = column != "numba" and name not in UNORDERED
-            if rows[name]["bits"] != row["bits"] if is_exact else not math.isclose(rows[name]["sum"], row["sum"], rel_tol=1e-3):
+            if (
+                rows[name]["bits"] != row["bits"]
+                if is_exact
+                else not math.isclose(rows[name]["sum"], row["sum"], rel_tol=1e-3)
+            ):
                 faults.append(f"{name} gives another result in the column {column}")
     return faults
 
@@ -137,7 +147,9 @@ def chart(columns: dict[str, Rows]) -> str:
 
     parts = [f'<rect width="680" height="{height}" fill="white"/>']
     for side, ((title, rows), colour) in enumerate(zip(shown, ("#1f6fb2", "#a0a0a0"), strict=True)):
-        parts.append(f'<text x="{left + 340 + 70 * side}" y="20" fill="{colour}">&#9632; {titles.get(title, title)}</text>')
+        parts.append(
+            f'<text x="{left + 340 + 70 * side}" y="20" fill="{colour}">&#9632; {titles.get(title, title)}</text>'
+        )
         for place, (name, row) in enumerate(rows.items()):
             y, end = top + pitch * place + 11 * side, place_of(row["ratio"])
             label = f"{row['ratio']:.2f}" if row["ratio"] < 10 else f"{row['ratio']:.0f}"

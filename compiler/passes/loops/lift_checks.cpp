@@ -1,6 +1,7 @@
 // A check in a loop keeps a GPU from starting the next pass's loads. So an inner loop gets a second version without
 // checks. An index that follows the counter is tested before that starts. Any other is clamped, and if a clamp has
-// changed one, the loop as it was runs after all. That is possible only for a loop that changes nothing.
+// changed one, the loop as it was runs after all. That is possible only for a loop that changes no more than a few
+// local variables.
 #include <utility>
 
 #include "compiler/analysis/counting.hpp"
@@ -18,6 +19,10 @@ namespace {
 constexpr int kMostLoops = 8;
 constexpr std::size_t kLongestLoop = 300;
 constexpr int kDeepest = 8;
+/// Of the local arrays that are put back before a loop runs again.
+constexpr std::int64_t kMostLocalBytes = 256;
+/// LLVM writes out a loop with constant bounds this close, and the loop around it has more to gain.
+constexpr std::int64_t kShortLoop = 9;
 constexpr std::uint64_t kLargestOffset = 1 << 20;
 
 /// `0 <= position < extent`, where the position is the index, wrapped if that is negative.
@@ -38,6 +43,7 @@ class Lifter {
   bool is_worthwhile() {
     bool writes = false;
     std::size_t length = 0;
+    std::int64_t local_bytes = 0;
     for (const BlockId block : loop_.blocks) {
       length += function_[block].body.size();
       for (const ValueId id : function_[block].body) {
@@ -46,15 +52,20 @@ class Lifter {
                 ? !add_tests(each.operands.front(), 0)
                 : has_side_effects(function_, each) && !each.is(kAccess) && each.effect() != Effect::End)
           return false;
-        writes = writes || each.effect() == Effect::Write || each.op == Op::Local;
+        if (each.effect() != Effect::Write) continue;
+        const ValueId base = function_.base_of(each.operands.front());
+        writes = writes || function_[base].op != Op::Local;
+        if (function_[base].op == Op::Local && !is_inside(base) && backups_.emplace(base, base).second)
+          local_bytes += function_[base].bytes();
       }
     }
+    writes = writes || local_bytes > kMostLocalBytes;
+    if (std::ranges::all_of(tests_, [this](const Test& test) { return is_known_before(test); })) backups_.clear();
     const auto can_be_lifted = [&](const Test& test) {
       return is_invariant(test.extent, 0) && (!writes || is_known_before(test));
     };
     const Instruction& next = function_[counted_.counter.next];
-    const bool ascends = !counted_.descends && next.type == Repr::I64 &&
-                         (next.op == Op::SAddSat || next.never_overflows()) &&
+    const bool ascends = !counted_.descends && (next.op == Op::SAddSat || next.never_overflows()) &&
                          ranges_.at(counted_.step, counted_.counter.latch).low >= 1;
     return !tests_.empty() && length <= kLongestLoop && ascends && !counted_.has_other_exits &&
            std::ranges::all_of(tests_, can_be_lifted);
@@ -83,22 +94,37 @@ class Lifter {
     const BlockId unchecked = b_.new_block();
     b_.end(Op::Branch, {is_safe}, {unchecked, checked});
     b_.move_to(unchecked);
+    for (auto& [local, backup] : backups_) {
+      backup = b_.emit_like(Instruction(function_[local]), {});
+      copy_local(backup, local);
+    }
     b_.jump(loop_.header, jump.operands);
     for (const BlockId block : loop_.blocks) drop_checks(block);
 
     const BlockId after = b_.new_block();
-    const BlockId done = b_.new_block();
     function_[loop_.header].targets[1] = after;
     b_.move_to(after);
     const ValueId is_right = limits_.empty()
                                  ? b_.boolean(true)
                                  : b_.op(Op::Eq, {b_.load(changes_type_, changes_, 8), b_.constant(changes_type_, 0)});
-    b_.end(Op::Branch, {is_right}, {done, checked});
+    const auto [done, again] = b_.branch(is_right);
+    b_.move_to(again);
+    for (const auto& [local, backup] : backups_) copy_local(local, backup);
+    b_.jump(checked);
     b_.move_to(done);
     b_.jump(merge, results);
   }
 
  private:
+  void copy_local(ValueId to, ValueId from) {
+    b_.emit(Op::Copy, Repr::Void, {to, from}, function_[to].bytes(), function_[to].alignment());
+  }
+
+  bool is_counter(ValueId value) const {
+    return (function_[value].op == Op::SignExtend ? function_[value].operands.front() : value) ==
+           counted_.counter.parameter;
+  }
+
   bool add_tests(ValueId condition, int depth) {
     const Instruction& each = function_[condition];
     if (each.op == Op::And && depth < kDeepest)
@@ -122,10 +148,9 @@ class Lifter {
   }
 
   std::optional<std::int64_t> offset_from_counter(ValueId index) const {
-    if (index == counted_.counter.parameter) return 0;
+    if (is_counter(index)) return 0;
     const Instruction& each = function_[index];
-    if ((each.op != Op::Add && each.op != Op::Sub) || each.operands[0] != counted_.counter.parameter)
-      return std::nullopt;
+    if ((each.op != Op::Add && each.op != Op::Sub) || !is_counter(each.operands[0])) return std::nullopt;
     const std::uint64_t offset = function_.constant(each.operands[1]).value_or(UINT64_MAX);
     if (offset > kLargestOffset) return std::nullopt;
     return static_cast<std::int64_t>(each.op == Op::Add ? offset : -offset);
@@ -179,8 +204,8 @@ class Lifter {
       const ValueId extent = outside(test.extent);
       require(Op::SLt, b_.i64(0), extent);
       if (const std::optional<std::int64_t> offset = offset_from_counter(test.index)) {
-        require(Op::SLe, b_.i64(-*offset), counted_.counter.first);
-        require(Op::SLe, outside(counted_.stop),
+        require(Op::SLe, b_.i64(-*offset), b_.resize(counted_.counter.first, Repr::I64, true));
+        require(Op::SLe, b_.resize(outside(counted_.stop), Repr::I64, true),
                 b_.op(Op::Sub, {extent, b_.i64(*offset + (counted_.includes_stop ? 1 : 0))}));
       } else if (is_invariant(test.index, 0)) {
         require(Op::ULt, outside(test.index), extent);
@@ -241,8 +266,9 @@ class Lifter {
   std::vector<BlockId> homes_;
   Builder b_;
   std::vector<Test> tests_;
-  std::map<ValueId, ValueId> limits_;  ///< For each position that is clamped.
-  ValueId changes_{};                  ///< A variable that stays 0 unless a clamp changes an index.
+  std::map<ValueId, ValueId> backups_;  ///< For each local array that the loop writes.
+  std::map<ValueId, ValueId> limits_;   ///< For each position that is clamped.
+  ValueId changes_{};                   ///< A variable that stays 0 unless a clamp changes an index.
   Repr changes_type_ = Repr::I32;
 };
 
@@ -253,16 +279,25 @@ void lift_checks(Function& function, const Assumptions& assumptions) {
   for (int count = 0; count < kMostLoops; ++count) {
     const analysis::Ranges ranges(function, assumptions);
     const analysis::Loops loops(function, ranges.graph());
+    const std::vector<CountedLoop> all = counted_loops(function, ranges.graph(), loops);
+    const auto is_short = [&](const CountedLoop& each) {
+      const analysis::Interval counter = ranges.at(each.counter.parameter, each.body);
+      return function.constant(each.counter.first) && function.constant(each.stop) &&
+             function.constant(each.step).value_or(0) != 0 && counter.high - counter.low < kShortLoop;
+    };
     const auto lift = [&](const CountedLoop& counted) {
-      const auto is_its_own = [&](BlockId block) { return loops.innermost(block) == counted.loop; };
-      if (index_of(counted.loop->header) >= own_blocks || !std::ranges::all_of(counted.loop->blocks, is_its_own))
+      const auto is_simple = [&](BlockId block) {
+        const auto around = std::ranges::find(all, loops.innermost(block), &CountedLoop::loop);
+        return around != all.end() && (around->loop == counted.loop) != is_short(*around);
+      };
+      if (index_of(counted.loop->header) >= own_blocks || !std::ranges::all_of(counted.loop->blocks, is_simple))
         return false;
       Lifter lifter(function, ranges, counted);
       if (!lifter.is_worthwhile()) return false;
       lifter.run();
       return true;
     };
-    if (std::ranges::none_of(counted_loops(function, ranges.graph(), loops), lift)) return;
+    if (std::ranges::none_of(all, lift)) return;
   }
 }
 

@@ -76,7 +76,8 @@ class EntryEmitter {
     for (const std::size_t axis : plan_.order) {
       const Share& share = plan_.shares[axis];
       const Axis& bounds = space_.axes[axis];
-      const bool is_row = axis == plan_.order.front() && plan_.chunk == 0 && share.tile() >= kRowAlignment;
+      const bool is_row =
+          axis == plan_.order.front() && plan_.chunk == 0 && !plan_.is_serial && share.tile() >= kRowAlignment;
       Along& along = axes_[axis];
       along.origin = is_row ? p_.mul(p_.divide(bounds.low, p_.constant(kRowAlignment)), kRowAlignment) : bounds.low;
       along.blocks = along.tiles = p_.divide_up(p_.sub(bounds.high, along.origin), p_.constant(share.tile()));
@@ -97,11 +98,11 @@ class EntryEmitter {
     for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
       const Term extent = p_.sub(space_.axes[axis].high, space_.axes[axis].low);
       const int tile = plan_.shares[axis].tile();
-      p_.assume_at_least(extent, plan_.chunk > 0 ? tile : tile / 2);
+      if (!plan_.is_serial) p_.assume_at_least(extent, plan_.chunk > 0 ? tile : tile / 2);
       points = p_.mul(points, extent);
     }
-    p_.assume_at_least(points,
-                       static_cast<std::int64_t>(std::min(kFewestPoints * plan_.patch(), prospect_.points() / 4)));
+    p_.assume_at_least(points, static_cast<std::int64_t>(std::min(kFewestPoints * plan_.patch(),
+                                                                  prospect_.points() / (plan_.is_serial ? 16 : 4))));
   }
 
   /// A number from 0 to kModest that the launcher works out.
@@ -118,7 +119,8 @@ class EntryEmitter {
   ValueIds aligned_arguments() {
     ValueIds arguments = entry_.parameters();
     const auto has_runs = [](const Share& share) { return share.run > 1; };
-    if (std::ranges::none_of(plan_.shares, has_runs) || p_.sample().kind == rt::Sample::Kind::Wary) return arguments;
+    if (plan_.is_serial || std::ranges::none_of(plan_.shares, has_runs) || p_.sample().kind == rt::Sample::Kind::Wary)
+      return arguments;
     const Function& body = space_.body;
     std::map<std::size_t, std::int64_t> multiples;
     for_each_instruction(body, [&](ValueId, const Instruction& each) {
@@ -177,13 +179,18 @@ class EntryEmitter {
         replacements.add(id, point.parameters()[extents + each.axis() + (each.asks(Special::GridDim) ? 3 : 0)]);
     });
     replacements.apply_to(point);
-    for (const auto& [update, variable] : variables_) {
+    const auto do_plainly = [&](ValueId update, ValueId address) {
       const BlockId home = prospect_.survey.home_of(update);
-      const auto place = std::ranges::find(point[home].body, update);
-      const std::size_t position = place - point[home].body.begin();
-      point[home].body.erase(place);
+      const std::size_t position = std::ranges::find(point[home].body, update) - point[home].body.begin();
+      std::erase(point[home].body, update);
       const Instruction each = point[update];
-      insert_at(b, home, position, [&] { accumulate(b, each, b.parameter(BlockId{}, Repr::Ptr), each.operands[1]); });
+      insert_at(b, home, position, [&] { accumulate(b, each, address, each.operands[1]); });
+    };
+    for (const auto& [update, variable] : variables_) do_plainly(update, b.parameter(BlockId{}, Repr::Ptr));
+    // A block of one thread has its copies to itself.
+    for (const Tally& tally : prospect_.tallies) {
+      if (!plan_.is_serial || tally.place_under(plan_) != Gathering::SharedMemory) continue;
+      for (const ValueId update : tally.updates) do_plainly(update, point[update].operands.front());
     }
     result_.point_assumptions.parameters.resize(point.parameters().size(), Interval::whole(Repr::I64));
     result_.point = program_.functions.size();
@@ -192,6 +199,7 @@ class EntryEmitter {
 
   /// Emits the loops over a block's tiles along the first `count` axes, and the work in them.
   void sweep(std::size_t count) {
+    if (count == 0 && plan_.is_serial) return emit_loops(ValueIds(axes_.size()), axes_.size());
     if (count == 0) return plan_.chunk > 0 ? emit_staged_tile() : emit_tile();
     Along& along = axes_[plan_.order[count - 1]];
     along.tile = along.block;
@@ -251,9 +259,8 @@ class EntryEmitter {
       ValueId has_any = b_.boolean(true);
       for (std::size_t axis = 0; axis < axes_.size(); ++axis)
         has_any = b_.op(Op::And, {has_any, is_within(axis, first[axis], last(axis), 0)});
-      emit_if(b_, has_any, [&] {
-        emit_for(b_, b_.i64(0), b_.i64(plan_.patch()), b_.i64(1), [&](ValueId which) { emit_point(first, which); });
-      });
+      const ValueId count = b_.select(has_any, b_.i64(plan_.patch()), b_.i64(0));
+      emit_for(b_, b_.i64(0), count, b_.i64(1), [&](ValueId which) { emit_point(first, which); });
     } else {
       b_.jump(all.start_again);
       b_.move_to(all.start_again);
@@ -274,22 +281,36 @@ class EntryEmitter {
       point[axis] = b_.op(Op::Add, {point[axis], b_.op(Op::Add, {runs, b_.op(Op::URem, {along, b_.i64(share.run)})})});
       is_inside = b_.op(Op::And, {is_inside, is_within(axis, point[axis], 0, 0)});
     }
-    emit_if(b_, is_inside, [&] {
-      ValueIds given = arguments_;
-      given.insert(given.end(), point.begin(), point.end());
-      for (int i = 0; i < 6; ++i)
-        given.push_back(b_.resize(value_of(i < 3 ? p_.block(i) : p_.grid(i - 3)), Repr::I32, true));
-      given.push_back(b_.i32(1));
-      for (int i = 0; i < 6; ++i) {
-        ValueId index = b_.i64(0);
-        for (const auto& [axis, factor] : i < 3 ? space_.origins[i].block : space_.origins[i - 3].thread)
-          index = b_.op(Op::Add, {index, b_.op(Op::Mul, {point[axis], value_of(factor)})});
-        given.push_back(b_.resize(index, Repr::I32, true));
-      }
-      for (const auto& [update, variable] : variables_) given.push_back(variable);
-      const ValueId call = b_.emit(Op::Call, Repr::Void, std::move(given), static_cast<std::int64_t>(result_.point));
-      if (plan_.patch() > 1) entry_[call].set_seldom_called();
+    emit_if(b_, is_inside, [&] { call_point(point); });
+  }
+
+  void emit_loops(ValueIds point, std::size_t count) {
+    if (count == 0) return call_point(point);
+    const std::size_t axis = plan_.order[count - 1];
+    const ValueId corner = corner_of(axis, axes_[axis].tile);
+    const ValueId end = b_.op(
+        Op::SMin, {b_.op(Op::Add, {corner, b_.i64(plan_.shares[axis].tile())}), value_of(space_.axes[axis].high)});
+    emit_for(b_, corner, end, b_.i64(1), [&](ValueId coordinate) {
+      point[axis] = coordinate;
+      emit_loops(point, count - 1);
     });
+  }
+
+  void call_point(const ValueIds& point) {
+    ValueIds given = arguments_;
+    given.insert(given.end(), point.begin(), point.end());
+    for (int i = 0; i < 6; ++i)
+      given.push_back(b_.resize(value_of(i < 3 ? p_.block(i) : p_.grid(i - 3)), Repr::I32, true));
+    given.push_back(b_.i32(1));
+    for (int i = 0; i < 6; ++i) {
+      ValueId index = b_.i64(0);
+      for (const auto& [axis, factor] : i < 3 ? space_.origins[i].block : space_.origins[i - 3].thread)
+        index = b_.op(Op::Add, {index, b_.op(Op::Mul, {point[axis], value_of(factor)})});
+      given.push_back(b_.resize(index, Repr::I32, true));
+    }
+    for (const auto& [update, variable] : variables_) given.push_back(variable);
+    const ValueId call = b_.emit(Op::Call, Repr::Void, std::move(given), static_cast<std::int64_t>(result_.point));
+    if (plan_.patch() > 1 && !plan_.is_serial) entry_[call].set_seldom_called();
   }
 
   void emit_staged_tile() {

@@ -85,7 +85,10 @@ Branches::Branches(const Survey& survey, unsigned axes, bool may_start_again)
     const std::optional<BlockId> join = joins[index_of(block)];
     if (join) together.insert(*join);
     const std::set<BlockId> alone = blocks_after(body, {block}, join);
-    for (const BlockId each : alone) is_in_turn[index_of(each)] = true;
+    for (const BlockId each : alone) {
+      is_in_turn[index_of(each)] = true;
+      has_loop_in_turn = has_loop_in_turn || survey.loops.innermost(each) != survey.loops.innermost(block);
+    }
     if (std::ranges::any_of(alone, [&](BlockId each) { return survey.graph().dominates(each, block); }))
       refuse(end.span, "they may leave this loop at different times");
     if (std::ranges::any_of(alone, has_effect) && std::ranges::any_of(alone, raises))

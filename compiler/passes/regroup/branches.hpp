@@ -16,6 +16,7 @@ struct Branches {
   Branches(const Survey& survey, unsigned axes, bool may_start_again);
 
   std::optional<Obstacle> obstacle;  ///< If there is one, no such patch can be run.
+  bool has_loop_in_turn = false;     ///< A patch then gains nothing.
   std::vector<Way> ways;             ///< For each block.
   std::vector<std::optional<ir::BlockId>> joins;
   std::vector<bool> is_in_turn;  ///< Whether a point may be alone in that block.

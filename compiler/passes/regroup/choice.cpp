@@ -94,7 +94,8 @@ class Lister {
         const auto fits = [&](std::size_t axis) {
           return plan.shares[axis].patch() * 4 <= std::max<std::int64_t>(space_.extent(axis), 4);
         };
-        if (std::ranges::all_of(order, fits) && prospect_.allows(plan)) list_blocks(plan);
+        if (std::ranges::all_of(order, fits) && prospect_.allows(plan) && !prospect_.branches(plan).has_loop_in_turn)
+          list_blocks(plan);
       }
     }
   }
@@ -182,8 +183,8 @@ std::vector<Plan> choose_plans(Prospects prospects, const rt::RegroupPolicy& pol
   if (policy.mode == Mode::Random) return {random_plan(prospects, policy.number)};
   std::vector<Plan> all;
   const Prospect& first = *prospects.front();
-  const bool knows_launch = first.space.spread.empty() && !first.space.is_split &&
-                            first.space.premises.sample().kind != rt::Sample::Kind::MadeUp;
+  const bool knows_launch =
+      first.space.spread.empty() && !first.space.is_split && !first.space.premises.sample().is_made_up();
   const std::optional<Plan> own = knows_launch ? std::optional(as_launched(first)) : std::nullopt;
   if (own && own->cycles < kFewestCycles && !policy.is_forced()) return {*own};
   for (std::size_t i = 0; i < prospects.size(); ++i) Lister(*prospects[i], i, all).run();

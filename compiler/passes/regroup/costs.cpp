@@ -15,8 +15,16 @@ constexpr double kIssuedInCycle = 3.6;
 constexpr double kCacheBytesInCycle = 30, kMemoryBytesInCycle = 17;
 constexpr double kCyclesToStartBlock = 140;
 constexpr double kMemoryLatency = 750, kCacheLatency = 250;
-/// For all the multiprocessors: atomic updates of one address take turns.
+/// For all the multiprocessors: atomic updates take turns at an address, and at a line. Each has a cost of its
+/// own too, which is higher if the lanes share their address.
 constexpr double kCyclesForTurn = 3;
+constexpr double kCyclesForLine = 4, kCyclesForUpdate = 0.02, kCyclesForLanesUpdate = 0.18;
+/// A store that fills only a part of a sector costs as much as this many bytes.
+constexpr double kBytesForPartOfSector = 100;
+/// Memory is this much slower for pieces that are shorter than a line.
+constexpr double kCostOfShortPieces = 1.6;
+/// What a large patch costs beyond what is counted, such as registers: for each point, and for each instruction.
+constexpr double kCostOfPoint = 0.002, kCostOfLength = 0.0002;
 constexpr double kResidentThreads = 2048, kResidentBlocks = 32, kRegisters = 65536, kSharedBytes = 220 << 10;
 constexpr int kVectorBytes = 16, kSectorBytes = 32, kLineBytes = 128;
 /// Of a loop that is not unrolled whole.
@@ -120,9 +128,11 @@ class Estimate {
                             memory_bytes_ / kMemoryBytesInCycle / processors_,
                             blocks * kCyclesToStartBlock,
                             tiles / std::min(resident, blocks) * (rounds + 2 * instructions_),
-                            turns_ * kCyclesForTurn};
+                            turns_};
     double sum = 0;
     for (const double part : parts) sum += part * part * part;
+    if (plan_.chunk == 0 && plan_.patch() > 1)
+      slowdown_ += kCostOfPoint * plan_.patch() + kCostOfLength * prospect_.length_for(plan_);
     return std::cbrt(sum) * slowdown_;
   }
 
@@ -136,10 +146,10 @@ class Estimate {
     return nullptr;
   }
 
+  /// For the first `left` lanes of a warp.
   template <class Stride>
-  Footprint across_lanes(Stride stride_of) const {
+  Footprint across_lanes(Stride stride_of, double left = kWarpSize) const {
     Footprint lanes;
-    double left = kWarpSize;
     for (const std::size_t axis : plan_.order) {
       const Share& share = plan_.shares[axis];
       lanes.add(stride_of(axis) * share.run, std::ceil(std::min<double>(share.threads, left)));
@@ -165,20 +175,36 @@ class Estimate {
     }
     if (stream.kind == Stream::Kind::Atomic)
       return add_atomic(stream, passes, whole.granules(stream.bytes, stream.bytes));
-    if (!stream.is_neighbour) memory_bytes_ += whole.granules(stream.bytes, kSectorBytes) * kSectorBytes;
+    const StagedLoad* const staged = staged_as(stream);
+    if (!stream.is_neighbour)
+      memory_bytes_ += whole.granules(stream.bytes, kSectorBytes) * kSectorBytes *
+                       (has_short_pieces(stream, staged) ? kCostOfShortPieces : 1);
     if (stream.kind == Stream::Kind::Load && !stream.is_neighbour) {
       // Short pieces are dearer by the byte.
       const auto [count, length] = tile.pieces(stream.bytes, kSectorBytes - stream.bytes + 1);
       cache_bytes_ += count * (std::ceil(length / kSectorBytes) + 0.5) * kSectorBytes;
     }
-    const StagedLoad* const staged = staged_as(stream);
     staged != nullptr ? add_staged(stream, *staged, passes) : add_direct(stream);
+  }
+
+  /// Of what a block reads at one time.
+  bool has_short_pieces(const Stream& stream, const StagedLoad* staged) const {
+    Footprint now;
+    for (const auto& [stride, steps] : stream.box) now.add(stride, static_cast<double>(steps.second - steps.first + 1));
+    for (const std::size_t axis : plan_.order) now.add(stream.strides[axis], plan_.shares[axis].tile());
+    for (const Repeat& repeat : stream.loops) {
+      const bool is_staged = staged != nullptr && &repeat == &stream.loops.front();
+      now.add(repeat.stride,
+              is_staged ? plan_.chunk : std::min(repeat.passes, repeat.is_unrolled ? repeat.passes : kPassesTogether));
+    }
+    return now.pieces(stream.bytes, kSectorBytes).second < kLineBytes;
   }
 
   void add_direct(const Stream& stream) {
     if (stream.is_neighbour) return;
     // What lies on either side of a thread's runs is loaded an element at a time.
-    std::int64_t closest = INT64_MAX, alignment = 0;
+    std::int64_t closest = INT64_MAX;
+    std::int64_t alignment = stream.may_be_aligned ? 0 : 1;
     Footprint core, all;
     for (const std::size_t axis : plan_.order) {
       const Share& share = plan_.shares[axis];
@@ -197,7 +223,9 @@ class Estimate {
     for (const Repeat& repeat : stream.loops) {
       // What a loop does not move is loaded before it.
       if (repeat.stride == 0 && times == 1 && stream.kind == Stream::Kind::Load) continue;
-      double together = times == 1 && plan_.patch() <= kPassesTogether ? std::min(kPassesTogether, repeat.passes) : 1;
+      double together = times == 1 && plan_.patch() <= kPassesTogether && prospect_.tallies.empty()
+                            ? std::min(kPassesTogether, repeat.passes)
+                            : 1;
       if (repeat.is_unrolled) together = repeat.passes;
       widen(repeat.stride, together);
       most *= together;
@@ -210,13 +238,20 @@ class Estimate {
     const double inner = core.granules(stream.bytes, stream.bytes);
     const double requests =
         times * std::min(inner * stream.bytes / width + all.granules(stream.bytes, stream.bytes) - inner, most);
-    const Footprint lanes = across_lanes([&](std::size_t axis) { return stream.strides[axis]; });
+    // A wide access is served for a part of the warp at a time.
+    const double group = std::min(kLineBytes / width, kWarpSize);
+    const double groups = requests * kWarpSize / group;
+    const Footprint lanes = across_lanes([&](std::size_t axis) { return stream.strides[axis]; }, group);
     instructions_ += requests;
-    wavefronts_ += requests * lanes.granules(width, kLineBytes);
+    wavefronts_ += groups * lanes.granules(width, kLineBytes);
     // The first cache does not keep what is written.
-    if (stream.kind == Stream::Kind::Store)
-      cache_bytes_ += warps_ * requests *
-                      (lanes.granules(width, kSectorBytes) + 0.5 * lanes.granules(width, kLineBytes)) * kSectorBytes;
+    if (stream.kind == Stream::Kind::Store) {
+      const double sectors = lanes.granules(width, kSectorBytes);
+      const bool fills_sectors = stream.is_also_read || lanes.pieces(width, 1).second >= kSectorBytes;
+      cache_bytes_ += warps_ * groups *
+                      (sectors * (fills_sectors ? kSectorBytes : kBytesForPartOfSector) +
+                       0.5 * kSectorBytes * lanes.granules(width, kLineBytes));
+    }
     if (stream.kind == Stream::Kind::Load && times > 1) wait_in(stream, times);
   }
 
@@ -268,7 +303,12 @@ class Estimate {
       if (joins_lanes) applied /= (kept & plan_.tiled_axes()) == 0 ? plan_.threads() : kWarpSize;
       instructions_ += (joins_lanes ? 20 : 4) * blocks_ / tiles_;
     }
-    turns_ += applied / addresses;
+    turns_ += kCyclesForTurn * applied / addresses;
+    if (place == Gathering::Nowhere) {
+      const bool lanes_share = stream.strides[plan_.order.front()] == 0;
+      turns_ += applied * (kCyclesForLine * kLineBytes / stream.bytes / std::max(addresses, 1.0 * kLineBytes) +
+                           (lanes_share ? kCyclesForLanesUpdate : kCyclesForUpdate));
+    }
     const double sectors =
         across_lanes([&](std::size_t axis) { return stream.strides[axis]; }).granules(stream.bytes, kSectorBytes);
     cache_bytes_ += applied / tiles_ * 2 * (stream.bytes + sectors);

@@ -35,7 +35,11 @@ std::string explain(const Prospect& prospect, const Plan& plan) {
     text += explain(Obstacle{span, "the passes of this loop are spread over threads"});
   if (plan.threads() > 1)
     text += fmt::format("  a block has {} threads: {}\n", plan.threads(), shape_of(space, plan, &Share::threads));
-  if (plan.patch() > 1)
+  if (plan.is_serial) {
+    const auto name_of = [&](std::size_t axis) { return space.axes[axis].name; };
+    text +=
+        fmt::format("  each core runs loops, from the innermost on: along {}\n", join(plan.order, ", then ", name_of));
+  } else if (plan.patch() > 1)
     text += fmt::format("  a thread takes {} points: {}\n", plan.patch(), shape_of(space, plan, &Share::patch));
   for (const std::size_t axis : plan.order) {
     const Share& share = plan.shares[axis];
@@ -54,7 +58,7 @@ std::string explain(const Prospect& prospect, const Plan& plan) {
       text += at(update, fmt::format("these atomic updates are gathered in {}",
                                      place == Gathering::Registers ? "registers" : "shared memory"));
   }
-  if (plan.patch() == 1) {
+  if (plan.patch() == 1 && !plan.is_serial) {
     Plan wider = plan;
     wider.shares[plan.order.front()].run = 2;
     text += explain(prospect.branches(wider).obstacle.value_or(Obstacle()));

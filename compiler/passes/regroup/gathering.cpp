@@ -186,6 +186,8 @@ unsigned swept_axes(std::span<const Tally> tallies, const Plan& plan) {
 }
 
 std::int64_t sweeping_blocks(std::span<const Tally> tallies, const Plan& plan, int processors) {
+  constexpr std::int64_t kBlocksForEachCore = 16;
+  if (plan.is_serial) return processors * kBlocksForEachCore;
   constexpr std::int64_t kResidentThreads = 2048, kResidentBytes = 200 << 10;
   std::int64_t bytes = 1;
   for (const Tally& tally : tallies) {
@@ -218,9 +220,10 @@ Gatherer::Gatherer(Program& program, Builder& b, const Survey& survey, std::span
     if (tally.place_under(plan) != Gathering::SharedMemory) continue;
     survey.space.premises.assume_at_most(tally.cells.value_or(Term()), tally.capacity);
     const ValueId copies = copies_[tally.array] = add_shared(program, b, tally.copies * tally.capacity * size);
-    emit_for(b, thread_, b.i64(tally.copies * tally.capacity), b.i64(plan.threads()), [&](ValueId cell) {
-      b.store(b.offset(copies, cell, size), tally.only_counts ? b.i32(0) : identity(b, tally), size);
-    });
+    emit_for(b, thread_, b.i64(std::min(tally.copies, plan.threads()) * tally.capacity), b.i64(plan.threads()),
+             [&](ValueId cell) {
+               b.store(b.offset(copies, cell, size), tally.only_counts ? b.i32(0) : identity(b, tally), size);
+             });
     for (const ValueId update : tally.only_counts ? tally.updates : ValueIds()) {
       Function& body = survey.space.body;
       const ValueId one = Builder(body).i32(1);
@@ -231,7 +234,7 @@ Gatherer::Gatherer(Program& program, Builder& b, const Survey& survey, std::span
     const ValueId own = b.op(Op::Mul, {b.op(Op::And, {thread_, b.i64(tally.copies - 1)}), b.i64(tally.capacity)});
     arguments[std::ranges::find(parameters, tally.array) - parameters.begin()] = b.offset(copies, own, size);
   }
-  if (!copies_.empty()) b.wait(Wait::Barrier);
+  if (!copies_.empty() && plan.threads() > 1) b.wait(Wait::Barrier);
 }
 
 /// Leaves the whole in the first of the threads that share the address, and nothing in the others.
@@ -275,7 +278,7 @@ void Gatherer::finish(const ValueIds& point, const std::function<ValueId(Term)>&
     if (body[id].op != Op::Parameter) return std::nullopt;
     return point[std::ranges::find(body.parameters(), id) - body.parameters().begin()];
   };
-  if (!copies_.empty()) b_.wait(Wait::Barrier);
+  if (!copies_.empty() && plan_.threads() > 1) b_.wait(Wait::Barrier);
   for (const Tally& tally : tallies_) {
     const int size = byte_size(tally.type);
     for (const ValueId update : tally.place_under(plan_) == Gathering::Registers ? tally.updates : ValueIds()) {
@@ -288,7 +291,7 @@ void Gatherer::finish(const ValueIds& point, const std::function<ValueId(Term)>&
       const ValueId first = b_.offset(copies_.at(tally.array), cell, size);
       ValueId value =
           tally.only_counts ? as_total(b_, tally, b_.load(Repr::I32, first, size)) : b_.load(tally.type, first, size);
-      for (int copy = 1; copy < tally.copies; ++copy)
+      for (int copy = 1; copy < std::min(tally.copies, plan_.threads()); ++copy)
         value = combine(b_, tally.kind, value,
                         b_.load(tally.type, b_.offset(first, b_.i64(copy * tally.capacity), size), size));
       apply(tally, b_.offset(given(tally.array).value_or(ValueId()), cell, size), value);

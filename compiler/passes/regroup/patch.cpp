@@ -138,10 +138,26 @@ class PatchEmitter {
         go_on_if(fold_conditions(Op::And, each.operands.front(), walk.point));
       } else if (s_.has_effect(each) || each.type == Repr::Void) {
         emit_effect(id, walk.point);
+      } else if (each.op == Op::WrapIndex && is_checked_at_once(id)) {
+        // A negative index then fails the check, and its point is run again with the rest.
+        define(id, walk.point, [&](int point) { return at(each.operands.front(), point); });
       } else if (each.op != Op::Special) {
         define(id, walk.point, [&](int point) { return compute(each, point); });
       }
     }
+  }
+
+  bool tests(ValueId condition, ValueId position) const {
+    const Instruction& each = body_[condition];
+    if (each.op == Op::And) return tests(each.operands[0], position) || tests(each.operands[1], position);
+    return each.op == Op::ULt && each.operands[0] == position;
+  }
+
+  bool is_checked_at_once(ValueId position) const {
+    const ValueIds& block = body_[s_.home_of(position)].body;
+    const auto next = std::find_if(std::ranges::find(block, position), block.end(),
+                                   [&](ValueId id) { return !is_pure(body_, body_[id]); });
+    return body_[*next].op == Op::Check && tests(body_[*next].operands.front(), position);
   }
 
   void emit_block(Walk& walk, BlockId source) {
@@ -188,7 +204,7 @@ class PatchEmitter {
     if (loop != s_.counted_loops.end() && !walk.point) {
       const auto staged = std::ranges::find(staged_, &*loop, &StagedLoop::counted);
       if (staged != staged_.end()) {
-        arguments = emit_chunks(*staged, arguments);
+        arguments = emit_any_chunks(*staged, arguments);
       } else if (short_loops_.contains(target) && !holds_staged_loop(*loop)) {
         // The loop itself follows, for no passes. Its test is then a constant, and its header's values are there.
         while (goes_on(*loop, arguments)) arguments = emit_pass(*loop, arguments);
@@ -348,14 +364,25 @@ class PatchEmitter {
 
   /// Runs as many whole chunks as the loop has, and gives what the loop itself then starts from. While the threads work
   /// on one chunk, the next is on its way to their registers.
-  ValueIds emit_chunks(const StagedLoop& loop, ValueIds carried) {
-    const analysis::CountedLoop& counted = *loop.counted;
+  ValueIds emit_any_chunks(const StagedLoop& loop, const ValueIds& carried) {
     analysis::Premises& p = s_.space.premises;
-    p.assume_at_least(loop.passes, plan_.chunk);
     p.assume_at_most(loop.passes, rt::kModest);
+    const ValueId chunks = setting_.value_of(p.divide(p.max(loop.passes, p.constant(0)), p.constant(plan_.chunk)));
+    const BlockId after = block_like(loop.counted->loop->header, std::nullopt);
+    const auto [some, none] = b_.branch(b_.op(Op::SLt, {b_.i64(0), chunks}));
+    b_.move_to(none);
+    b_.jump(after, carried);
+    b_.move_to(some);
+    const ValueId last = b_.op(Op::Sub, {b_.op(Op::SMin, {chunks, b_.i64(rt::kModest / plan_.chunk)}), b_.i64(1)});
+    b_.jump(after, emit_chunks(loop, carried, b_.op(Op::Mul, {last, b_.i64(plan_.chunk)})));
+    b_.move_to(after);
+    return b_.function()[after].parameters;
+  }
+
+  /// `last` is the first pass of the last chunk.
+  ValueIds emit_chunks(const StagedLoop& loop, ValueIds carried, ValueId last) {
+    const analysis::CountedLoop& counted = *loop.counted;
     const ValueId first = at(counted.counter.first, 0);
-    const ValueId last =
-        setting_.value_of(p.mul(p.add(p.divide(loop.passes, p.constant(plan_.chunk)), -1), plan_.chunk));
     const std::size_t counter = place_of_counter(counted);
     Stage stage(program_, b_, s_, plan_, loop, corner_, [this](ValueId id) { return at(id, 0); });
     const auto count = static_cast<std::ptrdiff_t>(carried.size());

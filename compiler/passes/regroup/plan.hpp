@@ -46,6 +46,7 @@ struct Plan {
   std::array<Share, kMostAxes> shares;
   int chunk = 0;  ///< If not 0, loops read through shared memory, this many passes at a time.
   Gathering gathering = Gathering::Nowhere;
+  bool is_serial = false;       ///< For the CPU: a block is one thread, which goes through its patch in loops.
   bool is_as_launched = false;  ///< It only describes the user's own launch.
   double cycles = 0;            ///< As estimated.
 

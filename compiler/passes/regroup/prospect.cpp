@@ -68,9 +68,10 @@ double Prospect::registers_for(const Plan& plan) const {
   return kForIndices + sum_over_patch(traffic.carried, plan) + loaded;
 }
 
+double Prospect::length_for(const Plan& plan) const { return sum_over_patch(traffic.length, plan); }
+
 bool Prospect::allows(const Plan& plan) const {
-  if (plan.patch() > 1 && (branches(plan).obstacle || sum_over_patch(traffic.length, plan) > kLongestCode))
-    return false;
+  if (plan.patch() > 1 && (branches(plan).obstacle || length_for(plan) > kLongestCode)) return false;
   if (plan.chunk > 0) {
     std::int64_t bytes = 0;
     for (const StagedLoop& loop : staged_loops(plan)) {

@@ -18,6 +18,8 @@ class Prospect {
   /// Whether the plan can be carried out, within a block's memory and a thread's registers.
   bool allows(const Plan& plan) const;
   double registers_for(const Plan& plan) const;
+  /// Of a patch's code.
+  double length_for(const Plan& plan) const;
 
   Space space;
   const Survey survey;
@@ -37,5 +39,8 @@ double estimate_cycles(const Prospect& prospect, const Plan& plan);
 
 /// The plans that are worth trying, the most promising first. Leaving the launch as it is may be among them.
 std::vector<Plan> choose_plans(std::span<const std::unique_ptr<Prospect>> prospects, const rt::RegroupPolicy& policy);
+
+/// The plan for the CPU.
+Plan choose_loops(std::span<const std::unique_ptr<Prospect>> prospects);
 
 }  // namespace kukri::passes::regroup

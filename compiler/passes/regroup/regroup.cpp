@@ -16,14 +16,15 @@ std::size_t length_of(const ir::Function& function) {
   return length;
 }
 
+}  // namespace
+
 Outcome left_alone(const Obstacle& obstacle) {
   return {.explanation = "The threads run as they are launched.\n" + explain(obstacle)};
 }
 
-}  // namespace
-
 Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assumptions,
-                        const analysis::Premises& premises, const rt::WordLayout& layout, const rt::Facts& facts) {
+                        const analysis::Premises& premises, const rt::WordLayout& layout, bool is_for_gpu) {
+  const rt::Facts& facts = premises.facts();
   const rt::RegroupPolicy policy = rt::RegroupPolicy::read();
   const ir::Function& kernel = program.functions[program.entry];
   if (policy.mode == rt::RegroupPolicy::Mode::Off) return left_alone({{}, "KUKRI_REGROUP is off"});
@@ -57,8 +58,8 @@ Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assum
     space = std::move(next);
   }
   const Obstacle hindrance = meeting.value_or(loop.value_or(Obstacle()));
-  const std::vector<Plan> plans = prospects.empty() ? std::vector<Plan>() : choose_plans(prospects, policy);
-  if (plans.empty()) return left_alone(hindrance);
+  if (prospects.empty()) return left_alone(hindrance);
+  const std::vector<Plan> plans = is_for_gpu ? choose_plans(prospects, policy) : std::vector{choose_loops(prospects)};
 
   const Plan& plan = plans[facts.candidate % plans.size()];
   Prospect& prospect = *prospects[plan.space];

@@ -22,7 +22,8 @@ struct Outcome {
 
 /// The assumptions must hold for any grouping: see assume_any_grouping().
 Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assumptions,
-                        const analysis::Premises& premises, const rt::WordLayout& layout, const rt::Facts& facts);
+                        const analysis::Premises& premises, const rt::WordLayout& layout, bool is_for_gpu);
+Outcome left_alone(const Obstacle& obstacle);
 
 /// Replaces the program's entry. It does nothing if there would be too many blocks.
 std::optional<Regrouped> carry_out(ir::Program& program, Prospect& prospect, const Plan& plan);

@@ -154,6 +154,15 @@ Stream stream_of(const Survey& survey, Probe& probe, const analysis::Access& acc
   const Repr type = each.op == Op::Store ? survey.body[each.operands[1]].type : each.type;
   stream.bytes = each.op == Op::Copy ? static_cast<int>(std::clamp<std::int64_t>(each.bytes(), 1, 16))
                                      : std::max(byte_size(type), 1);
+  stream.is_also_read = std::ranges::any_of(survey.accesses, [&](const analysis::Access& other) {
+    return !other.writes && survey.memories_of(other.pointer) == survey.memories_of(access.pointer);
+  });
+  const analysis::Premises& p = survey.space.premises;
+  const Instruction& address = survey.body[access.pointer];
+  const bool has_rows = address.op != Op::Element || element_rank(address) > 1 || address.bytes() == kStrided ||
+                        survey.body[address.operands.front()].op != Op::Parameter;
+  stream.may_be_aligned =
+      p.facts().has(rt::Facts::kAligned) && (p.sample().kind != rt::Sample::Kind::Wary || !has_rows);
   const auto stride_along = [&](std::int64_t& coordinate) {
     ++coordinate;
     const std::int64_t stride = gap(stream.offset, probe(access.pointer));

@@ -20,8 +20,10 @@ struct Stream {
   Kind kind = Kind::Load;
   int bytes = 0;
   std::array<std::int64_t, kMostAxes> strides{};
-  std::vector<Repeat> loops;  ///< The innermost comes first.
-  std::int64_t offset = 0;    ///< From its array's start, at a point whose coordinates are round.
+  std::vector<Repeat> loops;   ///< The innermost comes first.
+  std::int64_t offset = 0;     ///< From its array's start, at a point whose coordinates are round.
+  bool is_also_read = false;   ///< Its array is, so the cache holds what a store leaves out.
+  bool may_be_aligned = true;  ///< Whether the code can know it, if it is.
   /// For the first of some accesses that lie close together: how many, and the box that they span, in steps of each
   /// stride.
   int members = 1;

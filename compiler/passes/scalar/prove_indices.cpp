@@ -87,11 +87,23 @@ class Prover {
     const ValueId left = each.operands.front();
     const ValueId right = each.operands.back();
     if (each.op == Op::WrapIndex) return bounds_.prove_natural(left, block) ? std::optional(left) : std::nullopt;
+    if (each.op == Op::FloorDiv && original_.constant(right) == 2U && bounds_.prove_natural(left, block))
+      return b_.op(Op::UDiv, {left, right});
     if (each.op == Op::FloorMod || each.op == Op::URem) return without_division(each, block);
     // The ends of a slice that lies within its array.
     if (each.op == Op::SMax && original_.constant(right) == 0U && bounds_.prove_natural(left, block)) return left;
     if (each.op == Op::SMin && bounds_.prove_at_most(left, 0, right, block)) return left;
     return std::nullopt;
+  }
+
+  /// As `i + 1` and `i + di` are. Any other value may stay below its modulus on one sample only.
+  bool is_near_coordinate(ValueId value) {
+    const analysis::Linear form = bounds_.linear(value);
+    const auto count = [&](Op op) {
+      return std::ranges::count_if(form.factors, [&](const auto& term) { return original_[term.first].op == op; });
+    };
+    return count(Op::Special) + count(Op::Parameter) == std::ssize(form.factors) &&
+           (count(Op::Parameter) > 0 || p_.known(form.constant) != 0);
   }
 
   /// `(i + 1) % n` and `(i - 1) % n` go round at most once.
@@ -100,6 +112,7 @@ class Prover {
     const ValueId modulus = each.operands[1];
     const std::optional<Term> n = bounds_.exact(modulus);
     if (!n || bounds_.exact(value) || std::has_single_bit(original_.constant(modulus).value_or(0))) return std::nullopt;
+    if (p_.sample().kind != rt::Sample::Kind::Real && !is_near_coordinate(value)) return std::nullopt;
     const auto [low, high] = bounds_.at(value, block);
     if (!low || !high || !p_.is_at_most(p_.add(*high, 1), p_.mul(*n, 2)) || !p_.assume_at_least(*n, 1))
       return std::nullopt;
