@@ -2,6 +2,7 @@
 
 import argparse
 import faulthandler
+import multiprocessing
 import os
 import sys
 import warnings
@@ -61,9 +62,10 @@ def outcome(kernel, shape, number, cuda):
 def make_hot(kernel, shape, cuda):
     launch = shape.launch(2)
     arguments = arguments_of(launch, cuda).values()
-    for _ in range(LAUNCHES_UNTIL_HOT):
+    for _ in range(LAUNCHES_UNTIL_HOT + 1):
         kernel[launch.grid, launch.block](*arguments)
-    kernel._is_hot(kernel._signature_for(tuple(arguments)))
+    if not kernel._is_hot(kernel._signature_for(tuple(arguments))):
+        raise RuntimeError("no hot variant was made")
 
 
 def check(seed):
@@ -105,7 +107,7 @@ def run(seeds, target="cpu", jobs=1):
         "OPENBLAS_NUM_THREADS": "1",
     }
     findings, counts = {}, Counter()
-    with ProcessPoolExecutor(jobs, initializer=prepare, initargs=[settings]) as pool:
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), prepare, (settings,)) as pool:
         for seed, (found, done) in zip(seeds, pool.map(check, seeds), strict=True):
             counts.update(done)
             if found:
