@@ -7,6 +7,7 @@
 #include "compiler/source/stack.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/api/library_format.hpp"
+#include "runtime/launch/variant.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace kukri::aot {
@@ -62,7 +63,7 @@ class Packer {
     entry.symbol = general.entry;
     entry.takes_ticket = true;
     rt::KernelImage image = compiled.describe();
-    if (!image.tailoring.regroups() && facts.sample->kind != rt::Sample::Kind::AsLaunched) return;
+    if (!rt::is_worth_stocking(facts, image)) return;
     image.name = general.name;
     image.entry = general.entry;
     packed.layout = rt::WordLayout(compiled.signature().parameters);

@@ -15,6 +15,7 @@ void* library_function(std::string_view name) {
   static const Functions* const all = [] {
     auto* const functions = new Functions;
     add_standard_functions(*functions);
+    add_elementary_functions(*functions);
     add_special_functions(*functions);
     add_rounded_functions(*functions);
     add_bit_functions(*functions);

@@ -20,4 +20,9 @@ struct Variant {
   std::shared_ptr<Contest> contest;  ///< If there is one, it picks what runs in this one's place.
 };
 
+/// For one of WordLayout::stock_facts(). Only the last is of use if its threads are not regrouped.
+inline bool is_worth_stocking(const Facts& facts, const KernelImage& image) {
+  return image.tailoring.regroups() || facts.sample->kind == Sample::Kind::AsLaunched;
+}
+
 }  // namespace kukri::rt

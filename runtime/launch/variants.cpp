@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <set>
-#include <utility>
 
 #include "runtime/launch/contest.hpp"
 #include "runtime/support/background.hpp"
@@ -66,7 +65,6 @@ Unprepared& unprepared() {
 
 Variants::Variants(std::span<const Type> signature, std::shared_ptr<const KernelImage> outline, Device& device)
     : layout_(signature), outline_(std::move(outline)), device_(device), regrouping_(RegroupPolicy::read()) {
-  if (outline_->specialize && policy() == VariantPolicy::General) stock_ = layout_.stock_facts();
   if (!outline_->specialize || device.info().target != Target::Cuda) return;
   const std::lock_guard lock(unprepared().mutex);
   unprepared().all.insert(this);
@@ -99,7 +97,10 @@ void Variants::prepare_all(const Device& device) {
 }
 
 const Variant& Variants::load(const Facts& facts) {
-  std::shared_ptr<const KernelImage> image = outline_->specialize ? outline_->specialize(facts) : outline_;
+  return load(facts, outline_->specialize ? outline_->specialize(facts) : outline_);
+}
+
+const Variant& Variants::load(const Facts& facts, std::shared_ptr<const KernelImage> image) {
   std::unique_ptr<LoadedKernel> kernel = device_.load(image);
   const std::lock_guard lock(table_);
   return variants_.add({facts, std::move(image), std::move(kernel)});
@@ -163,7 +164,15 @@ const Variant* Variants::loaded_general() const {
 const Variant& Variants::general() {
   const std::lock_guard compiling(compiling_);
   const Variant* const loaded = loaded_general();
-  return loaded != nullptr ? *loaded : load({});
+  if (loaded != nullptr) return *loaded;
+  // As a library does, all at once, so that no later launch loads code. It has none of them for the CPU.
+  const bool is_stocked = outline_->specialize && policy() == VariantPolicy::General &&
+                          (device_.info().target == Target::Cuda || regrouping_.is_forced());
+  for (const Facts& facts : is_stocked ? layout_.stock_facts() : std::vector<Facts>()) {
+    std::shared_ptr<const KernelImage> image = outline_->specialize(facts);
+    if (is_worth_stocking(facts, *image)) load(facts, std::move(image));
+  }
+  return load({});
 }
 
 const Variant* Variants::best_for(const Facts& facts, const Launch& launch,
@@ -171,6 +180,7 @@ const Variant* Variants::best_for(const Facts& facts, const Launch& launch,
   const Variant* best = nullptr;
   for (const Variant& variant : variants_) {
     if (best != nullptr && merit_of(variant) <= merit_of(*best)) continue;
+    if (variant.facts.sample && variant.facts.sample->is_made_up() && !is_large(launch, words)) continue;
     if (is_general(variant) || (variant.facts.hold_for(facts, words) && variant.fits(launch, words))) best = &variant;
   }
   return best;
@@ -187,12 +197,10 @@ Sample Variants::sample_of(const Launch& launch, std::span<const std::uint64_t> 
 }
 
 bool Variants::deserves_better(const Variant& best, const Launch& launch, std::span<const std::uint64_t> words) const {
-  if (best.facts.grid || best.facts.sample || offers_ > 0) return false;
-  const bool is_stocked = policy() == VariantPolicy::General;
-  const int most_tailored = is_stocked ? static_cast<int>(stock_.size()) : kMostTailoredVariants;
-  if (tailored_variants_ < most_tailored && is_large(launch, words)) return true;
+  if (best.facts.grid || best.facts.sample || offers_ > 0 || policy() == VariantPolicy::General) return false;
+  if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) return true;
   // The general variant may be there only because someone has asked for it.
-  return !is_stocked && is_general(best) && first_variants_ < kMostFirstVariants;
+  return is_general(best) && first_variants_ < kMostFirstVariants;
 }
 
 const Variant* Variants::find(const Launch& launch, std::span<const std::uint64_t> words) {
@@ -256,16 +264,14 @@ const Variant& Variants::make(const Launch& launch, std::span<const std::uint64_
       if (!make_first(given, launch, words)) break;
     }
   }
-  return general();
+  const Variant& any = general();
+  return outline_->specialize ? *best_for(layout_.facts_of(launch, words, outline_->written), launch, words) : any;
 }
 
 bool Variants::make_first(Facts facts, const Launch& launch, std::span<const std::uint64_t> words) {
   facts.grid.reset();
-  if (policy() == VariantPolicy::General) {
-    if (std::cmp_greater_equal(tailored_variants_.load(), stock_.size()) || !is_large(launch, words)) return false;
-    facts = stock_[tailored_variants_++];
-    if (device_.info().target == Target::Cpu && !regrouping_.is_forced()) return true;  // A library has none for it.
-  } else if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) {
+  if (policy() == VariantPolicy::General) return false;
+  if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) {
     Sample sample = sample_of(launch, words);
     // Small launches have variants of their own, and say nothing of large ones.
     for (const Variant& earlier : variants_) {
@@ -283,7 +289,7 @@ bool Variants::make_first(Facts facts, const Launch& launch, std::span<const std
   }
   if (loaded_general() != nullptr) {
     offer(facts);
-  } else if (!load(facts).fits(launch, words) && stock_.empty()) {
+  } else if (!load(facts).fits(launch, words)) {
     first_variants_ = kMostFirstVariants;  // It takes too many registers.
     tailored_variants_ = kMostTailoredVariants;
   }

@@ -64,6 +64,7 @@ class Variants {
   std::shared_ptr<Contest> contest_for(const Facts& facts, const KernelImage& image);
   void offer_rival(Contest& contest, const Facts& facts);
   const Variant& load(const Facts& facts);
+  const Variant& load(const Facts& facts, std::shared_ptr<const KernelImage> image);
   /// For a variant that launches can do without. It may come later, or never.
   void offer(const Facts& facts);
   void offer_in_background(const Facts& facts);
@@ -75,9 +76,8 @@ class Variants {
   std::shared_ptr<const KernelImage> outline_;
   Device& device_;
   RegroupPolicy regrouping_;
-  std::vector<Facts> stock_;  // Under KUKRI_VARIANTS=general: what a library would hold beside the general variant.
-  LongMutex compiling_;       // Held while a launch waits for a variant.
-  ShortMutex table_;          // For adding a variant, and for the streaks.
+  LongMutex compiling_;  // Held while a launch waits for a variant.
+  ShortMutex table_;     // For adding a variant, and for the streaks.
   GrowingList<Variant> variants_;
   GrowingList<Precedent> precedents_;
   std::vector<Streak> streaks_;

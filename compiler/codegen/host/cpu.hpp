@@ -21,6 +21,10 @@ llvm::Value* slot_address(Builder& b, rt::cpu::Slot slot, llvm::Value* thread);
 void emit_thread_loop(const std::string& symbol, llvm::Function& body, Machine& machine,
                       std::span<const passes::PointerFacts> pointers, std::span<const rt::cpu::Slot> common);
 
+// vector_math.cpp
+/// Tells LLVM's vectorizers which of the runtime's functions this processor has for vectors.
+void offer_vector_math(llvm::Module& module);
+
 // loader.cpp
 struct LoadedObject {
   std::vector<void*> addresses;

@@ -67,6 +67,7 @@ std::string compile_native(const Entry& kernel) {
   require_runs_on_cpu(kernel);
   return Backend::run(this_machine(), kernel.options.optimize ? Effort::Full : Effort::None, [&](Backend& backend) {
     emit_regions(backend.module(), kernel, kRegionPrefix);
+    if (kernel.options.optimize) offer_vector_math(backend.module());
     backend.optimize();
     return backend.emit(llvm::CodeGenFileType::ObjectFile);
   });

@@ -20,20 +20,23 @@ struct BothWidths {
   Pointer<float> narrow;
 };
 
-constexpr BothWidths<Unary> kUnary[] = {
-    {"acos", acos, acosf},    {"acosh", acosh, acoshf}, {"asin", asin, asinf},
-    {"asinh", asinh, asinhf}, {"atan", atan, atanf},    {"atanh", atanh, atanhf},
+constexpr BothWidths<Unary> kUnary[] = {{"acos", acos, acosf},    {"acosh", acosh, acoshf},
+                                        {"asin", asin, asinf},    {"asinh", asinh, asinhf},
+                                        {"atan", atan, atanf},    {"atanh", atanh, atanhf},
 
-    {"ceil", ceil, ceilf},    {"cos", cos, cosf},       {"cosh", cosh, coshf},
-    {"erf", erf, erff},       {"erfc", erfc, erfcf},    {"exp", exp, expf},
-    {"exp10", exp10, exp10f}, {"exp2", exp2, exp2f},    {"expm1", expm1, expm1f},
-    {"fabs", fabs, fabsf},    {"floor", floor, floorf}, {"j0", j0, j0f},
-    {"j1", j1, j1f},          {"log", log, logf},       {"log10", log10, log10f},
-    {"log1p", log1p, log1pf}, {"log2", log2, log2f},    {"logb", logb, logbf},
-    {"rint", rint, rintf},    {"round", round, roundf}, {"nearbyint", nearbyint, nearbyintf},
-    {"sin", sin, sinf},       {"sinh", sinh, sinhf},    {"sqrt", sqrt, sqrtf},
-    {"tan", tan, tanf},       {"tanh", tanh, tanhf},    {"trunc", trunc, truncf},
-    {"y0", y0, y0f},          {"y1", y1, y1f},          {"tgamma", tgamma, tgammaf}};
+                                        {"ceil", ceil, ceilf},    {"cosh", cosh, coshf},
+                                        {"erf", erf, erff},       {"erfc", erfc, erfcf},
+                                        {"exp10", exp10, exp10f}, {"exp2", exp2, exp2f},
+                                        {"expm1", expm1, expm1f}, {"fabs", fabs, fabsf},
+                                        {"floor", floor, floorf}, {"j0", j0, j0f},
+                                        {"j1", j1, j1f},          {"log10", log10, log10f},
+                                        {"log1p", log1p, log1pf}, {"log2", log2, log2f},
+                                        {"logb", logb, logbf},    {"rint", rint, rintf},
+                                        {"round", round, roundf}, {"nearbyint", nearbyint, nearbyintf},
+                                        {"sinh", sinh, sinhf},    {"sqrt", sqrt, sqrtf},
+                                        {"tan", tan, tanf},       {"tanh", tanh, tanhf},
+                                        {"trunc", trunc, truncf}, {"y0", y0, y0f},
+                                        {"y1", y1, y1f},          {"tgamma", tgamma, tgammaf}};
 
 constexpr BothWidths<Binary> kBinary[] = {{"atan2", atan2, atan2f}, {"copysign", copysign, copysignf},
                                           {"fdim", fdim, fdimf},    {"fmod", fmod, fmodf},
@@ -72,10 +75,6 @@ void add_width(Functions& functions, const std::string& suffix) {
   add("remquo", [](T x, T y, int* quotient) {
     *quotient = 0;
     return std::remquo(x, y, quotient);
-  });
-  add("sincos", [](T x, T* sine, T* cosine) {
-    *sine = std::sin(x);
-    *cosine = std::cos(x);
   });
 }
 
