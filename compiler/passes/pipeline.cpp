@@ -208,6 +208,9 @@ void tailor(const Runner& runner, Assumptions& assumptions, const Variant& varia
   }
   const rt::WordLayout layout(variant.signature);
   analysis::Premises premises(variant.facts, complete_sample(program, layout, *variant.facts.sample));
+  rt::Facts merged = variant.facts;
+  if (merge_same_arrays(program.functions[program.entry], layout, premises)) merged.flags |= rt::Facts::kDisjoint;
+  result.pointers = pointer_facts(program, variant.signature, merged);
   assume_sizes(layout, premises, assumptions);
   const Assumptions loose = assume_any_grouping(assumptions);
   const bool had_checks = !checks_of(program.functions[program.entry]).empty();
@@ -222,13 +225,20 @@ void tailor(const Runner& runner, Assumptions& assumptions, const Variant& varia
     result.explanation += regroup::left_alone({{}, "the kernel sets its launch bounds or its registers"}).explanation;
     return;
   }
+  if (!merged.has(rt::Facts::kDisjoint)) {
+    result.explanation +=
+        regroup::left_alone({{}, "an array that it writes may overlap another argument, or itself"}).explanation;
+    return;
+  }
   regroup::Outcome outcome;
   runner.run("regroup_threads", [&](Program& all) {
     outcome = regroup::regroup_threads(all, loose, premises, layout, variant.has_gpu_passes);
   });
   result.explanation += outcome.explanation;
   result.candidates = outcome.candidates;
-  if (outcome.regrouped) finish_regrouped(runner, *outcome.regrouped, variant, result);
+  if (outcome.regrouped) return finish_regrouped(runner, *outcome.regrouped, variant, result);
+  if (outcome.is_too_small) assume_no_larger(program.functions[program.entry], premises);
+  result.tailoring = premises.finish();
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "compiler/passes/sample.hpp"
 
-#include "compiler/ir/graph.hpp"
+#include "compiler/ir/edit.hpp"
 
 namespace kukri::passes {
 
@@ -10,104 +10,8 @@ namespace {
 
 /// An axis up to this long is likely to be the same in every launch, as a colour's or a filter's is.
 constexpr std::int64_t kShortExtent = 16;
-/// The extents of a made-up histogram, by its rank.
-constexpr std::uint64_t kMadeUpBins[] = {0, 1023, 63, 15};
-
-/// The greatest up to 8 that divides the side. A small block breaks the fewest premises, and the grid should fit
-/// exactly.
-std::int64_t made_up_block(std::int64_t side) {
-  std::int64_t block = 8;
-  while (side % block != 0) --block;
-  return block;
-}
-
-/// What the kernel multiplies the block's index by along an axis, if that looks like the block's extent.
-std::optional<std::int64_t> factor_of_block(const Function& kernel, int axis, std::int64_t any_block) {
-  const auto narrow = [&](ValueId id) { return kernel[kernel[id].is(kResize) ? kernel[id].operands.front() : id]; };
-  std::optional<std::int64_t> factor;
-  for_each_instruction(kernel, [&](ValueId, const Instruction& each) {
-    for (std::size_t side = 0; each.op == Op::Mul && side < 2; ++side) {
-      if (!narrow(each.operands[side]).asks(Special::Block, axis)) continue;
-      const std::uint64_t constant = kernel.constant(each.operands[1 - side]).value_or(0);
-      if (constant > 0 && constant <= 1024) factor = constant;
-      if (narrow(each.operands[1 - side]).asks(Special::BlockDim, axis)) factor = any_block;
-    }
-  });
-  return factor;
-}
-
-bool comes_from_memory(const Function& kernel, ValueId value) {
-  std::set<ValueId> seen;
-  for (ValueIds pending = {value}; !pending.empty();) {
-    const ValueId next = pending.back();
-    pending.pop_back();
-    if (kernel[next].op == Op::Load) return true;
-    if (seen.insert(next).second) std::ranges::copy(kernel[next].operands, std::back_inserter(pending));
-  }
-  return false;
-}
-
-void set_extents(const rt::WordLayout::Array& array, std::uint64_t extent, rt::Sample& sample) {
-  std::uint64_t stride = array.item_size;
-  for (std::size_t word = array.word + array.rank; word > array.word; --word, stride *= extent) {
-    sample.words[word] = extent;
-    if (array.strided) sample.words[word + array.rank] = stride;
-  }
-}
-
-/// An array that is updated atomically, where the data say, is taken for a histogram.
-void shrink_histograms(const Function& kernel, const rt::WordLayout& layout, rt::Sample& sample) {
-  for_each_instruction(kernel, [&](ValueId, const Instruction& each) {
-    if (each.op != Op::Atomic || !comes_from_memory(kernel, each.operands.front())) return;
-    for (const rt::WordLayout::Array& array : layout.arrays()) {
-      if (array.rank < std::size(kMadeUpBins) &&
-          kernel.base_of(each.operands.front()) == kernel.parameters()[array.word])
-        set_extents(array, kMadeUpBins[array.rank], sample);
-    }
-  });
-}
-
-/// A kernel that divides its one index is taken to have a thread for each element. It gives the number of threads.
-std::int64_t widen_flat_launch(const Function& kernel, const rt::WordLayout& layout, rt::Sample& sample) {
-  bool divides = false, has_rows = false;
-  for_each_instruction(kernel, [&](ValueId, const Instruction& each) {
-    divides = divides || (each.op == Op::FloorDiv && !kernel.constant(each.operands[1]));
-    has_rows = has_rows || (each.op == Op::Special && each.axis() > 0);
-  });
-  const rt::WordLayout::Array largest = std::ranges::max(layout.arrays(), {}, &rt::WordLayout::Array::rank);
-  if (!divides || has_rows || largest.rank < 2) return sample.launch.grid.x;
-  std::uint64_t elements = 1;
-  for (std::size_t axis = 1; axis <= largest.rank; ++axis)
-    elements = std::min<std::uint64_t>(elements * sample.words[largest.word + axis], rt::kModest);
-  for (const rt::WordLayout::Array& array : layout.arrays()) {
-    if (array.rank == 1) set_extents(array, elements, sample);
-  }
-  return static_cast<std::int64_t>(elements);
-}
 
 }  // namespace
-
-rt::Sample complete_sample(const Program& program, const rt::WordLayout& layout, rt::Sample sample) {
-  if (!sample.is_made_up()) return sample;
-  const Function& kernel = program.functions[program.entry];
-  const std::int64_t side = widen_flat_launch(kernel, layout, sample);
-  const std::int64_t any_block = made_up_block(side);
-  rt::Extents grid = {1, 1, 1}, block = {1, 1, 1};
-  for (int axis = 0; axis < 3; ++axis) {
-    bool asks_thread = false, asks_block = false;
-    for_each_instruction(kernel, [&](ValueId, const Instruction& each) {
-      asks_thread = asks_thread || each.asks(Special::Thread, axis);
-      asks_block = asks_block || each.asks(Special::Block, axis);
-    });
-    const std::optional<std::int64_t> factor = factor_of_block(kernel, axis, any_block);
-    if (asks_thread) block[axis] = factor.value_or(any_block);
-    if (sample.kind == rt::Sample::Kind::AsLaunched) block[axis] = std::min(block[axis], any_block);
-    if (asks_block) grid[axis] = (side - 1) / factor.value_or(1) + 1;
-  }
-  sample.launch = {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}};
-  shrink_histograms(kernel, layout, sample);
-  return sample;
-}
 
 void assume_sizes(const rt::WordLayout& layout, analysis::Premises& premises, Assumptions& assumptions) {
   const auto fix_if = [&](std::size_t word, auto is_likely_to_stay) {
@@ -123,6 +27,43 @@ void assume_sizes(const rt::WordLayout& layout, analysis::Premises& premises, As
         fix_if(word + array.rank,
                [&](std::int64_t stride) { return stride > 0 && stride <= kShortExtent * array.item_size; });
     }
+  }
+}
+
+bool merge_same_arrays(Function& kernel, const rt::WordLayout& layout, analysis::Premises& p) {
+  if (p.facts().has(rt::Facts::kDisjoint) || !p.facts().has(rt::Facts::kSameOrDisjoint))
+    return p.facts().has(rt::Facts::kDisjoint);
+  const auto word = [&](std::size_t position) { return p.word(position, Repr::I64); };
+  Replacements replacements;
+  for (const rt::WordLayout::Array& array : layout.arrays()) {
+    for (const rt::WordLayout::Array& earlier : layout.arrays()) {
+      if (&earlier == &array) break;
+      const analysis::Term gap = p.sub(word(array.word), word(earlier.word));
+      if (p.assume_at_least(p.max(gap, p.sub(p.constant(0), gap)), 1)) continue;
+      if (array.rank != earlier.rank || array.strided != earlier.strided || array.item_size != earlier.item_size)
+        return false;
+      for (std::size_t part = 0; part <= array.rank * (array.strided ? 2 : 1); ++part) {
+        if (!p.assume_equal(word(array.word + part), word(earlier.word + part))) return false;
+        replacements.add(kernel.parameters()[array.word + part], kernel.parameters()[earlier.word + part]);
+      }
+      break;
+    }
+  }
+  replacements.apply_to(kernel);
+  return true;
+}
+
+void assume_no_larger(const Function& kernel, analysis::Premises& p) {
+  constexpr std::int64_t kFactor = 8;
+  if (p.sample().kind != rt::Sample::Kind::Real || p.facts().grid) return;
+  const auto limit = [&](analysis::Term size) {
+    if (const std::int64_t now = p.sampled(size).value_or(-1); now >= 0 && now <= rt::kModest)
+      p.assume_at_most(size, kFactor * (now + 1));
+  };
+  for (int axis = 0; axis < 3; ++axis) limit(p.grid(axis));
+  for (std::size_t word = 0; word < kernel.parameters().size(); ++word) {
+    const Repr type = kernel[kernel.parameters()[word]].type;
+    if (type == Repr::I32 || type == Repr::I64) limit(p.word(word, type));
   }
 }
 

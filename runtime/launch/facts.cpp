@@ -85,7 +85,8 @@ void WordLayout::add(Type type) {
 Facts WordLayout::facts_of(const Launch& launch, std::span<const std::uint64_t> words,
                            const std::vector<bool>& written) const {
   Facts facts{.flags = Facts::kAligned, .grid = extents_of(launch.grid)};
-  if (!has_bare_pointers_) facts.flags |= Facts::kDisjoint | Facts::kUnder2GiB | Facts::kUnder8GiB;
+  if (!has_bare_pointers_)
+    facts.flags |= Facts::kDisjoint | Facts::kSameOrDisjoint | Facts::kUnder2GiB | Facts::kUnder8GiB;
   for (const Array& array : arrays_) {
     const Footprint range = footprint_of(array, words.data());
     const std::uint64_t gibibytes = range.has_modest_extents ? (range.end - range.begin) >> 30U : UINT64_MAX;
@@ -93,11 +94,13 @@ Facts WordLayout::facts_of(const Launch& launch, std::span<const std::uint64_t> 
     if (gibibytes >= 8) facts.flags &= ~Facts::kUnder8GiB;
     if (words[array.word] % 16 != 0) facts.flags &= ~Facts::kAligned;
     if (!written[array.word]) continue;
-    if (array.strided && may_overlap_itself(array, words.data())) facts.flags &= ~Facts::kDisjoint;
+    if (array.strided && may_overlap_itself(array, words.data()))
+      facts.flags &= ~(Facts::kDisjoint | Facts::kSameOrDisjoint);
     for (const Array& other : arrays_) {
       if (&other == &array) continue;
       const Footprint theirs = footprint_of(other, words.data());
-      if (std::max(range.begin, theirs.begin) < std::min(range.end, theirs.end)) facts.flags &= ~Facts::kDisjoint;
+      if (std::max(range.begin, theirs.begin) >= std::min(range.end, theirs.end)) continue;
+      facts.flags &= ~(Facts::kDisjoint | (words[other.word] == words[array.word] ? 0 : Facts::kSameOrDisjoint));
     }
   }
   for (std::uint64_t rest = integers_; rest != 0; rest &= rest - 1) {

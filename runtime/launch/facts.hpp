@@ -25,10 +25,11 @@ inline Extents extents_of(const Dim3& dim) { return {dim.x, dim.y, dim.z}; }
 /// With nothing set, these are the general variant's.
 struct Facts {
   enum Flag : std::uint8_t {
-    kDisjoint = 1,   ///< No array that the kernel writes overlaps another argument, or itself.
-    kAligned = 2,    ///< Every array starts at a multiple of 16 bytes.
-    kUnder2GiB = 4,  ///< Every array spans fewer bytes than that, and its extents are modest.
-    kUnder8GiB = 8,  ///< Likewise.
+    kDisjoint = 1,         ///< No array that the kernel writes overlaps another argument, or itself.
+    kAligned = 2,          ///< Every array starts at a multiple of 16 bytes.
+    kUnder2GiB = 4,        ///< Every array spans fewer bytes than that, and its extents are modest.
+    kUnder8GiB = 8,        ///< Likewise.
+    kSameOrDisjoint = 16,  ///< As kDisjoint, but for arguments that start at one address.
   };
 
   bool has(Flag flag) const { return (flags & flag) != 0; }

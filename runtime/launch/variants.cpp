@@ -44,8 +44,8 @@ bool is_general(const Variant& variant) {
 }
 
 int merit_of(const Variant& variant) {
-  if (variant.facts.grid) return 3;
-  if (variant.facts.sample) return 2;
+  if (variant.facts.grid) return 4;
+  if (variant.facts.sample) return variant.facts.has(Facts::kSameOrDisjoint) ? 3 : 2;
   return is_general(variant) ? 0 : 1;
 }
 
@@ -196,8 +196,11 @@ Sample Variants::sample_of(const Launch& launch, std::span<const std::uint64_t> 
   return sample;
 }
 
-bool Variants::deserves_better(const Variant& best, const Launch& launch, std::span<const std::uint64_t> words) const {
-  if (best.facts.grid || best.facts.sample || offers_ > 0 || policy() == VariantPolicy::General) return false;
+bool Variants::deserves_better(const Variant& best, const Facts& facts, const Launch& launch,
+                               std::span<const std::uint64_t> words) const {
+  if (best.facts.grid || offers_ > 0 || policy() == VariantPolicy::General) return false;
+  // One launch with overlapping arrays must not keep the others from being regrouped.
+  if (best.facts.sample && (best.facts.has(Facts::kSameOrDisjoint) || !facts.has(Facts::kSameOrDisjoint))) return false;
   if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) return true;
   // The general variant may be there only because someone has asked for it.
   return is_general(best) && first_variants_ < kMostFirstVariants;
@@ -209,7 +212,7 @@ const Variant* Variants::find(const Launch& launch, std::span<const std::uint64_
   const Facts facts = layout_.facts_of(launch, words, outline_->written);
   const Variant* const best = best_for(facts, launch, words);
   if (best == nullptr || best->facts.grid) return best;
-  if (deserves_better(*best, launch, words)) return nullptr;
+  if (deserves_better(*best, facts, launch, words)) return nullptr;
   if (facts.block && hot_variants_ < kMostHotVariants && policy() == VariantPolicy::Hot)
     count_toward_hot(facts, launch, words);
   return best;
@@ -248,6 +251,10 @@ void Variants::remember(const Variant& variant, const Launch& launch, std::span<
   }
   for (std::uint64_t rest = layout_.integers() & ~layout_.shapes(); rest != 0; rest &= rest - 1)
     add(std::countr_zero(rest));
+  // Premises may be about any word.
+  for (const Formula& formula : variant.image->tailoring.formulas) {
+    if (formula.kind == Formula::Kind::Word) add(formula.left);
+  }
   const std::lock_guard lock(table_);
   precedents_.add(std::move(precedent));
   ++precedent_count_;
@@ -260,7 +267,7 @@ const Variant& Variants::make(const Launch& launch, std::span<const std::uint64_
     // Each round uses up one of the variants that may be made.
     while (true) {
       const Variant* const best = best_for(given, launch, words);
-      if (best != nullptr && !deserves_better(*best, launch, words)) return *best;
+      if (best != nullptr && !deserves_better(*best, given, launch, words)) return *best;
       if (!make_first(given, launch, words)) break;
     }
   }
@@ -274,9 +281,11 @@ bool Variants::make_first(Facts facts, const Launch& launch, std::span<const std
   if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) {
     Sample sample = sample_of(launch, words);
     // Small launches have variants of their own, and say nothing of large ones.
+    const unsigned overlap = facts.flags & (Facts::kDisjoint | Facts::kSameOrDisjoint);
     for (const Variant& earlier : variants_) {
       if (earlier.facts.sample) facts.meet(earlier.facts);
     }
+    facts.flags |= overlap;
     if (tailored_variants_++ > 0) sample.kind = Sample::Kind::Wary;
     facts.sample = std::make_shared<Sample>(std::move(sample));
   } else if (first_variants_ < kMostFirstVariants) {

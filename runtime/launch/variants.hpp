@@ -58,7 +58,8 @@ class Variants {
   Sample sample_of(const Launch& launch, std::span<const std::uint64_t> words) const;
   bool is_large(const Launch& launch, std::span<const std::uint64_t> words) const;
   /// Whether a launch should have a variant made for it, although `best` could run it.
-  bool deserves_better(const Variant& best, const Launch& launch, std::span<const std::uint64_t> words) const;
+  bool deserves_better(const Variant& best, const Facts& facts, const Launch& launch,
+                       std::span<const std::uint64_t> words) const;
   /// Returns false if no more variants of the kind that the launch needs may be made.
   bool make_first(Facts facts, const Launch& launch, std::span<const std::uint64_t> words);
   std::shared_ptr<Contest> contest_for(const Facts& facts, const KernelImage& image);

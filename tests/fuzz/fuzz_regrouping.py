@@ -22,6 +22,7 @@ DONE = {
     "in registers": "gathered in registers",
     "in shared memory": "gathered in shared",
     "proved": "Every index",
+    "in a copy": "in a private copy",
     "in loops": "runs loops",
 }
 

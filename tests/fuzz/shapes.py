@@ -48,7 +48,7 @@ class Shape:
         self.serial = []  # The axes along which one thread takes every point.
         self.has_loops = False
         self.raises = self.chance(0.12)
-        self.is_in_place = self.chance(0.04)
+        self.is_in_place = self.chance(0.08)
         self.is_one_warp = self.rank == 1 and self.chance(0.08)
         self.write_axes()
         self.write_body()
@@ -199,7 +199,7 @@ class Shape:
             + [("bins", f"(picks[{here}] % 5, i % 2)"), ("bins", "(1, 0)")]
         )
         amount = self.random.choice([f"picks[{here}] % 11", "1"])
-        kind = self.kinds.setdefault(array, self.random.choice(kinds))
+        kind = self.kinds.setdefault((array, at) if array == "total" else array, self.random.choice(kinds))
         return f"cuda.atomic.{kind}({array}, {at}, {amount})"
 
     def write_output(self):

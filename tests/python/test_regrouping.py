@@ -1,5 +1,6 @@
 """Regrouping changes no result, at any of its edges. Expected values are NumPy's."""
 
+import inspect
 import re
 import threading
 
@@ -33,8 +34,6 @@ def heat(kernel, grid, block, *arguments):
 
 
 def line_of(function, text):
-    import inspect
-
     lines, first = inspect.getsourcelines(function)
     return first + next(number for number, line in enumerate(lines) if text in line)
 
@@ -158,7 +157,9 @@ def test_threads_see_the_launch_as_it_was_given(regrouped):
 def test_an_exception_names_the_users_block_and_thread(regrouped, is_hot):
     kernel, a, places = cuda.jit(gather), whole_numbers(50), RANDOM.integers(-50, 50, 5000)
     out = np.zeros(5000, np.float32)
-    (heat if is_hot else lambda *all: kernel[all[1], all[2]](*all[3:]))(kernel, 7, 24, out, a, places)
+    if is_hot:
+        heat(kernel, 7, 24, out, a, places)
+    kernel[7, 24](out, a, places)
     assert_array_equal(out, a[places])
     places[4321] = 50
     block, thread = divmod(4321 % (7 * 24), 24)
@@ -231,7 +232,7 @@ def test_gathered_atomics_give_the_counts(regrouped, dtype):
     assert_array_equal(counts, np.bincount(data, minlength=100))
     assert total[0] == data.max()
     assert np.signbit(counts[90:]).all() == (counts.dtype.kind == "f")  # What nothing updates is left alone.
-    assert "gathered in shared memory" in kernel.explain()
+    assert ("gathered in shared memory" if regrouped == "tiles" else "in a private copy") in kernel.explain()
 
 
 def test_gathered_extremes_treat_nans_as_single_updates_do(regrouped):
@@ -257,6 +258,122 @@ def test_an_atomic_whose_result_is_used_gives_each_thread_its_own(regrouped):
     a, out, size = whole_numbers(4096), np.zeros(4096, int), np.zeros(1, np.int32)
     cuda.jit(keep_large)[64, 64](out, size, a)
     assert_array_equal(np.sort(out[: size[0]]), np.flatnonzero(a > 4))
+
+
+def test_one_array_may_be_passed_in_and_out(regrouped):
+    kernel, a = cuda.jit(double), whole_numbers(64, 48)
+    on_device, other = cuda.to_device(a), cuda.to_device(a)
+    kernel[(8, 6), (8, 8)](on_device, on_device)
+    assert "The threads are regrouped" in kernel.explain()
+    kernel[(8, 6), (8, 8)](other, on_device)
+    assert_array_equal(on_device.copy_to_host(), 2 * a)
+    assert_array_equal(other.copy_to_host(), 4 * a)
+
+
+def test_a_poor_first_launch_does_not_decide_for_the_rest(regrouped):
+    def fill(out, a, n):
+        i = cuda.grid(1)
+        if i < n:
+            out[i] = a[i]
+
+    cells = cuda.to_device(np.arange(8193.0))
+    for first in [(cells[1:], cells[:-1], 1), (cells[:4096], cells[4097:], 0)]:
+        kernel = cuda.jit(fill)
+        kernel[64, 64](*first)
+        kernel[64, 64](cells[:4096], cells[4097:], 4096)
+        assert "The threads are regrouped" in kernel.explain()
+
+
+def test_parts_of_one_array_may_be_used_in_different_ways(regrouped):
+    def step(planes, ends, t):
+        i = cuda.grid(1)
+        planes[t + 1, i] = planes[t, i - 1 if i > 0 else 0] + 1
+        cuda.atomic.min(ends, 0, planes[t, i])
+        cuda.atomic.max(ends, 1, planes[t, i])
+
+    kernel, planes, ends = cuda.jit(step), RANDOM.normal(size=(3, 4096)), np.zeros(2)
+    kernel[64, 64](planes, ends, 1)
+    assert_array_equal(planes[2], planes[1, np.maximum(np.arange(4096) - 1, 0)] + 1)
+    assert_array_equal(ends, [planes[1].min(), planes[1].max()])
+    assert kernel.explain().count("gathered in registers") == 2
+
+
+def test_a_hot_variant_tests_the_premises_on_its_last_arguments(regrouped):
+    def fill(many, out, n):
+        i = cuda.grid(1)
+        if i < n:
+            out[i] = many[0][0, 0]
+
+    kernel, many, out = cuda.jit(fill), (cuda.to_device(np.ones((2, 2))),) * 22, cuda.to_device(np.zeros(256))
+    heat(kernel, 4, 64, many, out[:100], 100)
+    kernel[4, 64](many, out[:100], 100)
+    with pytest.raises(IndexError, match="index 100 is out of bounds"):
+        kernel[4, 64](many, out[:100], 101)
+        cuda.synchronize()
+    assert not out.copy_to_host()[100:].any()
+
+
+def test_a_check_before_a_loops_test_is_kept(regrouped):
+    def fill(out, n):
+        i, j = cuda.grid(1), 0
+        while True:
+            out[i, j] = 7
+            if j < n:
+                j += 1
+            else:
+                break
+
+    with pytest.raises(IndexError, match=r"index \(\d+, 40\) is out of bounds"):
+        cuda.jit(fill)[2, 32](np.zeros((64, 40)), 40)
+
+
+def test_a_second_divisor_may_become_zero_or_negative(regrouped):
+    def divide(out, width, a, b):
+        t = cuda.grid(1)
+        out[t // width, t % width] = t // (a - b) + t % (a - b)
+
+    kernel, out, t = cuda.jit(divide), np.zeros((64, 64), int), np.arange(4096).reshape(64, 64)
+    for a, b, expected in [(128, 0, t // 128 + t % 128), (9, 9, 0 * t), (0, 128, t // -128 + t % -128)]:
+        kernel[64, 64](out, 64, a, b)
+        assert_array_equal(out, expected)
+
+
+def test_a_start_in_32_bits_may_stride_past_them(regrouped):
+    def last(out, n):
+        for i in range(np.int32(cuda.grid(1) * 4096), n, cuda.gridsize(1) * 4096):
+            cuda.atomic.max(out, 0, i)
+
+    out = np.zeros(1, np.int64)
+    cuda.jit(last)[4, 64](out, 3 << 30)
+    assert out[0] == (3 << 30) - 4096
+
+
+def test_a_row_that_may_be_a_local_array_stays_in_memory(regrouped):
+    def either(out, sums):
+        i = cuda.grid(1)
+        own = cuda.local.array(2, np.float64)
+        own[0] = 0
+        row, total = own if i % 2 else out[i], 0.0
+        for _ in range(20):
+            row[0] = 1.0
+            total += own[0]
+        sums[i] = total
+
+    sums = np.zeros(128)
+    cuda.jit(either)[2, 64](np.zeros((128, 2)), sums)
+    assert_array_equal(sums, np.arange(128) % 2 * 20)
+
+
+def test_a_transposed_column_is_not_taken_for_the_column(regrouped):
+    @cuda.jit("void(f8[:, :])")
+    def running_sum(a):
+        for j in range(a.shape[0] - 1):
+            view = a[j:].T
+            view[0, 1] += view[0, 0]
+
+    a = np.ones((5000, 1))
+    running_sum[1, 1](a)
+    assert_array_equal(a[:, 0], np.arange(1, 5001))
 
 
 def settle(kernel, launch):

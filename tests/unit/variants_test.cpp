@@ -100,8 +100,7 @@ TEST_P(Variants, IntegersMayLeaveTheirFirstRange) {
 }
 
 TEST_P(Variants, AHotKernelMayChangeItsShapeOrAlignment) {
-  const std::size_t count =
-      GetParam() == Target::Cuda ? (1 << 20) + 77 : 333;  // On a GPU, enough for threads to merge.
+  const std::size_t count = GetParam() == Target::Cuda ? (1 << 20) + 77 : 333;  // On a GPU, enough to be regrouped.
   const std::span<int> out = integers(count + 4);
   const std::span<int> x = integers(count + 4);
   for (int i = 0; i < 9; ++i) shift(out.first(count), x.first(count), 4, 256);
@@ -171,9 +170,11 @@ TEST(Facts, FollowFootprints) {
   };
   const std::uint64_t far = 1ULL << 40;
   const auto backward = static_cast<std::uint64_t>(-8);
-  constexpr unsigned kAll = Facts::kDisjoint | Facts::kAligned | Facts::kUnder2GiB | Facts::kUnder8GiB;
+  constexpr unsigned kAll =
+      Facts::kDisjoint | Facts::kSameOrDisjoint | Facts::kAligned | Facts::kUnder2GiB | Facts::kUnder8GiB;
   EXPECT_EQ(flags({1024, 4, 1056, 3, backward}), kAll);
-  EXPECT_EQ(flags({1024, 4, 1056, 4, backward}), kAll & ~Facts::kDisjoint);
+  EXPECT_EQ(flags({1024, 4, 1056, 4, backward}), kAll & ~(Facts::kDisjoint | Facts::kSameOrDisjoint));
+  EXPECT_EQ(flags({1024, 4, 1024, 4, 4}), kAll & ~Facts::kDisjoint);
   EXPECT_EQ(flags({1024, 0, 1024, 4, 4}), kAll);
   EXPECT_EQ(flags({1028, 4, far, 4, 4}), kAll & ~Facts::kAligned);
   EXPECT_EQ(flags({1024, (1 << 29) - 1, far, 4, 4}), kAll);

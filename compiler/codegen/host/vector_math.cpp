@@ -7,6 +7,25 @@
 
 namespace kukri::codegen {
 
+namespace {
+
+/// The runtime's function works in place.
+llvm::Function& define_caller(llvm::Module& module, const std::string& import, llvm::Type* vector) {
+  auto* const caller = llvm::Function::Create(llvm::FunctionType::get(vector, {vector}, false),
+                                              llvm::GlobalValue::InternalLinkage, "vector_" + import, module);
+  caller->setDoesNotAccessMemory();
+  caller->setDoesNotThrow();
+  caller->setWillReturn();
+  Builder b(llvm::BasicBlock::Create(module.getContext(), "", caller));
+  llvm::Value* const lanes = b.CreateAlloca(vector);
+  b.CreateStore(caller->getArg(0), lanes);
+  call_external(b, import, b.getVoidTy(), {lanes});
+  b.CreateRet(b.CreateLoad(vector, lanes));
+  return *caller;
+}
+
+}  // namespace
+
 void offer_vector_math(llvm::Module& module) {
   std::vector<llvm::Function*> imports;
   for (llvm::Function& function : module) {
@@ -18,14 +37,9 @@ void offer_vector_math(llvm::Module& module) {
     for (const unsigned lanes : {4U, 8U}) {
       const std::string wide = fmt::format("{}_{}", name, lanes);
       if (rt::cpu::library_function(std::string_view(wide).substr(kLibraryPrefix.size())) == nullptr) continue;
-      auto* const type = llvm::FixedVectorType::get(scalar->getReturnType(), lanes);
-      auto* const vector = llvm::Function::Create(llvm::FunctionType::get(type, {type}, false),
-                                                  llvm::GlobalValue::ExternalLinkage, wide, module);
-      vector->setDoesNotAccessMemory();
-      vector->setDoesNotThrow();
-      vector->setWillReturn();
-      llvm::appendToCompilerUsed(module, {vector});
-      variants.push_back(fmt::format("_ZGV_LLVM_N{}v_{}({})", lanes, name, wide));
+      llvm::Function& vector = define_caller(module, wide, llvm::FixedVectorType::get(scalar->getReturnType(), lanes));
+      llvm::appendToCompilerUsed(module, {&vector});
+      variants.push_back(fmt::format("_ZGV_LLVM_N{}v_{}({})", lanes, name, vector.getName().str()));
     }
     if (variants.empty()) continue;
     scalar->addFnAttr(llvm::Attribute::Speculatable);  // So it may be called for the lanes that a condition leaves out.

@@ -48,6 +48,8 @@ class Lifter {
       length += function_[block].body.size();
       for (const ValueId id : function_[block].body) {
         const Instruction& each = function_[id];
+        // The header runs once more than the passes that are tested beforehand.
+        if (each.op == Op::Check && block == loop_.header) return false;
         if (each.op == Op::Check
                 ? !add_tests(each.operands.front(), 0)
                 : has_side_effects(function_, each) && !each.is(kAccess) && each.effect() != Effect::End)

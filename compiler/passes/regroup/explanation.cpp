@@ -48,15 +48,18 @@ std::string explain(const Prospect& prospect, const Plan& plan) {
                           share.threads * share.run);
   }
   for (const StagedLoop& loop : prospect.staged_loops(plan)) {
-    for (const StagedLoad& load : loop.loads)
-      text += at(load.stream->instruction,
-                 fmt::format("a read goes through shared memory, {} passes at a time", plan.chunk));
+    std::map<std::string, int> lines;
+    const std::string what = fmt::format("a read goes through shared memory, {} passes at a time", plan.chunk);
+    for (const StagedLoad& load : loop.loads) {
+      if (const std::string line = at(load.stream->instruction, what); lines[line]++ == 0) text += line;
+    }
   }
+  const char* const copy = plan.is_serial ? "a private copy" : "shared memory";
   for (const Tally& tally : prospect.tallies) {
     const Gathering place = tally.place_under(plan);
     for (const ir::ValueId update : place != Gathering::Nowhere ? tally.updates : ir::ValueIds())
       text += at(update, fmt::format("these atomic updates are gathered in {}",
-                                     place == Gathering::Registers ? "registers" : "shared memory"));
+                                     place == Gathering::Registers ? "registers" : copy));
   }
   if (plan.patch() == 1 && !plan.is_serial) {
     Plan wider = plan;

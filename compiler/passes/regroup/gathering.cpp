@@ -115,7 +115,7 @@ void plan_copies(const Survey& survey, Tally& tally, double updates, std::int64_
     if (!cells) return;
   }
   const std::int64_t count = p.sampled(cells.value_or(Term())).value_or(INT32_MAX);
-  if (count > room || updates < kFewestUpdatesOfCell * static_cast<double>(count)) return;
+  if (count < 1 || count > room || updates < kFewestUpdatesOfCell * static_cast<double>(count)) return;
   const auto rounded =
       static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(std::max(count, kFewestCells))));
   const int size = byte_size(tally.type);
@@ -132,23 +132,32 @@ void plan_copies(const Survey& survey, Tally& tally, double updates, std::int64_
   room -= tally.copies * capacity * size;
 }
 
-std::optional<Tally> tally_of(const Survey& survey, const analysis::Memory& memory) {
-  Tally tally{.array = static_cast<ValueId>(memory.index), .kept_axes = 0U};
-  const Access* first = nullptr;
+/// One for each way in which the argument is updated, if nothing else is done with it. Several must be at different
+/// constant places, as a least and a greatest value are.
+std::vector<Tally> tallies_of(const Survey& survey, const analysis::Memory& memory) {
+  std::vector<Tally> all;
+  std::map<std::optional<Term>, Atomic> kinds;
   for (const Access& access : survey.accesses) {
     if (!may_overlap(survey.memories_of(access.pointer), {memory}, true)) continue;
-    if (first == nullptr) first = &access;
     const Instruction& each = survey.body[access.instruction];
-    if (!commute(survey.body, *first, access) || survey.memories_of(access.pointer).size() > 1 ||
-        each.type != survey.body[first->instruction].type || bit_width(each.type) < 32)
-      return std::nullopt;
+    if (!commute(survey.body, access, access) || survey.memories_of(access.pointer).size() > 1 ||
+        bit_width(each.type) < 32 || (!all.empty() && each.type != all.front().type))
+      return {};
+    const Atomic kind = each.atomic() == Atomic::Sub ? Atomic::Add : each.atomic();
+    if (std::ranges::count(all, kind, &Tally::kind) == 0)
+      all.push_back({.array = static_cast<ValueId>(memory.index), .kind = kind, .type = each.type, .kept_axes = 0U});
+    Tally& tally = *std::ranges::find(all, kind, &Tally::kind);
     tally.updates.push_back(access.instruction);
-    tally.kind = each.atomic() == Atomic::Sub ? Atomic::Add : each.atomic();
-    tally.type = each.type;
     if (!survey.follows_from_point(access.pointer)) tally.kept_axes.reset();
     if (tally.kept_axes) *tally.kept_axes |= survey.axes_of(access.pointer);
+    const Instruction& element = survey.body[access.pointer];
+    const bool is_constant = element.op == Op::Element && element_rank(element) == 1 &&
+                             element.operands.front() == tally.array && survey.body.constant(element.operands[1]);
+    if (kinds.try_emplace(is_constant ? survey.bounds.exact(element.operands[1]) : std::nullopt, kind).first->second !=
+        kind)
+      return {};
   }
-  return tally;
+  return all.size() > 1 && kinds.contains(std::nullopt) ? std::vector<Tally>() : all;
 }
 
 }  // namespace
@@ -164,13 +173,14 @@ std::vector<Tally> find_tallies(const Survey& survey, const std::function<double
   std::vector<Tally> tallies;
   std::int64_t room = kMostSharedBytes;
   for (const analysis::Memory& memory : survey.written) {
-    std::optional<Tally> tally =
-        memory.kind == analysis::Memory::Kind::Argument ? tally_of(survey, memory) : std::nullopt;
-    if (!tally) continue;
-    double count = 0;
-    for (const ValueId update : tally->updates) count += updates(update);
-    plan_copies(survey, *tally, count, room);
-    if (tally->kept_axes || tally->cells) tallies.push_back(std::move(*tally));
+    if (memory.kind != analysis::Memory::Kind::Argument) continue;
+    std::vector<Tally> found = tallies_of(survey, memory);
+    for (Tally& tally : found) {
+      double count = 0;
+      for (const ValueId update : tally.updates) count += updates(update);
+      if (found.size() == 1) plan_copies(survey, tally, count, room);
+      if (tally.kept_axes || tally.cells) tallies.push_back(tally);
+    }
   }
   return tallies;
 }
@@ -218,6 +228,7 @@ Gatherer::Gatherer(Program& program, Builder& b, const Survey& survey, std::span
       b.store(variables_[update], identity(b, tally), size);
     }
     if (tally.place_under(plan) != Gathering::SharedMemory) continue;
+    survey.space.premises.assume_at_least(tally.cells.value_or(Term()), 0);
     survey.space.premises.assume_at_most(tally.cells.value_or(Term()), tally.capacity);
     const ValueId copies = copies_[tally.array] = add_shared(program, b, tally.copies * tally.capacity * size);
     emit_for(b, thread_, b.i64(std::min(tally.copies, plan.threads()) * tally.capacity), b.i64(plan.threads()),

@@ -14,6 +14,9 @@ using analysis::Linear;
 
 namespace {
 
+/// Of the accesses to one array that are compared in pairs.
+constexpr std::size_t kMostCompared = 48;
+
 std::string_view cooperation_of(const Instruction& each) {
   if (each.waits_for(Wait::Yield) || each.op == Op::Sleep || each.reads_afresh())
     return "it may wait for another thread";
@@ -58,7 +61,42 @@ class Prover {
     return false;
   }
 
+  /// Sorts the accesses into groups, none of which touches another's elements, as `u[0, i]` and `u[1, i]` do not.
+  std::vector<std::vector<const Access*>> groups() const {
+    std::vector<std::optional<Position>> positions;
+    std::vector<std::size_t> labels(accesses_.size());
+    for (std::size_t i = 0; i < accesses_.size(); ++i) {
+      positions.push_back(position_of(*accesses_[i], false));
+      labels[i] = i;
+      for (std::size_t j = 0; j < i; ++j) {
+        if (labels[j] != labels[i] && (accesses_[i]->writes || accesses_[j]->writes) &&
+            !are_apart(positions[i], positions[j]))
+          std::ranges::replace(labels.begin(), labels.begin() + static_cast<std::ptrdiff_t>(i) + 1,
+                               std::size_t(labels[j]), std::size_t(labels[i]));
+      }
+    }
+    std::vector<std::vector<const Access*>> all(accesses_.size());
+    for (std::size_t i = 0; i < accesses_.size(); ++i) all[labels[i]].push_back(accesses_[i]);
+    return all;
+  }
+
  private:
+  bool are_apart(const std::optional<Position>& a, const std::optional<Position>& b) const {
+    if (!a || !b || a->root != b->root || a->strides != b->strides) return false;
+    const auto lies_below = [&](const Bound& low, const Bound& high) {
+      return low.high && high.low && p_.assume_at_most(p_.add(*low.high, 1), *high.low);
+    };
+    for (std::size_t axis = 0; axis < a->strides.size(); ++axis) {
+      const std::optional<Linear>& left = a->indices[axis];
+      const std::optional<Linear>& right = b->indices[axis];
+      if (!left || !right) continue;
+      const Bound first = s_.bounds.at(*left, a->block);
+      const Bound second = s_.bounds.at(*right, b->block);
+      if (lies_below(first, second) || lies_below(second, first)) return true;
+    }
+    return false;
+  }
+
   /// One access's index along one axis of the array.
   struct Sighting {
     Linear index;
@@ -98,10 +136,24 @@ class Prover {
     std::vector<std::size_t> open(strides->size());
     std::iota(open.begin(), open.end(), 0);
     for (const ValueId step : std::views::reverse(steps)) {
-      if (open.empty() || !follow(body_[step], position, open)) break;
+      if (open.empty() || (step != steps.back() && !can_tell_apart(position, open)) ||
+          !follow(body_[step], position, open))
+        break;
     }
     for (const std::size_t axis : open) position.indices[axis].reset();
     return position;
+  }
+
+  /// A view's axes are known by their strides, so a transposed one must not look like the original.
+  bool can_tell_apart(const Position& position, const std::vector<std::size_t>& open) const {
+    for (std::size_t i = 0; i < open.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        const Term a = position.strides[open[i]];
+        const Term b = position.strides[open[j]];
+        if (!p_.assume_at_most(p_.add(a, 1), b) && !p_.assume_at_most(p_.add(b, 1), a)) return false;
+      }
+    }
+    return true;
   }
 
   /// Adds an Element's indices to the axes that a view has left open, if it is laid out as they are.
@@ -253,8 +305,12 @@ std::optional<Obstacle> find_meeting(const Survey& survey) {
     for (const Access& access : survey.accesses) {
       if (may_overlap(survey.memories_of(access.pointer), {memory}, true)) accesses.push_back(&access);
     }
-    if (all_commute(survey.body, accesses) || is_one_write(survey, accesses) ||
-        Prover(survey, accesses).tells_points_apart())
+    const auto is_safe = [&](const std::vector<const Access*>& some) {
+      return std::ranges::none_of(some, &Access::writes) || all_commute(survey.body, some) ||
+             is_one_write(survey, some) || Prover(survey, some).tells_points_apart();
+    };
+    if (is_safe(accesses) ||
+        (accesses.size() <= kMostCompared && std::ranges::all_of(Prover(survey, accesses).groups(), is_safe)))
       continue;
     const Access& write = **std::ranges::find_if(accesses, &Access::writes);
     return Obstacle{survey.body[write.instruction].span,

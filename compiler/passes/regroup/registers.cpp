@@ -80,6 +80,8 @@ bool promote_one(const Survey& survey) {
         !survey.graph().dominates(store.block, counted->counter.latch) ||
         !is_invariant(survey, *loop, store.pointer, 0))
       continue;
+    // A pointer that is chosen at run time may be a local array's, whose other accesses are not listed.
+    if (std::ranges::count(survey.body.parameters(), survey.body.base_of(store.pointer)) == 0) continue;
     const ValueIds accesses = accesses_like(survey, *counted, store);
     if (accesses.empty() || !runs_through(survey, *counted)) continue;
     promote(survey, *counted, store, accesses);

@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t kMostSpaces = 6;
 /// The analyses compare accesses with each other, and a kernel this long has little to gain.
 constexpr std::size_t kLongestKernel = 4000;
+/// With the further words, these stay within the 4 KB that any driver takes.
+constexpr std::size_t kMostWords = 400;
 
 std::size_t length_of(const ir::Function& function) {
   std::size_t length = 0;
@@ -29,12 +31,16 @@ Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assum
   const ir::Function& kernel = program.functions[program.entry];
   if (policy.mode == rt::RegroupPolicy::Mode::Off) return left_alone({{}, "KUKRI_REGROUP is off"});
   if (const std::optional<Obstacle> obstacle = find_cooperation(program, kernel)) return left_alone(*obstacle);
-  if (!facts.has(rt::Facts::kDisjoint))
-    return left_alone({{}, "an array that it writes may overlap another argument, or itself"});
-  if (length_of(kernel) > kLongestKernel || kernel.parameters().size() > rt::kTrackedWords)
-    return left_alone({{}, "the kernel is too large"});
+  if (length_of(kernel) > kLongestKernel)
+    return left_alone({{}, fmt::format("it has more than {} instructions", kLongestKernel)});
+  if (kernel.parameters().size() > kMostWords)
+    return left_alone({{}, fmt::format("its arguments take more than {} words", kMostWords)});
   std::optional<Space> space = space_of(program, assumptions, premises, layout);
-  if (!space) return left_alone({{}, "no thread has work, or there are more than 2^30 along an axis"});
+  if (!space) {
+    Outcome outcome = left_alone({{}, "no thread has work, or there are more than 2^30 along an axis"});
+    outcome.is_too_small = true;
+    return outcome;
+  }
 
   // A space may be independent although the one that it was spread from is not known to be.
   std::vector<std::unique_ptr<Prospect>> prospects;
@@ -57,8 +63,11 @@ Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assum
     if (loop && !split_axis(program, next)) break;
     space = std::move(next);
   }
-  const Obstacle hindrance = meeting.value_or(loop.value_or(Obstacle()));
-  if (prospects.empty()) return left_alone(hindrance);
+  // The threads of a grid-stride loop are shown to keep apart only once it is spread.
+  const bool blames_loop = loop && !loop->reason.empty() && (!meeting || (prospects.empty() && space->spread.empty()));
+  std::string hindrance = blames_loop ? explain(*loop) : "";
+  if (meeting) hindrance += explain(*meeting);
+  if (prospects.empty()) return {.explanation = left_alone({}).explanation + hindrance};
   const std::vector<Plan> plans = is_for_gpu ? choose_plans(prospects, policy) : std::vector{choose_loops(prospects)};
 
   const Plan& plan = plans[facts.candidate % plans.size()];
@@ -67,7 +76,8 @@ Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assum
   if (!plan.is_as_launched) outcome.regrouped = carry_out(program, prospect, plan);
   outcome.explanation = outcome.regrouped ? explain(prospect, plan)
                                           : left_alone({{}, "no other grouping promises to be faster"}).explanation;
-  outcome.explanation += explain(hindrance);
+  outcome.explanation += hindrance;
+  outcome.is_too_small = plan.is_as_launched && plans.size() == 1;
   if (policy.mode == rt::RegroupPolicy::Mode::Candidate)
     outcome.explanation += fmt::format("  the cost model expects {:.0f} cycles\n", plan.cycles);
   return outcome;

@@ -16,11 +16,12 @@ struct Regrouped {
 
 struct Outcome {
   std::optional<Regrouped> regrouped;
+  bool is_too_small = false;  ///< To gain from it, though a larger launch might.
   int candidates = 1;
   std::string explanation;
 };
 
-/// The assumptions must hold for any grouping: see assume_any_grouping().
+/// The assumptions must hold for any grouping: see assume_any_grouping(). No written array may overlap another.
 Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assumptions,
                         const analysis::Premises& premises, const rt::WordLayout& layout, bool is_for_gpu);
 Outcome left_alone(const Obstacle& obstacle);

@@ -58,7 +58,7 @@ void split(Space& space, const Division& chosen, const std::vector<Division>& al
       const bool takes_quotient = body[each.id].op == Op::UDiv || body[each.id].op == Op::FloorDiv;
       if (p.assume_equal(each.divisor, chosen.divisor)) {
         replacements.add(each.id, takes_quotient ? quotient : remainder);
-      } else if (assume_divides(p, chosen.divisor, each.divisor)) {
+      } else if (p.assume_at_least(each.divisor, 1) && assume_divides(p, chosen.divisor, each.divisor)) {
         const ValueId further = b.op(Op::UDiv, {again(ValueId(body[each.id].operands[1])), divisor});
         replacements.add(each.id, takes_quotient ? b.op(Op::UDiv, {quotient, further})
                                                  : joined(b.op(Op::URem, {quotient, further})));

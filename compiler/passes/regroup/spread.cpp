@@ -19,9 +19,13 @@ class Spreader {
 
   std::optional<Obstacle> run() {
     const Loop* const loop = working_loop();
-    if (loop == nullptr || space_.axes.size() == kMostAxes) return Obstacle();
-    const Span span = survey_.body[survey_.body[loop->header].body.back()].span;
-    const std::string_view fault = fault_of(*loop);
+    if (survey_.loops.all().empty() || space_.axes.size() == kMostAxes) return Obstacle();
+    const Span span =
+        survey_.body[survey_.body[(loop != nullptr ? loop : &survey_.loops.all().front())->header].body.back()].span;
+    const bool hands_on = survey_.body[survey_.loops.all().front().header].parameters.size() > 1;
+    const std::string_view elsewhere =
+        hands_on ? "each hands a value on to the next" : "the kernel also writes or checks outside it";
+    const std::string_view fault = loop != nullptr ? fault_of(*loop) : elsewhere;
     if (!fault.empty())
       return Obstacle{span, fmt::format("the passes of this loop stay in one thread, since {}", fault)};
     const CountedLoop counted = *survey_.counted(*loop);
@@ -54,8 +58,8 @@ class Spreader {
 
   std::string_view fault_of(const Loop& loop) const {
     const CountedLoop* const counted = survey_.counted(loop);
-    if (counted == nullptr || counted->descends || survey_.body[counted->counter.parameter].type != Repr::I64)
-      return "it does not simply count up";
+    if (counted == nullptr || counted->descends) return "it does not simply count up";
+    if (survey_.body[counted->counter.parameter].type != Repr::I64) return "it counts in a type narrower than int64";
     if (survey_.body[loop.header].parameters.size() > 1) return "each hands a value on to the next";
     if (counted->has_other_exits) return "it can be left early";
     std::string_view fault;
@@ -128,8 +132,12 @@ class Spreader {
     ValueId counter{};
     ValueId thread{};
     insert_at(b_, BlockId{}, 0, [&] {
-      Recomputation again(b_, body,
-                          [&](ValueId id) { return body[id].op == Op::Parameter ? std::optional(id) : std::nullopt; });
+      // A narrower type that held every thread's first index need not hold the later ones.
+      Recomputation again(b_, body, [&](ValueId id) -> std::optional<ValueId> {
+        if (body[id].op == Op::Parameter) return id;
+        if (!body[id].is(kResize) || !has_axis(survey_.axes_of(id), axis)) return std::nullopt;
+        return again(ValueId(body[id].operands.front()));
+      });
       counter = again(loop.counter.first);
       thread = b_.op(Op::URem, {coordinate, b_.op(Op::UDiv, {again(loop.step), b_.i64(times)})});
     });

@@ -184,34 +184,26 @@ template <class Function, class T>
   return of_one<Function>(x);
 }
 
-using Floats4 = float __attribute__((vector_size(16)));
-using Floats8 = float __attribute__((vector_size(32)));
-
-/// In place, since a vector cannot be passed between code with and without AVX.
+/// Only by reference can a vector be passed between code with and without AVX.
 template <class Function>
 KUKRI_INLINE void apply_plainly(Doubles4& lanes) {
   lanes = Function::plain(lanes);
 }
 
-template <class Function, class Vector>
-[[gnu::target("avx2,fma"), gnu::always_inline]] inline Vector of_four(Vector given) {
-  Doubles4 lanes = __builtin_convertvector(given, Doubles4);
-  const auto is_plain = (lanes >= Function::kLeast) & (lanes <= Function::kMost);
-  apply_plainly<Function>(lanes);
-  Vector results = __builtin_convertvector(lanes, Vector);
-  if ((is_plain[0] & is_plain[1] & is_plain[2] & is_plain[3]) != 0) [[likely]]
-    return results;
-  for (int lane = 0; lane < 4; ++lane) {
-    if (is_plain[lane] == 0) results[lane] = Function::elsewhere(given[lane]);
+/// In place, since compilers do not agree on how such a function takes a vector.
+template <class Function, class T, int Count>
+[[gnu::target("avx2,fma")]] void of_each(T* values) {
+  for (T* four = values; four != values + Count; four += 4) {
+    const Doubles4 given = {four[0], four[1], four[2], four[3]};
+    const auto is_plain = (given >= Function::kLeast) & (given <= Function::kMost);
+    Doubles4 results = given;
+    apply_plainly<Function>(results);
+    for (int lane = 0; lane < 4; ++lane) four[lane] = static_cast<T>(results[lane]);
+    if ((is_plain[0] & is_plain[1] & is_plain[2] & is_plain[3]) != 0) continue;
+    for (int lane = 0; lane < 4; ++lane) {
+      if (is_plain[lane] == 0) four[lane] = Function::elsewhere(static_cast<T>(given[lane]));
+    }
   }
-  return results;
-}
-
-template <class Function>
-[[gnu::target("avx2,fma")]] Floats8 of_eight(Floats8 given) {
-  const Floats4 low = of_four<Function, Floats4>(__builtin_shufflevector(given, given, 0, 1, 2, 3));
-  const Floats4 high = of_four<Function, Floats4>(__builtin_shufflevector(given, given, 4, 5, 6, 7));
-  return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
 }
 #endif
 
@@ -224,9 +216,9 @@ void add_widths(Functions& functions, const std::string& name) {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
   functions.add(name, with_fma<Wide, double>);
   functions.add(name + "f", with_fma<Narrow, float>);
-  functions.add(name + "_4", of_four<Wide, Doubles4>);
-  functions.add(name + "f_4", of_four<Narrow, Floats4>);
-  functions.add(name + "f_8", of_eight<Narrow>);
+  functions.add(name + "_4", of_each<Wide, double, 4>);
+  functions.add(name + "f_4", of_each<Narrow, float, 4>);
+  functions.add(name + "f_8", of_each<Narrow, float, 8>);
 #endif
 }
 

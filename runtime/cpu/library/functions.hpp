@@ -27,7 +27,8 @@ class Functions {
 
 /// What the C library has, or nearly.
 void add_standard_functions(Functions& functions);
-/// `exp`, `log`, `sin` and `cos`. Where the processor has AVX2 and FMA, also for vectors: `exp_4`, `expf_4`, `expf_8`.
+/// `exp`, `log`, `sin` and `cos`. Where the processor has AVX2 and FMA, also for vectors in place: `exp_4`, `expf_4`,
+/// `expf_8`.
 void add_elementary_functions(Functions& functions);
 /// The inverse error functions and their kin.
 void add_special_functions(Functions& functions);
