@@ -134,6 +134,11 @@ void optimize_callees(const Runner& runner, Assumptions assumptions) {
   }
 }
 
+/// LLVM would carry the values of an array that nothing else reaches across a Step or a barrier.
+void share_written_arrays(Optimized& result) {
+  for (PointerFacts& pointer : result.pointers) pointer.unaliased = pointer.read_only;
+}
+
 Variant keeping_apart(Variant variant) {
   variant.stepping = Stepping::None;
   return variant;
@@ -194,6 +199,7 @@ void finish_regrouped(const Runner& runner, const regroup::Regrouped& regrouped,
   entry.lower(result.pointers);
   program.functions[program.entry] = std::move(entry.function);
   if (variant.has_gpu_passes) runner.run("pair_sines_with_cosines", pair_sines_with_cosines);
+  if (regrouped.shares_writes) share_written_arrays(result);
   result.tailoring = regrouped.tailoring;
   result.resident_blocks = regrouped.resident_blocks;
   result.pointers.resize(program.functions[program.entry].parameters().size());
@@ -274,10 +280,7 @@ Optimized optimize(Program& program, const Variant& variant) {
     if (result.tailoring.regroups()) return result;
   }
   Version entry = optimized_entry(runner, assumptions, variant);
-  if (entry.lanes_meet) {
-    // LLVM would carry the values of an array that nothing else reaches across a Step.
-    for (PointerFacts& pointer : result.pointers) pointer.unaliased = pointer.read_only;
-  }
+  if (entry.lanes_meet) share_written_arrays(result);
   if (!variant.may_regroup) {
     install(runner, std::move(entry), assumptions);
   } else if (variant.has_gpu_passes) {

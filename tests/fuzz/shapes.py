@@ -22,7 +22,7 @@ def put(array, at, value):
     array[at] = value
 
 """
-PARAMETERS = "out a b p q table picks total rows bins kept n0 n1 n2 chunk".split()
+PARAMETERS = "out a b p q table picks total rows bins kept wide n0 n1 n2 chunk".split()
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Launch:
     grid: tuple
     block: tuple
     arguments: dict
-    written: tuple = ("out", "total", "rows", "bins", "kept")
+    written: tuple = ("out", "total", "rows", "bins", "kept", "wide")
 
 
 class Shape:
@@ -41,13 +41,14 @@ class Shape:
         self.rank = one([1, 1, 2, 2, 2, 3])
         self.dtype = one(["f4", "f4", "f8", "i4", "i8", "u1"])
         self.tally = one(["i4", "i8", "f4", "f8", "u4"])
-        self.layouts = {name: one("CCCFSR") for name in ("out", "a", "b", "p", "q", "bins")}
+        self.layouts = {name: one("CCCFSR") for name in ("out", "a", "b", "p", "q", "bins", "wide")}
         self.is_flat = self.rank > 1 and self.chance(0.15)
         self.lines, self.depth, self.endings = [], 1, []
         self.hardware = {}  # For x, y and z: how it is used, and for which axes.
         self.serial = []  # The axes along which one thread takes every point.
         self.has_loops = False
-        self.raises = self.chance(0.12)
+        self.is_calm = self.chance(0.2)  # It has only what can go through shared memory.
+        self.raises = self.chance(0.15) and not self.is_calm
         self.is_in_place = self.chance(0.08)
         self.is_one_warp = self.rank == 1 and self.chance(0.08)
         self.write_axes()
@@ -172,6 +173,7 @@ class Shape:
         )
         simple = [f"v += {load()}", f"v = mix(v, {load()})", f"v -= {load()} * {load()}"]
         simple += [f"for t in range({passes}):\n    v += {product}"] * 3
+        calm = simple[3:]
         simple += [
             f"for t in range({passes}):\n    if p[i, t] > 3:\n        v += q[t, {last}]\n    else:\n        v -= 1",
             f"for s in range(2):\n    for t in range({passes}):\n        v = max(v, {product}) + s",
@@ -183,6 +185,22 @@ class Shape:
             f"u = int(picks[{', '.join(NAMES[: self.rank])}]) % 9\nwhile u > 2:\n    u -= 2\n    v += u",
             f"cell = cuda.local.array(3, out.dtype)\ncell[:] = 1\ncell[{last} % 3] = {load()}\nv += cell[i % 3]",
         ]
+        rows = [
+            "v += p[i, t]\n    wide[i, t] = v",
+            "v += 1\n    wide[i, t] *= v % 3",
+            "v += wide[i, t]",
+            "wide[i, t // 2] += p[i, t]",
+        ]
+        rows += [
+            "if wide[i, t] > 4:\n        wide[i, t] = v\n    v += 1",
+            "wide[i, t] = wide[i, t - 1] + v",
+            "wide[i][p.shape[1] - 1 - t] = v\n    v += 2",
+        ]
+        if self.rank == 1:
+            calm += [f"for t in range({passes}):\n    {each}" for each in rows]
+        if self.is_calm:
+            return self.add(self.random.choice(calm))
+        simple += calm
         if depth == 0 or self.chance(0.7):
             return self.add(self.random.choice(simple))
         for opening in [f"if {self.condition()}:", "else:"][: self.random.randint(1, 2)]:
@@ -219,14 +237,14 @@ class Shape:
     def write_body(self):
         self.kinds = {}
         self.add(f"v = {self.load()} + 0")
-        for _ in range(self.random.randint(0, 2)):
+        for _ in range(self.random.randint(self.is_calm, 3 if self.rank == 1 else 2)):
             self.statement(2)
         here = ", ".join(NAMES[: self.rank])
         fault = self.random.choice(
             [f"v += table[picks[{here}]]"] * 2 + [f"if picks[{here}] > 99:\n    raise ValueError"]
         )
         steps = [self.write_output] * self.chance(0.9) + [lambda: self.add(fault)] * self.raises
-        steps += [lambda: self.add(self.update())] * self.random.choice([0, 0, 0, 1, 1, 2])
+        steps += [lambda: self.add(self.update())] * self.random.choice([0] if self.is_calm else [0, 0, 1, 1, 2])
         for step in self.random.sample(steps, len(steps)) or [self.write_output]:
             is_conditional = self.chance(0.25) and not self.is_one_warp
             if is_conditional:
@@ -270,7 +288,7 @@ class Shape:
 
         inner, flat = sizes.choice([3, 4, 8, 9, 21]), [int(np.prod(extents))]
         shapes = {"out": flat if self.is_flat else extents, "a": extents, "b": extents[::-1], "kept": extents}
-        shapes |= {"p": [extents[0], inner], "q": [inner, extents[-1]], "table": [50]}
+        shapes |= {"p": [extents[0], inner], "q": [inner, extents[-1]], "table": [50], "wide": [extents[0], inner]}
         arguments = {name: array(name, shape, self.dtype) for name, shape in shapes.items()}
         tallies = {"total": [2], "rows": [max(extents)], "bins": [5, 2]}
         arguments |= {name: array(name, shape, self.tally) for name, shape in tallies.items()}

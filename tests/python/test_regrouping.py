@@ -91,6 +91,25 @@ def test_a_large_product_goes_through_shared_memory_by_default(target, monkeypat
     assert f":{line_of(product, '+=')}: a read goes through shared memory" in kernel.explain()
 
 
+def test_a_row_that_is_rewritten_goes_through_shared_memory(target, monkeypatch):
+    def shares(out, a):
+        i = cuda.grid(1)
+        if i < a.shape[0]:
+            total = 0.0
+            for k in range(a.shape[1]):
+                total += a[i, k]
+                out[i, k] = total
+            for k in range(a.shape[1]):
+                out[i, k] /= total
+
+    monkeypatch.setenv("KUKRI_GPU_PASSES_ON_CPU", "1")
+    kernel, a = cuda.jit(shares), whole_numbers(20_001, 101, dtype=np.float64) + 1
+    out = np.zeros_like(a)
+    kernel[157, 128](out, a)
+    assert_array_equal(out, a.cumsum(1) / a.sum(1, keepdims=True))
+    assert kernel.explain().count("a write goes through shared memory") == 2
+
+
 def test_overlapping_arguments_keep_each_threads_order(regrouped):
     def running(out, a):
         i = cuda.grid(1)

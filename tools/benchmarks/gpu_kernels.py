@@ -62,7 +62,10 @@ def measure(case: Any, kernel: Any, twin: Any, warm_up: bool) -> Row:
     started = time.perf_counter()
     launch()
     first_ms = (time.perf_counter() - started) * 1e3
-    while warm_up and time.perf_counter() - started < first_ms / 200 + 0.3:  # Long enough for a second compilation.
+    # Long enough for a second compilation, and then for timing its rivals.
+    while warm_up and (elapsed := time.perf_counter() - started) < 3:
+        if elapsed > first_ms / 200 + 0.2 and "may yet be timed" not in getattr(kernel, "explain", str)():
+            break
         launch()
         cp.cuda.Device().synchronize()
     output[...] = initial

@@ -58,6 +58,7 @@ class EntryEmitter {
     assumed.specials[special_code(Special::Block)] = {0, p_.known(blocks).value_or(rt::kModest) - 1};
     if (plan_.chunk > 0)
       result_.resident_blocks = (prospect_.registers_for(plan_) <= 124 ? 512 : 256) / plan_.threads();
+    result_.shares_writes = std::ranges::any_of(prospect_.staged_loops(plan_), &StagedLoop::shares_writes);
     program_.entry = program_.functions.size();
     program_.functions.push_back(std::move(entry_));
     return std::move(result_);

@@ -102,8 +102,18 @@ class Lister {
 
   void list_blocks(Plan plan) {
     std::set<std::array<Share, kMostAxes>> seen;
-    for (const auto& [threads, in_row] :
-         {std::pair(256, 256), {256, 128}, {256, 64}, {256, 32}, {256, 16}, {256, 8}, {128, 128}, {128, 16}}) {
+    for (const auto& [threads, in_row] : {std::pair(256, 256),
+                                          {256, 128},
+                                          {256, 64},
+                                          {256, 32},
+                                          {256, 16},
+                                          {256, 8},
+                                          {128, 128},
+                                          {128, 16},
+                                          {64, 64}}) {
+      // Small blocks are for the rows that would not fit shared memory otherwise.
+      if (threads == 64 && (plan.order.size() > 1 || plan.patch() > 1 || prospect_.survey.counted_loops.empty()))
+        continue;
       int left = threads;
       for (const std::size_t axis : plan.order) {
         Share& share = plan.shares[axis];
@@ -147,9 +157,10 @@ Plan random_plan(Prospects prospects, unsigned seed) {
   std::mt19937 random(seed);
   const auto one_of = [&](std::initializer_list<int> all) { return all.begin()[random() % all.size()]; };
   // Each wish is dropped after some tries, until the plan is one that any space allows.
-  const int wish = one_of({0, 1, 1, 2, 2});
+  const int wish = one_of({0, 1, 2, 2, 2});
   for (int tries = 0;; ++tries) {
-    Plan plan{.space = std::max(random() % prospects.size(), random() % prospects.size())};
+    const std::size_t any = random() % prospects.size();
+    Plan plan{.space = wish == 2 && tries < 40 ? any : std::max(any, random() % prospects.size())};
     const Prospect& prospect = *prospects[plan.space];
     for (std::size_t axis = 0; axis < prospect.space.axes.size(); ++axis) {
       plan.order.insert(plan.order.begin() + static_cast<std::ptrdiff_t>(random() % (axis + 1)), axis);

@@ -137,11 +137,11 @@ class Estimate {
   }
 
  private:
-  const StagedLoad* staged_as(const Stream& stream) const {
+  const StagedArray* staged_as(const Stream& stream) const {
     const ir::ValueId pointer = prospect_.survey.body[stream.instruction].operands.front();
     for (const StagedLoop& loop : staged_) {
-      const auto found = std::ranges::find(loop.loads, pointer, &StagedLoad::pointer);
-      if (found != loop.loads.end()) return &*found;
+      const auto found = std::ranges::find(loop.arrays, pointer, &StagedArray::pointer);
+      if (found != loop.arrays.end()) return &*found;
     }
     return nullptr;
   }
@@ -175,11 +175,11 @@ class Estimate {
     }
     if (stream.kind == Stream::Kind::Atomic)
       return add_atomic(stream, passes, whole.granules(stream.bytes, stream.bytes));
-    const StagedLoad* const staged = staged_as(stream);
+    const StagedArray* const staged = staged_as(stream);
     if (!stream.is_neighbour)
       memory_bytes_ += whole.granules(stream.bytes, kSectorBytes) * kSectorBytes *
                        (has_short_pieces(stream, staged) ? kCostOfShortPieces : 1);
-    if (stream.kind == Stream::Kind::Load && !stream.is_neighbour) {
+    if ((stream.kind == Stream::Kind::Load || staged != nullptr) && !stream.is_neighbour) {
       // Short pieces are dearer by the byte.
       const auto [count, length] = tile.pieces(stream.bytes, kSectorBytes - stream.bytes + 1);
       cache_bytes_ += count * (std::ceil(length / kSectorBytes) + 0.5) * kSectorBytes;
@@ -188,7 +188,7 @@ class Estimate {
   }
 
   /// Of what a block reads at one time.
-  bool has_short_pieces(const Stream& stream, const StagedLoad* staged) const {
+  bool has_short_pieces(const Stream& stream, const StagedArray* staged) const {
     Footprint now;
     for (const auto& [stride, steps] : stream.box) now.add(stride, static_cast<double>(steps.second - steps.first + 1));
     for (const std::size_t axis : plan_.order) now.add(stream.strides[axis], plan_.shares[axis].tile());
@@ -247,7 +247,8 @@ class Estimate {
     // The first cache does not keep what is written.
     if (stream.kind == Stream::Kind::Store) {
       const double sectors = lanes.granules(width, kSectorBytes);
-      const bool fills_sectors = stream.is_also_read || lanes.pieces(width, 1).second >= kSectorBytes;
+      const bool fills_sectors =
+          (stream.is_also_read && width < kVectorBytes) || lanes.pieces(width, 1).second >= kSectorBytes;
       cache_bytes_ += warps_ * groups *
                       (sectors * (fills_sectors ? kSectorBytes : kBytesForPartOfSector) +
                        0.5 * kSectorBytes * lanes.granules(width, kLineBytes));
@@ -255,23 +256,23 @@ class Estimate {
     if (stream.kind == Stream::Kind::Load && times > 1) wait_in(stream, times);
   }
 
-  void add_staged(const Stream& stream, const StagedLoad& load, double passes) {
-    const Share& share = plan_.shares[load.axis];
-    if (load.stream == &stream) {
+  void add_staged(const Stream& stream, const StagedArray& array, double passes) {
+    const Share& share = plan_.shares[array.axis];
+    if (array.stream == &stream || stream.kind == Stream::Kind::Store) {
       const double moved = passes * std::ceil(1.0 * share.tile() * plan_.chunk / plan_.threads()) / plan_.chunk;
       const std::int64_t along = stream.loops.front().stride;
-      const int width = load.is_along_passes ? plan_.chunk : share.tile();
+      const int width = array.is_along_passes ? plan_.chunk : share.tile();
       Footprint lanes;
-      lanes.add(load.is_along_passes ? along : stream.strides[load.axis], std::min(width, kWarpSize));
-      lanes.add(load.is_along_passes ? stream.strides[load.axis] : along, 1.0 * kWarpSize / width);
+      lanes.add(array.is_along_passes ? along : stream.strides[array.axis], std::min(width, kWarpSize));
+      lanes.add(array.is_along_passes ? stream.strides[array.axis] : along, 1.0 * kWarpSize / width);
       instructions_ += 3 * moved + 12 * passes / plan_.chunk;
       wavefronts_ += moved * (lanes.granules(stream.bytes, kLineBytes) + 1.5);
-      shared_bytes_ += plan_.chunk * load.pitch(plan_) * stream.bytes;
+      if (array.stream == &stream) shared_bytes_ += plan_.chunk * array.pitch(plan_) * stream.bytes;
       wait_in(stream, passes / plan_.chunk);
     }
     const int width = std::min(share.run * stream.bytes, kVectorBytes);
     const double requests = passes * share.patch() * stream.bytes / width;
-    const Footprint lanes = across_lanes([&](std::size_t axis) { return axis == load.axis ? stream.bytes : 0; });
+    const Footprint lanes = across_lanes([&](std::size_t axis) { return axis == array.axis ? stream.bytes : 0; });
     instructions_ += requests;
     wavefronts_ += requests * lanes.granules(width, kLineBytes);
   }

@@ -48,10 +48,12 @@ std::string explain(const Prospect& prospect, const Plan& plan) {
                           share.threads * share.run);
   }
   for (const StagedLoop& loop : prospect.staged_loops(plan)) {
-    std::map<std::string, int> lines;
-    const std::string what = fmt::format("a read goes through shared memory, {} passes at a time", plan.chunk);
-    for (const StagedLoad& load : loop.loads) {
-      if (const std::string line = at(load.stream->instruction, what); lines[line]++ == 0) text += line;
+    std::set<std::string> lines;
+    for (const StagedArray& array : loop.arrays) {
+      const std::string line =
+          at(array.stream->instruction, fmt::format("a {} goes through shared memory, {} passes at a time",
+                                                    array.is_written ? "write" : "read", plan.chunk));
+      if (lines.insert(line).second) text += line;
     }
   }
   const char* const copy = plan.is_serial ? "a private copy" : "shared memory";

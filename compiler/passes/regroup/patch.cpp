@@ -263,14 +263,20 @@ class PatchEmitter {
     b_.move_to(onward);
   }
 
+  /// Where an access goes in shared memory, if it is staged.
+  std::optional<ValueId> cell_for(const Instruction& access, int point) {
+    if (stage_ == nullptr || (access.op != Op::Load && access.op != Op::Store)) return std::nullopt;
+    const StagedArray* const staged = stage_->array_at(access.operands.front());
+    if (staged == nullptr || type_moved(body_, body_[staged->stream->instruction]) != type_moved(body_, access))
+      return std::nullopt;
+    return stage_->cell(
+        *staged, pass_,
+        b_.op(Op::Add, {setting_.placements[staged->axis].place, b_.i64(offset_of(point, staged->axis))}));
+  }
+
   ValueId compute(const Instruction& each, int point) {
-    const StagedLoad* const staged =
-        stage_ != nullptr && each.op == Op::Load ? stage_->load_at(each.operands.front()) : nullptr;
-    if (staged != nullptr && body_[staged->stream->instruction].type == each.type) {
-      const ValueId place =
-          b_.op(Op::Add, {setting_.placements[staged->axis].place, b_.i64(offset_of(point, staged->axis))});
-      return stage_->read(*staged, pass_, place);
-    }
+    if (const std::optional<ValueId> cell = cell_for(each, point))
+      return b_.load(each.type, *cell, byte_size(each.type));
     ValueIds operands = operands_at(each, point);
     // `i + 1` at one point is `i` at the next, and should be seen to be.
     const std::optional<std::int64_t> addend =
@@ -304,8 +310,13 @@ class PatchEmitter {
     ValueIds& results = values_[index_of(id)];
     results.resize(points_);
     std::map<std::vector<int>, std::vector<int>> groups;
-    for (int point = only.value_or(0); point < (only ? *only + 1 : points_); ++point)
-      groups[s_.has_effect(each) ? owner_key(point) : std::vector<int>()].push_back(point);
+    for (int point = only.value_or(0); point < (only ? *only + 1 : points_); ++point) {
+      if (const std::optional<ValueId> cell = cell_for(each, point)) {
+        b_.store(*cell, at(each.operands[1], point), byte_size(type_moved(body_, each)));
+      } else {
+        groups[s_.has_effect(each) ? owner_key(point) : std::vector<int>()].push_back(point);
+      }
+    }
     for (const auto& group : groups) {
       emit_if(b_, s_.has_effect(each) ? is_own(group.second.front()) : b_.boolean(true), [&] {
         for (const int point : group.second) {
@@ -393,6 +404,7 @@ class PatchEmitter {
 
     // In the place of the loop's own counter, the outer loop carries the passes that are done, and the inner one too.
     carried[counter] = b_.i64(0);
+    if (loop.shares_writes) b_.wait(Wait::Barrier);
     const auto [chunks, state] = open_loop(with(carried, stage.fetch(first)));
     const ValueId done = state[counter];
     stage.publish({state.begin() + count, state.end()});
@@ -412,8 +424,11 @@ class PatchEmitter {
     stage_ = nullptr;
     carried[counter] = b_.op(Op::Add, {inner[counter], b_.i64(together)});
     close_loop(passes, b_.op(Op::SLt, {carried[counter], b_.i64(plan_.chunk)}), carried);
+    stage.write_out(b_.op(Op::Add, {first, done}),
+                    [this](std::size_t axis) { return setting_.placements[axis].own_from; });
     carried[counter] = next;
     close_loop(chunks, b_.op(Op::SLe, {next, last}), with(carried, fetched));
+    if (loop.shares_writes) b_.wait(Wait::Barrier);
     carried[counter] = b_.op(Op::Add, {first, b_.op(Op::Add, {last, b_.i64(plan_.chunk)})});
     return carried;
   }

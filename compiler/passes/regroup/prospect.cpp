@@ -61,11 +61,14 @@ double Prospect::registers_for(const Plan& plan) const {
     // ptxas keeps some loads in flight, but not all.
     loaded += copies_in_patch(plan, axes) * std::max(stream.bytes / 4, 1) * (stream.is_neighbour ? 0.4 : 1);
   }
+  double fetched = 0;
   for (const StagedLoop& loop : staged) {
-    for (const StagedLoad& load : loop.loads)
-      loaded += 1.0 * plan.chunk * plan.shares[load.axis].tile() / plan.threads() * std::max(load.stream->bytes / 4, 1);
+    double words = 0;
+    for (const StagedArray& array : loop.arrays)
+      words += array.is_read ? plan.shares[array.axis].tile() * std::max(array.stream->bytes / 4, 1) : 0;
+    fetched = std::max(fetched, words * plan.chunk / plan.threads());
   }
-  return kForIndices + sum_over_patch(traffic.carried, plan) + loaded;
+  return kForIndices + sum_over_patch(traffic.carried, plan) + loaded + fetched;
 }
 
 double Prospect::length_for(const Plan& plan) const { return sum_over_patch(traffic.length, plan); }
@@ -75,8 +78,8 @@ bool Prospect::allows(const Plan& plan) const {
   if (plan.chunk > 0) {
     std::int64_t bytes = 0;
     for (const StagedLoop& loop : staged_loops(plan)) {
-      for (const StagedLoad& load : loop.loads)
-        bytes += std::int64_t{plan.chunk} * load.pitch(plan) * load.stream->bytes + 16;
+      for (const StagedArray& array : loop.arrays)
+        bytes += std::int64_t{plan.chunk} * array.pitch(plan) * array.stream->bytes + 16;
     }
     const auto has_room = [&](std::size_t axis) { return space.extent(axis) >= plan.shares[axis].tile(); };
     if (bytes == 0 || bytes > kMostStagedBytes || plan.gathering != Gathering::Nowhere ||

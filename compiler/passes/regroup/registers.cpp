@@ -31,10 +31,6 @@ bool runs_through(const Survey& survey, const CountedLoop& counted) {
          survey.bounds.prove_at_most(counted.counter.first, 1, counted.stop, counted.counter.entry);
 }
 
-Repr type_moved(const Function& body, const Instruction& access) {
-  return access.op == Op::Store ? body[access.operands[1]].type : access.type;
-}
-
 /// The loop's accesses of the stored array, if they are all plain ones of the same element.
 ValueIds accesses_like(const Survey& survey, const CountedLoop& counted, const Access& store) {
   const Function& body = survey.body;

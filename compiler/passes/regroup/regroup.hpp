@@ -10,8 +10,9 @@ namespace kukri::passes::regroup {
 struct Regrouped {
   rt::Tailoring tailoring;
   analysis::Assumptions entry_assumptions, point_assumptions;
-  std::size_t point = 0;    ///< The function that runs one point.
-  int resident_blocks = 0;  ///< If not 0, ptxas is to leave registers for this many on a multiprocessor.
+  std::size_t point = 0;       ///< The function that runs one point.
+  bool shares_writes = false;  ///< Threads hand written elements to each other.
+  int resident_blocks = 0;     ///< If not 0, ptxas is to leave registers for this many on a multiprocessor.
 };
 
 struct Outcome {

@@ -9,6 +9,11 @@
 
 namespace kukri::passes::regroup {
 
+/// For a Load or a Store.
+inline Repr type_moved(const ir::Function& body, const ir::Instruction& access) {
+  return access.op == ir::Op::Store ? body[access.operands[1]].type : access.type;
+}
+
 /// A snapshot. Its bounds add to the space's premises.
 struct Survey {
   Survey(const ir::Program& program, Space& space);

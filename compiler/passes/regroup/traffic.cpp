@@ -151,7 +151,7 @@ Stream stream_of(const Survey& survey, Probe& probe, const analysis::Access& acc
   const Instruction& each = survey.body[access.instruction];
   Stream stream{.instruction = access.instruction, .loops = std::move(loops), .offset = probe(access.pointer)};
   if (access.writes) stream.kind = access.is_atomic ? Stream::Kind::Atomic : Stream::Kind::Store;
-  const Repr type = each.op == Op::Store ? survey.body[each.operands[1]].type : each.type;
+  const Repr type = type_moved(survey.body, each);
   stream.bytes = each.op == Op::Copy ? static_cast<int>(std::clamp<std::int64_t>(each.bytes(), 1, 16))
                                      : std::max(byte_size(type), 1);
   stream.is_also_read = std::ranges::any_of(survey.accesses, [&](const analysis::Access& other) {
