@@ -180,8 +180,10 @@ class Shape:
             f"for t in range({passes}):\n    v += {product}\n    if v > 90:\n        break",
             f"for t in range(picks[{', '.join(NAMES[: self.rank])}] % 3, p.shape[1]):\n    v += {gathered}",
             f"for t in range(-1, 2):\n    for s in range(3, 0, -2):\n        v += a[{window}] * s",
-            f"low, high = 0, table.size\nwhile low < high:\n    middle = (low + high) // 2\n    if table[middle] < {load()}:\n        low = middle + 1\n    else:\n        high = middle\nv += low",
-            f"cell = cuda.local.array(2, out.dtype)\ncell[:] = 0\nfor t in range(int32(p.shape[1])):\n    for s in range(2):\n        cell[s] += {gathered}\nv += cell[1]",
+            "low, high = 0, table.size\nwhile low < high:\n    middle = (low + high) // 2\n"
+            f"    if table[middle] < {load()}:\n        low = middle + 1\n    else:\n        high = middle\nv += low",
+            "cell = cuda.local.array(2, out.dtype)\ncell[:] = 0\nfor t in range(int32(p.shape[1])):\n"
+            f"    for s in range(2):\n        cell[s] += {gathered}\nv += cell[1]",
             f"u = int(picks[{', '.join(NAMES[: self.rank])}]) % 9\nwhile u > 2:\n    u -= 2\n    v += u",
             f"cell = cuda.local.array(3, out.dtype)\ncell[:] = 1\ncell[{last} % 3] = {load()}\nv += cell[i % 3]",
         ]
@@ -251,14 +253,15 @@ class Shape:
                 self.enter(f"if {self.condition()}:")
             step()
             self.depth -= is_conditional
-        for self.depth, text in reversed(self.endings):
+        for depth, text in reversed(self.endings):
+            self.depth = depth
             self.add(text)
 
     def __str__(self):
         return f"{HELPERS}\ndef kernel({', '.join(PARAMETERS)}):\n" + "\n".join(self.lines) + "\n"
 
     def launch(self, number):
-        """Each call makes the same arrays anew. Launch 1 has other sizes than launch 0, and launch 2 only other values."""
+        """It makes the arrays anew. Launch 1 has other sizes than launch 0, and launch 2 only other values."""
         sizes = random.Random(f"{self.seed} {number % 2}")
         values = np.random.default_rng([self.seed, number])
         longest = 32 if self.is_one_warp else {1: 300, 2: 48, 3: 14}[self.rank]

@@ -1,8 +1,8 @@
 """Times kernels as scientists write them against a GPU's floor: kukri's three kinds of variant, and numba-cuda.
 
 Usage: python plain_kernels.py [--chart SVG] [--sets NAME,...] [COLUMN...]. It needs CuPy. The floor is the larger of a
-kernel's bytes over a copy's bandwidth, and its operations over the rate of cuBLAS in float32. Each column is measured in
-a process of its own. The column `as_launched` is kukri's first launch with regrouping off.
+kernel's bytes over a copy's bandwidth, and its operations over the rate of cuBLAS in float32. Each column is measured
+in a process of its own. The column `as_launched` is kukri's first launch with regrouping off.
 """
 
 import argparse

@@ -253,7 +253,7 @@ class CUDADispatcher(Dispatcher, Convertible):
             overload.inspect_types(file)
 
     def explain(self) -> str:
-        """What was done to the index checks and the threads of each signature's latest launch, and what prevented more."""
+        """What was done to the checks and the threads of each signature's latest launch, and what prevented more."""
         return self._explain()
 
     def get_regs_per_thread(self, signature: Any = None) -> Any:
