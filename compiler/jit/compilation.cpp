@@ -138,7 +138,9 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
                                 .stepping = stepping_for(target, has_gpu_passes, options, facts)};
   if (target == Target::Cpu) passes::drop_debugging(program);
   if (options.optimize) {
-    optimized_ = passes::optimize(program, variant);
+    // Tailoring follows chains of values by recursion.
+    const auto optimize = [&] { return passes::optimize(program, variant); };
+    optimized_ = facts.sample ? on_large_stack(optimize) : optimize();
   } else {
     passes::lower_plainly(program, variant);
   }

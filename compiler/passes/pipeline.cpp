@@ -213,7 +213,10 @@ void tailor(const Runner& runner, Assumptions& assumptions, const Variant& varia
     runner.run_on_each("simplify", simplify);
   }
   const rt::WordLayout layout(variant.signature);
-  analysis::Premises premises(variant.facts, complete_sample(program, layout, *variant.facts.sample));
+  rt::Sample sample = complete_sample(program, layout, *variant.facts.sample);
+  // A GPU's plans are tested alike on every CPU, and with so few blocks that each has several tiles.
+  if (variant.has_gpu_passes && variant.target == Target::Cpu) sample.processors = 2;
+  analysis::Premises premises(variant.facts, std::move(sample));
   rt::Facts merged = variant.facts;
   if (merge_same_arrays(program.functions[program.entry], layout, premises)) merged.flags |= rt::Facts::kDisjoint;
   result.pointers = pointer_facts(program, variant.signature, merged);

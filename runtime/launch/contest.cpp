@@ -22,16 +22,16 @@ void Contest::enter(Variant rival) {
   --awaited_;
 }
 
-const Variant& Contest::leader(const Variant& holder) const {
-  const Variant* const known = leader_;
-  return known != nullptr ? *known : holder;
+const Variant* Contest::leader_for(const Launch& launch, std::span<const std::uint64_t> words) const {
+  const Variant* const best = leader_;
+  return best != nullptr && best->fits(launch, words) ? best : nullptr;
 }
 
 void Contest::launch(const Variant& holder, const Launch& launch, std::span<std::uint64_t> words) {
   // A graph would replay a trial for ever.
   if (is_decided_ || device_.is_capturing(launch.stream) || is_busy_.test_and_set()) {
-    const Variant& best = leader(holder);
-    return (&best == &holder || best.fits(launch, words) ? best : holder).launch(launch, words);
+    const Variant* const best = leader_for(launch, words);
+    return (best != nullptr ? *best : holder).launch(launch, words);
   }
   const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> busy(&is_busy_,
                                                                             [](auto* flag) { flag->clear(); });
@@ -68,7 +68,8 @@ void Contest::run_or_try(const Variant& holder, const Launch& launch, std::span<
   }
   const auto is_done = [this](const Entrant& each) { return !each.start && !needs_trial(each); };
   if (all_have_entered && std::ranges::all_of(entrants_, is_done)) decide();
-  (leader(holder).fits(launch, words) ? leader(holder) : holder).launch(launch, words);
+  const Variant* const best = leader_for(launch, words);
+  (best != nullptr ? *best : holder).launch(launch, words);
 }
 
 void Contest::read_trials() {
@@ -109,9 +110,11 @@ void Contest::decide() {
   is_decided_ = true;
 }
 
-std::string Contest::explain() const {
+std::string Contest::explain(const Variant& holder) const {
   const std::lock_guard lock(mutex_);
-  return is_decided_ ? verdict_ : "Other versions may yet be timed against this one.\n";
+  const Variant* const best = leader_;
+  return (best != nullptr ? *best : holder).image->explanation +
+         (is_decided_ ? verdict_ : "Other versions may yet be timed against this one.\n");
 }
 
 }  // namespace kukri::rt

@@ -26,9 +26,8 @@ class Contest {
   /// For each rival. One that could not be loaded has no kernel.
   void enter(Variant rival);
   void launch(const Variant& holder, const Launch& launch, std::span<std::uint64_t> words);
-  /// What launches run on, between trials.
-  const Variant& leader(const Variant& holder) const;
-  std::string explain() const;
+  /// Of the variant that leads.
+  std::string explain(const Variant& holder) const;
 
  private:
   struct Entrant {
@@ -38,6 +37,8 @@ class Contest {
     std::shared_ptr<void> start, end;  ///< The events of a trial that has not been read yet.
   };
 
+  /// What a launch runs on between trials, or null for the holder.
+  const Variant* leader_for(const Launch& launch, std::span<const std::uint64_t> words) const;
   void run_or_try(const Variant& holder, const Launch& launch, std::span<std::uint64_t> words);
   void read_trials();
   const Entrant& fastest(bool among_candidates) const;

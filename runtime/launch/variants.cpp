@@ -226,8 +226,7 @@ void Variants::launch(const Variant& variant, const Launch& launch, std::span<st
 std::string Variants::explain() const {
   const Variant* const latest = latest_;
   if (latest == nullptr) return {};
-  if (!latest->contest) return latest->image->explanation;
-  return latest->contest->leader(*latest).image->explanation + latest->contest->explain();
+  return latest->contest ? latest->contest->explain(*latest) : latest->image->explanation;
 }
 
 const Variant* Variants::recall(const Launch& launch, std::span<const std::uint64_t> words) const {

@@ -10,7 +10,6 @@
 namespace kukri::passes {
 
 using namespace ir;
-using analysis::Bound;
 using analysis::Term;
 
 namespace {
