@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 
 #include "compiler/codegen/digest.hpp"
@@ -25,6 +24,8 @@ namespace fs = std::filesystem;
 /// A new format gets a new folder.
 constexpr const char* kFormatFolder = "entries-v1";
 constexpr int kShares = 16;
+
+std::atomic<bool> is_on_by_default = false;
 
 std::string build_id_in(const char* notes, std::size_t size) {
   const auto padded = [](std::size_t bytes) { return (bytes + 3) / 4 * 4; };
@@ -133,34 +134,34 @@ CacheSettings::CacheSettings() : folder(rt::read_setting(rt::Setting::CacheFolde
   const std::string mode = rt::read_setting(rt::Setting::Cache);
   if (!mode.empty() && mode != "on" && mode != "off")
     fail(ErrorKind::Value, "KUKRI_CACHE is '{}', but must be on or off", mode);
-  if (mode == "on" || !folder.empty()) use = Use::Always;
+  if (is_on_by_default || mode == "on" || !folder.empty()) use = Use::Always;
   if (folder.empty() && rt::read_setting(rt::Setting::CacheHome).starts_with('/'))
     folder = fs::path(rt::read_setting(rt::Setting::CacheHome)) / "kukri";
   if (folder.empty() && !rt::read_setting(rt::Setting::Home).empty())
     folder = fs::path(rt::read_setting(rt::Setting::Home)) / ".cache" / "kukri";
   if (mode == "off" || folder.empty() || build_id().empty()) use = Use::Never;
 
-  const std::string bytes = rt::read_setting(rt::Setting::CacheBytes);
-  if (bytes.empty()) return;
-  const auto [end, error] = std::from_chars(bytes.data(), bytes.data() + bytes.size(), limit);
-  if (error != std::errc() || end != bytes.data() + bytes.size() || limit < 0)
-    fail(ErrorKind::Value, "KUKRI_CACHE_BYTES is '{}', but must be a number of bytes", bytes);
+  limit = rt::read_bytes_setting(rt::Setting::CacheBytes).value_or(limit);
 }
 
+void turn_cache_on_by_default() { is_on_by_default = true; }
+
 std::string cached(const CacheSettings& settings, const CacheKey& key, const std::function<std::string()>& make) {
+  if (std::optional<std::string> bytes = find_cached(settings, key)) return std::move(*bytes);
+  std::string bytes = make();
+  keep_cached(settings, key, bytes);
+  return bytes;
+}
+
+void keep_cached(const CacheSettings& settings, const CacheKey& key, const std::string& bytes) {
   const fs::path root = fs::path(settings.folder) / kFormatFolder;
   if (!is_private(root)) {
     std::error_code ignored;
     fs::create_directories(settings.folder, ignored);
     mkdir(root.c_str(), S_IRWXU);
-    if (!is_private(root)) return make();
+    if (!is_private(root)) return;
   }
-  const fs::path entry = entry_for(root, key);
-  const std::int64_t share = settings.limit / kShares;
-  if (std::optional<std::string> bytes = read_entry(entry, share)) return std::move(*bytes);
-  std::string bytes = make();
-  write_entry(entry, bytes, share);
-  return bytes;
+  write_entry(entry_for(root, key), bytes, settings.limit / kShares);
 }
 
 std::optional<std::string> find_cached(const CacheSettings& settings, const CacheKey& key) {

@@ -51,6 +51,9 @@ struct CacheSettings {
   std::int64_t limit = std::int64_t{512} << 20;
 };
 
+/// For kukri's own programs. One that embeds the library writes no file unasked.
+void turn_cache_on_by_default();
+
 struct CacheCounts {
   std::atomic<int> hits = 0, misses = 0;
 };
@@ -58,5 +61,6 @@ struct CacheCounts {
 /// The bytes kept under `key`, or else what `make` gives, which are then kept. The compiler's build joins the key.
 std::string cached(const CacheSettings& settings, const CacheKey& key, const std::function<std::string()>& make);
 std::optional<std::string> find_cached(const CacheSettings& settings, const CacheKey& key);
+void keep_cached(const CacheSettings& settings, const CacheKey& key, const std::string& bytes);
 
 }  // namespace kukri::jit

@@ -7,15 +7,9 @@
 #include "compiler/jit/fingerprint.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/toolkit/toolkit.hpp"
-#include "runtime/cuda/device.hpp"
 
 namespace kukri::jit {
 namespace {
-
-/// Code that holds the address of a captured array is of no use to another process.
-bool is_kept(const CacheSettings& cache, const codegen::Entry& entry) {
-  return cache.is_on(entry.options.cache) && entry.program.captured.empty();
-}
 
 std::string counted(CacheCounts& counts, const CacheSettings& cache, const CacheKey& key,
                     const std::function<std::string()>& make) {
@@ -48,14 +42,14 @@ void add_cpu_code(rt::KernelImage& image, const codegen::Entry& entry, const Cac
   image.owners.push_back(std::move(native.code));
 }
 
-/// The driver gives out a cubin only through its linker, whose code is relocatable and takes more registers than what
-/// it loads from PTX. So a toolkit that suits the driver and knows the GPU comes first.
+/// Empty unless there is a toolkit that suits the driver and knows the GPU. The driver then compiles the PTX, and has a
+/// cache of its own.
 std::string cubin_of(const std::string& ptx, const rt::DeviceInfo& device) {
   try {
     toolkit::require_linker_suits_driver(device.driver_version);
     return toolkit::assemble(ptx, fmt::format("sm_{}", device.architecture));
   } catch (const Error&) {
-    return rt::cuda::assemble(device.ordinal, ptx);
+    return {};
   }
 }
 
@@ -70,7 +64,7 @@ void add_gpu_code(rt::KernelImage& image, codegen::Entry entry, const rt::Device
     return;
   }
   CacheKey key;
-  key.add("cuda", device.architecture, device.driver_version);
+  key.add("cuda", device.architecture, device.driver_version, toolkit::ptxas_identity());
   add_fingerprint(key, entry);
   add_libdevice(key, entry.program);
   if (linking != nullptr) linking->add_to(key);
@@ -84,6 +78,10 @@ void add_gpu_code(rt::KernelImage& image, codegen::Entry entry, const rt::Device
 }
 
 }  // namespace
+
+bool is_kept(const CacheSettings& cache, const codegen::Entry& entry) {
+  return cache.is_on(entry.options.cache) && entry.program.captured.empty();
+}
 
 std::shared_ptr<const Linking> linking_for(const codegen::Entry& entry, const rt::DeviceInfo& device) {
   if (device.target == Target::Cpu || !needs_linking(entry)) return nullptr;

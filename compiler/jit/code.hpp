@@ -8,6 +8,9 @@
 
 namespace kukri::jit {
 
+/// Whether the cache takes it. Code that holds the address of a captured array is of no use to another process.
+bool is_kept(const CacheSettings& cache, const codegen::Entry& entry);
+
 /// The linked code of an entry that a device will load; null if it has none.
 std::shared_ptr<const Linking> linking_for(const codegen::Entry& entry, const rt::DeviceInfo& device);
 

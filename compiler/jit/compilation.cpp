@@ -4,11 +4,12 @@
 
 #include "compiler/analysis/writes.hpp"
 #include "compiler/jit/code.hpp"
+#include "compiler/jit/history.hpp"
 #include "compiler/jit/linking.hpp"
-#include "compiler/jit/winners.hpp"
 #include "compiler/passes/cpu/sanitize.hpp"
 #include "compiler/passes/loops/waiting.hpp"
 #include "compiler/source/stack.hpp"
+#include "runtime/launch/variant.hpp"
 #include "runtime/support/environment.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -74,11 +75,8 @@ rt::KernelImage Prepared::describe(Target target) const {
       .owners = program.captured};
 }
 
-// How many blocks of a cooperative kernel fit depends on its registers, so that must not vary between launches.
-bool Prepared::has_variants() const { return options_.optimize && !usage_.synchronises_grid; }
-
 std::vector<rt::Facts> Prepared::stock_facts() const {
-  if (!is_kernel_ || !has_variants() || needs_linking(whole())) return {};
+  if (!is_kernel_ || !options_.optimize || usage_.synchronises_grid || needs_linking(whole())) return {};
   return rt::WordLayout(signature_.parameters).stock_facts();
 }
 
@@ -104,24 +102,26 @@ codegen::Entry Prepared::whole() const {
 
 std::shared_ptr<const rt::KernelImage> Prepared::outline(const rt::DeviceInfo& device) const {
   // Every variant links the files as they are now.
-  auto variant = [function = *this, device, linking = linking_for(whole(), device)](rt::Facts facts) {
-    const Winners winners(function.whole(), facts, device);
-    const std::optional<int> winner = winners.look_up();
-    facts.candidate = winner.value_or(facts.candidate);
-    auto image =
-        std::make_shared<rt::KernelImage>(*Compilation(function, device.target, facts).image(device, linking.get()));
-    if (winner) image->candidates = 1;
-    image->keep_winner = [winners](int candidate) { winners.keep(candidate); };
-    return image;
+  auto variant = [function = *this, device, linking = linking_for(whole(), device)](
+                     const rt::Facts& facts) -> std::shared_ptr<const rt::KernelImage> {
+    const Compilation compilation(function, device.target, facts);
+    if (facts.sample && facts.sample->is_made_up() && !rt::is_worth_stocking(facts, compilation.describe()))
+      return nullptr;
+    return compilation.image(device, linking.get());
   };
-  if (!has_variants()) return variant({});
+  if (!options_.optimize) return variant({});
   auto outline = std::make_shared<rt::KernelImage>(describe(device.target));
   outline->specialize = std::move(variant);
+  if (const CacheSettings cache; is_kept(cache, whole())) {
+    const auto history = std::make_shared<History>(cache, whole(), device);
+    outline->recall = [history] { return history->recall(); };
+    outline->keep = [history](const rt::Facts& facts) { history->keep(facts); };
+  }
   return outline;
 }
 
 Compilation::Compilation(Prepared function, Target target, const rt::Facts& facts)
-    : function_(std::move(function)), target_(target), is_hot_(facts.grid.has_value()) {
+    : function_(std::move(function)), target_(target), grid_(facts.grid), block_(facts.block) {
   ir::Program& program = function_.checked_.program;
   const Options& options = function_.options_;
   // The sanitizer tells threads apart by their blocks.
@@ -170,7 +170,7 @@ codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) c
           abi,
           std::move(options),
           optimized_.pointers,
-          is_hot_,
+          grid_.has_value(),
           optimized_.tailoring.words.size()};
 }
 
@@ -180,6 +180,7 @@ rt::KernelImage Compilation::describe() const {
   image.inner_axis = optimized_.inner_axis;
   image.explanation = optimized_.explanation;
   image.candidates = optimized_.candidates;
+  image.overwritten = optimized_.overwritten;
   return image;
 }
 
@@ -189,7 +190,16 @@ std::shared_ptr<const rt::KernelImage> Compilation::image(const rt::DeviceInfo& 
 
 std::shared_ptr<const rt::KernelImage> Compilation::image(const rt::DeviceInfo& device, const Linking* linking) const {
   auto image = std::make_shared<rt::KernelImage>(describe());
-  add_code(*image, entry(), device, linking, *function_.cache_counts_);
+  codegen::Entry code = entry();
+  // All blocks of a kernel that synchronises its grid must fit at once, so a hot variant has only so many registers.
+  if (image->cooperative && grid_ && block_ && target_ == Target::Cuda && code.options.launch_bounds.empty() &&
+      code.options.max_registers == 0 && linking == nullptr) {
+    const auto count = [](const rt::Extents& extents) {
+      return static_cast<int>(extents[0] * extents[1] * extents[2]);
+    };
+    code.options.launch_bounds = {count(*block_), (count(*grid_) - 1) / device.processors + 1};
+  }
+  add_code(*image, code, device, linking, *function_.cache_counts_);
   return image;
 }
 

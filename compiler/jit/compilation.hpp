@@ -45,7 +45,6 @@ class Prepared {
   friend class Compilation;
 
   rt::KernelImage describe(Target target) const;
-  bool has_variants() const;
   /// Before any variant is made of it.
   codegen::Entry whole() const;
 
@@ -85,7 +84,7 @@ class Compilation {
   Prepared function_;  ///< Its program is this variant's.
   Target target_;
   passes::Optimized optimized_;
-  bool is_hot_;
+  std::optional<rt::Extents> grid_, block_;
 };
 
 /// Tells entries that share a symbol apart by a number: `scale`, `scale_2`.

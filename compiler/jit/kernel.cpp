@@ -25,6 +25,20 @@ Kernel::Kernel(std::shared_ptr<values::Function> function, Options options)
           function_->name(), declared_parameters(*function_),
           [this](const std::vector<Type>& types, const rt::DeviceInfo& device) { return compile(types, device); }) {}
 
+Kernel::~Kernel() { rt::cancel_background(this); }
+
+void Kernel::anticipate(rt::Device& device) {
+  const std::vector<std::vector<Type>> declared = declared_parameters(*function_);
+  const std::lock_guard lock(mutex_);
+  for (const Checked& each : checked_) {
+    if (std::ranges::count(declared, each.parameters) == 0) continue;
+    const auto job = [this, &device, signature = each.parameters] {
+      dispatcher_.specialize(signature, device).variants.prepare();
+    };
+    rt::run_in_background(this, job, rt::Urgency::High);
+  }
+}
+
 Job Kernel::job(std::vector<Type> parameters) {
   const std::lock_guard lock(mutex_);
   return {function_, {std::move(parameters), {}}, true, options_, constants_};

@@ -11,11 +11,18 @@ class Kernel {
  public:
   Kernel(std::shared_ptr<values::Function> function, Options options);
 
+  ~Kernel();
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+
   const std::shared_ptr<values::Function>& function() const { return function_; }
   rt::Dispatcher& dispatcher() { return dispatcher_; }
   Job job(std::vector<Type> parameters);
   /// Checks a signature, unless that has been done. Every device then runs it with the globals as they are now.
   std::shared_ptr<const Prepared> prepare(const std::vector<Type>& parameters);
+
+  /// Starts to compile, in the background, each declared signature that has been checked. It loads nothing yet.
+  void anticipate(rt::Device& device);
 
   /// Appends a compile-time value: a number, None, an array, a function or the like, or a tuple of them.
   void add_argument(rt::Arguments& arguments, const values::Value& value);

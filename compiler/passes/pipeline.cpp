@@ -8,6 +8,7 @@
 #include "compiler/ir/graph.hpp"
 #include "compiler/passes/cpu/sanitize.hpp"
 #include "compiler/passes/passes.hpp"
+#include "compiler/passes/regroup/overwrites.hpp"
 #include "compiler/passes/regroup/regroup.hpp"
 #include "compiler/passes/runner.hpp"
 #include "compiler/passes/sample.hpp"
@@ -228,6 +229,8 @@ void tailor(const Runner& runner, Assumptions& assumptions, const Variant& varia
   entry.prove(premises);
   program.functions[program.entry] = std::move(entry.function);
   result.explanation = explain_checks(program, had_checks);
+  if (premises.sample().copies_arrays && variant.facts.has(rt::Facts::kDisjoint))
+    result.overwritten = regroup::find_overwritten(program, loose, premises, layout);
   result.tailoring = premises.finish();
   if (premises.sample().kind == rt::Sample::Kind::AsLaunched) return;
   if (variant.has_launch_bounds) {

@@ -43,6 +43,7 @@ struct Optimized {
   int inner_axis = -1;
   int resident_blocks = 0;  ///< If not 0, ptxas is to leave registers for this many regrouped blocks.
   int candidates = 1;
+  std::vector<std::size_t> overwritten;
   std::string explanation;
 };
 /// Then makes it faster, for launches that have the variant's facts.

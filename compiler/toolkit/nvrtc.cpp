@@ -1,13 +1,13 @@
 #include "compiler/toolkit/nvrtc.hpp"
 
 #include <dlfcn.h>
-#include <sys/stat.h>
 
 #include <cstdio>
 #include <filesystem>
 #include <sstream>
 
 #include "compiler/toolkit/shared_library.hpp"
+#include "compiler/toolkit/stamp.hpp"
 #include "runtime/support/environment.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -63,10 +63,7 @@ std::string stamps_under(const std::string& folder) {
   std::error_code unreadable;
   for (fs::recursive_directory_iterator next(folder, fs::directory_options::skip_permission_denied, unreadable);
        next != fs::recursive_directory_iterator(); next.increment(unreadable)) {
-    struct stat status{};
-    if (stat(next->path().c_str(), &status) != 0) continue;
-    stamps += fmt::format("{} {} {}.{}\n", next->path().string(), status.st_size, status.st_mtim.tv_sec,
-                          status.st_mtim.tv_nsec);
+    stamps += stamp_of(next->path());
   }
   return stamps;
 }

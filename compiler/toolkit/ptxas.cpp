@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "compiler/source/file.hpp"
+#include "compiler/toolkit/stamp.hpp"
 #include "compiler/toolkit/toolkit.hpp"
 #include "runtime/launch/image.hpp"
 #include "runtime/support/environment.hpp"
@@ -64,6 +65,8 @@ std::string ending(std::optional<int> status) {
 }
 
 }  // namespace
+
+std::string ptxas_identity() { return stamp_of(find(Part::Ptxas).found); }
 
 std::string assemble(const std::string& ptx, const std::string& architecture, bool relocatable) {
   const TemporaryFolder folder;

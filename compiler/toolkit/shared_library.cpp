@@ -1,17 +1,15 @@
 #include "compiler/toolkit/shared_library.hpp"
 
 #include <dlfcn.h>
-#include <sys/stat.h>
 
+#include "compiler/toolkit/stamp.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace kukri::toolkit {
 
 SharedLibrary::SharedLibrary(Part part) : path_(require(part)), handle_(dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (handle_ == nullptr) fail(ErrorKind::File, "{} cannot be loaded: {}", name_of(part), dlerror());
-  struct stat status{};
-  stat(path_.c_str(), &status);
-  identity_ = fmt::format("{} {} {}.{}", path_, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  identity_ = stamp_of(path_);
 }
 
 void* SharedLibrary::symbol(const std::string& name) const {

@@ -31,6 +31,8 @@ void add_package_root(const std::string& folder);
 const std::string& libdevice_bitcode();
 /// Runs ptxas, and gives the cubin. `relocatable` keeps device functions for a later link.
 std::string assemble(const std::string& ptx, const std::string& architecture, bool relocatable = false);
+/// Text that changes when ptxas does. Empty if there is none.
+std::string ptxas_identity();
 /// Takes the text of a module in NVVM's IR.
 std::string to_lto_ir(const std::string& nvvm_module, const std::string& architecture);
 

@@ -31,7 +31,9 @@ ArrayView packed_like(const ArrayView& model) {
 }
 
 /// Whether the elements fill their footprint, in any order of axes.
-bool is_dense(const ArrayView& view) { return has_strides(view, packed_like(view).strides); }
+bool is_dense(const ArrayView& view) {
+  return view.is_contiguous(Layout::C) || has_strides(view, packed_like(view).strides);
+}
 
 bool overlap(const ArrayView& a, const ArrayView& b) {
   const rt::ByteRange x = a.footprint();
@@ -114,75 +116,70 @@ void queue_between_gpus(const LocatedArray& to, const LocatedArray& from, rt::St
   other->wait(nullptr, copied.get());
 }
 
-class Copier {
- public:
-  void copy(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
-    rt::Device& device = to.device != nullptr ? *to.device : *from.device;
-    if (from.device == nullptr && !is_dense(from.view)) {
-      const HostBuffer packed(to.view);
-      rt::copy_elements(packed.array.view, from.view);
-      copy(to, packed.array, stream);
-    } else if (to.device == nullptr && !is_dense(to.view)) {
-      const HostBuffer landing(from.view);
-      copy(landing.array, from, stream);
-      device.synchronize_stream(stream);
-      copy_fields(to.view, landing.array.view);
-    } else if (from.device != nullptr && from.device != &device) {
-      between_gpus(to, from, stream);
-    } else if (is_one_copy_of_bytes(to.view, from.view)) {
-      device.copy(to.view.data, from.view.data, to.view.bytes(), stream);
-    } else if (to.device == from.device && !overlap(to.view, from.view)) {
-      copy_by_kernel(device, to.view, from.view, stream);
-    } else {
-      // Through packed memory. It has the layout of an array on the host, so that a kernel is needed only on the
-      // device.
-      const LocatedArray between = scratch_like(from.device == nullptr ? from.view : to.view, device);
-      copy(between, from, stream);
-      copy(to, between, stream);
-      device.synchronize_stream(stream);
-    }
+/// A packed array in a device's memory of its own.
+struct Scratch {
+  Scratch(const ArrayView& model, rt::Device& device, rt::Stream stream)
+      : memory(device.allocate_in_order(model.bytes(), stream)), array{packed_like(model), &device} {
+    array.view.data = memory.get();
   }
 
-  Scratch scratch;
-
- private:
-  LocatedArray scratch_like(const ArrayView& model, rt::Device& device) {
-    LocatedArray array{packed_like(model), &device};
-    array.view.data = scratch.emplace_back(device.allocate(model.bytes())).get();
-    return array;
-  }
-
-  void between_gpus(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
-    const bool is_direct = is_one_copy_of_bytes(to.view, from.view);
-    if (is_direct && reinterpret_cast<std::uintptr_t>(stream) > kLastDefaultStream)
-      return queue_between_gpus(to, from, stream);
-    rt::Device& sender = *from.device;
-    rt::Device& receiver = *to.device;
-    sender.synchronize();
-    receiver.synchronize();
-    if (is_direct) {
-      receiver.copy(to.view.data, from.view.data, to.view.bytes(), nullptr);
-    } else {
-      const LocatedArray sent = scratch_like(from.view, sender);
-      copy(sent, from, nullptr);
-      sender.synchronize_stream(nullptr);
-      const LocatedArray received = scratch_like(sent.view, receiver);
-      receiver.copy(received.view.data, sent.view.data, sent.view.bytes(), nullptr);
-      copy(to, received, nullptr);
-    }
-    receiver.synchronize_stream(nullptr);
-  }
+  std::shared_ptr<std::byte> memory;
+  LocatedArray array;
 };
+
+void copy_between_gpus(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
+  rt::Device& sender = *from.device;
+  rt::Device& receiver = *to.device;
+  const bool is_direct = is_one_copy_of_bytes(to.view, from.view);
+  if (is_direct && reinterpret_cast<std::uintptr_t>(stream) > kLastDefaultStream) {
+    sender.expose(from.view.data);
+    receiver.expose(to.view.data);
+    return queue_between_gpus(to, from, stream);
+  }
+  sender.synchronize();
+  receiver.synchronize();
+  if (is_direct) {
+    receiver.copy(to.view.data, from.view.data, to.view.bytes(), nullptr);
+    return receiver.synchronize_stream(nullptr);
+  }
+  const Scratch sent(from.view, sender, nullptr);
+  copy_array(sent.array, from, nullptr);
+  sender.synchronize_stream(nullptr);
+  const Scratch received(sent.array.view, receiver, nullptr);
+  receiver.copy(received.array.view.data, sent.array.view.data, from.view.bytes(), nullptr);
+  copy_array(to, received.array, nullptr);
+  receiver.synchronize_stream(nullptr);
+}
 
 }  // namespace
 
-Scratch copy_array(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
+void copy_array(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
   if (to.view.shape != from.view.shape || to.view.element.item_size() != from.view.element.item_size())
     fail(ErrorKind::Value, "a copy needs arrays of one shape and one size of element");
   if (to.device == nullptr && from.device == nullptr) fail(ErrorKind::Value, "a copy needs an array on a device");
-  Copier copier;
-  if (to.view.bytes() > 0) copier.copy(to, from, stream);
-  return std::move(copier.scratch);
+  if (to.view.bytes() == 0) return;
+  rt::Device& device = to.device != nullptr ? *to.device : *from.device;
+  if (from.device == nullptr && !is_dense(from.view)) {
+    const HostBuffer packed(to.view);
+    rt::copy_elements(packed.array.view, from.view);
+    copy_array(to, packed.array, stream);
+  } else if (to.device == nullptr && !is_dense(to.view)) {
+    const HostBuffer landing(from.view);
+    copy_array(landing.array, from, stream);
+    device.synchronize_stream(stream);
+    copy_fields(to.view, landing.array.view);
+  } else if (from.device != nullptr && from.device != &device) {
+    copy_between_gpus(to, from, stream);
+  } else if (is_one_copy_of_bytes(to.view, from.view)) {
+    device.copy(to.view.data, from.view.data, to.view.bytes(), stream);
+  } else if (to.device == from.device && !overlap(to.view, from.view)) {
+    copy_by_kernel(device, to.view, from.view, stream);
+  } else {
+    // Through packed memory. It has the layout of an array on the host, so that a kernel is needed only on the device.
+    const Scratch between(from.device == nullptr ? from.view : to.view, device, stream);
+    copy_array(between.array, from, stream);
+    copy_array(to, between.array, stream);
+  }
 }
 
 }  // namespace kukri::ufunc

@@ -11,11 +11,8 @@ struct LocatedArray {
   rt::Device* device = nullptr;  ///< Null for host memory.
 };
 
-/// Device memory that a copy went through. The copy has finished with it. Freeing it may wait for the whole device.
-using Scratch = std::vector<std::shared_ptr<std::byte>>;
-
 /// The arrays have one shape and one size of element, and may overlap. At least one is on a device. The copy is only
 /// queued where its layouts allow. It has finished with a host source when it returns, unless that is pinned.
-Scratch copy_array(const LocatedArray& to, const LocatedArray& from, rt::Stream stream);
+void copy_array(const LocatedArray& to, const LocatedArray& from, rt::Stream stream);
 
 }  // namespace kukri::ufunc

@@ -13,6 +13,11 @@ constexpr std::int64_t kMostThreads = 256;
 /// Orders the first `rank` axes as the last array has them in memory, and merges those that every array steps through
 /// evenly. Returns their new extents, of which there is at least one.
 Shape simplify_axes(Operands& operands, std::size_t rank) {
+  const auto is_line = [](const Operand& each) {
+    return !each.is_array || (each.view.shape.size() == 1 && each.view.shape.front() > 1);
+  };
+  if (rank == 1 && operands.back().is_array && std::ranges::all_of(operands, is_line))
+    return operands.back().view.shape;
   std::vector<rt::ArrayView*> views;
   for (Operand& operand : operands) {
     if (operand.is_array) views.push_back(&operand.view);
@@ -59,11 +64,6 @@ std::int64_t threads_for(const rt::DeviceInfo& device, std::int64_t count) {
 
 std::int64_t divided_up(std::int64_t count, std::int64_t size) { return (count + size - 1) / size; }
 
-Operands counted(std::int64_t count, Operands operands) {
-  operands.insert(operands.begin(), Operand(Number::of(count)));
-  return operands;
-}
-
 }  // namespace
 
 Operand::Operand(values::Value given) : value(std::move(given)) {
@@ -74,17 +74,18 @@ Operand::Operand(values::Value given) : value(std::move(given)) {
   }
 }
 
-Operand new_array(rt::Device& device, bool on_device, Type element, Shape shape, Layout layout) {
+Operand new_array(const Site& site, bool on_device, Type element, Shape shape, Layout layout) {
   if (!on_device) return Operand(eval::zeroed(element, std::move(shape), layout));
   rt::ArrayView view = rt::ArrayView::contiguous(nullptr, element, std::move(shape), layout);
-  const std::shared_ptr<std::byte> memory = device.allocate(view.bytes());
+  const std::shared_ptr<std::byte> memory = site.device.allocate_in_order(view.bytes(), site.stream);
   view.data = memory.get();
   return Operand(values::make<values::Array>(view, std::shared_ptr<const void>(memory), true));
 }
 
 Operand new_output(const Site& site, bool on_device, Type element, const Shape& shape, Layout layout) {
   Operand output = site.allocate ? Operand(site.allocate(element, shape, layout))
-                                 : new_array(site.device, on_device, element, shape, layout);
+                                 : new_array(site, on_device, element, shape, layout);
+  if (!site.allocate && on_device) site.device.expose(output.view.data);
   output.is_new = true;
   return output;
 }
@@ -110,20 +111,17 @@ std::vector<bool> which_are_arrays(const Operands& operands) {
 void Launcher::map(const Site& site, const std::shared_ptr<values::Function>& function, Operands operands) {
   const std::int64_t count = operands.back().view.size();
   if (count == 0) return;
-  const std::size_t rank = simplify_axes(operands, operands.back().view.shape.size()).size();
-  const std::vector<bool> is_array = which_are_arrays(operands);
+  const Shape extents = simplify_axes(operands, operands.back().view.shape.size());
   std::int64_t widest = 1;
   for (const Operand& operand : operands) widest = std::max(widest, operand.view.element.item_size());
   const auto width = static_cast<int>(kPacketBytes / widest);
   const auto suits = [&](const Operand& operand) { return !operand.is_array || takes_packets(operand.view, width); };
-  if (rank > 1 || width == 0 || !std::ranges::all_of(operands, suits)) {
-    return spread(site, std::move(operands), rank,
-                  [&](int merged) { return Recipe{strided_source(is_array, merged, true), function}; });
-  }
-  const std::int64_t packets = divided_up(count, width);
-  const std::int64_t threads = threads_for(site.device.info(), packets);
-  launch(site, {packed_source(is_array, width), function}, divided_up(packets, threads), threads,
-         counted(count, std::move(operands)));
+  const bool is_packed = extents.size() == 1 && width > 0 && std::ranges::all_of(operands, suits);
+  const std::int64_t tasks = is_packed ? divided_up(count, width) : count;
+  const std::int64_t threads = threads_for(site.device.info(), tasks);
+  jit::Kernel& chosen =
+      kernel(Mapping{function, which_are_arrays(operands), static_cast<int>(extents.size()), is_packed ? width : 0});
+  launch(site, chosen, function, {divided_up(tasks, threads), threads}, count, operands);
 }
 
 void Launcher::spread(const Site& site, Operands operands, std::size_t rank, const std::function<Recipe(int)>& recipe) {
@@ -131,14 +129,21 @@ void Launcher::spread(const Site& site, Operands operands, std::size_t rank, con
   const std::int64_t count = std::accumulate(extents.begin(), extents.end(), std::int64_t{1}, std::multiplies());
   if (count == 0) return;
   const std::int64_t threads = threads_for(site.device.info(), count);
-  launch(site, recipe(static_cast<int>(extents.size())), divided_up(count, threads), threads,
-         counted(count, std::move(operands)));
+  const Recipe chosen = recipe(static_cast<int>(extents.size()));
+  launch(site, kernel(chosen), chosen.function, {divided_up(count, threads), threads}, count, operands);
 }
 
 void Launcher::launch(const Site& site, const Recipe& recipe, std::int64_t blocks, std::int64_t threads,
                       const Operands& operands) {
-  jit::Kernel& chosen = kernel(recipe);
+  launch(site, kernel(recipe), recipe.function, {blocks, threads}, std::nullopt, operands);
+}
+
+void Launcher::launch(const Site& site, jit::Kernel& chosen, const std::shared_ptr<values::Function>& function,
+                      Launch shape, std::optional<std::int64_t> count, const Operands& operands) {
   rt::Arguments arguments;
+  arguments.types.reserve(operands.size() + 1);
+  arguments.words.reserve(4 * operands.size());
+  if (count) arguments.add(Number::of(*count));
   for (const Operand& operand : operands) {
     if (!operand.is_array) {
       chosen.add_argument(arguments, operand.value);
@@ -150,8 +155,22 @@ void Launcher::launch(const Site& site, const Recipe& recipe, std::int64_t block
     }
   }
   if (site.observe) site.observe(chosen, arguments.types);
-  if (site.observe_grid && recipe.function != identity_function()) site.observe_grid(blocks);
-  chosen.dispatcher().launch(site.device, {blocks, threads, 0, site.stream}, arguments);
+  if (site.observe_grid && function != identity_function()) site.observe_grid(shape.grid.x);
+  shape.stream = site.stream;
+  chosen.dispatcher().launch(site.device, shape, arguments);
+}
+
+jit::Kernel& Launcher::kernel(Mapping mapping) {
+  {
+    const std::lock_guard lock(mappings_mutex_);
+    if (const auto found = mappings_.find(mapping); found != mappings_.end()) return *found->second;
+  }
+  const auto& [function, is_array, rank, width] = mapping;
+  jit::Kernel& made =
+      kernel(Recipe{width > 0 ? packed_source(is_array, width) : strided_source(is_array, rank, true), function});
+  const std::lock_guard lock(mappings_mutex_);
+  mappings_.emplace(std::move(mapping), &made);
+  return made;
 }
 
 jit::Kernel& Launcher::kernel(const Recipe& recipe) {

@@ -33,7 +33,8 @@ struct Operand {
 
 using Operands = std::vector<Operand>;
 
-Operand new_array(rt::Device& device, bool on_device, Type element, Shape shape, Layout layout = Layout::C);
+/// On the device, it is as Device::allocate_in_order() gives.
+Operand new_array(const Site& site, bool on_device, Type element, Shape shape, Layout layout = Layout::C);
 /// An output that the caller did not give.
 Operand new_output(const Site& site, bool on_device, Type element, const Shape& shape, Layout layout);
 bool overlap(const Operand& a, const Operand& b);
@@ -56,11 +57,21 @@ class Launcher {
   std::vector<Diagnostic> take_warnings();
 
  private:
+  /// What decides the kernel of a map(): the function, which operands are arrays, their rank, and the width of a packet
+  /// or 0. It is quicker to look up than the kernel's source is to write.
+  using Mapping = std::tuple<std::shared_ptr<values::Function>, std::vector<bool>, int, int>;
+
   jit::Kernel& kernel(const Recipe& recipe);
+  jit::Kernel& kernel(Mapping mapping);
+  /// `count` goes before the operands.
+  static void launch(const Site& site, jit::Kernel& chosen, const std::shared_ptr<values::Function>& function,
+                     Launch shape, std::optional<std::int64_t> count, const Operands& operands);
 
   Options options_;
   rt::LongMutex mutex_;
   std::map<Recipe, jit::Kernel> kernels_;
+  rt::ShortMutex mappings_mutex_;
+  std::map<Mapping, jit::Kernel*> mappings_;
 };
 
 std::vector<bool> which_are_arrays(const Operands& operands);

@@ -8,7 +8,6 @@ namespace {
 /// The tree's shape depends on no device, so that every device rounds alike.
 constexpr std::int64_t kTreeBlocks = 1024;
 constexpr std::int64_t kWidestPacket = 8;
-constexpr std::size_t kStreamsRemembered = 64;
 
 int packet_width(Type element) {
   return is_packable(element) ? static_cast<int>(std::min(kWidestPacket, kPacketBytes / element.item_size())) : 1;
@@ -39,17 +38,7 @@ void Runner::reduce_as_tree(const Site& site, Recipe recipe, const Operand& line
   const std::int64_t blocks = std::min(kTreeBlocks, (line.view.size() + per_block - 1) / per_block);
   if (blocks == 1) return pass(line, 1, initial, out);
 
-  const std::lock_guard lock(reducing_);
-  const auto key = std::tuple(static_cast<const rt::Device*>(&site.device), site.stream, recipe.total);
-  if (!partials_.contains(key)) {
-    if (partials_.size() >= kStreamsRemembered) {
-      site.device.synchronize();
-      std::erase_if(partials_, [&](const auto& entry) { return std::get<0>(entry.first) == &site.device; });
-    }
-    partials_.emplace(key, new_array(site.device, true, recipe.total, {kTreeBlocks}));
-  }
-  Operand partials = partials_.at(key);
-  partials.view.shape = {blocks};
+  const Operand partials = new_array(site, true, recipe.total, {blocks});
   pass(line, blocks, Operand({}), partials);
   pass(partials, 1, initial, out);
 }
@@ -103,7 +92,6 @@ values::Value Runner::reduce(const Site& site, const values::Value& array, const
     launcher_.spread(site, {input, start, result}, shape.size(),
                      [&](int rank) { return Recipe{fold_source(rank), recipe.function, recipe.total}; });
   }
-  if (copies || aliased) site.device.synchronize_stream(site.stream);
   return result.value;
 }
 

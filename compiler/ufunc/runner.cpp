@@ -32,6 +32,7 @@ Type dtype_of(const Operand& operand, bool weaken_numpy_scalars) {
 
 std::vector<Type> dtypes_of(const Operands& operands, bool weaken_numpy_scalars) {
   std::vector<Type> dtypes;
+  dtypes.reserve(operands.size() + 1);
   for (const Operand& operand : operands) dtypes.push_back(dtype_of(operand, weaken_numpy_scalars));
   return dtypes;
 }
@@ -167,7 +168,7 @@ Runner::Loop Runner::loop_for(const Operands& inputs, const values::Values& outp
 }
 
 Operand Runner::staged(const Site& site, const Operand& array, Type element) {
-  Operand copy = new_array(site.device, true, element, array.view.shape);
+  Operand copy = new_array(site, true, element, array.view.shape);
   launcher_.copy(site, copy, array);
   return copy;
 }
@@ -176,16 +177,18 @@ void Runner::call_elementwise(const Site& site, const Loop& loop, Operands opera
   const Type result = loop.parameters.back();
   Shape shape;
   Layout layout = Layout::F;
-  for (const Operand& operand : operands) shape = eval::broadcast_shapes(shape, operand.view.shape);
+  const auto widen = [&shape](const Shape& other) {
+    if (other != shape) shape = shape.empty() ? other : eval::broadcast_shapes(shape, other);
+  };
+  for (const Operand& operand : operands) widen(operand.view.shape);
   for (const Operand& operand : operands) {
     const bool is_fortran = operand.view.shape == shape && eval::kept_layout(operand.view) == Layout::F;
     if (!operand.view.shape.empty() && !is_fortran) layout = Layout::C;
   }
-  const Operand out = output.is<values::None>() ? new_output(site, any_on_device(operands), result, shape, layout)
-                                                : output_operand(output, result);
-  shape = eval::broadcast_shapes(shape, out.view.shape);
+  Operand out = output.is<values::None>() ? new_output(site, any_on_device(operands), result, shape, layout)
+                                          : output_operand(output, result);
+  widen(out.view.shape);
   require_shape(out, shape);
-  bool has_copies = false;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     Operand& input = operands[i];
     if (!input.is_array) {
@@ -195,16 +198,12 @@ void Runner::call_elementwise(const Site& site, const Loop& loop, Operands opera
     // A thread may overwrite the elements that it has read itself, but no others.
     const bool in_place = input.view.data == out.view.data && input.view.shape == shape &&
                           input.view.strides == out.view.strides && input.view.bytes() == out.view.bytes();
-    if (overlap(input, out) && !in_place) {
-      input = staged(site, input, input.view.element);
-      has_copies = true;
-    }
-    input.view = eval::broadcast_to(input.view, shape);
+    if (overlap(input, out) && !in_place) input = staged(site, input, input.view.element);
+    if (input.view.shape != shape) input.view = eval::broadcast_to(input.view, shape);
   }
-  operands.push_back(out);
-  launcher_.map(site, loop.function, operands);
-  if (has_copies) site.device.synchronize_stream(site.stream);
   output = out.value;
+  operands.push_back(std::move(out));
+  launcher_.map(site, loop.function, std::move(operands));
 }
 
 void Runner::call_generalized(const Site& site, const Loop& loop, Operands operands, values::Values& outputs) {
@@ -259,7 +258,6 @@ void Runner::call_generalized(const Site& site, const Loop& loop, Operands opera
   for (const auto& [i, copy] : copies) {
     if (i >= inputs || is_writable(*ufunc_, i)) launcher_.copy(site, operands[i], copy);
   }
-  if (!copies.empty()) site.device.synchronize_stream(site.stream);
 }
 
 values::Values Runner::call(const Site& site, const values::Values& inputs, values::Values outputs) {
@@ -270,6 +268,7 @@ values::Values Runner::call(const Site& site, const values::Values& inputs, valu
   }
   outputs.resize(ufunc.outputs);
   Operands operands;
+  operands.reserve(inputs.size() + outputs.size());
   std::ranges::transform(inputs, std::back_inserter(operands), input_operand);
   for (const std::size_t i : ufunc.writable_inputs) {
     if (!inputs[i].is<values::Array>())

@@ -32,7 +32,7 @@ class Runner {
   Type result_of(const std::shared_ptr<values::Function>& function, const std::vector<Type>& parameters);
   void call_elementwise(const Site& site, const Loop& loop, Operands operands, values::Value& output);
   void call_generalized(const Site& site, const Loop& loop, Operands operands, values::Values& outputs);
-  /// A copy on the device, which the caller must keep until the stream has finished.
+  /// A copy on the device.
   Operand staged(const Site& site, const Operand& array, Type element);
   void reduce_as_tree(const Site& site, Recipe recipe, const Operand& line, const Operand& initial, Operand out);
 
@@ -40,9 +40,6 @@ class Runner {
   Launcher launcher_;
   rt::LongMutex inferring_;
   std::map<std::vector<Type>, Type> results_;
-  /// A tree's partial totals. Work in one stream runs in order, so each stream needs just one buffer.
-  rt::LongMutex reducing_;
-  std::map<std::tuple<const rt::Device*, rt::Stream, Type>, Operand> partials_;
 };
 
 /// An input as an array or a single value: sequences become arrays, and host arrays of no axes become numbers.

@@ -22,6 +22,25 @@ using Address = std::uintptr_t;
 using Extents = std::vector<std::int64_t>;
 using rt::Device;
 
+/// What defer_cleanup() holds. The GIL guards it.
+struct Deferred {
+  static Deferred& get() {
+    static auto* const deferred = new Deferred;
+    return *deferred;
+  }
+
+  int depth = 0;
+  std::vector<std::shared_ptr<void>> memory;
+};
+
+void defer_cleanup(bool begins) {
+  Deferred& deferred = Deferred::get();
+  deferred.depth += begins ? 1 : -1;
+  if (deferred.depth > 0) return;
+  std::vector<std::shared_ptr<void>> memory = std::exchange(deferred.memory, {});
+  without_gil([&] { memory.clear(); });
+}
+
 void* at(Address address) { return reinterpret_cast<void*>(address); }
 
 /// False for a GPU's memory, which would end the process if a CPU kernel touched it.
@@ -81,14 +100,21 @@ void bind_memory(nb::class_<Device>& device) {
     return std::pair(memory.free, memory.total);
   };
   const auto allocate = [](Device& self, std::size_t bytes, int kind) {
-    return Resource(self.allocate(bytes, static_cast<rt::MemoryKind>(kind)));
+    return Resource::allocation(self.allocate(bytes, static_cast<rt::MemoryKind>(kind)));
   };
+  const auto allocate_in_order = [](Device& self, std::size_t bytes, Address stream) {
+    return Resource::allocation(self.allocate_in_order(bytes, stream_at(stream)));
+  };
+  const auto expose = [](Device& self, Address address) { self.expose(at(address)); };
   const auto pin = [](Device& self, Address host, std::size_t bytes) { return Resource(self.pin(at(host), bytes)); };
   const auto copy = [](Device& self, Address to, Address from, std::size_t bytes, Address stream) {
     self.copy(at(to), at(from), bytes, stream_at(stream));
   };
   device.def("memory_info", info, WithoutGil())
       .def("allocate", allocate, WithoutGil())
+      .def("allocate_in_order", allocate_in_order, WithoutGil())
+      .def("expose", expose, WithoutGil())
+      .def("trim", &Device::trim, WithoutGil())
       .def("pin", pin, WithoutGil())
       .def("copy", copy, WithoutGil());
 }
@@ -139,6 +165,29 @@ void bind_streams(nb::class_<Device>& device) {
 
 }  // namespace
 
+Resource Resource::allocation(std::shared_ptr<void> memory) {
+  Resource made(std::move(memory));
+  made.is_allocation_ = true;
+  return made;
+}
+
+Resource::~Resource() {
+  if (owned_.use_count() != 1 || PyGILState_Check() == 0) return;
+  if (is_allocation_ && Deferred::get().depth > 0) {
+    Deferred::get().memory.push_back(std::move(owned_));
+    return;
+  }
+  // A callback may be waiting for the GIL, and any call of the driver for that callback.
+  const ReleasedGil released;
+  owned_.reset();
+}
+
+rt::Stream stream_of(nb::handle object) {
+  if (object.is_none() || (PyLong_CheckExact(object.ptr()) && PyObject_Not(object.ptr()) == 1)) return nullptr;
+  if (const Stream* own = nullptr; nb::try_cast(object, own, false)) return stream_at(own->address);
+  return stream_at(nb::cast<std::uintptr_t>(helper("kukri.cuda._streams", "stream_address")(object)));
+}
+
 void bind_devices(nb::module_& module) {
   nb::class_<Resource>(module, "Resource").def_prop_ro("address", &Resource::address);
   nb::class_<Stream>(module, "Stream").def(nb::init<Address>()).def_ro("_address", &Stream::address);
@@ -148,6 +197,8 @@ void bind_devices(nb::module_& module) {
   bind_sharing(device);
   bind_streams(device);
   module.def("holder_of", holder_of, nb::rv_policy::reference, WithoutGil());
+  module.def("defer_cleanup", defer_cleanup);
+  module.def("deferred_count", [] { return Deferred::get().memory.size(); });
   module.def("is_host_memory", is_host_memory);
   module.def("allow_interrupts", [](pthread_t thread) { rt::cpu::allow_interrupts(thread, run_signal_handlers); });
   module.def("prepare_fork", rt::prepare_fork, WithoutGil());

@@ -3,8 +3,7 @@
 
 #include <nanobind/ndarray.h>
 
-#include "python/native/binding.hpp"
-#include "python/native/devices.hpp"
+#include "python/native/arrays.hpp"
 
 namespace kukri::python {
 namespace {

@@ -11,6 +11,17 @@ namespace {
 
 using Types = std::vector<Type>;
 
+/// The GIL guards it.
+struct Anticipation {
+  static Anticipation& get() {
+    static auto* const all = new Anticipation;
+    return *all;
+  }
+
+  std::vector<Kernel*> kernels;  ///< In the order of their definitions.
+  std::vector<rt::Device*> gpus;
+};
+
 std::unique_ptr<jit::Kernel> make_kernel(const values::Value& function) {
   if (!function.is<values::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
   return std::make_unique<jit::Kernel>(function.share<values::Function>(), Options());
@@ -123,7 +134,8 @@ Warnings render_warnings(const std::vector<Diagnostic>& diagnostics) {
 Kernel::Kernel(const values::Value& function) : compiled_(make_kernel(function)) {}
 
 Kernel::~Kernel() {
-  // Unloading waits for the kernel's launches and for its compiler, which may itself be waiting for the GIL.
+  std::erase(Anticipation::get().kernels, this);
+  // It waits for its compiler, which may itself be waiting for the GIL.
   const ReleasedGil released;
   compiled_.reset();
   retired_.clear();
@@ -136,6 +148,19 @@ Kernel& Kernel::of(nb::handle self) {
 
 void Kernel::replace(const values::Value& function) {
   retired_.push_back(std::exchange(compiled_, make_kernel(function)));
+}
+
+void Kernel::anticipate() {
+  Anticipation& all = Anticipation::get();
+  if (std::ranges::count(all.kernels, this) == 0) all.kernels.push_back(this);
+  for (rt::Device* const gpu : all.gpus) compiled_->anticipate(*gpu);
+}
+
+void anticipate_kernels(rt::Device& device) {
+  Anticipation& all = Anticipation::get();
+  if (device.info().target != Target::Cuda || std::ranges::count(all.gpus, &device) > 0) return;
+  all.gpus.push_back(&device);
+  for (Kernel* const kernel : all.kernels) kernel->compiled().anticipate(device);
 }
 
 void Kernel::announce(nb::handle self, const rt::Specialization& specialization) {
@@ -172,7 +197,9 @@ void bind_kernels(nb::module_& module) {
       .def("_check", check_types, nb::arg(), nb::arg().none(), nb::arg())
       .def("_emit", emit, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg())
       .def("_cache_counts", cache_counts)
+      .def("_anticipate", &Kernel::anticipate)
       .def("_replace", &Kernel::replace);
+  jit::turn_cache_on_by_default();
   module.def("ptxas_path", [] { return toolkit::find(toolkit::Part::Ptxas).found; });
   module.def("cache_folder", [] { return jit::CacheSettings().folder; });
   module.def("assemble", assemble);

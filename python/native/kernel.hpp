@@ -19,6 +19,8 @@ class Kernel {
   jit::Kernel& compiled() { return *compiled_; }
   /// Starts afresh with another function.
   void replace(const values::Value& function);
+  /// Has its declared signatures compiled in the background, for each GPU that is in use or comes into use.
+  void anticipate();
   /// Tells `self._specialized()` of a specialization, the first time that it is seen.
   void announce(nb::handle self, const rt::Specialization& specialization);
 
@@ -27,6 +29,9 @@ class Kernel {
   std::vector<std::unique_ptr<jit::Kernel>> retired_;  // Another thread, or a CUDA graph, may still launch them.
   std::vector<const rt::Specialization*> announced_;
 };
+
+/// Call when a thread turns to a device. Needs the GIL.
+void anticipate_kernels(rt::Device& device);
 
 /// Each one's text, and whether it is only advice on performance.
 using Warnings = std::vector<std::pair<std::string, bool>>;

@@ -48,12 +48,6 @@ Dim3 extents_of(nb::handle object, const char* what) {
   return {extent(0), extent(1), extent(2)};
 }
 
-rt::Stream stream_of(nb::handle object) {
-  if (object.is_none() || (PyLong_CheckExact(object.ptr()) && PyObject_Not(object.ptr()) == 1)) return nullptr;
-  if (const Stream* own = nullptr; nb::try_cast(object, own, false)) return stream_at(own->address);
-  return stream_at(nb::cast<std::uintptr_t>(helper("kukri.cuda._streams", "stream_address")(object)));
-}
-
 Launch shape_for(const Launcher& launcher, const rt::Specialization& specialization) {
   Launch launch = launcher.launch;
   if (launcher.tasks == kGridIsGiven) return launch;

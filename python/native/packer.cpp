@@ -26,19 +26,6 @@ constexpr const char* kIsReadOnly =
 constexpr const char* kIsTracked =
     "whose tensor requires grad, and autograd cannot follow a kernel; pass its detach(), or launch under no_grad()";
 
-/// The start of NumPy's array object, the same in versions 1 and 2. Declared here so that building needs no NumPy.
-struct NumpyArray {
-  PyObject head;
-  std::byte* data;
-  int rank;
-  Py_ssize_t* shape;
-  Py_ssize_t* strides;
-  PyObject* base;
-  PyObject* dtype;
-  int flags;
-};
-constexpr int kNumpyWriteable = 0x400;
-
 const DLPackExchangeAPI* exchange_api_of(nb::handle type) {
   constexpr const char* kName = "dlpack_exchange_api";
   const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
@@ -62,18 +49,6 @@ const Converter& converter_for(nb::handle type) {
   };
   nb::weakref(type, nb::cpp_function(forget)).release();
   return converters->try_emplace(type.ptr(), converter).first->second;
-}
-
-/// For NumPy's dtypes and PyTorch's.
-Type element_for(nb::handle dtype) {
-  // Each array of records or times may bring a dtype object of its own.
-  constexpr std::size_t kMostKept = 256;
-  static auto* const elements = new std::unordered_map<PyObject*, std::pair<nb::object, Type>>;
-  if (const auto found = elements->find(dtype.ptr()); found != elements->end()) return found->second.second;
-  const Type element = nb::cast<Type>(helper("kukri._bridge.arguments", "element_for")(dtype));
-  if (elements->size() >= kMostKept) std::exchange(*elements, {});
-  elements->try_emplace(dtype.ptr(), nb::borrow(dtype), element);
-  return element;
 }
 
 struct Names {
@@ -108,10 +83,6 @@ nb::object call_method(nb::handle object, PyObject* name) {
   PyObject* const result = PyObject_CallMethodNoArgs(object.ptr(), name);
   if (result == nullptr) throw nb::python_error();
   return nb::steal(result);
-}
-
-void check_rank(std::size_t rank) {
-  if (rank > rt::kMaxRank) fail(ErrorKind::Type, "an array can have at most {} dimensions", rt::kMaxRank);
 }
 
 std::span<std::int64_t> read_axes(nb::handle tuple, rt::dlpack::Axes& room) {
@@ -169,7 +140,7 @@ void Packer::add(nb::handle object) {
     case Converter::Array:
       if (!nb::inst_ready(object)) fail(ErrorKind::Type, "a device array was never initialised");
       return add_array(*nb::inst_ptr<Array>(object));
-    case Converter::NumpyArray: return add_numpy_array(object);
+    case Converter::NumpyArray: return arguments.add_host_array(numpy_array(object).view());
     // A NumPy scalar's bytes follow its header.
     case Converter::NumpyNumber: return arguments.add(Number::load(converter.type.scalar(), object.ptr() + 1));
     case Converter::Bool: return arguments.add({Scalar::Bool, {object.is(Py_True) ? 1U : 0U, 0}});
@@ -231,15 +202,6 @@ void Packer::add_tuple(nb::handle tuple, Type model) {
   arguments.group(items.size());
   Type& type = arguments.types.back();
   if (!model.name().empty()) type = model.with_members(type.members());
-}
-
-void Packer::add_numpy_array(nb::handle object) {
-  const auto& array = *reinterpret_cast<const NumpyArray*>(object.ptr());
-  const auto rank = static_cast<std::size_t>(array.rank);
-  check_rank(rank);
-  const bool readonly = (array.flags & kNumpyWriteable) == 0;
-  arguments.add_host_array(
-      rt::ArrayRef{array.data, element_for(array.dtype), {array.shape, rank}, {array.strides, rank}, readonly}.view());
 }
 
 void Packer::add_array(const Array& array) {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "compiler/jit/kernel.hpp"
-#include "python/native/binding.hpp"
-#include "python/native/devices.hpp"
+#include "python/native/arrays.hpp"
 
 namespace kukri::python {
 
@@ -42,7 +41,6 @@ class Packer {
   void add_with_keywords(PyObject* const* objects, std::size_t positional, PyObject* keywords);
   void add_integer(nb::handle object);
   void add_tuple(nb::handle tuple, Type model);
-  void add_numpy_array(nb::handle object);
   void add_array(const Array& array);
   void add_cupy_array(nb::handle object, const Converter& converter);
   void add_tensor(nb::handle object, const Converter& converter);

@@ -1,7 +1,6 @@
 // The native half of kukri.rows: Arrow's PyCapsule interface.
 #include "compiler/rows/function.hpp"
-#include "python/native/binding.hpp"
-#include "python/native/devices.hpp"
+#include "python/native/arrays.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace kukri::python {

@@ -1,6 +1,7 @@
 // Each thread's current device. On GPUs it is that of the current context, which other libraries read and set too.
 #include "python/native/binding.hpp"
 #include "python/native/devices.hpp"
+#include "python/native/kernel.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/queries.hpp"
 #include "runtime/launch/host_thread.hpp"
@@ -37,6 +38,7 @@ void watch_for_end_of_thread() {
 void choose(Device* device) {
   Selection chosen{device};
   if (is_gpu(device)) {
+    anticipate_kernels(*device);
     chosen.context = without_gil([&] { return rt::cuda::primary_context(device->info().ordinal); });
     rt::cuda::set_current_context(chosen.context);
   }
@@ -79,6 +81,7 @@ Device& current_device() {
   watch_for_end_of_thread();
   if (selected.device == nullptr || (is_gpu(selected.device) && rt::cuda::current_context() != selected.context)) {
     Device* const device = &open(std::nullopt);
+    anticipate_kernels(*device);
     selected = {device, is_gpu(device) ? rt::cuda::current_context() : nullptr};
   }
   return *selected.device;

@@ -1,7 +1,6 @@
 // The native half of kukri.cuda._ufuncs.
 #include "compiler/ufunc/runner.hpp"
-#include "python/native/binding.hpp"
-#include "python/native/devices.hpp"
+#include "python/native/arrays.hpp"
 #include "python/native/kernel.hpp"
 #include "runtime/launch/stream_order.hpp"
 #include "runtime/support/fail.hpp"
@@ -47,6 +46,51 @@ std::int64_t call(Runner& self, const Values& inputs, const Values& outputs, std
   return launched;
 }
 
+/// The usual call, with no Python code: one output, and DeviceNDArrays of the current device among numbers. Gives None,
+/// having done nothing, for any other.
+nb::object call_on_device(Runner& self, const nb::tuple& operands, nb::handle out, nb::handle stream) {
+  const eval::Ufunc& ufunc = self.ufunc();
+  if (ufunc.target == Target::Cpu || operands.size() != ufunc.inputs || ufunc.outputs != 1 ||
+      !ufunc.writable_inputs.empty())
+    return nb::none();
+  rt::Device& device = current_device();
+  bool has_array = false;
+  // The caller keeps the arrays.
+  const auto value_of = [&](nb::handle object) -> std::optional<Value> {
+    const Array* const array = as_device_array(object);
+    if (array == nullptr || array->device != &device || array->producer) return std::nullopt;
+    has_array = true;
+    return values::make<values::Array>(array->view, std::shared_ptr<const void>(), true);
+  };
+  Values inputs;
+  inputs.reserve(operands.size());
+  for (const nb::handle each : operands) {
+    static nb::handle as_number;
+    if (!as_number) as_number = helper("kukri.cuda._ufuncs", "as_number").release();
+    std::optional<Value> value = value_of(each);
+    if (!value) value = nb::cast<std::optional<Value>>(as_number(each));
+    if (!value) return nb::none();
+    inputs.push_back(std::move(*value));
+  }
+  const std::optional<Value> output = out.is_none() ? Value() : value_of(out);
+  if (!output || !has_array) return nb::none();
+
+  Array made{.device = &device};
+  ufunc::Site site{device, stream_of(stream)};
+  site.allocate = [&](Type element, const ufunc::Shape& shape, Layout layout) {
+    made.view = rt::ArrayView::contiguous(nullptr, element, shape, layout);
+    made.memory = Resource::allocation(device.allocate_in_order(made.view.bytes(), site.stream));
+    made.view.data = reinterpret_cast<std::byte*>(made.memory.address());
+    return values::make<values::Array>(made.view, std::shared_ptr<const void>(), true);
+  };
+  const std::vector<Diagnostic> warnings = without_gil([&] {
+    self.call(site, inputs, {*output});
+    return self.take_warnings();
+  });
+  if (!warnings.empty()) helper("kukri._advice", "from_compiler")(render_warnings(warnings));
+  return out.is_none() ? wrap(std::move(made), stream) : nb::borrow(out);
+}
+
 void reduce(Runner& self, const Value& array, const Value& axis, const Value& initial, const Value& out,
             std::uintptr_t stream, const Addresses& producers, nb::handle allocate) {
   const ufunc::Site site = site_for(self, stream, allocate);
@@ -64,6 +108,7 @@ void bind_ufuncs(nb::module_& module) {
       .def_prop_ro("outputs", [](const Runner& self) { return self.ufunc().outputs; })
       .def_prop_ro("writable_inputs", [](const Runner& self) { return self.ufunc().writable_inputs; })
       .def("call", call)
+      .def("call_on_device", call_on_device, nb::arg(), nb::arg().none(), nb::arg().none())
       .def("reduce", reduce)
       .def("take_warnings", take_warnings, WithoutGil());
 }

@@ -10,8 +10,7 @@
 #include "compiler/values/data.hpp"
 #include "compiler/values/function.hpp"
 #include "compiler/values/special_methods.hpp"
-#include "python/native/binding.hpp"
-#include "python/native/devices.hpp"
+#include "python/native/arrays.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace kukri::python {

@@ -18,6 +18,21 @@ Launch launch_of(const kukri_launch* launch) {
   return {{grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}, shared_bytes, stream};
 }
 
+namespace {
+
+template <class Allocate>
+kukri_error* allocate(kukri_device* device, std::size_t bytes, void** address, Allocate from) {
+  return guarded([&] {
+    void*& made = result(address, "address");
+    if (bytes > PTRDIFF_MAX) fail(ErrorKind::Value, "a size of {} bytes does not fit 63 bits", bytes);
+    const std::shared_ptr<std::byte> memory = from(device_of(device));
+    const std::lock_guard lock(device->mutex);
+    if (memory) device->allocations[memory.get()] = memory;
+    made = memory.get();
+  });
+}
+
+}  // namespace
 }  // namespace kukri::api
 
 using namespace kukri;
@@ -58,22 +73,30 @@ kukri_error* kukri_device_drain(kukri_device* device) {
 }
 
 kukri_error* kukri_memory_allocate(kukri_device* device, std::size_t bytes, void** address) {
-  return guarded([&] {
-    void*& made = result(address, "address");
-    if (bytes > PTRDIFF_MAX) fail(ErrorKind::Value, "a size of {} bytes does not fit 63 bits", bytes);
-    const std::shared_ptr<std::byte> memory = device_of(device).allocate(bytes);
-    const std::lock_guard lock(device->mutex);
-    if (memory) device->allocations[memory.get()] = memory;
-    made = memory.get();
+  return allocate(device, bytes, address, [bytes](rt::Device& owner) { return owner.allocate(bytes); });
+}
+
+kukri_error* kukri_memory_allocate_in(kukri_device* device, std::size_t bytes, void* stream, void** address) {
+  return allocate(device, bytes, address, [=](rt::Device& owner) -> std::shared_ptr<std::byte> {
+    const std::shared_ptr<std::byte> memory = owner.allocate_in_order(bytes, stream);
+    if (!memory) return nullptr;
+    owner.note_use(memory.get(), stream);
+    // A device that refuses is lost, and its next call says so.
+    return {memory.get(), [&owner, memory, stream](std::byte* start) {
+              kukri_error_free(guarded([&] { owner.note_use(start, stream); }));
+            }};
   });
 }
 
 void kukri_memory_free(kukri_device* device, void* address) {
   if (device == nullptr) return;
-  // Freeing waits for the GPU, so it happens after the lock is released.
-  decltype(device->allocations)::node_type memory;
+  decltype(device->allocations)::node_type memory;  // It is dropped after the lock is released.
   const std::lock_guard lock(device->mutex);
   memory = device->allocations.extract(address);
+}
+
+kukri_error* kukri_memory_trim(kukri_device* device) {
+  return guarded([&] { device_of(device).trim(); });
 }
 
 kukri_error* kukri_memory_copy(kukri_device* device, void* to, const void* from, std::size_t bytes, void* stream) {

@@ -25,12 +25,19 @@ Staging::Staging(Device& device, Arguments& arguments, Stream stream)
       copy_in = copy_in || arrays[last].copy_in;
     }
     const std::uintptr_t skew = reinterpret_cast<std::uintptr_t>(range.begin) % kKeptAlignment;
-    buffers_.push_back(device.allocate(range.size() + kKeptAlignment));
+    buffers_.push_back(device.allocate_in_order(range.size() + kKeptAlignment, stream));
     std::byte* const copy = buffers_.back().get() + skew;
-    if (copy_in) device.copy(copy, range.begin, range.size(), stream);
+    if (copy_in)
+      uploads_.push_back({range, copy, last == first + 1 ? std::optional(arrays[first].word) : std::nullopt});
     for (std::size_t i = first; i < last; ++i) {
       arguments.words[arrays[i].word] = reinterpret_cast<std::uintptr_t>(copy + (arrays[i].view.data - range.begin));
     }
+  }
+}
+
+void Staging::copy_in(const KernelImage& image) {
+  for (const auto& [from, to, word] : uploads_) {
+    if (std::ranges::count(image.overwritten, word) == 0) device_.copy(to, from.begin, from.size(), stream_);
   }
 }
 

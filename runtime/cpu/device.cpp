@@ -14,6 +14,7 @@
 #include "runtime/cpu/launches.hpp"
 #include "runtime/cpu/strips.hpp"
 #include "runtime/cpu/thread_pool.hpp"
+#include "runtime/support/cores.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/fork.hpp"
 
@@ -58,7 +59,7 @@ class CpuKernel final : public LoadedKernel {
   CpuKernel(std::shared_ptr<const KernelImage> image, const DeviceInfo& device)
       : image_(std::move(image)), stack_bytes_(stack_needed(*image_)), cores_(device.processors) {
     const std::int64_t max_threads = image_->max_threads > 0 ? image_->max_threads : device.max_threads;
-    resources_ = {0, image_->shared_bytes, image_->local_bytes, image_->constant_bytes, max_threads};
+    resources_ = {0, image_->shared_bytes, image_->local_bytes, image_->constant_bytes, max_threads, cores_};
   }
 
   const KernelResources& resources() const override { return resources_; }

@@ -101,12 +101,6 @@ ThreadPool& pool() {
 
 int worker_number() { return own_number; }
 
-int core_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return std::max(1, CPU_COUNT(&allowed));
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-}
-
 void run_in_parallel(int workers, Interrupts& interrupts, const std::function<void()>& work) {
   workers > 1 ? pool().run(workers, interrupts, work) : work();
 }

@@ -10,9 +10,6 @@ namespace kukri::rt::cpu {
 /// The system's default follows `ulimit -s`, and is only 2 MiB where that is unlimited.
 inline constexpr std::size_t kWorkerStackBytes = std::size_t{8} << 20;
 
-/// The cores that this process may use.
-int core_count();
-
 /// 0 for a thread of the host's, and from 1 for the pool's.
 int worker_number();
 

@@ -46,6 +46,23 @@ void add_callback(StreamHandle stream, Callback callback) {
   refuse(result, "cuStreamAddCallback");
 }
 
+void call_when_graph_ends(StreamHandle stream, std::function<void()> function) {
+  using Function = std::function<void()>;
+  const auto call = [](void* handed) { (*std::unique_ptr<Function>(static_cast<Function*>(handed)))(); };
+  auto* const handed = new Function(std::move(function));
+  UserObjectHandle object = nullptr;
+  if (const Result made = driver().cuUserObjectCreate(&object, handed, call, 1, kUserObjectNoSync); made != kSuccess) {
+    call(handed);
+    refuse(made, "cuUserObjectCreate");
+  }
+  int status = 0;
+  GraphHandle graph = nullptr;
+  // A capture that has been ruined has no graph, and the work that follows will say so.
+  if (driver().cuStreamGetCaptureInfo_v2(stream, &status, nullptr, &graph, nullptr, nullptr) != kSuccess ||
+      graph == nullptr || driver().cuGraphRetainUserObject(graph, object, 1, kUserObjectMove) != kSuccess)
+    KUKRI_CUDA(cuUserObjectRelease, object, 1);
+}
+
 bool is_in_callback() { return is_running; }
 bool has_callbacks() { return unfinished > 0; }
 

@@ -3,10 +3,8 @@
 #include <array>
 #include <list>
 
-#include "runtime/arrays/allocations.hpp"
 #include "runtime/cuda/callbacks.hpp"
 #include "runtime/cuda/kernel.hpp"
-#include "runtime/cuda/late_frees.hpp"
 #include "runtime/cuda/queries.hpp"
 #include "runtime/support/background.hpp"
 #include "runtime/support/fail.hpp"
@@ -49,25 +47,44 @@ class CudaDevice final : public Device {
 
   MemoryInfo memory_info() override {
     const CurrentContext current(context());
-    late_frees_.free_if_safe();
+    // Whoever asks may be about to let another library allocate.
+    Holdings& held = holdings();
+    if (held.pool.held_bytes() > 0 && !is_trim_deferred_.exchange(true)) {
+      held.lulls.defer(nullptr, [this, &held] {
+        is_trim_deferred_ = false;
+        held.pool.trim();
+      });
+    }
+    held.lulls.take_if_idle();
     MemoryInfo memory;
     KUKRI_CUDA(cuMemGetInfo_v2, &memory.free, &memory.total);
+    memory.free += held.pool.held_bytes();
     return memory;
   }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind kind) override {
-    if (bytes == 0) return nullptr;
+    return allocate_or_refuse(bytes, kind, std::nullopt);
+  }
+
+  std::shared_ptr<std::byte> allocate_in_order(std::size_t bytes, Stream stream) override {
+    return allocate_or_refuse(bytes, MemoryKind::Device, static_cast<StreamHandle>(stream));
+  }
+
+  void expose(const void* address, Reach reach) override {
     const CurrentContext current(context());
-    std::shared_ptr<std::byte> memory = try_allocate(bytes, kind);
-    if (!memory && late_frees_.free_now()) memory = try_allocate(bytes, kind);
-    if (!memory && kind == MemoryKind::Pinned)
-      fail(ErrorKind::Device, "out of memory on the host: {} bytes cannot be pinned", bytes);
-    if (!memory) {
-      fail(ErrorKind::Device, "out of memory on {}: {} bytes were asked for and {} are free", info_.name, bytes,
-           memory_info().free);
-    }
-    if (kind == MemoryKind::Device) memory = allocations_.track(std::move(memory), bytes);
-    return late_frees_.guard(std::move(memory), bytes);
+    holdings().pool.expose(address_of(address), reach);
+  }
+
+  void note_use(const void* address, Stream stream) override {
+    const CurrentContext current(context());
+    const std::uint64_t word = address_of(address);
+    holdings().pool.use(static_cast<StreamHandle>(stream), {&word, 1}, [] {});
+  }
+
+  void trim() override {
+    const CurrentContext current(context());
+    holdings().lulls.force();
+    holdings().pool.trim();
   }
 
   std::shared_ptr<std::byte> pin(void* host, std::size_t bytes) override {
@@ -83,13 +100,20 @@ class CudaDevice final : public Device {
   void copy(void* to, const void* from, std::size_t bytes, Stream stream) override {
     if (bytes == 0) return;
     const CurrentContext current(context());
-    KUKRI_CUDA(cuMemcpyAsync, address_of(to), address_of(from), bytes, static_cast<StreamHandle>(stream));
+    auto* const handle = static_cast<StreamHandle>(stream);
+    Holdings& held = holdings();
+    held.pool.use(handle, std::array<std::uint64_t, 2>{address_of(to), address_of(from)}, [&] {
+      if (!held.ferry.copy(to, from, bytes, handle))
+        KUKRI_CUDA(cuMemcpyAsync, address_of(to), address_of(from), bytes, handle);
+    });
   }
 
   void fill(void* to, std::uint8_t value, std::size_t bytes, Stream stream) override {
     if (bytes == 0) return;
     const CurrentContext current(context());
-    KUKRI_CUDA(cuMemsetD8Async, address_of(to), value, bytes, static_cast<StreamHandle>(stream));
+    auto* const handle = static_cast<StreamHandle>(stream);
+    const std::uint64_t word = address_of(to);
+    holdings().pool.use(handle, {&word, 1}, [&] { KUKRI_CUDA(cuMemsetD8Async, word, value, bytes, handle); });
   }
 
   std::shared_ptr<void> create_stream() override {
@@ -148,8 +172,8 @@ class CudaDevice final : public Device {
 
   void synchronize() override {
     const CurrentContext current(context());
-    KUKRI_CUDA(cuCtxSynchronize);
-    after_wait({Awaited::Device});
+    wait_for_device();
+    failures_.report_after_wait({Awaited::Device});
   }
 
   void synchronize_stream(Stream stream) override {
@@ -169,31 +193,46 @@ class CudaDevice final : public Device {
     failures_.report_after_wait({Awaited::OneStream, stream});
   }
 
-  bool has_waiting_launch() override { return gate_.has_waiting_launch(); }
+  bool has_waiting_launch() override {
+    Holdings* const held = holdings_;
+    if (held == nullptr || held->era.is_over()) return false;
+    const CurrentContext current(context());
+    return held->lulls.has_waiter();
+  }
 
   void drain(bool waits) override {
     if (context_ == nullptr) return;
     const CurrentContext current(context());
     if (waits) KUKRI_CUDA(cuCtxSynchronize);
-    after_wait({Awaited::DeviceForAllThreads});
+    failures_.report_after_wait({Awaited::DeviceForAllThreads});
   }
 
   std::unique_ptr<LoadedKernel> load(std::shared_ptr<const KernelImage> image) override {
-    return load_kernel(std::move(image), LoadAs::Module, info_, context(), failures_, gate_);
+    const CurrentContext current(context());
+    return load_kernel(std::move(image), nullptr, info_, holdings(), failures_);
   }
 
-  void load_when_safe(const void* owner, std::shared_ptr<const KernelImage> image, const Receiver& receive) override {
-    gate_.submit(owner, [this, image = std::move(image), receive] {
+  void offer(const void* owner, std::shared_ptr<const KernelImage> image, const Receiver& receive) override {
+    const CurrentContext current(context());
+    Holdings& held = holdings();
+    held.lulls.defer(owner, [this, &held, compiled = compile_ahead(*image, held.era), image, receive] {
       try {
-        receive(load_kernel(image, LoadAs::Library, info_, context(), failures_, gate_));
+        receive(load_kernel(image, compiled, info_, held, failures_));
+        held.lulls.note_load(*image);
       } catch (const std::exception&) {
         receive(nullptr);
       }
     });
   }
 
-  void retry_loads() override { gate_.retry(); }
-  void cancel_loads(const void* owner) override { gate_.cancel(owner); }
+  void load_offers(bool may_wait) override {
+    const CurrentContext current(context());
+    may_wait ? holdings().lulls.force() : holdings().lulls.take_if_idle();
+  }
+
+  void withdraw_offers(const void* owner) override {
+    if (Holdings* const held = holdings_) held->lulls.cancel(owner);
+  }
 
   /// A context takes hundreds of megabytes, so listing devices does not make one.
   ContextHandle context() {
@@ -205,28 +244,41 @@ class CudaDevice final : public Device {
     return context_;
   }
 
-  bool owns(const void* address) { return allocations_.contain(address, 1); }
+  bool owns(const void* address) {
+    Holdings* const held = holdings_;
+    return held != nullptr && held->pool.is_device_memory(address_of(address));
+  }
 
  private:
-  /// Null if there is no room.
-  std::shared_ptr<std::byte> try_allocate(std::size_t bytes, MemoryKind kind) {
-    if (kind == MemoryKind::Pinned) {
-      void* host = nullptr;
-      const Result pinned = driver().cuMemHostAlloc(&host, bytes, kHostAllocPortable | kHostAllocMapped);
-      if (pinned == kOutOfMemory) return nullptr;
-      check(pinned, "cuMemHostAlloc");
-      return own(static_cast<std::byte*>(host), [host](const Driver& api) { api.cuMemFreeHost(host); });
-    }
-    Address address = 0;
-    const Result result = kind == MemoryKind::Managed ? driver().cuMemAllocManaged(&address, bytes, kAttachGlobal)
-                                                      : driver().cuMemAlloc_v2(&address, bytes);
-    if (result == kOutOfMemory) return nullptr;
-    check(result, kind == MemoryKind::Managed ? "cuMemAllocManaged" : "cuMemAlloc_v2");
-    return own(reinterpret_cast<std::byte*>(address), [address](const Driver& api) { api.cuMemFree_v2(address); });
+  /// The context must be current.
+  Holdings& holdings() {
+    Holdings* known = holdings_.load(std::memory_order_acquire);
+    if (known != nullptr && !known->era.is_over()) return *known;
+    auto made = std::make_unique<Holdings>(context());
+    is_trim_deferred_ = false;
+    return holdings_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+  }
+
+  std::shared_ptr<std::byte> allocate_or_refuse(std::size_t bytes, MemoryKind kind,
+                                                std::optional<StreamHandle> stream) {
+    if (bytes == 0) return nullptr;
+    const CurrentContext current(context());
+    if (std::shared_ptr<std::byte> memory = holdings().pool.allocate(bytes, kind, stream)) return memory;
+    if (kind == MemoryKind::Pinned)
+      fail(ErrorKind::Device, "out of memory on the host: {} bytes cannot be pinned", bytes);
+    fail(ErrorKind::Device, "out of memory on {}: {} bytes were asked for and {} are free", info_.name, bytes,
+         memory_info().free);
+  }
+
+  void wait_for_device() {
+    Holdings& held = holdings();
+    held.pool.wait_for_device([] { KUKRI_CUDA(cuCtxSynchronize); });
+    held.fences.have_all_passed();  // Memory that is dropped from now on need not carry them.
+    held.lulls.after_wait();
   }
 
   void after_wait(Awaited awaited) {
-    late_frees_.free_if_safe();
+    holdings().lulls.take_if_idle();
     failures_.report_after_wait(awaited);
   }
 
@@ -239,9 +291,8 @@ class CudaDevice final : public Device {
   DeviceInfo info_;
   std::atomic<ContextHandle> context_ = nullptr;
   Failures failures_;
-  LoadGate gate_;
-  LateFrees late_frees_{gate_};
-  Allocations allocations_;  // Those of the kind Device.
+  std::atomic<Holdings*> holdings_ = nullptr;
+  std::atomic<bool> is_trim_deferred_ = false;
 };
 
 struct OpenDevices {
@@ -300,19 +351,7 @@ std::optional<int> ordinal_of(const void* address) {
   for (Device* const device : open_devices()) {
     if (static_cast<CudaDevice*>(device)->owns(address)) return device->info().ordinal;
   }
-  int type = 0;
-  int is_managed = 0;
-  int ordinal = 0;
-  std::array names = {kPointerMemoryType, kPointerIsManaged, kPointerOrdinal};
-  std::array<void*, 3> values = {&type, &is_managed, &ordinal};
-  KUKRI_CUDA(cuPointerGetAttributes, names.size(), names.data(), values.data(), address_of(address));
-  if (type != kDeviceMemory || is_managed != 0) return std::nullopt;
-  return ordinal;
-}
-
-std::string assemble(int ordinal, const std::string& ptx) {
-  const CurrentContext current(primary_context(ordinal));
-  return assemble_in_current_context(ptx);
+  return place_of(address).ordinal;
 }
 
 void release(const Era& era, const std::function<void(const Driver&)>& call) noexcept {

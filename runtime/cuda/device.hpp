@@ -20,8 +20,6 @@ Device& adopt_context(ContextHandle context);
 ContextHandle primary_context(int ordinal);
 /// The GPU whose own memory this is; none for pinned, managed or unknown memory.
 std::optional<int> ordinal_of(const void* address);
-/// The driver's own compilation of PTX, for this GPU.
-std::string assemble(int ordinal, const std::string& ptx);
 
 /// Runs a driver call that frees something, from a destructor. It can fail only in a context that is already lost
 /// or at exit; then the resource is gone with the context, and the next checked call reports the cause.

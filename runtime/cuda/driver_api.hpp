@@ -14,6 +14,9 @@ struct CUevent_st;
 struct CUuuid_st;
 struct CUlinkState_st;
 struct CUipcMemHandle_st;
+struct CUgraph_st;
+struct CUgraphNode_st;
+struct CUuserObject_st;
 
 namespace kukri::rt::cuda {
 
@@ -26,6 +29,8 @@ using FunctionHandle = CUfunc_st*;
 using StreamHandle = CUstream_st*;
 using EventHandle = CUevent_st*;
 using LinkHandle = CUlinkState_st*;
+using GraphHandle = CUgraph_st*;
+using UserObjectHandle = CUuserObject_st*;
 using StreamCallback = void (*)(StreamHandle, Result, void*);
 
 // X(our name, cuda.h's name, value)
@@ -78,6 +83,9 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(kDeviceMemory, CU_MEMORYTYPE_DEVICE, 2)                                         \
   X(kStreamNonBlocking, CU_STREAM_NON_BLOCKING, 1)                                  \
   X(kEventNoTiming, CU_EVENT_DISABLE_TIMING, 2)                                     \
+  X(kLazyLoading, CU_MODULE_LAZY_LOADING, 2)                                        \
+  X(kUserObjectNoSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                        \
+  X(kUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE, 1)                                  \
   X(kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)
 
 // X(the symbol that libcuda exports, parameters...). Each returns a Result; an enum parameter is an int here.
@@ -118,6 +126,12 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(cuStreamDestroy_v2, StreamHandle)                                                                                \
   X(cuStreamSynchronize, StreamHandle)                                                                               \
   X(cuStreamAddCallback, StreamHandle, StreamCallback, void*, unsigned)                                              \
+  X(cuStreamQuery, StreamHandle)                                                                                     \
+  X(cuStreamGetCaptureInfo_v2, StreamHandle, int*, unsigned long*, GraphHandle*, CUgraphNode_st* const**,            \
+    std::size_t*)                                                                                                    \
+  X(cuUserObjectCreate, UserObjectHandle*, void*, void (*)(void*), unsigned, unsigned)                               \
+  X(cuUserObjectRelease, UserObjectHandle, unsigned)                                                                 \
+  X(cuGraphRetainUserObject, GraphHandle, UserObjectHandle, unsigned, unsigned)                                      \
   X(cuStreamGetCtx, StreamHandle, ContextHandle*)                                                                    \
   X(cuStreamWaitEvent, StreamHandle, EventHandle, unsigned)                                                          \
   X(cuThreadExchangeStreamCaptureMode, int*)                                                                         \
@@ -148,6 +162,7 @@ using StreamCallback = void (*)(StreamHandle, Result, void*);
   X(cuCtxGetId, ContextHandle, unsigned long long*)                                                 \
   X(cuStreamGetId, StreamHandle, unsigned long long*)                                               \
   X(cuLibraryLoadData, LibraryHandle*, const void*, int*, void**, unsigned, int*, void**, unsigned) \
+  X(cuModuleGetLoadingMode, int*)                                                                   \
   X(cuLibraryGetModule, ModuleHandle*, LibraryHandle)                                               \
   X(cuLibraryUnload, LibraryHandle)
 

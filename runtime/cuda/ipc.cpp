@@ -10,6 +10,7 @@ namespace kukri::rt::cuda {
 
 Exported export_memory(int ordinal, const void* address) {
   const CurrentContext current(primary_context(ordinal));
+  open_device(ordinal).expose(address, Reach::OtherProcesses);
   Address start = 0;
   CUipcMemHandle_st handle{};
   KUKRI_CUDA(cuMemGetAddressRange_v2, &start, nullptr, reinterpret_cast<Address>(address));

@@ -3,80 +3,21 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/cuda/device.hpp"
 #include "runtime/cuda/stack_floor.hpp"
-#include "runtime/support/fail.hpp"
 
 namespace kukri::rt::cuda {
 namespace {
 
-/// For the driver's compiler, which keeps the addresses of the values while it works.
-struct JitOptions {
-  explicit JitOptions(const std::string& ptx) : count(has_line_info(ptx) ? 3 : 2) {}
-  JitOptions(const JitOptions&) = delete;
-  JitOptions& operator=(const JitOptions&) = delete;
-
-  std::array<char, 8192> log{};
-  unsigned count;
-  int names[3] = {kJitErrorLog, kJitErrorLogSize, kJitLineInfo};
-  void* values[3] = {log.data(), reinterpret_cast<void*>(log.size() - 1), reinterpret_cast<void*>(1)};
-};
-
-/// Null if the driver refuses.
-std::shared_ptr<CUmod_st> load_as_library(const std::string& ptx, ContextHandle context) {
-  // A library may be loaded into contexts that are made later, so its options are for good.
-  static int name = kJitLineInfo;
-  static void* value = reinterpret_cast<void*>(1);
-  const Driver& api = driver();
-  const Era era(context);
-  LibraryHandle library = nullptr;
-  if (api.cuLibraryLoadData == nullptr ||
-      api.cuLibraryLoadData(&library, ptx.c_str(), &name, &value, has_line_info(ptx) ? 1 : 0, nullptr, nullptr, 0) !=
-          kSuccess)
-    return nullptr;
-  const std::shared_ptr<CUlib_st> owner(library, [era](LibraryHandle loaded) {
-    release(era, [loaded](const Driver& live) { live.cuLibraryUnload(loaded); });
-  });
-  ModuleHandle module = nullptr;
-  if (api.cuLibraryGetModule(&module, library) != kSuccess) return nullptr;
-  return {owner, module};
-}
-
-/// A driver that is older than the cubin's toolkit may refuse it, and can then still compile the PTX.
-std::shared_ptr<CUmod_st> load_module(const KernelImage& image, LoadAs form, ContextHandle context) {
-  if (image.cubin.empty() && form == LoadAs::Library) {
-    if (std::shared_ptr<CUmod_st> module = load_as_library(image.ptx, context)) return module;
-  }
-  std::string refusals;
-  for (const std::string* const code : {&image.cubin, &image.ptx}) {
-    if (code->empty()) continue;
-    JitOptions options(image.ptx);
-    ModuleHandle module = nullptr;
-    try {
-      KUKRI_CUDA(cuModuleLoadDataEx, &module, code->c_str(), options.count, options.names, options.values);
-    } catch (const Error& error) {
-      refusals +=
-          fmt::format("\nfrom its {}: {}\n{}", code == &image.ptx ? "PTX" : "cubin", error.what(), options.log.data());
-      continue;
-    }
-    return {module, [era = Era(context)](ModuleHandle loaded) {
-              release(era, [loaded](const Driver& api) { api.cuModuleUnload(loaded); });
-            }};
-  }
-  fail(ErrorKind::Device, "the driver cannot load '{}'{}", image.name, refusals);
-}
-
 class CudaKernel final : public LoadedKernel {
  public:
-  CudaKernel(std::shared_ptr<const KernelImage> image, LoadAs form, const DeviceInfo& device, ContextHandle context,
-             Failures& failures, LoadGate& gate)
-      : image_(std::move(image)), context_(context), failures_(failures), gate_(gate) {
-    const CurrentContext current(context_);
+  CudaKernel(std::shared_ptr<const KernelImage> image, const Library& compiled, const DeviceInfo& device,
+             Holdings& holdings, Failures& failures)
+      : image_(std::move(image)), context_(holdings.era.context()), holdings_(holdings), failures_(failures) {
     const RelaxedCapture relaxed;
-    module_ = load_module(*image_, form, context_);
+    module_ = load_module(*image_, compiled, holdings.era);
     KUKRI_CUDA(cuModuleGetFunction, &function_, module_.get(), image_->entry.c_str());
-    resources_ = {attribute(kFunctionRegisters), attribute(kFunctionSharedBytes), attribute(kFunctionLocalBytes),
-                  attribute(kFunctionConstantBytes), attribute(kFunctionMaxThreads)};
+    resources_ = {attribute(kFunctionRegisters),     attribute(kFunctionSharedBytes), attribute(kFunctionLocalBytes),
+                  attribute(kFunctionConstantBytes), attribute(kFunctionMaxThreads),  device.processors};
     // Without this, dynamic shared memory stops at 48 KB.
     KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionMaxDynamicShared,
                static_cast<int>(device.max_shared_bytes - resources_.shared_bytes));
@@ -90,8 +31,12 @@ class CudaKernel final : public LoadedKernel {
   }
 
   ~CudaKernel() override {
-    module_.reset();  // Unloading waits for the module's launches.
-    failures_.forget(number_);
+    // Unloading waits for the GPU. Until then a launch may still use the arrays that the image has captured.
+    holdings_.lulls.defer(
+        nullptr, [module = std::move(module_), image = image_, &failures = failures_, number = number_]() mutable {
+          module.reset();
+          failures.forget(number);
+        });
   }
 
   const KernelResources& resources() const override { return resources_; }
@@ -108,13 +53,12 @@ class CudaKernel final : public LoadedKernel {
     const CurrentContext current(context_);
     Origin& origin = failures_.for_launch(launch.stream);
     const std::uint32_t ticket = origin.number | origin.alarm << kTicketShift;
-    if (!image_->may_wait) return enqueue(launch, words, ticket);
-    origin.may_be_waiting = true;
     auto* const stream = static_cast<StreamHandle>(launch.stream);
-    const LoadGate::Pass pass = gate_.pass_for(stream, context_);
-    if (!pass) std::call_once(is_held_, [this] { hold_ = gate_.hold(); });
-    enqueue(launch, words, ticket);
-    if (pass) KUKRI_CUDA(cuEventRecord, pass.get(), stream);
+    holdings_.lulls.before_launch(stream);
+    const auto submit = [&] { holdings_.pool.use(stream, words, [&] { enqueue(launch, words, ticket); }); };
+    if (!image_->may_wait) return submit();
+    origin.may_be_waiting = true;
+    holdings_.lulls.launch_waiter(stream, submit);
   }
 
  private:
@@ -153,11 +97,9 @@ class CudaKernel final : public LoadedKernel {
 
   std::shared_ptr<const KernelImage> image_;
   ContextHandle context_;
+  Holdings& holdings_;
   Failures& failures_;
-  LoadGate& gate_;
-  std::once_flag is_held_;
-  LoadGate::Hold hold_;
-  std::shared_ptr<CUmod_st> module_;
+  Module module_;
   FunctionHandle function_ = nullptr;
   FunctionHandle find_stack_floor_ = nullptr;
   KernelResources resources_;
@@ -166,28 +108,9 @@ class CudaKernel final : public LoadedKernel {
 
 }  // namespace
 
-std::unique_ptr<LoadedKernel> load_kernel(std::shared_ptr<const KernelImage> image, LoadAs form,
-                                          const DeviceInfo& device, ContextHandle context, Failures& failures,
-                                          LoadGate& gate) {
-  return std::make_unique<CudaKernel>(std::move(image), form, device, context, failures, gate);
-}
-
-std::string assemble_in_current_context(const std::string& ptx) {
-  const RelaxedCapture relaxed;
-  JitOptions options(ptx);
-  LinkHandle state = nullptr;
-  KUKRI_CUDA(cuLinkCreate_v2, options.count, options.names, options.values, &state);
-  const std::unique_ptr<CUlinkState_st, Result (*)(LinkHandle)> link(state, driver().cuLinkDestroy);
-  void* cubin = nullptr;
-  std::size_t size = 0;
-  try {
-    KUKRI_CUDA(cuLinkAddData_v2, state, kJitInputPtx, const_cast<char*>(ptx.c_str()), ptx.size() + 1, "kukri.ptx", 0,
-               nullptr, nullptr);
-    KUKRI_CUDA(cuLinkComplete, state, &cubin, &size);
-  } catch (const Error& error) {
-    fail(ErrorKind::Device, "the driver cannot compile the PTX: {}\n{}", error.what(), options.log.data());
-  }
-  return {static_cast<const char*>(cubin), size};
+std::unique_ptr<LoadedKernel> load_kernel(std::shared_ptr<const KernelImage> image, const Library& compiled,
+                                          const DeviceInfo& device, Holdings& holdings, Failures& failures) {
+  return std::make_unique<CudaKernel>(std::move(image), compiled, device, holdings, failures);
 }
 
 }  // namespace kukri::rt::cuda

@@ -46,6 +46,17 @@ ContextHandle context_of(void* stream) {
   return context;
 }
 
+Place place_of(const void* address) {
+  int type = 0;
+  int is_managed = 0;
+  int ordinal = 0;
+  std::array names = {kPointerMemoryType, kPointerIsManaged, kPointerOrdinal};
+  std::array<void*, 3> values = {&type, &is_managed, &ordinal};
+  KUKRI_CUDA(cuPointerGetAttributes, names.size(), names.data(), values.data(), reinterpret_cast<Address>(address));
+  if (type == kDeviceMemory && is_managed == 0) return {ordinal};
+  return {.is_pageable = type == 0 && is_managed == 0};
+}
+
 bool is_capturing(void* stream) {
   // The default stream cannot be captured, and asking about it during another's capture is an error.
   if (stream == nullptr) return false;

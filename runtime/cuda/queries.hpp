@@ -23,6 +23,13 @@ std::optional<int> current_ordinal();
 /// For a stream that is not a default one.
 ContextHandle context_of(void* stream);
 
+/// What the driver knows of an address.
+struct Place {
+  std::optional<int> ordinal;  ///< Of the GPU whose own memory it is.
+  bool is_pageable = false;    ///< It is neither that, nor pinned, nor managed.
+};
+Place place_of(const void* address);
+
 /// Whether work given to this stream goes into a graph instead of running.
 bool is_capturing(void* stream);
 

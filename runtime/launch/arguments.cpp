@@ -1,5 +1,6 @@
 #include "runtime/launch/arguments.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -11,7 +12,13 @@ namespace {
 /// Reads values from one list of words and writes them, converted, to another.
 class Repacker {
  public:
-  explicit Repacker(std::span<const std::uint64_t> words) : in_(words), moved_to_(words.size()) {}
+  /// It keeps its storage from one launch to the next.
+  void start(std::span<const std::uint64_t> words) {
+    in_ = words;
+    next_ = 0;
+    moved_to_.resize(words.size());
+    out_.clear();
+  }
 
   void convert(Type from, Type to) {
     if (from == to || to.is(TypeKind::Record)) {
@@ -34,7 +41,7 @@ class Repacker {
   }
 
   std::size_t moved_to(std::size_t word) const { return moved_to_[word]; }
-  std::vector<std::uint64_t> take() { return std::move(out_); }
+  void finish(std::vector<std::uint64_t>& words) { words.swap(out_); }
 
  private:
   void copy(std::size_t count) {
@@ -55,9 +62,14 @@ class Repacker {
     const auto extents = in_.subspan(next_ + 1, from.rank());
     copy(from.parts().size());
     if (from.layout() == to.layout()) return;
-    const std::vector<std::int64_t> shape(extents.begin(), extents.end());
-    for (const std::int64_t stride : contiguous_strides(shape, from.element().item_size(), from.layout()))
-      out_.push_back(stride);
+    const std::size_t first = out_.size();
+    out_.resize(first + extents.size());
+    std::uint64_t stride = from.element().item_size();
+    for (std::size_t i = 0; i < extents.size(); ++i) {
+      const std::size_t axis = from.layout() == Layout::F ? i : extents.size() - 1 - i;
+      out_[first + axis] = stride;
+      stride *= std::max<std::uint64_t>(extents[axis], 1);
+    }
   }
 
   std::span<const std::uint64_t> in_;
@@ -156,11 +168,12 @@ void Arguments::group(std::size_t count) {
 }
 
 void Arguments::convert_to(std::span<const Type> signature) {
-  Repacker repacker(words);
+  thread_local Repacker repacker;
+  repacker.start(words);
   for (std::size_t i = 0; i < types.size(); ++i) repacker.convert(types[i], signature[i]);
   for (HostArray& array : host_arrays) array.word = repacker.moved_to(array.word);
   for (std::size_t& word : watched) word = repacker.moved_to(word);
-  words = repacker.take();
+  repacker.finish(words);
   types.assign(signature.begin(), signature.end());
 }
 

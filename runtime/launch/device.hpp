@@ -32,6 +32,9 @@ enum class MemoryKind {
   Managed,  ///< Moves between host and device on demand.
 };
 
+/// Who may know an allocation's address.
+enum class Reach : std::uint8_t { Kukri, Process, OtherProcesses };
+
 struct MemoryInfo {
   std::size_t free = 0, total = 0;
 };
@@ -40,6 +43,7 @@ struct KernelResources {
   int registers = 0;
   std::int64_t shared_bytes = 0, local_bytes = 0, constant_bytes = 0;
   std::int64_t max_threads = 0;
+  int processors = 1;  ///< The device's.
 };
 
 using Stream = void*;
@@ -64,8 +68,18 @@ class Device {
   virtual const DeviceInfo& info() const = 0;
   virtual MemoryInfo memory_info() = 0;
 
-  /// The memory is freed with the last copy of the pointer. Zero bytes give a null pointer.
+  /// The memory is dropped with the last copy of the pointer, even if queued work still uses it. That never waits for a
+  /// GPU. Zero bytes give a null pointer.
   virtual std::shared_ptr<std::byte> allocate(std::size_t bytes, MemoryKind kind = MemoryKind::Device) = 0;
+  /// For memory that only this device's launches, copies and fills use, in any stream. It can be used again sooner,
+  /// and soonest by work in `stream`.
+  virtual std::shared_ptr<std::byte> allocate_in_order(std::size_t bytes, Stream /*stream*/) { return allocate(bytes); }
+  /// Call before other code learns an address in such memory. It may wait for the memory's last owner.
+  virtual void expose(const void* /*address*/, Reach /*reach*/ = Reach::Process) {}
+  /// Or, if that code works in one stream, call this before its first use and after its last.
+  virtual void note_use(const void* /*address*/, Stream /*stream*/) {}
+  /// Gives the system all memory that has been dropped. It may wait for the device.
+  virtual void trim() {}
   /// Pins host memory for as long as the result lives; the result is its address on the device.
   virtual std::shared_ptr<std::byte> pin(void* host, std::size_t bytes) = 0;
   /// Queues a copy between any two of host and device.
@@ -100,14 +114,13 @@ class Device {
 
   /// It is given null if the device refuses the code.
   using Receiver = std::function<void(std::unique_ptr<LoadedKernel>)>;
-  /// For code that launches can do without. If a kernel that may wait could be running, the load is put off until
-  /// retry_loads(), or the launch of such a kernel, finds none.
-  virtual void load_when_safe(const void* /*owner*/, std::shared_ptr<const KernelImage> image,
-                              const Receiver& receive) {
+  /// For code that launches can do without. A GPU puts the load off until it holds nothing up: see cuda/lulls.hpp.
+  virtual void offer(const void* /*owner*/, std::shared_ptr<const KernelImage> image, const Receiver& receive) {
     receive(load(std::move(image)));
   }
-  virtual void retry_loads() {}
-  virtual void cancel_loads(const void* /*owner*/) {}
+  /// Loads all that has been put off. Unless it may wait, it does so only if the device is idle.
+  virtual void load_offers(bool /*may_wait*/) {}
+  virtual void withdraw_offers(const void* /*owner*/) {}
 };
 
 /// Turns Auto into Cuda or Cpu. A driver that is present but broken is an error.

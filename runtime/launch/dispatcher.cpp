@@ -78,20 +78,21 @@ namespace {
 /// Null, or the driver's CU_STREAM_LEGACY.
 bool is_default(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 1; }
 
-const Variant& choose(Specialization& specialization, const Launch& launch, std::span<const std::uint64_t> words) {
+const Variant& choose(Specialization& specialization, const Call& call) {
+  if (const Variant* const known = specialization.precedents.find(call.launch, call.words)) return *known;
   const DeviceInfo& device = specialization.device->info();
-  Variants& variants = specialization.variants;
-  check_shape(launch, device);
-  const Variant* const ready = variants.find(launch, words);
-  const Variant& variant = ready != nullptr ? *ready : variants.make(launch, words);
-  check_resources(launch, device, *variant.image, *variant.kernel);
-  variants.remember(variant, launch, words);
+  check_shape(call.launch, device);
+  const Variant& variant = specialization.variants.choose(call);
+  // How many blocks can synchronise must not depend on which variant happens to be there.
+  const Variant* const general = specialization.variants.loaded_general();
+  const Variant& judge = variant.image->cooperative && general != nullptr ? *general : variant;
+  check_resources(call.launch, device, *judge.image, *judge.kernel);
+  specialization.precedents.add(variant, call.launch, call.words);
   return variant;
 }
 
-void start(Specialization& specialization, const Launch& launch, std::span<std::uint64_t> words) {
-  const Variant* const known = specialization.variants.recall(launch, words);
-  const Variant& variant = known != nullptr ? *known : choose(specialization, launch, words);
+void start(Specialization& specialization, const Variant& variant, const Launch& launch,
+           std::span<std::uint64_t> words) {
   // Nothing that kukri's own streams are given later can run beside a kernel in the default stream.
   if (variant.image->may_wait && !is_default(launch.stream) && specialization.device->info().target == Target::Cuda)
     Variants::prepare_all(*specialization.device);
@@ -102,16 +103,18 @@ void start(Specialization& specialization, const Launch& launch, std::span<std::
 
 void launch(Specialization& specialization, const Launch& launch, Arguments& arguments) {
   if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);
-  if (arguments.host_arrays.empty()) return start(specialization, launch, arguments.words);
   Device& device = *specialization.device;
-  std::optional<Staging> staging;
-  if (device.info().target != Target::Cpu) staging.emplace(device, arguments, launch.stream);
-  start(specialization, launch, arguments.words);
-  if (staging) {
-    staging->copy_back(*specialization.outline);
-  } else {
-    device.synchronize_stream(launch.stream);
+  const std::span words(arguments.words);
+  if (arguments.host_arrays.empty() || device.info().target == Target::Cpu) {
+    start(specialization, choose(specialization, {launch, words}), launch, words);
+    if (!arguments.host_arrays.empty()) device.synchronize_stream(launch.stream);
+    return;
   }
+  Staging staging(device, arguments, launch.stream);
+  const Variant& variant = choose(specialization, {launch, words, true});
+  staging.copy_in(*variant.image);
+  start(specialization, variant, launch, words);
+  staging.copy_back(*variant.image);
 }
 
 }  // namespace kukri::rt

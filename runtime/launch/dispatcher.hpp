@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/launch/arguments.hpp"
+#include "runtime/launch/precedents.hpp"
 #include "runtime/launch/variants.hpp"
 
 namespace kukri::rt {
@@ -16,12 +17,15 @@ struct Specialization {
       : signature(std::move(types)),
         device(&device),
         outline(std::move(outline)),
-        variants(signature, this->outline, device) {}
+        layout(signature),
+        variants(layout, this->outline, device) {}
 
   std::vector<Type> signature;
   Device* device;
   std::shared_ptr<const KernelImage> outline;  ///< What all its variants share. It may hold no code.
+  WordLayout layout;
   Variants variants;
+  Precedents precedents{layout};
 };
 
 /// Safe to use from many threads; each specialization is compiled once.

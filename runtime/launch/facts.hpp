@@ -50,7 +50,10 @@ struct Facts {
 
   // Only for a tailored variant.
   std::shared_ptr<const Sample> sample;
-  int candidate = 0;  ///< Which of the ways to regroup its threads, from the most promising on.
+  int candidate = 0;     ///< Which of the ways to regroup its threads, from the most promising on.
+  bool has_won = false;  ///< That one has been timed against the rest.
+
+  bool is_recalled = false;  ///< They are from an earlier run.
 };
 
 /// Where a signature's arrays and integers are among its words.

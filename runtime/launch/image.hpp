@@ -46,11 +46,17 @@ struct KernelImage {
   int inner_axis = -1;
   /// What was done to its checks and its threads, and what prevented the rest.
   std::string explanation;
-  /// For a hot variant: how many ways to regroup it are worth timing, and what to tell which of them won.
+  /// For a hot variant: how many ways to regroup it are worth timing.
   int candidates = 1;
-  std::function<void(int)> keep_winner;
-  /// If set, this image is an outline with no code, and this compiles the variant for some facts.
+  /// The words of the arrays whose every element a launch stores, and none of which it reads.
+  std::vector<std::size_t> overwritten;
+
+  /// If set, this image is an outline with no code, and this compiles the variant for some facts. It gives null for a
+  /// made-up sample that is not worth stocking.
   std::function<std::shared_ptr<const KernelImage>(const Facts&)> specialize;
+  /// If set, these give the variants that earlier runs have used, and keep one for later runs.
+  std::function<std::vector<Facts>()> recall;
+  std::function<void(const Facts&)> keep;
 };
 
 inline bool has_line_info(const std::string& ptx) { return ptx.find("\t.loc\t") != std::string::npos; }

@@ -27,6 +27,7 @@ struct Sample {
   Launch launch;
   std::vector<std::uint64_t> words;
   int processors = 132;
+  bool copies_arrays = false;  ///< Some are the host's, so it pays to know which need not be copied in.
 };
 
 /// One step of arithmetic on a launch's integers.

@@ -6,7 +6,12 @@ bool Variant::fits(const Launch& launch, std::span<const std::uint64_t> words) c
   const Tailoring& tailoring = image->tailoring;
   const std::int64_t threads =
       tailoring.regroups() ? tailoring.threads : launch.block.x * launch.block.y * launch.block.z;
-  return threads <= kernel->resources().max_threads && tailoring.holds_for(launch, words);
+  const KernelResources& resources = kernel->resources();
+  if (threads > resources.max_threads || !tailoring.holds_for(launch, words)) return false;
+  if (!image->cooperative) return true;
+  return launch.shared_bytes >= 0 &&
+         launch.grid.x * launch.grid.y * launch.grid.z <=
+             std::int64_t{resources.processors} * kernel->resident_blocks(threads, launch.shared_bytes);
 }
 
 void Variant::launch(const Launch& launch, std::span<std::uint64_t> words) const {

@@ -1,27 +1,21 @@
 #include "runtime/launch/variants.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "runtime/launch/contest.hpp"
-#include "runtime/support/background.hpp"
 #include "runtime/support/environment.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace kukri::rt {
 namespace {
 
-constexpr int kMostFirstVariants = 3;
+constexpr int kMostPlainVariants = 3;
 constexpr int kMostTailoredVariants = 3;
-constexpr int kMostHotVariants = 6;
-/// It doubles with each hot variant, so a program whose shapes keep drifting compiles ever less often.
-constexpr std::int64_t kLaunchesUntilHot = 8;
-constexpr std::size_t kStreaks = 4;
+/// Small launches that keep changing their shapes get a variant after this many.
+constexpr int kLaunchesOnGeneral = 24;
 /// Other ways to regroup a hot kernel are compiled once it has run for this long.
 constexpr double kWorthContestMs = 20;
-/// Enough for buffers that take turns. Where addresses never come back, it bounds what is spent in vain.
-constexpr int kMostPrecedents = 8;
 
 /// How far kernels are specialized.
 enum class VariantPolicy : std::uint8_t { General, Facts, Hot };
@@ -38,15 +32,17 @@ VariantPolicy policy() {
   return chosen;
 }
 
-bool is_general(const Variant& variant) {
-  const Facts& facts = variant.facts;
+bool is_general(const Facts& facts) {
   return facts.flags == 0 && facts.modest == 0 && !facts.block && !facts.grid && !facts.sample;
 }
 
-int merit_of(const Variant& variant) {
-  if (variant.facts.grid) return 4;
-  if (variant.facts.sample) return variant.facts.has(Facts::kSameOrDisjoint) ? 3 : 2;
-  return is_general(variant) ? 0 : 1;
+bool is_stock(const Facts& facts) { return facts.sample && facts.sample->is_made_up(); }
+
+int merit_of(const Facts& facts) {
+  if (facts.grid) return 5;
+  if (is_stock(facts)) return 2;
+  if (facts.sample) return facts.has(Facts::kSameOrDisjoint) ? 4 : 3;
+  return is_general(facts) ? 0 : 1;
 }
 
 /// The kernels on GPUs that prepare_all() has not yet seen.
@@ -63,9 +59,14 @@ Unprepared& unprepared() {
 
 }  // namespace
 
-Variants::Variants(std::span<const Type> signature, std::shared_ptr<const KernelImage> outline, Device& device)
-    : layout_(signature), outline_(std::move(outline)), device_(device), regrouping_(RegroupPolicy::read()) {
-  if (!outline_->specialize || device.info().target != Target::Cuda) return;
+Variants::Variants(const WordLayout& layout, std::shared_ptr<const KernelImage> outline, Device& device)
+    : layout_(layout),
+      outline_(std::move(outline)),
+      device_(device),
+      regrouping_(RegroupPolicy::read()),
+      always_waits_(policy() != VariantPolicy::Hot || regrouping_.is_forced()),
+      is_general_first_(!always_waits_ && device.info().target == Target::Cuda) {
+  if (device.info().target != Target::Cuda) return;
   const std::lock_guard lock(unprepared().mutex);
   unprepared().all.insert(this);
 }
@@ -76,68 +77,111 @@ Variants::~Variants() {
     unprepared().all.erase(this);
   }
   cancel_background(this);
-  if (has_offered_) device_.cancel_loads(this);
+  device_.withdraw_offers(this);
 }
 
-void Variants::prepare_all(const Device& device) {
+void Variants::prepare() {
+  std::unique_lock compiling(compiling_);
+  if (recalled_) return;
+  recall();
+  const bool has_past = recalled_ && !recalled_->empty();
+  compiling.unlock();
+  if (!is_general_first_) return;
+  if (outline_->specialize && !has_past) {
+    for (const Facts& facts : layout_.stock_facts()) offer_in_background(facts, Urgency::Low);
+  }
+  offer_general();
+}
+
+void Variants::prepare_all(Device& device) {
+  if (device.has_waiting_launch()) return;  // It is too late.
   const std::lock_guard preparing(unprepared().preparing);
-  // The background thread does it because a kernel that is dropped meanwhile waits for that thread.
-  std::vector<const void*> owners;
+  await_urgent_jobs();  // They add the declared signatures.
+  bool lacks_code = false;
   {
     const std::lock_guard lock(unprepared().mutex);
     std::erase_if(unprepared().all, [&](Variants* each) {
       if (&each->device_ != &device) return false;
-      if (each->loaded_general() != nullptr) return true;
-      each->offer_in_background({});
-      owners.push_back(each);
-      return true;
+      if (each->general_ != nullptr) return true;
+      // The background threads do it because a kernel that is dropped meanwhile waits for them.
+      run_in_background(each, [each] { each->offer_general(); }, Urgency::High);
+      return lacks_code = true;
     });
   }
-  for (const void* const owner : owners) await_background(owner);
+  if (!lacks_code) return;
+  await_urgent_jobs();
+  device.load_offers(true);
 }
 
-const Variant& Variants::load(const Facts& facts) {
-  return load(facts, outline_->specialize ? outline_->specialize(facts) : outline_);
-}
-
-const Variant& Variants::load(const Facts& facts, std::shared_ptr<const KernelImage> image) {
-  std::unique_ptr<LoadedKernel> kernel = device_.load(image);
-  const std::lock_guard lock(table_);
-  return variants_.add({facts, std::move(image), std::move(kernel)});
+void Variants::recall(const Facts* facts, std::span<const std::uint64_t> words) {
+  if (recalled_) return;
+  recalled_ = outline_->recall && policy() == VariantPolicy::Hot ? outline_->recall() : std::vector<Facts>();
+  for (const Facts& each : *recalled_)
+    facts == nullptr || each.hold_for(*facts, words) ? offer(each) : offer_in_background(each);
 }
 
 void Variants::offer(const Facts& facts) {
-  const std::shared_ptr<const KernelImage> image = outline_->specialize(facts);
-  has_offered_ = true;
-  device_.load_when_safe(this, image, [this, facts, image](std::unique_ptr<LoadedKernel> kernel) {
-    const std::lock_guard lock(table_);
-    if (kernel) variants_.add({facts, image, std::move(kernel), contest_for(facts, *image)});
-    end_streak(facts);
-    --offers_;
+  const std::shared_ptr<const KernelImage> image = outline_->specialize ? outline_->specialize(facts) : outline_;
+  if (!image) return;
+  device_.offer(this, image, [this, facts, image](std::unique_ptr<LoadedKernel> kernel) {
+    receive({facts, image, std::move(kernel)});
   });
-  ++offers_;
 }
 
-std::shared_ptr<Contest> Variants::contest_for(const Facts& facts, const KernelImage& image) {
-  if (!facts.grid || !facts.sample || image.candidates <= 1) return nullptr;
-  const auto summon = [this, facts, count = image.candidates](Contest& contest) {
-    for (Facts rival = facts; ++rival.candidate < count;)
+void Variants::offer_general() {
+  const std::lock_guard generalizing(generalizing_);
+  if (has_general_code_) return;
+  offer({});
+  has_general_code_ = true;
+}
+
+void Variants::offer_in_background(const Facts& facts, Urgency urgency) {
+  const auto job = [this, facts] {
+    if (is_stock(facts) && tailored_variants_ > 0) return;
+    try {
+      if (outline_->keep && !is_stock(facts) && !facts.is_recalled) outline_->keep(facts);
+      offer(facts);
+    } catch (const std::exception&) {  // The variant that is running will do.
+      receive({facts});
+    }
+  };
+  run_in_background(this, job, urgency);
+}
+
+void Variants::receive(Variant variant) {
+  const std::lock_guard lock(table_);
+  const Facts& facts = variant.facts;
+  if (facts.grid) streaks_.end(facts);
+  if (!facts.grid && !facts.is_recalled && !is_stock(facts) && !is_general(facts)) is_improving_ = false;
+  if (!variant.kernel) return;
+  variant.contest = contest_for(variant);
+  const Variant& added = variants_.add(std::move(variant));
+  if (is_general(added.facts)) general_ = &added;
+}
+
+std::shared_ptr<Contest> Variants::contest_for(const Variant& holder) {
+  const Facts& facts = holder.facts;
+  const int candidates = holder.image->candidates;
+  if (!facts.grid || !facts.sample || facts.has_won || candidates <= 1) return nullptr;
+  const auto summon = [this, facts, candidates](Contest& contest) {
+    for (Facts rival = facts; ++rival.candidate < candidates;)
       run_in_background(this, [this, &contest, rival] { offer_rival(contest, rival); });
   };
-  const auto announce = [this, keep = image.keep_winner](const Variant& winner) {
-    if (keep) run_in_background(this, [keep, candidate = winner.facts.candidate] { keep(candidate); });
+  const auto announce = [this](const Variant& winner) {
+    Facts won = winner.facts;
+    won.has_won = true;
+    if (outline_->keep) run_in_background(this, [this, won] { outline_->keep(won); });
   };
-  const Variant* incumbent = best_for(facts, facts.sample->launch, facts.sample->words);
+  const Variant* incumbent = best_for(facts, {facts.sample->launch, facts.sample->words});
   if (incumbent != nullptr && (incumbent->facts.grid || !incumbent->facts.sample)) incumbent = nullptr;
   const double worth_ms = regrouping_.is_forced() ? 0 : kWorthContestMs;
-  return std::make_shared<Contest>(device_,
-                                   Contest::Terms{image.candidates - 1, incumbent, worth_ms, summon, announce});
+  return std::make_shared<Contest>(device_, Contest::Terms{candidates - 1, incumbent, worth_ms, summon, announce});
 }
 
 void Variants::offer_rival(Contest& contest, const Facts& facts) {
   try {
     const std::shared_ptr<const KernelImage> image = outline_->specialize(facts);
-    device_.load_when_safe(this, image, [&contest, facts, image](std::unique_ptr<LoadedKernel> kernel) {
+    device_.offer(this, image, [&contest, facts, image](std::unique_ptr<LoadedKernel> kernel) {
       contest.enter({facts, image, std::move(kernel)});
     });
   } catch (const std::exception&) {  // The others will do.
@@ -145,77 +189,155 @@ void Variants::offer_rival(Contest& contest, const Facts& facts) {
   }
 }
 
-void Variants::offer_in_background(const Facts& facts) {
-  run_in_background(this, [this, facts] {
-    try {
-      offer(facts);
-    } catch (const std::exception&) {  // The variant that is running will do.
-      const std::lock_guard lock(table_);
-      end_streak(facts);
-    }
-  });
-}
-
-const Variant* Variants::loaded_general() const {
-  const auto found = std::ranges::find_if(variants_, is_general);
-  return found != variants_.end() ? &*found : nullptr;
-}
-
 const Variant& Variants::general() {
+  if (const Variant* const loaded = general_) return *loaded;
   const std::lock_guard compiling(compiling_);
-  const Variant* const loaded = loaded_general();
-  if (loaded != nullptr) return *loaded;
-  // As a library does, all at once, so that no later launch loads code. It has none of them for the CPU.
-  const bool is_stocked = outline_->specialize && policy() == VariantPolicy::General &&
-                          (device_.info().target == Target::Cuda || regrouping_.is_forced());
-  for (const Facts& facts : is_stocked ? layout_.stock_facts() : std::vector<Facts>()) {
-    std::shared_ptr<const KernelImage> image = outline_->specialize(facts);
-    if (is_worth_stocking(facts, *image)) load(facts, std::move(image));
-  }
-  return load({});
+  const Variant& loaded = load_general();
+  if (!recalled_) run_in_background(this, [this] { prepare(); });
+  return loaded;
 }
 
-const Variant* Variants::best_for(const Facts& facts, const Launch& launch,
-                                  std::span<const std::uint64_t> words) const {
+const Variant& Variants::load_general() {
+  // As a library does, all at once, so that no later launch loads code. It has none of them for the CPU.
+  if (!has_general_code_ && outline_->specialize && policy() == VariantPolicy::General &&
+      (device_.info().target == Target::Cuda || regrouping_.is_forced())) {
+    for (const Facts& facts : layout_.stock_facts()) offer(facts);
+  }
+  offer_general();
+  if (general_ == nullptr) device_.load_offers(true);
+  if (general_ == nullptr) {
+    // This time the device says why it refuses.
+    const std::shared_ptr<const KernelImage> image = outline_->specialize ? outline_->specialize({}) : outline_;
+    receive({{}, image, device_.load(image)});
+  }
+  return *general_;
+}
+
+const Variant* Variants::best_for(const Facts& facts, const Call& call) const {
   const Variant* best = nullptr;
   for (const Variant& variant : variants_) {
-    if (best != nullptr && merit_of(variant) <= merit_of(*best)) continue;
-    if (variant.facts.sample && variant.facts.sample->is_made_up() && !is_large(launch, words)) continue;
-    if (is_general(variant) || (variant.facts.hold_for(facts, words) && variant.fits(launch, words))) best = &variant;
+    if (best != nullptr && merit_of(variant.facts) <= merit_of(best->facts)) continue;
+    if (!variant.facts.hold_for(facts, call.words) || (is_stock(variant.facts) && !is_large(call))) continue;
+    if (variant.fits(call.launch, call.words)) best = &variant;
   }
   return best;
 }
 
-bool Variants::is_large(const Launch& launch, std::span<const std::uint64_t> words) const {
-  return regrouping_.is_forced() || layout_.is_large(launch, words);
+bool Variants::is_large(const Call& call) const {
+  return regrouping_.is_forced() || layout_.is_large(call.launch, call.words);
 }
 
-Sample Variants::sample_of(const Launch& launch, std::span<const std::uint64_t> words) const {
-  Sample sample{.launch = launch, .words = {words.begin(), words.end()}};
-  sample.processors = device_.info().processors;
-  return sample;
+std::shared_ptr<Sample> Variants::sample_of(const Call& call) const {
+  return std::make_shared<Sample>(Sample{.launch = call.launch,
+                                         .words = {call.words.begin(), call.words.end()},
+                                         .processors = device_.info().processors,
+                                         .copies_arrays = call.copies_arrays});
 }
 
-bool Variants::deserves_better(const Variant& best, const Facts& facts, const Launch& launch,
-                               std::span<const std::uint64_t> words) const {
-  if (best.facts.grid || offers_ > 0 || policy() == VariantPolicy::General) return false;
+bool Variants::deserves_better(const Variant& best, const Facts& facts, const Call& call) const {
+  if (best.facts.grid || policy() == VariantPolicy::General) return false;
   // One launch with overlapping arrays must not keep the others from being regrouped.
-  if (best.facts.sample && (best.facts.has(Facts::kSameOrDisjoint) || !facts.has(Facts::kSameOrDisjoint))) return false;
-  if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) return true;
-  // The general variant may be there only because someone has asked for it.
-  return is_general(best) && first_variants_ < kMostFirstVariants;
+  if (best.facts.sample && !is_stock(best.facts) &&
+      (best.facts.has(Facts::kSameOrDisjoint) || !facts.has(Facts::kSameOrDisjoint)))
+    return false;
+  if (tailored_variants_ < kMostTailoredVariants && is_large(call)) return true;
+  return &best == general_ && plain_variants_ < kMostPlainVariants;
 }
 
-const Variant* Variants::find(const Launch& launch, std::span<const std::uint64_t> words) {
-  if (!outline_->specialize) return loaded_general();
-  if (offers_ > 0) device_.retry_loads();
-  const Facts facts = layout_.facts_of(launch, words, outline_->written);
-  const Variant* const best = best_for(facts, launch, words);
-  if (best == nullptr || best->facts.grid) return best;
-  if (deserves_better(*best, facts, launch, words)) return nullptr;
-  if (facts.block && hot_variants_ < kMostHotVariants && policy() == VariantPolicy::Hot)
-    count_toward_hot(facts, launch, words);
-  return best;
+bool Variants::waits_for_better(const Variant& best, const Facts& facts, const Call& call) const {
+  return !is_general_first_ && (always_waits_ || &best == general_) && deserves_better(best, facts, call);
+}
+
+const Variant& Variants::choose(const Call& call) {
+  if (!outline_->specialize) return general();
+  const Facts facts = layout_.facts_of(call.launch, call.words, outline_->written);
+  const Variant* best = best_for(facts, call);
+  if (best == nullptr || waits_for_better(*best, facts, call)) return make(facts, call);
+  if (!best->facts.grid && policy() == VariantPolicy::Hot) observe(*best, facts, call);
+  return *best;
+}
+
+void Variants::observe(const Variant& best, const Facts& facts, const Call& call) {
+  const std::lock_guard lock(table_);
+  Streaks::Verdict verdict = streaks_.count(facts, call.words, variants_);
+  if (verdict.hot) {
+    if (is_large(call)) verdict.hot->sample = sample_of(call);
+    offer_in_background(*verdict.hot);
+  }
+  if (verdict.is_ripe || !deserves_better(best, facts, call)) return;
+  const bool is_tailored = tailored_variants_ < kMostTailoredVariants && is_large(call);
+  note(facts, is_tailored);
+  if (is_improving_ || (!is_tailored && ++launches_on_general_ < kLaunchesOnGeneral)) return;
+  launches_on_general_ = 0;
+  if (const std::optional<Facts> next = next_facts(call)) offer_in_background(*next);
+}
+
+void Variants::note(const Facts& facts, bool is_large) {
+  std::optional<Facts>& common = is_large ? large_launches_ : small_launches_;
+  if (!common) common = facts;
+  common->meet(facts);
+  common->grid.reset();
+}
+
+std::optional<Facts> Variants::next_facts(const Call& call) {
+  if (policy() == VariantPolicy::General) return std::nullopt;
+  const Facts given = layout_.facts_of(call.launch, call.words, outline_->written);
+  std::optional<Facts> facts;
+  if (tailored_variants_ < kMostTailoredVariants && is_large(call)) {
+    note(given, true);
+    facts = large_launches_.value_or(given);
+    facts->flags |= given.flags & (Facts::kDisjoint | Facts::kSameOrDisjoint);
+    const std::shared_ptr<Sample> sample = sample_of(call);
+    if (tailored_variants_++ > 0) sample->kind = Sample::Kind::Wary;
+    facts->sample = sample;
+  } else if (plain_variants_ < kMostPlainVariants) {
+    ++plain_variants_;
+    note(given, false);
+    facts = small_launches_;
+  }
+  if (!facts || is_general(*facts)) return std::nullopt;
+  is_improving_ = true;
+  return facts;
+}
+
+void Variants::load_first_variants(const Facts& facts, const Call& call) {
+  const bool wants_tailored = !has_general_code_ && is_large(call);
+  if (wants_tailored) run_in_background(this, [this] { offer_general(); }, Urgency::High);
+  recall(&facts, call.words);
+  const auto serves = [&](const Facts& each) { return each.sample && each.hold_for(facts, call.words); };
+  if (wants_tailored && recalled_ && std::ranges::none_of(*recalled_, serves)) {
+    std::unique_lock lock(table_);
+    const std::optional<Facts> first = next_facts(call);
+    lock.unlock();
+    if (first) offer(*first);
+  }
+  offer_general();
+  device_.load_offers(true);
+  load_general();
+}
+
+const Variant& Variants::make(const Facts& facts, const Call& call) {
+  const std::lock_guard compiling(compiling_);
+  is_general_first_&& general_ == nullptr ? load_first_variants(facts, call) : recall(&facts, call.words);
+  const Launch& launch = call.launch;
+  const bool breaks_bound =
+      outline_->max_threads > 0 && launch.block.x * launch.block.y * launch.block.z > outline_->max_threads;
+  // On a GPU only a block for which the general variant has too many registers gets further. Each round uses up one of
+  // the variants that may be made.
+  for (bool has_tried = false; !breaks_bound; has_tried = true) {
+    const Variant* const best = best_for(facts, call);
+    if (best != nullptr && !waits_for_better(*best, facts, call)) return *best;
+    if (best == nullptr && (has_tried || (outline_->cooperative && general_ != nullptr))) break;
+    std::unique_lock lock(table_);
+    const std::optional<Facts> next = next_facts(call);
+    lock.unlock();
+    if (!next) break;
+    offer(*next);
+    device_.load_offers(true);
+  }
+  const Variant& any = load_general();
+  const Variant* const best = best_for(facts, call);
+  return best != nullptr ? *best : any;
 }
 
 void Variants::launch(const Variant& variant, const Launch& launch, std::span<std::uint64_t> words) {
@@ -229,132 +351,10 @@ std::string Variants::explain() const {
   return latest->contest ? latest->contest->explain(*latest) : latest->image->explanation;
 }
 
-const Variant* Variants::recall(const Launch& launch, std::span<const std::uint64_t> words) const {
-  const auto same = [](const Dim3& a, const Dim3& b) { return a.x == b.x && a.y == b.y && a.z == b.z; };
-  for (const Precedent& each : precedents_) {
-    if (std::ranges::all_of(each.words, [&](const auto& word) { return words[word.first] == word.second; }) &&
-        same(each.launch.grid, launch.grid) && same(each.launch.block, launch.block) &&
-        each.launch.shared_bytes == launch.shared_bytes)
-      return each.variant;
-  }
-  return nullptr;
-}
-
-void Variants::remember(const Variant& variant, const Launch& launch, std::span<const std::uint64_t> words) {
-  if (!variant.facts.grid || precedent_count_ >= kMostPrecedents) return;
-  Precedent precedent{launch, {}, &variant};
-  const auto add = [&](std::size_t word) { precedent.words.emplace_back(word, words[word]); };
-  // These are all that facts are drawn from.
-  for (const WordLayout::Array& array : layout_.arrays()) {
-    for (std::size_t part = 0; part <= array.rank * (array.strided ? 2 : 1); ++part) add(array.word + part);
-  }
-  for (std::uint64_t rest = layout_.integers() & ~layout_.shapes(); rest != 0; rest &= rest - 1)
-    add(std::countr_zero(rest));
-  // Premises may be about any word.
-  for (const Formula& formula : variant.image->tailoring.formulas) {
-    if (formula.kind == Formula::Kind::Word) add(formula.left);
-  }
-  const std::lock_guard lock(table_);
-  precedents_.add(std::move(precedent));
-  ++precedent_count_;
-}
-
-const Variant& Variants::make(const Launch& launch, std::span<const std::uint64_t> words) {
-  if (outline_->specialize) {
-    const std::lock_guard compiling(compiling_);
-    const Facts given = layout_.facts_of(launch, words, outline_->written);
-    // Each round uses up one of the variants that may be made.
-    while (true) {
-      const Variant* const best = best_for(given, launch, words);
-      if (best != nullptr && !deserves_better(*best, given, launch, words)) return *best;
-      if (!make_first(given, launch, words)) break;
-    }
-  }
-  const Variant& any = general();
-  return outline_->specialize ? *best_for(layout_.facts_of(launch, words, outline_->written), launch, words) : any;
-}
-
-bool Variants::make_first(Facts facts, const Launch& launch, std::span<const std::uint64_t> words) {
-  facts.grid.reset();
-  if (policy() == VariantPolicy::General) return false;
-  if (tailored_variants_ < kMostTailoredVariants && is_large(launch, words)) {
-    Sample sample = sample_of(launch, words);
-    // Small launches have variants of their own, and say nothing of large ones.
-    const unsigned overlap = facts.flags & (Facts::kDisjoint | Facts::kSameOrDisjoint);
-    for (const Variant& earlier : variants_) {
-      if (earlier.facts.sample) facts.meet(earlier.facts);
-    }
-    facts.flags |= overlap;
-    if (tailored_variants_++ > 0) sample.kind = Sample::Kind::Wary;
-    facts.sample = std::make_shared<Sample>(std::move(sample));
-  } else if (first_variants_ < kMostFirstVariants) {
-    ++first_variants_;
-    for (const Variant& earlier : variants_) {
-      if (!is_general(earlier)) facts.meet(earlier.facts);
-    }
-  } else {
-    return false;
-  }
-  if (loaded_general() != nullptr) {
-    offer(facts);
-  } else if (!load(facts).fits(launch, words)) {
-    first_variants_ = kMostFirstVariants;  // It takes too many registers.
-    tailored_variants_ = kMostTailoredVariants;
-  }
-  return true;
-}
-
-void Variants::count_toward_hot(const Facts& facts, const Launch& launch, std::span<const std::uint64_t> words) {
-  const std::lock_guard lock(table_);
-  const auto changed_since = [&](const Facts& earlier) {
-    std::uint64_t changed = 0;
-    for (std::size_t word = 0; word < earlier.values.size(); ++word)
-      changed |= earlier.values[word] != words[word] ? word_bit(word) : 0;
-    return changed;
-  };
-  const auto streak = std::ranges::find_if(streaks_, [&](const Streak& each) {
-    return each.facts.block == facts.block && each.facts.grid == facts.grid &&
-           (changed_since(each.facts) & layout_.shapes()) == 0;
-  });
-  if (streak == streaks_.end()) {
-    // The oldest makes way, and leaves its storage.
-    if (streaks_.size() < kStreaks) {
-      streaks_.emplace_back();
-    } else {
-      std::ranges::rotate(streaks_, streaks_.begin() + 1);
-    }
-    Streak& fresh = streaks_.back();
-    fresh.facts = facts;
-    fresh.facts.fixed = layout_.integers();
-    fresh.facts.values.assign(words.begin(), words.begin() + std::bit_width(layout_.integers()));
-    fresh.launches = 1;
-    return;
-  }
-  // An integer that has differed from a hot variant's is one that changes, though perhaps only now and then.
-  for (const Variant& earlier : variants_) {
-    const std::uint64_t changed = changed_since(earlier.facts);
-    if ((changed & layout_.shapes()) == 0) streak->facts.fixed &= ~changed;
-  }
-  streak->facts.fixed &= ~changed_since(streak->facts);
-  streak->facts.meet(facts);
-  if (++streak->launches < kLaunchesUntilHot << hot_variants_ || hot_variants_ == kMostHotVariants) return;
-  ++hot_variants_;
-  streak->launches = INT64_MIN;  // Its launches go on while it is compiled, and count no further.
-  Facts hot = streak->facts;
-  if (is_large(launch, words)) hot.sample = std::make_shared<Sample>(sample_of(launch, words));
-  offer_in_background(hot);
-}
-
-void Variants::end_streak(const Facts& hot) {
-  std::erase_if(streaks_, [&](const Streak& each) {
-    return each.launches < 0 && each.facts.grid == hot.grid && each.facts.block == hot.block &&
-           each.facts.values == hot.values;
-  });
-}
-
 std::vector<Facts> Variants::settle() {
+  await_urgent_jobs();
   await_background(this);
-  device_.retry_loads();
+  device_.load_offers(false);
   std::vector<Facts> all;
   for (const Variant& variant : variants_) all.push_back(variant.facts);
   return all;

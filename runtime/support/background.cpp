@@ -7,59 +7,67 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdlib>
-#include <deque>
-#include <kukri/error.hpp>
+#include <list>
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 
+#include "runtime/support/cores.hpp"
 #include "runtime/support/fork.hpp"
 
 namespace kukri::rt {
 namespace {
 
+constexpr int kMostThreads = 16;
+
 thread_local bool is_worker = false;
 
-class Worker {
+class Workers {
  public:
-  void add(const void* owner, std::function<void()> work) {
+  void add(const void* owner, std::function<void()> work, Urgency urgency) {
     const std::lock_guard lock(mutex_);
-    try {
-      if (!has_thread_) std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {
-      return;
+    if (threads_ < most_threads_ && std::ssize(jobs_) + std::ssize(running_) >= threads_) {
+      try {
+        std::thread([this] { serve(); }).detach();
+        ++threads_;
+      } catch (const std::system_error&) {
+        if (threads_ == 0) return;
+      }
     }
-    has_thread_ = true;
-    jobs_.push_back({owner, std::move(work)});
-    changed_.notify_all();
+    jobs_.insert(std::ranges::upper_bound(jobs_, urgency, {}, &Job::urgency), {owner, urgency, std::move(work)});
+    has_work_.notify_one();
   }
 
-  void await(const void* owner, bool cancel) {
+  template <class Matches>
+  void await(Matches matches, bool cancel) {
     std::unique_lock lock(mutex_);
-    const auto is_theirs = [owner](const Job& job) { return job.owner == owner; };
-    if (cancel) std::erase_if(jobs_, is_theirs);
-    changed_.wait(lock, [&] { return running_ != owner && (is_stopped_ || std::ranges::none_of(jobs_, is_theirs)); });
+    has_ended_.wait(lock, [&] {
+      if (cancel) std::erase_if(jobs_, matches);  // A running job may add others.
+      return std::ranges::none_of(running_, matches) && (is_stopped_ || std::ranges::none_of(jobs_, matches));
+    });
   }
 
   void stop() {
     std::unique_lock lock(mutex_);
     is_stopped_ = true;
-    changed_.notify_all();
-    changed_.wait(lock, [this] { return running_ == nullptr || is_worker; });
+    has_ended_.notify_all();
+    has_ended_.wait(lock, [this] { return running_.size() == (is_worker ? 1 : 0); });
   }
 
  private:
   struct Job {
     const void* owner;
+    Urgency urgency;
     std::function<void()> work;
   };
 
-  static void run(const Job& job) {
+  static void run(const std::function<void()>& work) {
     try {
       const ForkDelay delay;
-      job.work();
-    } catch (const Error&) {
-      return;  // This process can no longer compile.
+      work();
+    } catch (const std::exception&) {
+      return;  // Whoever needs its result does the work again, and hears why it fails.
     }
   }
 
@@ -67,32 +75,33 @@ class Worker {
     std::unique_lock lock(mutex_);
     is_worker = true;
     while (true) {
-      changed_.wait(lock, [this] { return !is_stopped_ && !jobs_.empty(); });
-      const Job job = std::move(jobs_.front());
-      jobs_.pop_front();
-      running_ = job.owner;
+      has_work_.wait(lock, [this] { return !is_stopped_ && !jobs_.empty(); });
+      const auto job = jobs_.begin();
+      running_.splice(running_.end(), jobs_, job);
       lock.unlock();
-      run(job);
+      run(std::exchange(job->work, {}));
       lock.lock();
-      running_ = nullptr;
-      changed_.notify_all();
+      running_.erase(job);
+      has_ended_.notify_all();
     }
   }
 
+  /// One core is left to the thread that launches.
+  const int most_threads_ = std::clamp(core_count() - 1, 1, kMostThreads);
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Job> jobs_;
-  const void* running_ = nullptr;
-  bool has_thread_ = false, is_stopped_ = false;
+  std::condition_variable has_work_, has_ended_;
+  std::list<Job> jobs_, running_;
+  int threads_ = 0;
+  bool is_stopped_ = false;
 };
 
-/// Never destroyed, since its thread outlives main. A forked child starts a new one.
-std::atomic<Worker*> current = nullptr;
+/// Never destroyed, since its threads outlive main. A forked child starts a new one.
+std::atomic<Workers*> current = nullptr;
 std::atomic<bool> is_exiting = false;
 
 void stop_for_exit() {
   is_exiting = true;
-  if (Worker* const worker = current) worker->stop();
+  if (Workers* const workers = current) workers->stop();
 }
 
 /// A job may be the first to use a static object of LLVM's or of the driver's. exit() destroys that before it calls
@@ -113,17 +122,17 @@ void watch_for_exit() {
 
 }  // namespace
 
-void run_in_background(const void* owner, std::function<void()> job) {
+void run_in_background(const void* owner, std::function<void()> job, Urgency urgency) {
   static ShortMutex* const starting = new ShortMutex;
   watch_for_exit();
   {
     const std::lock_guard lock(*starting);
     if (current == nullptr) {
-      current = new Worker;
+      current = new Workers;
       std::atexit(stop_for_exit);  // For an exit from another thread.
     }
   }
-  if (!is_exiting) current.load()->add(owner, std::move(job));
+  if (!is_exiting) current.load()->add(owner, std::move(job), urgency);
 }
 
 void prepare_exit() {
@@ -132,11 +141,16 @@ void prepare_exit() {
 }
 
 void await_background(const void* owner) {
-  if (Worker* const worker = current) worker->await(owner, false);
+  if (Workers* const workers = current) workers->await([owner](const auto& job) { return job.owner == owner; }, false);
+}
+
+void await_urgent_jobs() {
+  if (Workers* const workers = current)
+    workers->await([](const auto& job) { return job.urgency == Urgency::High; }, false);
 }
 
 void cancel_background(const void* owner) {
-  if (Worker* const worker = current) worker->await(owner, true);
+  if (Workers* const workers = current) workers->await([owner](const auto& job) { return job.owner == owner; }, true);
 }
 
 }  // namespace kukri::rt

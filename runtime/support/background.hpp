@@ -1,12 +1,17 @@
-// One thread for work that no launch waits for. Exit and fork wait for the job in hand, and start no other.
+// Threads for work that no launch waits for. Exit and fork wait for the jobs in hand, and start no others.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 namespace kukri::rt {
 
-/// Queues a job, which must not throw. It may never run.
-void run_in_background(const void* owner, std::function<void()> job);
+/// Jobs start in this order.
+enum class Urgency : std::uint8_t { High, Usual, Low };
+
+/// Queues a job. It may never run, and what it throws is lost.
+void run_in_background(const void* owner, std::function<void()> job, Urgency urgency = Urgency::Usual);
+void await_urgent_jobs();
 /// Returns when none of the owner's jobs is running or will run.
 void await_background(const void* owner);
 /// The same, but the queued ones are dropped.

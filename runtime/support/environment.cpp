@@ -1,5 +1,6 @@
 #include "runtime/support/environment.hpp"
 
+#include <charconv>
 #include <cstdlib>
 
 #include "runtime/support/fail.hpp"
@@ -18,6 +19,7 @@ const char* name_of(Setting which) {
     case Setting::DumpSourceOnError: return "KUKRI_DUMP_SOURCE_ON_ERROR";
     case Setting::GpuPassesOnCpu: return "KUKRI_GPU_PASSES_ON_CPU";
     case Setting::OnlyCudaHome: return "KUKRI_CUDA_HOME";
+    case Setting::PoolBytes: return "KUKRI_POOL_BYTES";
     case Setting::Regroup: return "KUKRI_REGROUP";
     case Setting::Sanitize: return "KUKRI_SANITIZE";
     case Setting::Target: return "KUKRI_TARGET";
@@ -46,6 +48,16 @@ std::optional<bool> read_switch(Setting which) {
   if (text.empty()) return std::nullopt;
   if (text != "0" && text != "1") fail(ErrorKind::Value, "{} is '{}', but must be 0 or 1", name_of(which), text);
   return text == "1";
+}
+
+std::optional<std::int64_t> read_bytes_setting(Setting which) {
+  const std::string text = read_setting(which);
+  if (text.empty()) return std::nullopt;
+  std::int64_t bytes = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), bytes);
+  if (error != std::errc() || end != text.data() + text.size() || bytes < 0)
+    fail(ErrorKind::Value, "{} is '{}', but must be a number of bytes", name_of(which), text);
+  return bytes;
 }
 
 }  // namespace kukri::rt

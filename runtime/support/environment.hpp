@@ -17,6 +17,7 @@ enum class Setting : std::uint8_t {
   DumpSourceOnError,
   GpuPassesOnCpu,
   OnlyCudaHome,
+  PoolBytes,
   Regroup,
   Sanitize,
   Target,
@@ -36,5 +37,7 @@ enum class Setting : std::uint8_t {
 std::string read_setting(Setting which);
 /// One that may be 0 or 1. Throws if it is anything else.
 std::optional<bool> read_switch(Setting which);
+/// One that is a number of bytes. Throws if it is anything else.
+std::optional<std::int64_t> read_bytes_setting(Setting which);
 
 }  // namespace kukri::rt

@@ -106,10 +106,9 @@ def test_an_unusable_folder_costs_only_a_compilation(project):
 
 def test_when_it_is_on(project):
     home = {"KUKRI_CACHE_DIR": "", "XDG_CACHE_HOME": str(project.folder / "home")}
-    project.run(**home)
     project.run(asks=True, KUKRI_CACHE="off")
     assert not project.entries()
-    project.run(asks=True, **home)
+    project.run(**home)
     project.run("--lineinfo", KUKRI_CACHE="on", **home)
     assert len(project.entries()) == 2
     assert (project.folder / "home" / "kukri" / "entries-v1").stat().st_mode & 0o777 == 0o700

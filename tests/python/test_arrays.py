@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import pickle
-import weakref
+import random
 
 import numpy as np
 import pytest
@@ -190,16 +190,57 @@ def test_pinning_and_mapping_in_a_block(target):
 
 def test_a_view_keeps_its_memory_and_cleanup_can_wait(target):
     whole = cuda.to_device(np.arange(8.0))
-    part, allocation = whole[4:], weakref.ref(whole.gpu_data.owner)
-    del whole
-    gc.collect()
-    assert_array_equal(part, [4, 5, 6, 7])
+    part, waiting = whole[4:], cuda.current_context().deallocations
     with cuda.defer_cleanup():
+        del whole
+        gc.collect()
+        assert len(waiting) == 0
+        assert_array_equal(part, [4, 5, 6, 7])
+        description = part.__cuda_array_interface__
         del part
-        assert allocation() is None and len(cuda._pointers._deferred[0]) == 1
-        kept = cuda.to_device(np.arange(8.0))
-        kept[::2].copy_to_host()  # It goes through memory of its own.
-        assert len(cuda.current_context().deallocations) == 2
+        assert len(waiting) == 1
+        cuda.synchronize()
+        cuda.to_device(np.zeros(8))
+        assert_array_equal(cuda.from_cuda_array_interface(description), [4, 5, 6, 7])
+
+
+def test_views_are_numpys(target):
+    host = np.arange(120).reshape(4, 5, 6)[:, ::-1]
+    device, chooser = cuda.to_device(np.arange(120).reshape(4, 5, 6))[:, ::-1], random.Random(3)
+    ends = [None, None, -(2**70), -7, -4, -1, 0, 1, 3, 5, 9, 2**70, np.int8(2)]
+
+    def any_item():
+        steps = [None, None, 1, 2, -1, -3, 7, 0]
+        cut = slice(chooser.choice(ends), chooser.choice(ends), chooser.choice(steps))
+        return chooser.choice([cut, cut, cut, chooser.randint(-6, 6), np.uint8(chooser.randrange(5)), None, ...])
+
+    refusals = 0
+    for _ in range(1500):
+        key = tuple(any_item() for _ in range(chooser.randrange(5)))
+        key = key[0] if len(key) == 1 else key
+        try:
+            expected = host[key]
+        except (IndexError, ValueError):
+            refusals += 1
+            with pytest.raises((IndexError, ValueError)):
+                device[key]
+            continue
+        view = device[key]
+        assert (view.shape, view.strides) == (expected.shape, expected.strides), key
+        assert isinstance(view, np.generic) == isinstance(expected, np.generic), key
+        assert_array_equal(view, expected)
+    assert 0 < refusals < 750
+
+
+@pytest.mark.parametrize("size", [(8 << 20) - 1, 8 << 20, (37 << 20) + 12345])
+def test_large_copies(target, size):
+    host = np.random.default_rng(size).integers(0, 256, size + 3, np.uint8)[3:]
+    stream, landing = cuda.stream(), np.zeros(size + 2, np.uint8)
+    device = cuda.to_device(host, stream)
+    device.copy_to_host(landing[1:-1], stream)
+    stream.synchronize()
+    assert np.array_equal(landing[1:-1], host) and landing[0] == landing[-1] == 0
+    assert np.array_equal(device[1:].copy_to_host(), host[1:])
 
 
 def test_streams_and_events(target):

@@ -1,4 +1,4 @@
-"""Hot variants that arrive during a capture into a CUDA graph, or while the GPU is busy. All of this needs a GPU.
+"""Hot variants that arrive during a capture into a CUDA graph, or while the GPU is busy. Most of this needs a GPU.
 
 PYTEST_DONT_REWRITE
 """
@@ -58,7 +58,7 @@ def library(request, gpu):
 
 @pytest.mark.parametrize("cache", ["off", "on"])
 def test_a_hot_variant_is_loaded_during_a_capture(library, cache, monkeypatch, tmp_path):
-    monkeypatch.setenv("KUKRI_CACHE", cache)  # For the cache, the driver's linker runs too.
+    monkeypatch.setenv("KUKRI_CACHE", cache)  # For the cache, ptxas runs too.
     monkeypatch.setenv("KUKRI_CACHE_DIR", str(tmp_path))
     kernel = cuda.jit(add_one)
     with library.capture():
@@ -174,6 +174,72 @@ def test_a_kernel_may_wait_for_one_that_grows_hot(gpu, start, cache, monkeypatch
     producer = produce_for_a_waiting_kernel(start, [launch] * 20)
     gc.collect()
     assert is_hot(producer)
+
+
+FOREIGN_CONSUMER = """
+extern "C" __global__ void wait_for(volatile int* flag, int* seen) {
+  for (int i = 0; i < 10000 && !*flag; ++i) __nanosleep(1000000);
+  *seen = *flag;
+}
+"""
+
+
+@pytest.mark.parametrize("cache", ["off", "on"])
+def test_another_librarys_kernel_may_wait_for_one_that_grows_hot(gpu, cache, monkeypatch, tmp_path):
+    monkeypatch.setenv("KUKRI_CACHE", cache)
+    monkeypatch.setenv("KUKRI_CACHE_DIR", str(tmp_path))
+    cupy = pytest.importorskip("cupy")
+    consumer, stream = cupy.RawKernel(FOREIGN_CONSUMER, "wait_for"), cupy.cuda.Stream(non_blocking=True)
+    consumer.compile()
+    garbage = [cuda.device_array(1 << 28), cuda.pinned_array(8), cuda.jit(add_one)]
+    garbage[-1][1, 1](garbage[0][:1])
+
+    def start(_, __, flag, seen):
+        consumer((1,), (1,), (cupy.asarray(flag), cupy.asarray(seen)), stream=stream)
+
+    def launch(producer, flag, values):
+        garbage.clear()
+        gc.collect(0)
+        producer(flag, values, 40)
+        values.copy_to_host()
+        is_hot(producer.dispatcher)  # So that the load has its chance.
+
+    assert is_hot(produce_for_a_waiting_kernel(start, [launch] * 40))
+
+
+def test_a_kernel_that_synchronises_the_grid_grows_hot(target):
+    @cuda.jit
+    def rotate(values):
+        i = cuda.grid(1)
+        own = values[i]
+        cuda.cg.this_grid().sync()
+        values[i - 1] = own
+
+    values = cuda.to_device(np.arange(256))
+    for _ in range(LAUNCHES_UNTIL_HOT):
+        rotate[4, 64](values)
+    cuda.synchronize()
+    assert is_hot(rotate)
+    rotate[4, 64](values)
+    assert values.copy_to_host().tolist() == np.roll(np.arange(256), -LAUNCHES_UNTIL_HOT - 1).tolist()
+    most = rotate.overloads[rotate.signatures[0]].max_cooperative_grid_blocks(64)
+    with pytest.raises(ValueError, match=f"the device's limit is {most}"):
+        rotate[most + 1, 64](cuda.device_array(64 * (most + 1), np.int64))
+
+
+def test_what_a_launch_leaves_of_a_host_array_is_kept(target):
+    @cuda.jit
+    def double(out, x):
+        i = cuda.grid(1)
+        if i < min(out.size, x.size):
+            out[i] = 2 * x[i]
+
+    size = 1 << 17
+    for blocks, given in [(512, size), (511, size), (512, size - 1), (512, size), (512, 5)] * 12:
+        out, x = np.full(size, -blocks - given), np.arange(given)
+        double[blocks, 256](out, x)
+        done = min(256 * blocks, given)
+        assert np.array_equal(out[:done], 2 * x[:done]) and (out[done:] == -blocks - given).all()
 
 
 def test_a_kernel_may_wait_for_a_launch_that_breaks_its_variants_facts(gpu):

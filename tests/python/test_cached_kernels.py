@@ -1,4 +1,4 @@
-"""cache=True, from Python. tests/command/test_cache.py covers the cache itself."""
+"""The disk cache, from Python. tests/command/test_cache.py covers the cache itself."""
 
 import numpy as np
 import pytest
@@ -38,11 +38,25 @@ def test_a_changed_callee_is_compiled_again(target, entries):
     assert entries() == 2
 
 
-def test_only_a_kernel_that_asks_is_kept(target, entries):
-    kernel = applying(increment)
-    assert (result_of(kernel), entries()) == ([2, 3, 4], 0)
-    kernel.enable_caching()
-    assert (result_of(kernel), entries()) == ([2, 3, 4], 1)
+def test_it_is_on_unless_turned_off(target, entries, monkeypatch):
+    assert (result_of(applying(increment)), entries()) == ([2, 3, 4], 1)
+    monkeypatch.setenv("KUKRI_CACHE", "off")
+    assert (result_of(applying(lambda x: -x, cache=True)), entries()) == ([-1, -2, -3], 1)
+
+
+def test_a_second_run_starts_hot(target, entries):
+    def launch(kernel, size):
+        values = cuda.to_device(np.arange(size))
+        kernel[size // 64, 64](values)
+        assert values.copy_to_host().tolist() == list(range(1, size + 1))
+        return kernel._is_hot([each._type for each in kernel.signatures[0]])
+
+    first, second, third = (applying(increment) for _ in range(3))
+    assert not launch(first, 1 << 16)
+    assert [launch(first, 1 << 16) for _ in range(9)][-1]
+    assert launch(second, 1 << 16)
+    assert not +second.stats.cache_misses
+    launch(third, 1 << 17)  # What is remembered does not fit it.
 
 
 def test_a_kernel_that_captures_a_device_array_is_not_kept(target, entries):

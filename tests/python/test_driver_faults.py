@@ -85,143 +85,6 @@ def test_an_old_driver(tmp_path, python):
     check_is_an_error(env, "older than CUDA 11.4 (libcuda.so.1 has no cuDeviceGetUuid_v2)", python)
 
 
-@pytest.mark.parametrize("version", [11, 12])
-def test_a_hot_variant_is_a_library_where_the_driver_has_them(version, mock, tmp_path, python):
-    """A driver makes every launch wait while it compiles a module's PTX."""
-    script = f"""
-    kernel, values = cuda.jit(add_one), cuda.device_array(1)
-    counts = [ctypes.c_int.in_dll(driver, name) for name in ("mock_modules", "mock_libraries")]
-    for _ in range(9):
-        kernel[1, 1](values)
-    assert kernel._is_hot([each._type for each in kernel.signatures[0]])
-    assert [each.value for each in counts] == {[2, 0] if version == 11 else [1, 1]}
-    del kernel
-    gc.collect()
-    assert [each.value for each in counts] == [0, 0]
-    """
-    newer = ["cuCtxGetId", "cuStreamGetId", "cuLibraryLoadData", "cuLibraryGetModule", "cuLibraryUnload"]
-    python("main.py", script=PRELUDE + script, env=build_mock(tmp_path, without=newer) if version == 11 else mock)
-
-
-WAITING = """
-    def setting(name):
-        return ctypes.c_int.in_dll(driver, "mock_" + name)
-
-    def loads():
-        return setting("modules").value + setting("libraries").value
-
-    def is_hot(kernel):
-        return kernel._is_hot([each._type for each in kernel.signatures[0]])
-
-    @cuda.jit
-    def wait(flag):
-        while cuda.atomic.add(flag, 0, 0) == 0:
-            pass
-
-    kernel, values = cuda.jit(add_one), cuda.device_array(64, np.int32)
-    kernel[1, 1](values)
-"""
-
-
-def test_nothing_is_loaded_while_a_kernel_may_be_waiting(mock, python):
-    """test_background.py shows on a GPU what that would do."""
-    script = """
-    wait[1, 1, cuda.stream()](values)
-    setting("is_busy").value, before = 1, loads()
-    for _ in range(20):
-        kernel[1, 1](values)
-        kernel[1, 2](values[1:])  # It breaks the first variant's facts.
-    assert not is_hot(kernel) and loads() == before
-    setting("is_busy").value = 0
-    wait[1, 1](values)
-    assert loads() > before and is_hot(kernel)
-    """
-    python("main.py", script=PRELUDE + WAITING + script, env=mock)
-
-
-def test_a_graph_that_may_wait_puts_loads_off_until_its_kernel_is_dropped(mock, python):
-    script = """
-    stream, doomed = cuda.stream(), cuda.jit(add_one)
-    setting("is_capturing").value = 1
-    wait[1, 1, stream](values)
-    setting("is_capturing").value = 0
-    for _ in range(9):
-        kernel[1, 1](values)
-        doomed[1, 1](values)
-    assert not is_hot(kernel) and not is_hot(doomed)
-    del doomed, wait
-    gc.collect()
-    before = loads()
-    kernel[1, 1](values)
-    assert loads() == before + 1 and is_hot(kernel)
-    """
-    python("main.py", script=PRELUDE + WAITING + script, env=mock)
-
-
-def test_watching_for_waits_takes_few_events_and_survives_a_reset(mock, python):
-    script = """
-    for _ in range(9):
-        wait[1, 1](values)
-    assert is_hot(wait)  # So that no load comes later, and drops the events.
-    for _ in range(200):
-        wait[1, 1, cuda.stream()](values)
-    assert 0 < setting("events").value < 100
-    driver.cuDevicePrimaryCtxReset_v2(0)
-    setting("is_busy").value = 1
-    kernel, values = cuda.jit(add_one), cuda.device_array(1)
-    for _ in range(9):
-        kernel[1, 1](values)
-    assert is_hot(kernel)
-    """
-    python("main.py", script=PRELUDE + WAITING + script, env=mock)
-
-
-def test_which_kernels_may_wait(mock, python):
-    script = """
-    def through_shared_memory(flag):
-        seen = cuda.shared.array(1, np.int32)
-        while True:
-            if cuda.threadIdx.x == 0:
-                seen[0] = cuda.atomic.max(flag, 0, 0)
-            cuda.syncthreads()
-            if seen[0] != 0:
-                return
-            cuda.syncthreads()
-
-    def fenced(flag):
-        while flag[0] == 0:
-            cuda.threadfence()
-
-    def poll(flag, depth):
-        return depth if cuda.atomic.cas(flag, 0, 1, 1) == 1 else poll(flag, depth + 1)
-
-    def by_recursion(flag):
-        flag[1] = poll(flag, 0)
-
-    def in_ptx(flag):
-        cuda.inline_ptx("{ again: bra again; }", None)
-
-    def histogram(flag):
-        for i in range(flag.size):
-            cuda.atomic.add(flag, flag[i], 1)
-
-    def ticket(flag):
-        for i in range(cuda.atomic.add(flag, 0, 1)):
-            flag[i] += 1
-
-    for function in [through_shared_memory, fenced, by_recursion, in_ptx, histogram, ticket]:
-        setting("is_busy").value = 1
-        cuda.jit(function)[1, 1](values)
-        kernel = cuda.jit(add_one)
-        for _ in range(9):
-            kernel[1, 1](values)
-        assert is_hot(kernel) == (function in [histogram, ticket]), function
-        setting("is_busy").value = 0
-        assert is_hot(kernel)
-    """
-    python("main.py", script=PRELUDE + WAITING + script, env=mock)
-
-
 def test_a_broken_driver(mock, tmp_path, python):
     check_is_an_error(mock | {"MOCK_INIT_ERROR": "803"}, "cannot be used: the mock refuses (MOCK_ERROR)", python)
     (tmp_path / "libcuda.so.1").write_text("cut short")
@@ -250,7 +113,8 @@ def test_a_refused_load_may_be_tried_again(mock, python):
     kernel[1, 1](values)
     del kernel
     gc.collect()
-    assert modules.value == 0
+    cuda.synchronize()
+    assert modules.value == ctypes.c_int.in_dll(driver, "mock_libraries").value == 0
     """
     python("main.py", script=PRELUDE + script, env=mock)
 

@@ -9,6 +9,10 @@
 // The newer form of this one is the same, and older drivers lack it.
 #undef cuEventElapsedTime
 extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+// Every driver has this one. CUDA 13's header declares it only for the driver's own use, as here.
+#undef cuStreamGetCaptureInfo_v2
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
+                                              const CUgraphNode**, size_t*);
 
 namespace kukri::rt::cuda {
 namespace {

@@ -7,6 +7,7 @@ with `numba` it times numba-cuda instead of kukri.
 import ctypes
 import importlib
 import importlib.util
+import itertools
 import statistics
 import sys
 import time
@@ -53,6 +54,9 @@ def main() -> None:
     own_y, own_x = cuda.to_device(y.get()), cuda.to_device(x.get())
     torch_y, torch_x = torch.zeros(256, device="cuda"), torch.zeros(256, device="cuda")
     show(f"{compiler}, its own arrays", lambda: saxpy[1, 256](own_y, own_x, a))
+    # Other addresses and extents each time, so that no launch is like any of the last thousand.
+    views = itertools.cycle([(own_y[i % 61 :][: 99 + i % 17], own_x[i % 53 :][: 99 + i % 17], a) for i in range(2000)])
+    show(f"{compiler}, changing arguments", lambda: saxpy[1, 256](*next(views)))
     show(f"{compiler}, CuPy arrays", lambda: saxpy[1, 256](y, x, a))
     show(f"{compiler}, PyTorch tensors", lambda: saxpy[1, 256](torch_y, torch_x, a))
     twin = cp.RawModule(code=(WORKLOADS / "kernels.cu").read_text()).get_function("saxpy")

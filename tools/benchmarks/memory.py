@@ -1,4 +1,4 @@
-"""Measures how memory grows over many launches, and over many cycles of compiling, launching and dropping a kernel.
+"""Measures how memory grows over many launches, over many arrays that are made and dropped, and over many cycles of compiling, launching and dropping a kernel.
 
 Usage: python memory.py build/bin/memory_benchmark [--launches N] [--cycles N]. KUKRI_TARGET chooses the target.
 Each case runs in a process of its own, from Python and from C++, after a tenth as much again to warm up. The device's
@@ -10,6 +10,7 @@ import ctypes
 import gc
 import math
 import os
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -38,6 +39,7 @@ def add#(values#, step#):
         values#[index#] += helper#(Pair#(#, # + step#))
 """
 CASES = {"launch": "launches", "same": "cycles of one source", "new": "cycles of new sources"}
+ARRAYS = {"arrays": "arrays of mixed sizes"}
 
 
 class Mallinfo2(ctypes.Structure):
@@ -59,8 +61,14 @@ def serve() -> None:
     mallinfo2.restype = Mallinfo2
     values, kept = cuda.to_device(np.zeros(64, np.int64)), kernel_for(0)
     expected = serial = 0
+    chooser, live, streams = random.Random(0), [values] * 16, [0, cuda.stream(), cuda.stream()]
     for name, count in map(str.split, sys.stdin):
-        for i in range(int(count)):
+        for _ in range(int(count) if name == "arrays" else 0):
+            stream, size = chooser.choice(streams), int(2 ** chooser.uniform(6, 23))
+            array = live[chooser.randrange(len(live))] = cuda.device_array(size, np.int64, stream=stream)
+            kept[2, 32, stream](array[:64], 1)
+        cuda.synchronize()
+        for i in range(0 if name == "arrays" else int(count)):
             serial += name == "new"
             (kept if name == "launch" else kernel_for(serial))[2, 32](values, i % 3)
             expected += i % 3
@@ -95,8 +103,8 @@ def growth(command: list[str], case: str, count: int) -> list[float]:
             resident = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
             return [heap, resident, device_bytes(process.pid)]
 
-        if case == "launch":
-            after(count)  # By then the hot variants have arrived.
+        if case in ("launch", "arrays"):
+            after(count)  # By then the hot variants have arrived, and the pool has grown.
         before = after(count // 10)
         return [end - start for start, end in zip(before, after(count), strict=True)]
 
@@ -111,13 +119,16 @@ def main() -> None:
     print(f"{'Growth in KiB on ' + cuda.get_current_device().name:48}{'heap':>9}{'resident':>9}{'device':>9}")
 
     def show(language: str, command: list[str], case: str) -> None:
-        count = flags.launches if case == "launch" else flags.cycles
+        count = flags.launches if case in ("launch", "arrays") else flags.cycles
         figures = "".join(f"{each / 1024:9.0f}" for each in growth(command, case, count))
-        print(f"{f'{language}, {count:,} {CASES[case]}':48}{figures}", flush=True)
+        print(f"{f'{language}, {count:,} {(CASES | ARRAYS)[case]}':48}{figures}", flush=True)
 
     commands = {"C++": [flags.program, SOURCE], "Python": [sys.executable, __file__, "--serve"]}
     with ThreadPoolExecutor(flags.jobs) as pool:
-        for each in [pool.submit(show, *item, case) for item in commands.items() for case in CASES]:
+        cases = [(*item, case) for item in commands.items() for case in CASES] + [
+            ("Python", commands["Python"], "arrays")
+        ]
+        for each in [pool.submit(show, *case) for case in cases]:
             each.result()
 
 

@@ -6,7 +6,6 @@
 namespace kukri::passes::regroup {
 namespace {
 
-constexpr std::size_t kMostSpaces = 6;
 /// The analyses compare accesses with each other, and a kernel this long has little to gain.
 constexpr std::size_t kLongestKernel = 4000;
 /// With the further words, these stay within the 4 KB that any driver takes.
@@ -20,6 +19,25 @@ std::size_t length_of(const ir::Function& function) {
 
 }  // namespace
 
+std::optional<Obstacle> find_obstacle(const ir::Program& program, const ir::Function& kernel) {
+  if (std::optional<Obstacle> obstacle = find_cooperation(program, kernel)) return obstacle;
+  if (length_of(kernel) > kLongestKernel)
+    return Obstacle{{}, fmt::format("it has more than {} instructions", kLongestKernel)};
+  if (kernel.parameters().size() > kMostWords)
+    return Obstacle{{}, fmt::format("its arguments take more than {} words", kMostWords)};
+  return std::nullopt;
+}
+
+bool refine(const ir::Program& program, Space& space, std::optional<Obstacle>& loop) {
+  // A step that fails may have changed the space.
+  Space next = space;
+  loop = spread_loop(program, next);
+  if (loop) next = space;
+  if (loop && !split_axis(program, next)) return false;
+  space = std::move(next);
+  return true;
+}
+
 Outcome left_alone(const Obstacle& obstacle) {
   return {.explanation = "The threads run as they are launched.\n" + explain(obstacle)};
 }
@@ -30,11 +48,7 @@ Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assum
   const rt::RegroupPolicy policy = rt::RegroupPolicy::read();
   const ir::Function& kernel = program.functions[program.entry];
   if (policy.mode == rt::RegroupPolicy::Mode::Off) return left_alone({{}, "KUKRI_REGROUP is off"});
-  if (const std::optional<Obstacle> obstacle = find_cooperation(program, kernel)) return left_alone(*obstacle);
-  if (length_of(kernel) > kLongestKernel)
-    return left_alone({{}, fmt::format("it has more than {} instructions", kLongestKernel)});
-  if (kernel.parameters().size() > kMostWords)
-    return left_alone({{}, fmt::format("its arguments take more than {} words", kMostWords)});
+  if (const std::optional<Obstacle> obstacle = find_obstacle(program, kernel)) return left_alone(*obstacle);
   std::optional<Space> space = space_of(program, assumptions, premises, layout);
   if (!space) {
     Outcome outcome = left_alone({{}, "no thread has work, or there are more than 2^30 along an axis"});
@@ -55,13 +69,7 @@ Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assum
     } else if (!meeting) {
       meeting = met;
     }
-    if (++steps == kMostSpaces) break;
-    // A step that fails may have changed the space.
-    Space next = *space;
-    loop = spread_loop(program, next);
-    if (loop) next = *space;
-    if (loop && !split_axis(program, next)) break;
-    space = std::move(next);
+    if (++steps == kMostSpaces || !refine(program, *space, loop)) break;
   }
   // The threads of a grid-stride loop are shown to keep apart only once it is spread.
   const bool blames_loop = loop && !loop->reason.empty() && (!meeting || (prospects.empty() && space->spread.empty()));

@@ -22,6 +22,13 @@ struct Outcome {
   std::string explanation;
 };
 
+/// What keeps a kernel from being seen as a space at all.
+std::optional<Obstacle> find_obstacle(const ir::Program& program, const ir::Function& kernel);
+inline constexpr std::size_t kMostSpaces = 6;
+/// Makes the next space, by spreading a loop or else splitting an axis, and returns whether there is one. `loop` is
+/// what kept a loop from being spread.
+bool refine(const ir::Program& program, Space& space, std::optional<Obstacle>& loop);
+
 /// The assumptions must hold for any grouping: see assume_any_grouping(). No written array may overlap another.
 Outcome regroup_threads(ir::Program& program, const analysis::Assumptions& assumptions,
                         const analysis::Premises& premises, const rt::WordLayout& layout, bool is_for_gpu);

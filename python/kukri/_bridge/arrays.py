@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _native, config, types
+from kukri import _native, config
 from kukri._bridge import protocols
 from kukri._bridge.protocols import Borrowed
 
@@ -32,14 +32,8 @@ def has_mask(thing: object) -> bool:
     return isinstance(thing, np.ndarray) and hasattr(type(thing), "mask")
 
 
-def host_view(array: HostArray) -> _native.Array:
-    """It owns nothing, so the caller keeps the array."""
-    element = types.from_dtype(array.dtype)._type
-    return _native.Array(array.ctypes.data, element, array.shape, array.strides, not array.flags.writeable, None)
-
-
 def _host_array(array: HostArray, is_record: bool) -> Borrowed:
-    borrowed = Borrowed(host_view(array), array)
+    borrowed = Borrowed(_native.host_view(array), array)
     borrowed._is_record = is_record
     return borrowed
 
@@ -89,6 +83,8 @@ def as_argument(thing: Any) -> _native.Array | None:
 def as_captured(thing: Any) -> _native.Array | None:
     """An array that a kernel names as a global or a cell. Its producer's work is waited for once, now."""
     array = None if isinstance(thing, Hint) else as_argument(thing)
-    if array is not None and array._producer is not None and array._device is not None:
-        array._device.synchronize_stream(array._producer)
+    if array is not None and array._device is not None:
+        array._device.expose(array._address)  # No launch names it.
+        if array._producer is not None:
+            array._device.synchronize_stream(array._producer)
     return array

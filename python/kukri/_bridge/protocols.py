@@ -23,7 +23,7 @@ class Borrowed(_native.Array):
 
     def __init__(self, like: _native.Array, owner: object, readonly: bool = False) -> None:
         readonly = readonly or like._readonly
-        super().__init__(like._address, like._element, like._shape, like._strides, readonly, like._device)
+        super().__init__(like._address, like._element, like.shape, like.strides, readonly, like._device)
         self.owner = owner
 
 

@@ -256,7 +256,7 @@ def state_of(thing: object) -> object:
     array = arrays.as_captured(thing)
     if array is None:
         return None
-    return array._address, types.wrap(array._element), array._shape, array._strides, array._readonly
+    return array._address, types.wrap(array._element), array.shape, array.strides, array._readonly
 
 
 def is_converted(thing: object) -> bool:

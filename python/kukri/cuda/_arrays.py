@@ -1,22 +1,21 @@
 """Arrays and records in device memory, and the views of other memory that give one."""
 
 import ctypes
-import math
-import operator
+import functools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from kukri import _native, config, types
 from kukri._bridge import protocols
-from kukri._bridge.arrays import HostArray, has_mask, host_view
+from kukri._bridge.arrays import HostArray, has_mask
 from kukri._bridge.protocols import as_shape
-from kukri.cuda import _pointers
+from kukri._native import copy_array, host_view
 from kukri.cuda._exports import Export
-from kukri.cuda._layouts import ORIGIN, Shape, as_dtype, contiguous_strides, stand_in, strides_like
+from kukri.cuda._layouts import ORIGIN, Shape, as_dtype, contiguous_strides, dtype_of, stand_in, strides_like
 from kukri.cuda._pointers import MemoryPointer
 from kukri.cuda._streams import LEGACY, external_stream, stream_address
 
@@ -25,6 +24,8 @@ DLPACK_CPU, DLPACK_CUDA = 1, 2
 
 def refuse_masked_elements(thing: Any) -> None:
     """A device array has no mask, so a copy would show what lies under it."""
+    if type(thing) is np.ndarray:
+        return
     if isinstance(thing, list | tuple) and thing and not np.isscalar(thing[0]):
         for item in thing:
             refuse_masked_elements(item)
@@ -32,16 +33,10 @@ def refuse_masked_elements(thing: Any) -> None:
         raise TypeError("a device array cannot hold masked elements; copy filled(), or the data and the mask apart")
 
 
-def _as_index(item: Any) -> Any:
-    return item if item is None or item is ... or isinstance(item, slice) else operator.index(item)
-
-
-def _copy(to: _native.Array, source: _native.Array, stream: int) -> None:
-    _pointers.release(_native.copy_array(to, source, stream))
-
-
 class DeviceNDArrayBase(_native.Array):
     __cuda_ndarray__ = True
+    _device: _native.Device
+    _owner: object = None  # Of memory that is not `_memory`.
 
     def __init__(
         self,
@@ -54,19 +49,18 @@ class DeviceNDArrayBase(_native.Array):
     ) -> None:
         """Without `gpu_data`, it allocates."""
         self.dtype = as_dtype(dtype)
-        self.shape = as_shape(shape)
-        element = types.from_dtype(self.dtype)._type
-        given = None if strides is None else as_shape(strides)
-        unplaced = _native.Array(ORIGIN, element, self.shape, given, False, None)
-        self.strides = tuple(unplaced._strides)
-        self.ndim, self.size = len(self.shape), math.prod(self.shape)
-        start, self.alloc_size = unplaced._footprint()
-        self.gpu_data = gpu_data or _pointers.allocate(self.alloc_size).view(ORIGIN - start)
         self.stream = stream
-        super().__init__(
-            self.gpu_data.device_pointer, element, self.shape, self.strides, readonly, self.gpu_data._device
-        )
-        self._is_portable = self.gpu_data._is_portable
+        element = types.from_dtype(self.dtype)._type
+        layout = as_shape(shape), None if strides is None else as_shape(strides)
+        if gpu_data is not None:
+            super().__init__(gpu_data.device_pointer, element, *layout, readonly, gpu_data._device)
+            self.gpu_data, self._owner, self._is_portable = gpu_data, gpu_data.owner, gpu_data._is_portable
+            return
+        start, size = _native.Array(ORIGIN, element, *layout, False, None)._footprint()
+        device = _native.current_device()
+        memory = device.allocate_in_order(size, stream_address(stream))
+        super().__init__(memory.address + ORIGIN - start, element, *layout, readonly, device)
+        self._memory = memory
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.dtype}, shape {self.shape}>"
@@ -76,8 +70,22 @@ class DeviceNDArrayBase(_native.Array):
         return self.size * self.dtype.itemsize
 
     @property
+    def alloc_size(self) -> int:
+        return self._footprint()[1]
+
+    def _expose(self) -> int:
+        """The address, for code that may use the memory in streams that kukri does not know."""
+        self._device.expose(self._address)
+        return self._address
+
+    @functools.cached_property
+    def gpu_data(self) -> MemoryPointer:
+        size = max(sum(self._footprint()) - self._address, 0)
+        return MemoryPointer(self._device, self._expose(), size, self._memory or self._owner, self._is_portable)
+
+    @property
     def device_ctypes_pointer(self) -> ctypes.c_void_p:
-        return ctypes.c_void_p(self._address)
+        return ctypes.c_void_p(self._expose())
 
     @property
     def _numba_type_(self) -> Any:
@@ -105,12 +113,17 @@ class DeviceNDArrayBase(_native.Array):
         self, shape: Shape, strides: Shape, dtype: Any = None, offset: int = 0, stream: Any = 0
     ) -> "DeviceNDArray":
         """A view of the same memory."""
-        dtype = self.dtype if dtype is None else dtype
-        view = DeviceNDArray(
-            shape, strides, dtype, self._stream_or_own(stream), self.gpu_data.view(offset), self._readonly
-        )
-        view.gpu_data.size = max(sum(view._footprint()) - view._address, 0)
+        view = DeviceNDArray.__new__(DeviceNDArray)
+        view._share(self, shape, strides, self.dtype if dtype is None else dtype, offset)
+        view.stream = self._stream_or_own(stream)
         return view
+
+    def _share(self, whole: "DeviceNDArrayBase", shape: Shape, strides: Shape, dtype: Any, offset: int) -> None:
+        """Initialises this object as a view."""
+        element = types.from_dtype(dtype)._type
+        super().__init__(whole._address + offset, element, shape, strides, whole._readonly, whole._device)
+        self.dtype, self._is_portable = dtype, whole._is_portable
+        self._memory, self._owner = whole._memory, whole._owner
 
     def _field(self, name: str, stream: Any) -> "DeviceNDArray":
         if name not in (self.dtype.names or ()):
@@ -120,32 +133,29 @@ class DeviceNDArrayBase(_native.Array):
         inner = contiguous_strides(field.shape, field.base.itemsize, "C")
         return self._with(self.shape + field.shape, self.strides + inner, field.base, offset, stream)
 
-    def _select(self, key: Any, stream: Any) -> "DeviceNDArray":
+    def _select(self, key: Any, stream: Any) -> "tuple[DeviceNDArray, bool]":
+        """A view, and whether the key picks one element."""
         if isinstance(key, str):
-            return self._field(key, stream)
-        items = key if isinstance(key, tuple) else (key,)
-        if any(isinstance(item, bool | np.bool_ | list) or np.ndim(item) > 0 for item in items):
-            raise TypeError("a device array takes integers, slices, ... and None as indices, not arrays or masks")
-        plain = [_as_index(item) for item in items]
-        if ... not in plain:
-            plain.append(...)  # With it NumPy gives a view even of one element, where it would otherwise read it.
-        view = stand_in(self)[tuple(plain)]
-        offset = view.ctypes.data - ORIGIN if view.size else 0
-        return self._with(view.shape, view.strides, None, offset, stream)
+            view = self._field(key, stream)
+            return view, view.ndim == 0
+        return self._index(key, stream or self.stream)
 
     def getitem(self, item: Any, stream: Any = 0) -> Any:
         """A view; or, for one element that is no record, its value."""
-        view = self._select(item, stream)
-        if view.ndim > 0 or item is ... or (isinstance(item, tuple) and ... in item):
+        view, is_element = self._select(item, stream)
+        if not is_element:
             return view
-        if view.dtype.names is not None:
-            return DeviceRecord(view.dtype, view.stream, view.gpu_data, self._readonly)
-        return view._fetch(stream_address(view.stream))[()]
+        if view.dtype.names is None:
+            return view._fetch(stream_address(view.stream))[()]
+        record = DeviceRecord.__new__(DeviceRecord)
+        record._share(view, (), (), view.dtype, 0)
+        record.stream, record._is_record = view.stream, True
+        return record
 
     def setitem(self, key: Any, value: Any, stream: Any = 0) -> None:
         """Assigns a scalar, a host array or a device array, broadcasting as NumPy does."""
         refuse_masked_elements(value)
-        target = self._select(key, stream)
+        target, _ = self._select(key, stream)
         address = stream_address(target.stream)
         source = value if isinstance(value, DeviceNDArrayBase) else None
         if source is None and hasattr(value, "__cuda_array_interface__"):
@@ -159,17 +169,14 @@ class DeviceNDArrayBase(_native.Array):
             source._write(host, address)
         target._write(source._broadcast(target.shape), address)
         if address == 0 or source is not value:
-            self.gpu_data._device.synchronize_stream(address)
+            self._device.synchronize_stream(address)
 
-    def __getitem__(self, item: Any) -> Any:
-        return self.getitem(item)
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        self.setitem(key, value)
+    __getitem__ = getitem
+    __setitem__ = setitem
 
     def _broadcast(self, shape: Shape) -> "DeviceNDArray":
         spare = max(self.ndim - len(shape), 0)
-        source = self._select((0,) * spare, 0) if self.shape[:spare] == (1,) * spare else self
+        source = self._select((0,) * spare, 0)[0] if self.shape[:spare] == (1,) * spare else self
         try:
             strides = np.broadcast_to(stand_in(source), shape).strides
         except ValueError:
@@ -179,12 +186,15 @@ class DeviceNDArrayBase(_native.Array):
     def _write(self, source: "DeviceNDArrayBase | HostArray", stream: int) -> None:
         if self._readonly:
             raise ValueError("assignment destination is read-only")
-        _copy(self, host_view(source) if isinstance(source, np.ndarray) else source, stream)
+        copy_array(self, host_view(source) if isinstance(source, np.ndarray) else source, stream)
 
     def _new_beside(self, shape: Shape, dtype: np.dtype[Any]) -> "DeviceNDArray":
         """A C array on the same device."""
-        memory = _pointers.allocate(math.prod(shape) * dtype.itemsize, device=self._device)
-        return DeviceNDArray(shape, None, dtype, gpu_data=memory)
+        displaced = _native.enter_device(self._device)
+        try:
+            return DeviceNDArray(shape, None, dtype)
+        finally:
+            displaced.restore()
 
     def _layout(self) -> str:
         if self.is_c_contiguous():
@@ -193,29 +203,33 @@ class DeviceNDArrayBase(_native.Array):
 
     def _fetch(self, stream: int) -> HostArray:
         host = np.empty(self.shape, self.dtype, "F" if self._layout() == "F" else "C")
-        _copy(host_view(host), self, stream)
-        self.gpu_data._device.synchronize_stream(stream)
+        copy_array(host_view(host), self, stream)
+        self._device.synchronize_stream(stream)
         return host
 
     def _check_compatible(self, other: "DeviceNDArrayBase | HostArray") -> None:
         if other.dtype != self.dtype:
             raise TypeError(f"incompatible dtype: {self.dtype} vs. {other.dtype}")
+        if other.shape == self.shape:
+            return
         if [extent for extent in other.shape if extent != 1] != [extent for extent in self.shape if extent != 1]:
             raise ValueError(f"incompatible shape: {self.shape} vs. {other.shape}")
 
     def copy_to_device(self, ary: Any, stream: Any = 0) -> None:
         """Copies a host or device array in. With a stream, the copy is only queued."""
         refuse_masked_elements(ary)
-        source = as_cuda_array(ary) if is_cuda_array(ary) and not isinstance(ary, np.ndarray) else np.asarray(ary)
+        source = as_cuda_array(ary) if not isinstance(ary, np.ndarray) and is_cuda_array(ary) else np.asarray(ary)
         self._check_compatible(source)
         address = stream_address(self._stream_or_own(stream))
-        squeezed = source.squeeze() if isinstance(source, np.ndarray) else DeviceNDArrayBase.squeeze(source)
-        self.squeeze()._write(squeezed, address)
+        if source.shape == self.shape:
+            self._write(source, address)
+        else:
+            self.squeeze()._write(source.squeeze(), address)
         if address == 0:
-            self.gpu_data._device.synchronize_stream(address)
+            self._device.synchronize_stream(address)
         elif not isinstance(source, np.ndarray) and not is_cuda_ndarray(ary):
             # Its library may go on to overwrite it, or to reuse its memory.
-            self.gpu_data._device.order(address, stream_address(source.stream))
+            self._device.order(address, stream_address(source.stream))
 
     def copy_to_host(self, ary: HostArray | None = None, stream: Any = 0) -> Any:
         """Copies into `ary`, or into a new array. With a stream, a copy into `ary` is only queued."""
@@ -228,10 +242,13 @@ class DeviceNDArrayBase(_native.Array):
         self._check_compatible(ary)
         if not ary.flags.writeable:
             raise ValueError("the host array is read-only")
-        target = np.asarray(ary).squeeze()
-        _copy(host_view(target), self.squeeze(), address)
+        target = np.asarray(ary)
+        if target.shape == self.shape:
+            copy_array(host_view(target), self, address)
+        else:
+            copy_array(host_view(target.squeeze()), self.squeeze(), address)
         if stream_address(stream) == 0:
-            self.gpu_data._device.synchronize_stream(address)
+            self._device.synchronize_stream(address)
         return ary
 
     def squeeze(self, axis: int | Shape | None = None, stream: Any = 0) -> "DeviceNDArray":
@@ -253,7 +270,7 @@ class DeviceNDArrayBase(_native.Array):
         desc: dict[str, Any] = {
             "shape": self.shape,
             "strides": None if self.is_c_contiguous() else self.strides,
-            "data": (self._address if self.size else 0, self._readonly),
+            "data": (self._expose() if self.size else 0, self._readonly),
             "typestr": self.dtype.str,
             "stream": (stream_address(self.stream) or LEGACY) if self.stream else None,
             "version": 3,
@@ -263,7 +280,7 @@ class DeviceNDArrayBase(_native.Array):
         return desc
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        device = self.gpu_data._device
+        device = self._device
         return (DLPACK_CUDA, device.ordinal) if device.is_gpu else (DLPACK_CPU, 0)
 
     def __dlpack__(
@@ -286,9 +303,10 @@ class DeviceNDArrayBase(_native.Array):
             array = self._new_beside(self.shape, self.dtype)
             array._write(self, own)
         if place[0] == DLPACK_CPU:
-            self.gpu_data._device.synchronize_stream(own)  # The consumer knows of no streams.
+            self._device.synchronize_stream(own)  # The consumer knows of no streams.
         elif stream != -1:
-            self.gpu_data._device.order(own, stream_address(stream))
+            self._device.order(own, stream_address(stream))
+        array._expose()
         return _native.export_capsule(array, array, *place, max_version, bool(copy))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -349,7 +367,7 @@ class DeviceNDArray(DeviceNDArrayBase):
             raise ValueError("only a 1-dimensional array can be split")
         if section < 1:
             raise ValueError(f"a section must have at least one element, not {section}")
-        return (self._select(slice(start, start + section), stream) for start in range(0, self.size, section))
+        return (self.getitem(slice(start, start + section), stream) for start in range(0, self.size, section))
 
 
 class DeviceRecord(DeviceNDArrayBase):
@@ -361,7 +379,7 @@ class DeviceRecord(DeviceNDArrayBase):
         super().__init__((), (), dtype, stream, gpu_data, readonly)
         self._is_record = True
 
-    def _select(self, key: Any, stream: Any) -> DeviceNDArray:
+    def _select(self, key: Any, stream: Any) -> tuple[DeviceNDArray, bool]:
         return super()._select((self.dtype.names or ())[key] if isinstance(key, int | np.integer) else key, stream)
 
     def copy_to_host(self, ary: Any = None, stream: Any = 0) -> Any:
@@ -379,6 +397,8 @@ def new_like(host: Any, stream: Any = 0) -> DeviceNDArrayBase:
     """Room on the current device for a NumPy array or record."""
     if isinstance(host, np.void):
         return DeviceRecord(host.dtype, stream)
+    if host.flags.c_contiguous:
+        return cast(DeviceNDArray, _native.new_array(host.shape, host.dtype, False, stream))
     return DeviceNDArray(host.shape, strides_like(host), host.dtype, stream)
 
 
@@ -389,7 +409,7 @@ def new_copy(host: Any) -> DeviceNDArrayBase:
 
 
 def is_cuda_array(obj: object) -> bool:
-    return hasattr(obj, "__cuda_array_interface__")
+    return isinstance(obj, DeviceNDArrayBase) or hasattr(obj, "__cuda_array_interface__")
 
 
 def from_cuda_array_interface(desc: Mapping[str, Any], owner: object = None, sync: bool = True) -> DeviceNDArray:
@@ -398,7 +418,7 @@ def from_cuda_array_interface(desc: Mapping[str, Any], owner: object = None, syn
     assert theirs._device is not None
     stream = 0 if desc.get("stream") is None else external_stream(desc["stream"], theirs._device)
     memory = MemoryPointer(theirs._device, theirs._address, theirs._footprint()[1], owner, theirs._is_portable)
-    array = DeviceNDArray(theirs._shape, theirs._strides, protocols.dtype_in(desc), stream, memory, theirs._readonly)
+    array = DeviceNDArray(theirs.shape, theirs.strides, protocols.dtype_in(desc), stream, memory, theirs._readonly)
     if sync and array.stream and config.CUDA_ARRAY_INTERFACE_SYNC:
         array.stream.synchronize()
     return array
@@ -419,8 +439,7 @@ def as_cuda_array(obj: Any, sync: bool = True) -> DeviceNDArray:
     memory = MemoryPointer(borrowed._device or device, borrowed._address, borrowed._footprint()[1], borrowed)
     if sync:
         memory._device.synchronize_stream(0)
-    dtype = types.as_dtype(types.wrap(borrowed._element))
-    return DeviceNDArray(borrowed._shape, borrowed._strides, dtype, 0, memory, borrowed._readonly)
+    return DeviceNDArray(borrowed.shape, borrowed.strides, dtype_of(borrowed._element), 0, memory, borrowed._readonly)
 
 
 def open_export(export: Export, device: _native.Device, shape: Any, dtype: DTypeLike, strides: Any) -> DeviceNDArray:

@@ -125,7 +125,7 @@ class Context:
 
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.deallocations = _pointers.Deallocations()
+        self.deallocations = _pointers.Deallocations(device._native)
 
     def __getattr__(self, name: str) -> NoReturn:
         _unsupported.refuse_attribute("context", name)
@@ -141,8 +141,9 @@ class Context:
         loans.return_borrowed()
 
     def reset(self) -> None:
-        """Waits for the device. Arrays and kernels stay valid; memory is freed with its last array."""
+        """Waits for the device. It frees the memory that has been dropped, and arrays and kernels stay valid."""
         self.synchronize()
+        self.deallocations.clear()
 
 
 @functools.cache
@@ -216,7 +217,7 @@ def synchronize() -> None:
 def close() -> None:
     """Waits for this thread's device and deselects it. The context stays, as other libraries may share it."""
     if gpus.current is not None:
-        synchronize()
+        current_context().reset()
     _native.select_device(None)
 
 

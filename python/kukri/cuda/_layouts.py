@@ -1,5 +1,6 @@
 """Shapes, dtypes and strides of device arrays."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,22 @@ ORIGIN = 1 << 62
 
 def as_dtype(dtype: Any) -> np.dtype[Any]:
     return types.as_dtype(dtype) if types.is_type(dtype) else np.dtype(dtype)
+
+
+def describe_dtype(name: Any) -> tuple[np.dtype[Any], _native.Type, bool]:
+    """The dtype, its type in kernels, and whether this very object will always name it."""
+    dtype = as_dtype(name)
+    return dtype, types.from_dtype(dtype)._type, dtype.names is None and isinstance(name, type | str | np.dtype)
+
+
+def dtype_of(element: _native.Type) -> np.dtype[Any]:
+    return types.as_dtype(types.wrap(element))
+
+
+def as_index(item: Any) -> int:
+    if isinstance(item, bool | np.bool_ | list) or np.ndim(item) > 0:
+        raise TypeError("a device array takes integers, slices, ... and None as indices, not arrays or masks")
+    return operator.index(item)
 
 
 def contiguous_strides(shape: Shape, item_size: int, order: str) -> Shape:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from kukri import _native
-from kukri._bridge.arrays import HostArray, host_view
+from kukri._bridge.arrays import HostArray
 from kukri._bridge.protocols import as_shape
 from kukri.cuda import _arrays, _layouts, _pointers
 from kukri.cuda._arrays import DeviceNDArray
@@ -31,10 +31,15 @@ def device_array(
     shape: Any, dtype: DTypeLike = np.float64, strides: Any = None, order: str = "C", stream: Any = 0
 ) -> DeviceNDArray:
     """An array in device memory, not initialised."""
+    if strides is None and order in ("C", "F"):
+        array: DeviceNDArray = _native.new_array(shape, dtype, order == "F", stream)
+        return array
     return DeviceNDArray(*_layout(shape, dtype, strides, order), stream)
 
 
 def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
+    if isinstance(ary, DeviceNDArray) and ary.is_c_contiguous():
+        return device_array(ary.shape, ary.dtype, stream=stream)
     return device_array(**_layout_like(ary), stream=stream)
 
 
@@ -109,7 +114,7 @@ def managed_array(
 def _pin(array: HostArray) -> MemoryPointer:
     """The array's first element as the device addresses it."""
     device = _native.current_device()
-    start, size = host_view(array)._footprint()
+    start, size = _native.host_view(array)._footprint()
     pin = device.pin(start, size)
     return MemoryPointer(device, pin.address, size, (pin, array)).view(array.ctypes.data - start)
 

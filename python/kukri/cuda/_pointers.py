@@ -44,48 +44,32 @@ class MemoryPointer:
         return MemoryPointer(self._device, self.device_pointer + start, size, self.owner, self._is_portable)
 
 
-# One list for each defer_cleanup() that has been entered.
-_deferred: list[list[object]] = []
-
-
-class _Allocation:
-    def __init__(self, resource: _native.Resource) -> None:
-        self.resource = resource
-
-    def __del__(self, deferred: list[list[object]] = _deferred) -> None:
-        if deferred:
-            deferred[0].append(self.resource)
-
-
 def allocate(size: int, kind: Kind = Kind.DEVICE, device: _native.Device | None = None) -> MemoryPointer:
     device = device or _native.current_device()
     resource = device.allocate(size, int(kind))
-    return MemoryPointer(device, resource.address, size, _Allocation(resource), kind != Kind.DEVICE)
-
-
-def release(resources: list[_native.Resource]) -> None:
-    """Frees memory that the library has allocated for its own use, unless cleanup is deferred."""
-    if _deferred:
-        _deferred[0] += resources
-    resources.clear()
+    return MemoryPointer(device, resource.address, size, resource, kind != Kind.DEVICE)
 
 
 @contextlib.contextmanager
 def defer_cleanup() -> Iterator[None]:
-    """Frees no memory until the block ends. Freeing waits for the device, which would stall overlapping streams."""
-    _deferred.append([])
+    """Until the block ends, the memory of arrays that are dropped is neither freed nor reused."""
+    _native.defer_cleanup(True)
     try:
         yield
     finally:
-        _deferred.pop()
+        _native.defer_cleanup(False)
 
 
 class Deallocations:
-    """A context's `deallocations`. Memory is freed with its last array, so only defer_cleanup() makes any wait."""
+    """A context's `deallocations`. Its length counts what defer_cleanup() holds."""
+
+    def __init__(self, device: _native.Device) -> None:
+        self._device = device
 
     def __len__(self) -> int:
-        return sum(map(len, _deferred))
+        return _native.deferred_count()
 
     def clear(self) -> None:
-        """As in Numba, it frees nothing that is deferred."""
+        """Gives the driver all memory that is kept for reuse. As in Numba, it frees nothing that is deferred."""
+        self._device.trim()
         loans.return_borrowed()

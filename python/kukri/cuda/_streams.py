@@ -18,7 +18,7 @@ def stream_address(stream: Any) -> int:
     """The CUstream of one of ours, of an integer, or of CuPy's, PyTorch's or cuda.core's stream."""
     if isinstance(stream, Stream):
         return stream._address
-    if stream is None:
+    if stream is None or (type(stream) is int and stream == 0):
         return 0
     if hasattr(stream, "__cuda_stream__"):
         described = stream.__cuda_stream__

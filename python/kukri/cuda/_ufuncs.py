@@ -15,10 +15,15 @@ from kukri._native import Value
 from kukri._pickling import ByValue
 from kukri.cuda import _arrays, _containers, _launches, _memory, _streams
 from kukri.cuda._decorators import python_function
+from kukri.cuda._layouts import dtype_of
 
 _T = TypeVar("_T")
 _NONE = Value.none()
 _NUMBERS = (int, float, complex, np.generic)
+
+
+def as_number(thing: object) -> Value | None:
+    return plain.data(thing) if isinstance(thing, _NUMBERS) else None
 
 
 class _Call:
@@ -35,7 +40,7 @@ class _Call:
     def operand(self, thing: Any) -> Value:
         if thing is None:
             return _NONE
-        if isinstance(thing, _NUMBERS) and (number := plain.data(thing)) is not None:
+        if (number := as_number(thing)) is not None:
             return number
         array = None if self.on_host and not isinstance(thing, np.ndarray) else arrays.as_argument(thing)
         if array is None or array._is_record or (self.on_host and array._device is not None):
@@ -60,7 +65,7 @@ class _Call:
         return self.operand(thing)
 
     def allocate(self, element: _native.Type, shape: list[int], is_fortran: bool) -> Value:
-        dtype = types.as_dtype(types.wrap(element))
+        dtype = dtype_of(element)
         order: Literal["C", "F"] = "F" if is_fortran else "C"
         # A reduction's single result goes to the host, as in Numba.
         if self.stays_on_device and (shape or not self.reduces):
@@ -154,6 +159,9 @@ class Ufunc(_Generated):
 
     def __call__(self, *arguments: Any, out: Any = None, dtype: Any = None, stream: Any = 0) -> Any:
         """Outputs follow the inputs or are in `out`. New ones are device arrays if any operand is on the device."""
+        is_usual = dtype is None and not self._on_host and not config.CUDA_LOW_OCCUPANCY_WARNINGS
+        if is_usual and (result := self._runner.call_on_device(arguments, out, stream)) is not None:
+            return result
         inputs, outputs = arguments[: self.nin], arguments[self.nin :]
         if out is not None and outputs:
             raise _exceptions.combined(TypeError, ValueError)(

@@ -99,7 +99,7 @@ class CUDADispatcher(Dispatcher, Convertible):
         return self._decorated
 
     def _check_declared(self) -> None:
-        """Finds a declared signature's errors now, as Numba would. Code is made at the first launch."""
+        """Finds a declared signature's errors now, as Numba would. A GPU's code is made in the background."""
         code = self.py_func.__code__
         is_recursive = code.co_name in (*code.co_names, *code.co_freevars)
         for signature in self._declared:
@@ -108,6 +108,8 @@ class CUDADispatcher(Dispatcher, Convertible):
             overload = self.overloads[signature.args] = Overload(self, signature)
             if not is_recursive:
                 overload.check_if_bound()
+        if self._declared and self._is_kernel:
+            self._anticipate()
 
     def _overload_for(self, parameters: list[_native.Type]) -> Overload:
         signature = types.Signature(None, tuple(map(types.wrap, parameters)))
@@ -210,6 +212,8 @@ class CUDADispatcher(Dispatcher, Convertible):
         self.overloads = {key: each.renewed() for key, each in self.overloads.items() if _is_portable(key)}
         for overload in self.overloads.values():
             overload.check_if_bound()
+        if self._declared and self._is_kernel:
+            self._anticipate()
 
     def enable_caching(self) -> None:
         """The same as `cache=True`."""

@@ -73,7 +73,13 @@ KUKRI_CHECKED kukri_error* kukri_device_drain(kukri_device* device);
 
 /* Zero bytes give NULL. */
 KUKRI_CHECKED kukri_error* kukri_memory_allocate(kukri_device* device, size_t bytes, void** address);
+/* For memory that is used only by launches and copies on this device handle, in any stream, and by other code in
+ * `stream`. It is reused sooner. The stream must outlive it. */
+KUKRI_CHECKED kukri_error* kukri_memory_allocate_in(kukri_device* device, size_t bytes, void* stream, void** address);
+/* It never waits for the GPU, and queued work may go on using the memory. */
 void kukri_memory_free(kukri_device* device, void* address);
+/* Gives the driver the memory that has been freed and is kept for reuse. It may wait for the GPU. */
+KUKRI_CHECKED kukri_error* kukri_memory_trim(kukri_device* device);
 /* Between any two of host and device, after the stream's earlier work. It waits, so it reports the stream's exceptions
  * too. */
 KUKRI_CHECKED kukri_error* kukri_memory_copy(kukri_device* device, void* to, const void* from, size_t bytes,

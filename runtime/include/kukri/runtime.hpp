@@ -82,6 +82,8 @@ class Device {
   void synchronize() const { detail::throw_if(kukri_device_synchronize(handle())); }
   /// The same, for the launches of every thread. Each call throws one exception.
   void drain() const { detail::throw_if(kukri_device_drain(handle())); }
+  /// Gives the driver the memory that has been dropped and is kept for reuse. It may wait for the GPU.
+  void trim() const { detail::throw_if(kukri_memory_trim(handle())); }
   kukri_device* handle() const { return handle_.get(); }
 
  private:
@@ -97,10 +99,17 @@ class Buffer {
  public:
   /// The elements are not initialised.
   Buffer(const Device& device, std::size_t size) : device_(device), size_(size) {
-    if (size > PTRDIFF_MAX / sizeof(T)) throw Error(ErrorKind::Value, "the buffer's size does not fit 63 bits");
     void* address = nullptr;
-    detail::throw_if(kukri_memory_allocate(device.handle(), size * sizeof(T), &address));
-    memory_.reset(static_cast<T*>(address), [device](T* unused) { kukri_memory_free(device.handle(), unused); });
+    detail::throw_if(kukri_memory_allocate(device.handle(), bytes(), &address));
+    own(address);
+  }
+
+  /// For memory that only this device's launches use, in any stream, and other code in `stream`. It is reused sooner.
+  /// The stream must outlive it.
+  Buffer(const Device& device, std::size_t size, void* stream) : device_(device), size_(size) {
+    void* address = nullptr;
+    detail::throw_if(kukri_memory_allocate_in(device.handle(), bytes(), stream, &address));
+    own(address);
   }
 
   /// A copy of a vector, span or the like.
@@ -121,8 +130,18 @@ class Buffer {
   }
 
  private:
+  std::size_t bytes() const {
+    if (size_ > PTRDIFF_MAX / sizeof(T)) throw Error(ErrorKind::Value, "the buffer's size does not fit 63 bits");
+    return size_ * sizeof(T);
+  }
+
+  void own(void* address) {
+    memory_.reset(static_cast<T*>(address),
+                  [device = device_](T* unused) { kukri_memory_free(device.handle(), unused); });
+  }
+
   void copy(T* to, const T* from, void* stream) const {
-    detail::throw_if(kukri_memory_copy(device_.handle(), to, from, size_ * sizeof(T), stream));
+    detail::throw_if(kukri_memory_copy(device_.handle(), to, from, bytes(), stream));
   }
 
   Device device_;

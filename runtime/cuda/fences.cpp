@@ -1,0 +1,82 @@
+#include "runtime/cuda/fences.hpp"
+
+#include <algorithm>
+
+namespace kukri::rt::cuda {
+namespace {
+
+constexpr std::uintptr_t kLegacyHandle = 1, kPerThreadHandle = 2;
+/// Past this many streams, those whose work has ended are forgotten.
+constexpr std::size_t kKeptStreams = 64;
+
+}  // namespace
+
+StreamId id_of(StreamHandle stream) {
+  const auto handle = reinterpret_cast<std::uintptr_t>(stream);
+  if (handle <= kLegacyHandle) return StreamId::Legacy;
+  if (driver().cuStreamGetId == nullptr) {
+    thread_local const char this_thread = 0;
+    return StreamId{handle == kPerThreadHandle ? reinterpret_cast<std::uintptr_t>(&this_thread) : handle};
+  }
+  unsigned long long id = 0;
+  KUKRI_CUDA(cuStreamGetId, stream, &id);
+  return StreamId{id + 1};
+}
+
+bool Fence::has_passed() {
+  const State known = state.load(std::memory_order_acquire);
+  if (known != State::Queued) return known == State::Passed;
+  const RelaxedCapture relaxed;  // Otherwise asking would ruin any thread's capture.
+  if (driver().cuEventQuery(event) == kNotReady) return false;
+  state.store(State::Passed, std::memory_order_release);
+  return true;
+}
+
+std::shared_ptr<Fence> Fences::mark(StreamHandle stream) {
+  const StreamId id = id_of(stream);
+  std::unique_lock lock(mutex_);
+  auto found = latest_.find(id);
+  if (found == latest_.end()) {
+    if (latest_.size() >= kKeptStreams) std::erase_if(latest_, [](auto& each) { return each.second->has_passed(); });
+    found = latest_.emplace(id, make(id)).first;
+  } else if (found->second.use_count() > 1) {
+    found->second = make(id);
+  }
+  std::shared_ptr<Fence> fence = found->second;
+  fence->state.store(Fence::State::Recording, std::memory_order_relaxed);
+  lock.unlock();  // Recording may wait for room in the stream.
+  const Result result = driver().cuEventRecord(fence->event, stream);
+  fence->state.store(Fence::State::Queued, std::memory_order_release);
+  check(result, "cuEventRecord");
+  return fence;
+}
+
+std::shared_ptr<Fence> Fences::latest(StreamId stream) {
+  const std::lock_guard lock(mutex_);
+  const auto found = latest_.find(stream);
+  return found == latest_.end() || found->second->state == Fence::State::Passed ? nullptr : found->second;
+}
+
+bool Fences::have_all_passed() {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::all_of(latest_, [](auto& each) { return each.second->has_passed(); });
+}
+
+std::shared_ptr<Fence> Fences::make(StreamId stream) {
+  EventHandle event = nullptr;
+  if (const std::lock_guard lock(spares_mutex_); !spares_.empty()) {
+    event = spares_.back();
+    spares_.pop_back();
+  }
+  if (event == nullptr) {
+    const RelaxedCapture relaxed;
+    KUKRI_CUDA(cuEventCreate, &event, kEventNoTiming);
+  }
+  return {new Fence{event, stream}, [this](const Fence* fence) {
+            const std::lock_guard lock(spares_mutex_);
+            spares_.push_back(fence->event);
+            delete fence;
+          }};
+}
+
+}  // namespace kukri::rt::cuda

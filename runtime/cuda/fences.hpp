@@ -1,0 +1,48 @@
+// How far each stream has come with the work that kukri has given it.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "runtime/cuda/driver.hpp"
+#include "runtime/support/fork.hpp"
+
+namespace kukri::rt::cuda {
+
+/// It outlasts its stream, which may be another library's and be destroyed at any time.
+enum class StreamId : std::uint64_t { Legacy };
+StreamId id_of(StreamHandle stream);
+
+/// A place in a stream. It stays that place for as long as anyone but Fences holds it.
+struct Fence {
+  enum class State : std::uint8_t { Recording, Queued, Passed };
+
+  /// Asks the driver, unless it is known. A device that is lost runs nothing.
+  bool has_passed();
+
+  EventHandle event;
+  StreamId stream;
+  std::atomic<State> state = State::Recording;
+};
+
+/// Safe to use from many threads. The context must be current.
+class Fences {
+ public:
+  /// Call after giving the stream work, unless it is being captured.
+  std::shared_ptr<Fence> mark(StreamHandle stream);
+  /// Null if all of the stream's work is known to have ended. It does not call the driver.
+  std::shared_ptr<Fence> latest(StreamId stream);
+  bool have_all_passed();
+
+ private:
+  std::shared_ptr<Fence> make(StreamId stream);
+
+  ShortMutex mutex_;
+  std::map<StreamId, std::shared_ptr<Fence>> latest_;
+  ShortMutex spares_mutex_;
+  std::vector<EventHandle> spares_;
+};
+
+}  // namespace kukri::rt::cuda

@@ -1,0 +1,20 @@
+// What kukri keeps in a context for one era.
+#pragma once
+
+#include "runtime/cuda/ferry.hpp"
+#include "runtime/cuda/pool.hpp"
+
+namespace kukri::rt::cuda {
+
+/// It is never destroyed, since memory and kernels may be dropped after their era. The context must be current.
+struct Holdings {
+  explicit Holdings(ContextHandle context) : era(context), ferry(context) {}
+
+  Era era;
+  Fences fences;
+  Lulls lulls{era, fences};
+  Pool pool{era, fences, lulls};
+  Ferry ferry;
+};
+
+}  // namespace kukri::rt::cuda
