@@ -495,7 +495,9 @@ def test_a_small_launch_and_a_switched_off_one_are_left_alone(target, monkeypatc
     kernel[(2, 2), (8, 8)](np.zeros((16, 16), np.float32), a[:16, :16].copy())
     assert "too small" in kernel.explain()
     monkeypatch.setenv("KUKRI_REGROUP", "off")
-    kernel[(38, 38), (8, 8)](np.zeros_like(a), a)
+    for _ in range(2):  # The first does not wait for its variant.
+        kernel[(38, 38), (8, 8)](np.zeros_like(a), a)
+        assert not kernel._is_hot(kernel._signature_for((a, a)))
     assert "KUKRI_REGROUP is off" in kernel.explain()
     monkeypatch.setenv("KUKRI_REGROUP", "random:x")
     with pytest.raises(ValueError, match="KUKRI_REGROUP is 'random:x', but must be"):

@@ -1,5 +1,6 @@
 // Options, values, device memory and other hosts' arrays, through the C++ API.
 #include <numeric>
+#include <set>
 
 #include "runtime/cuda/driver.hpp"
 #include "tests/unit/targets.hpp"
@@ -65,6 +66,24 @@ TEST_P(Embedding, TakesConstantsStridesAndDeviceMemory) {
       .launch(on, {.block = {2, 3}},
               {Argument::device(out.data(), {2, 3}), Argument::device(x.data(), {2, 3}, {2, 4})});
   EXPECT_EQ(out.to_host(), (std::vector{101, 103, 105, 102, 104, 106}));
+}
+
+TEST_P(Embedding, ReusesMemoryThatIsDroppedWithWorkQueued) {
+  const Device on = device();
+  const Kernel copy = load().kernel("copy");
+  const Buffer x(on, std::vector{1, 2, 3, 4});
+  const Buffer<int> out(on, 4);
+  std::set<const int*> addresses;
+  for (int round = 0; round < 50; ++round) {
+    const Buffer<int> between(on, 4, nullptr);
+    addresses.insert(between.data());
+    copy.launch(on, {.block = {2, 2}}, {Argument::device(between.data(), {2, 2}), Argument::device(x.data(), {2, 2})});
+    copy.launch(on, {.block = {2, 2}},
+                {Argument::device(out.data(), {2, 2}), Argument::device(between.data(), {2, 2})});
+  }
+  on.trim();
+  EXPECT_EQ(out.to_host(), (std::vector{3, 4, 5, 6}));
+  EXPECT_TRUE(GetParam() == Target::Cpu || addresses.size() == 1);
 }
 
 TEST_P(Embedding, TakesManyArgumentsAndAxesFromVectors) {
