@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/cuda/queries.hpp"
+
 namespace kukri::rt::cuda {
 namespace {
 
@@ -11,13 +13,15 @@ constexpr std::size_t kKeptStreams = 64;
 
 }  // namespace
 
-StreamId id_of(StreamHandle stream) {
+std::optional<StreamId> id_of(StreamHandle stream) {
   const auto handle = reinterpret_cast<std::uintptr_t>(stream);
   if (handle <= kLegacyHandle) return StreamId::Legacy;
+  if (is_capturing(stream)) return std::nullopt;  // Asking for its id would ruin the capture.
   if (driver().cuStreamGetId == nullptr) {
     thread_local const char this_thread = 0;
     return StreamId{handle == kPerThreadHandle ? reinterpret_cast<std::uintptr_t>(&this_thread) : handle};
   }
+  const RelaxedCapture relaxed;
   unsigned long long id = 0;
   KUKRI_CUDA(cuStreamGetId, stream, &id);
   return StreamId{id + 1};
@@ -32,8 +36,7 @@ bool Fence::has_passed() {
   return true;
 }
 
-std::shared_ptr<Fence> Fences::mark(StreamHandle stream) {
-  const StreamId id = id_of(stream);
+void Fences::mark(StreamHandle stream, StreamId id) {
   std::unique_lock lock(mutex_);
   auto found = latest_.find(id);
   if (found == latest_.end()) {
@@ -42,13 +45,12 @@ std::shared_ptr<Fence> Fences::mark(StreamHandle stream) {
   } else if (found->second.use_count() > 1) {
     found->second = make(id);
   }
-  std::shared_ptr<Fence> fence = found->second;
+  const std::shared_ptr<Fence> fence = found->second;
   fence->state.store(Fence::State::Recording, std::memory_order_relaxed);
   lock.unlock();  // Recording may wait for room in the stream.
   const Result result = driver().cuEventRecord(fence->event, stream);
   fence->state.store(Fence::State::Queued, std::memory_order_release);
   check(result, "cuEventRecord");
-  return fence;
 }
 
 std::shared_ptr<Fence> Fences::latest(StreamId stream) {

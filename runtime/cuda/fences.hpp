@@ -4,6 +4,7 @@
 #include <atomic>
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "runtime/cuda/driver.hpp"
@@ -13,7 +14,8 @@ namespace kukri::rt::cuda {
 
 /// It outlasts its stream, which may be another library's and be destroyed at any time.
 enum class StreamId : std::uint64_t { Legacy };
-StreamId id_of(StreamHandle stream);
+/// Empty if the stream is being captured.
+std::optional<StreamId> id_of(StreamHandle stream);
 
 /// A place in a stream. It stays that place for as long as anyone but Fences holds it.
 struct Fence {
@@ -30,8 +32,8 @@ struct Fence {
 /// Safe to use from many threads. The context must be current.
 class Fences {
  public:
-  /// Call after giving the stream work, unless it is being captured.
-  std::shared_ptr<Fence> mark(StreamHandle stream);
+  /// Call after giving the stream work.
+  void mark(StreamHandle stream, StreamId id);
   /// Null if all of the stream's work is known to have ended. It does not call the driver.
   std::shared_ptr<Fence> latest(StreamId stream);
   bool have_all_passed();

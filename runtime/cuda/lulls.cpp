@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "runtime/cuda/callbacks.hpp"
-#include "runtime/cuda/queries.hpp"
 
 namespace kukri::rt::cuda {
 namespace {
@@ -74,7 +73,8 @@ void Lulls::take_before(StreamHandle stream) {
 }
 
 void Lulls::launch_waiter(StreamHandle stream, const std::function<void()>& launch) {
-  if (is_capturing(stream)) return launch();
+  const std::optional<StreamId> id = id_of(stream);
+  if (!id) return launch();
   {
     const std::lock_guard running(running_);
     const std::lock_guard lock(mutex_);
@@ -87,10 +87,10 @@ void Lulls::launch_waiter(StreamHandle stream, const std::function<void()>& laun
   };
   const std::unique_ptr<Lulls, decltype(leave)> entering(this, leave);
   launch();
-  const StreamId id = fences_.mark(stream)->stream;
+  fences_.mark(stream, *id);
   const std::lock_guard lock(mutex_);
   if (waiters_.size() >= kKeptWaiters) std::erase_if(waiters_, [](auto& each) { return each.second->has_passed(); });
-  if (std::shared_ptr<Fence> fence = fences_.latest(id)) waiters_[id] = std::move(fence);
+  if (std::shared_ptr<Fence> fence = fences_.latest(*id)) waiters_[*id] = std::move(fence);
 }
 
 bool Lulls::has_waiter() {

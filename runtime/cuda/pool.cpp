@@ -5,7 +5,6 @@
 
 #include "runtime/cuda/callbacks.hpp"
 #include "runtime/cuda/device.hpp"
-#include "runtime/cuda/queries.hpp"
 #include "runtime/support/environment.hpp"
 
 namespace kukri::rt::cuda {
@@ -65,9 +64,10 @@ std::shared_ptr<std::byte> Pool::hand_out(Block& block) {
 }
 
 Pool::Block* Pool::take_spare(std::size_t bytes, std::optional<StreamHandle> stream) {
+  const std::optional<StreamId> running = stream ? id_of(*stream) : std::nullopt;
+  const StreamId own = running.value_or(StreamId::Legacy);
   // A fence may lie behind a kernel that is waiting for the very work that the new owner is about to queue.
-  const bool may_hurry = stream && !has_callbacks() && !lulls_.has_waiter();
-  const StreamId own = id_of(stream.value_or(nullptr));
+  const bool may_hurry = running && !has_callbacks() && !lulls_.has_waiter();
   const auto allows = [&](const std::shared_ptr<Fence>& fence) {
     const bool is_in_order = fence->stream == own || fence->stream == StreamId::Legacy;
     return (may_hurry && is_in_order && fence->state == Fence::State::Queued) || fence->has_passed();
@@ -135,16 +135,14 @@ void Pool::expose(Address address, Reach reach) {
   wait_on_host(inherited);
 }
 
-bool Pool::admit(StreamHandle stream, std::span<const std::uint64_t> words) {
-  const StreamId id = id_of(stream);
+std::optional<StreamId> Pool::admit(StreamHandle stream, std::span<const std::uint64_t> words) {
+  const std::optional<StreamId> running = id_of(stream);
+  if (!running) lend_to_graph(stream, words);
+  if (!running || !has_ordered_blocks_.load(std::memory_order_relaxed)) return std::nullopt;
+  const StreamId id = *running;
   const bool is_legacy = id == StreamId::Legacy;
-  if (!is_legacy && is_capturing(stream)) {
-    lend_to_graph(stream, words);
-    return false;
-  }
-  if (!has_ordered_blocks_.load(std::memory_order_relaxed)) return false;
   // Every block counts as used in the legacy stream, so that most programs need no search.
-  if (is_legacy && !has_hurried_stream_.load(std::memory_order_relaxed)) return true;
+  if (is_legacy && !has_hurried_stream_.load(std::memory_order_relaxed)) return id;
   std::vector<std::shared_ptr<Fence>> awaited;
   std::unique_lock lock(mutex_);
   for (const std::uint64_t word : words) {
@@ -161,7 +159,7 @@ bool Pool::admit(StreamHandle stream, std::span<const std::uint64_t> words) {
   }
   lock.unlock();
   for (const std::shared_ptr<Fence>& fence : awaited) KUKRI_CUDA(cuStreamWaitEvent, stream, fence->event, 0);
-  return true;
+  return id;
 }
 
 void Pool::lend_to_graph(StreamHandle stream, std::span<const std::uint64_t> words) {

@@ -28,9 +28,10 @@ class Pool {
   /// Calls `submit`, which gives the stream work that may use the memory at any of these words.
   template <class Submit>
   void use(StreamHandle stream, std::span<const std::uint64_t> words, Submit submit) {
-    const bool needs_fence = has_blocks_.load(std::memory_order_relaxed) && admit(stream, words);
+    const std::optional<StreamId> id =
+        has_blocks_.load(std::memory_order_relaxed) ? admit(stream, words) : std::nullopt;
     submit();
-    if (needs_fence) fences_.mark(stream);
+    if (id) fences_.mark(stream, *id);
   }
 
   /// Calls `wait`, which waits for the whole device.
@@ -62,8 +63,8 @@ class Pool {
   std::shared_ptr<std::byte> hand_out(Block& block);
   Block* take_spare(std::size_t bytes, std::optional<StreamHandle> stream);
   Block* take_from_driver(std::size_t bytes, MemoryKind kind, Reach reach);
-  /// Returns whether a fence has to follow the work.
-  bool admit(StreamHandle stream, std::span<const std::uint64_t> words);
+  /// Gives the stream's id, if a fence has to follow the work.
+  std::optional<StreamId> admit(StreamHandle stream, std::span<const std::uint64_t> words);
   void lend_to_graph(StreamHandle stream, std::span<const std::uint64_t> words);
   void drop(Block& block) noexcept;
   void end_quarantine(std::uint64_t drops);

@@ -48,6 +48,21 @@ def test_the_lowest_int16_is_its_own_negation(target, opt):
     assert out.tolist() == [(-x)[0], (-x)[1] < 0]
 
 
+def high_halves(out, x):
+    product = x[0] * x[1]
+    out[0] = (product + (96 << 32) + 5) >> 32
+    out[1] = (product + (144 << 32) + 5) >> 32
+    out[2] = (product - (48 << 32) + 5) >> 32
+
+
+def test_addends_that_differ_only_in_their_high_halves(target):
+    ptx, _ = cuda.compile_ptx(high_halves, "(i8[::1], i8[::1])")
+    assert str((144 << 32) + 5) not in ptx and _native.assemble(ptx, 90, False)
+    out, a, b = np.zeros(3, np.int64), -123456789012, 98765
+    cuda.jit(high_halves)[1, 1](out, np.array([a, b]))
+    assert out.tolist() == [(a * b + (high << 32) + 5) >> 32 for high in (96, 144, -48)]
+
+
 def compare_and_add(x):
     if x[1] < x[0]:
         x[2] = max(x[0] + x[1], abs(-x[2]))

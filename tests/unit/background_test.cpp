@@ -138,10 +138,10 @@ TEST_P(Background, LaunchesGoOnWhileAHotVariantIsHeldUp) {
   for (int i = 0; i < kLaunchesUntilHot; ++i) rt::launch(held, shape_, arguments);
   started.get_future().wait();
   for (int i = 0; i < 100; ++i) rt::launch(held, shape_, arguments);
-  rt::launch(held, {kBlocks * 2, kThreads / 2}, arguments);  // This one has to compile.
+  rt::launch(held, {kBlocks * 2, kThreads / 2}, arguments);  // On the CPU this one has to compile.
   EXPECT_EQ(first_array(), std::vector(kCells, kLaunchesUntilHot + 101));
   released.set_value();
-  EXPECT_EQ(held.variants.settle().size(), 3);
+  EXPECT_EQ(held.variants.settle().size(), GetParam() == Target::Cpu ? 3 : 2);
 }
 
 TEST_P(Background, TheProcessMayExitDuringACompilation) {

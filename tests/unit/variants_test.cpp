@@ -67,6 +67,8 @@ class Variants : public OnEachTarget {
   }
 
   std::vector<Facts> variants() { return last_->variants.settle(); }
+  /// A GPU starts with the general variant, and the CPU with one for the first launch's facts.
+  static int generals() { return GetParam() == Target::Cuda ? 1 : 0; }
 
  private:
   jit::Module module_{SourceFile::decode("variants.py", kSource), {}, {}};
@@ -83,8 +85,9 @@ TEST_P(Variants, OverlappingArraysSeeEachOthersWrites) {
   launch("accumulate", {}, {x.subspan(4, 1), x.first(4)});  // It touches, but does not overlap.
   EXPECT_EQ(apart[0], 4);
   EXPECT_EQ(x[4], 5);
-  ASSERT_EQ(variants().size(), 1);
-  EXPECT_TRUE(variants().front().has(Facts::kDisjoint));
+  for (int threads = 1; threads < 40; ++threads) launch("accumulate", {threads, 1}, {integers(1), x.first(4)});
+  ASSERT_EQ(variants().size(), 1 + generals());
+  EXPECT_TRUE(variants().back().has(Facts::kDisjoint));
   launch("accumulate", {}, {x.subspan(3, 1), x.first(4)});
   EXPECT_EQ(x[3], 8);  // 1 + 1 + 1 + 1, and then itself.
   launch("accumulate", {}, {x, x});
@@ -94,6 +97,8 @@ TEST_P(Variants, OverlappingArraysSeeEachOthersWrites) {
 TEST_P(Variants, IntegersMayLeaveTheirFirstRange) {
   const std::span<int> out = integers(300);
   const std::span<int> x = integers(300);
+  for (int size = 1; size < 40; ++size) shift(out.first(size), x, size);
+  ASSERT_NE(variants().back().modest, 0);
   for (const std::int64_t by : {0LL, (1LL << 30) - 1, 1LL << 30, (1LL << 31) - 1, -1LL, -200LL, 1LL << 40})
     shift(out, x, by);
   EXPECT_EQ(variants().size(), 2);
@@ -104,7 +109,7 @@ TEST_P(Variants, AHotKernelMayChangeItsShapeOrAlignment) {
   const std::span<int> out = integers(count + 4);
   const std::span<int> x = integers(count + 4);
   for (int i = 0; i < 9; ++i) shift(out.first(count), x.first(count), 4, 256);
-  ASSERT_EQ(variants().size(), 2);
+  ASSERT_EQ(variants().size(), 2 + generals());
   EXPECT_TRUE(variants().back().grid.has_value());
   shift(out.first(count), x.first(count), 4, 256);
   EXPECT_EQ(out[count], 0);

@@ -8,6 +8,10 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/KnownBits.h>
 
+#include <charconv>
+#include <map>
+#include <set>
+
 #include "compiler/codegen/instructions.hpp"
 #include "compiler/codegen/nvptx/gpu.hpp"
 #include "compiler/codegen/nvptx/stack_guard.hpp"
@@ -119,6 +123,48 @@ std::string with_minus_one(const std::string& ptx, std::string_view faulty, std:
   return mended.append(ptx, copied);
 }
 
+/// A 64-bit `add` or `mad` whose last operand is a constant.
+struct ConstantSum {
+  std::size_t begin, constant, end;  ///< Places in the PTX: of the instruction, of that operand, and of the semicolon.
+  std::int64_t addend;
+};
+
+std::vector<ConstantSum> constant_sums(const std::string& ptx) {
+  std::vector<ConstantSum> sums;
+  for (const std::string_view start : {"\n\tadd.s64 \t", "\n\tmad.lo.s64 \t"}) {
+    for (std::size_t at = ptx.find(start); at != std::string::npos; at = ptx.find(start, at + 1)) {
+      ConstantSum sum{.begin = at + 2, .end = std::min(ptx.find(';', at), ptx.size())};
+      sum.constant = ptx.rfind(' ', sum.end) + 1;
+      const auto [stop, error] = std::from_chars(&ptx[sum.constant], &ptx[sum.end], sum.addend);
+      if (error == std::errc() && stop == &ptx[sum.end]) sums.push_back(sum);
+    }
+  }
+  std::ranges::sort(sums, {}, &ConstantSum::begin);
+  return sums;
+}
+
+/// ptxas 13 may take the high halves of `a * b + c` and `a * b + d` for one value, if the constants have the same low
+/// half. So their high halves are added apart. LLVM's back end makes such constants itself, of an index in 32 bits.
+std::string with_addends_split(const std::string& ptx) {
+  const std::vector<ConstantSum> sums = constant_sums(ptx);
+  std::map<std::int32_t, std::set<std::int64_t>> by_low_half;
+  for (const ConstantSum& sum : sums) by_low_half[static_cast<std::int32_t>(sum.addend)].insert(sum.addend);
+  std::string mended;
+  std::size_t copied = 0;
+  for (const auto& [begin, constant, end, addend] : sums) {
+    const auto low = static_cast<std::int32_t>(addend);
+    if (addend == low || by_low_half[low].size() < 2) continue;
+    const std::size_t result = ptx.find('\t', begin) + 1;
+    mended.append(ptx, copied, constant - copied);
+    mended += fmt::format(
+        "{0};\n\t{{ .reg .b32 low, high; mov.b64 {{low, high}}, {1}; add.u32 high, high, {2}; mov.b64 {1}, {{low, "
+        "high}}; }}",
+        low, ptx.substr(result, ptx.find(',', result) - result), (static_cast<std::uint64_t>(addend) - low) >> 32U);
+    copied = end + 1;
+  }
+  return mended.append(ptx, copied);
+}
+
 }  // namespace
 
 void round_fma_once(llvm::Module& module) {
@@ -137,7 +183,7 @@ std::string respell_faulty_instructions(const std::string& ptx) {
   // Under `if x == c`, ptxas 13 takes a 64-bit `not x` for `c` in a bitwise operation.
   const std::string without_nots = with_minus_one(ptx, "not.b64", "xor.b64");
   // It widens a 16-bit integer before it negates it, so the lowest comes out positive.
-  return with_minus_one(without_nots, "neg.s16", "mul.lo.s16");
+  return with_addends_split(with_minus_one(without_nots, "neg.s16", "mul.lo.s16"));
 }
 
 void work_round_faults(llvm::Module& module, std::string_view owner) {

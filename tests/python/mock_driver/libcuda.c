@@ -125,7 +125,10 @@ int cuStreamCreate(uintptr_t* stream, unsigned flags) {
   return *stream = __atomic_add_fetch(&last, 1, __ATOMIC_SEQ_CST) << 20 | current, status();
 }
 
-int cuStreamGetId(uintptr_t stream, unsigned long long* id) { return *id = stream, status(); }
+int cuStreamGetId(uintptr_t stream, unsigned long long* id) {
+  if (mock_is_capturing) abort();
+  return *id = stream, status();
+}
 
 int cuStreamGetCtx(uintptr_t stream, uintptr_t* context) { return *context = context_of(stream), status(); }
 int cuStreamSynchronize(uintptr_t stream) { return note("stream", context_of(stream)); }
