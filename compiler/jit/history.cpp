@@ -70,16 +70,28 @@ std::string bytes_of(rt::Facts facts) {
   return writer.key.bytes();
 }
 
-std::string launches_of(rt::Facts facts) {
+/// Leaves out the integers, such as a seed, that may be others in each run.
+std::string launches_of(rt::Facts facts, std::uint64_t shapes) {
+  const auto keep_shapes = [shapes](std::vector<std::uint64_t>& words) {
+    for (std::size_t word = 0; word < words.size(); ++word)
+      words[word] = (shapes & rt::word_bit(word)) != 0 ? words[word] : 0;
+  };
   facts.candidate = 0;
   facts.has_won = false;
+  facts.fixed = 0;
+  keep_shapes(facts.values);
+  if (facts.sample) {
+    const auto sample = std::make_shared<rt::Sample>(*facts.sample);
+    keep_shapes(sample->words);
+    facts.sample = sample;
+  }
   return bytes_of(std::move(facts));
 }
 
 }  // namespace
 
 History::History(CacheSettings settings, const codegen::Entry& kernel, const rt::DeviceInfo& device)
-    : settings_(std::move(settings)) {
+    : settings_(std::move(settings)), shapes_(rt::WordLayout(kernel.signature.parameters).shapes()) {
   CacheKey whole;
   add_fingerprint(whole, kernel);
   key_.add("history", codegen::digest(whole.bytes()), device.name, device.processors,
@@ -99,7 +111,9 @@ std::vector<rt::Facts> History::recall() const {
 void History::keep(const rt::Facts& facts) {
   const std::lock_guard lock(keeping_);
   std::vector<rt::Facts> earlier = recall();
-  std::erase_if(earlier, [same = launches_of(facts)](const rt::Facts& each) { return launches_of(each) == same; });
+  std::erase_if(earlier, [this, same = launches_of(facts, shapes_)](const rt::Facts& each) {
+    return launches_of(each, shapes_) == same;
+  });
   earlier.resize(std::min(earlier.size(), kMostKept - 1));
   std::string bytes = bytes_of(facts);
   for (const rt::Facts& each : earlier) bytes += bytes_of(each);

@@ -17,11 +17,12 @@ class History {
 
   /// The latest first.
   std::vector<rt::Facts> recall() const;
-  /// It replaces another candidate for the same launches.
+  /// It replaces a variant for launches of the same shapes.
   void keep(const rt::Facts& facts);
 
  private:
   CacheSettings settings_;
+  std::uint64_t shapes_;
   CacheKey key_;
   rt::LongMutex keeping_;
 };

@@ -13,9 +13,6 @@ namespace {
 
 using rt::ArrayView;
 
-/// The handles up to this one stand for default streams.
-constexpr std::uintptr_t kLastDefaultStream = 2;
-
 /// Leaves out the strides of axes with one element, which have no say in the layout.
 bool has_strides(const ArrayView& view, const Shape& strides) {
   for (std::size_t axis = 0; axis < strides.size(); ++axis) {
@@ -131,7 +128,7 @@ void copy_between_gpus(const LocatedArray& to, const LocatedArray& from, rt::Str
   rt::Device& sender = *from.device;
   rt::Device& receiver = *to.device;
   const bool is_direct = is_one_copy_of_bytes(to.view, from.view);
-  if (is_direct && reinterpret_cast<std::uintptr_t>(stream) > kLastDefaultStream) {
+  if (is_direct && !rt::is_default(stream)) {
     sender.expose(from.view.data);
     receiver.expose(to.view.data);
     return queue_between_gpus(to, from, stream);

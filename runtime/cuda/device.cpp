@@ -12,6 +12,8 @@
 namespace kukri::rt::cuda {
 namespace {
 
+constexpr std::size_t kSlightShare = 64;
+
 Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
 DeviceInfo read_info(int ordinal, int handle) {
@@ -47,17 +49,20 @@ class CudaDevice final : public Device {
 
   MemoryInfo memory_info() override {
     const CurrentContext current(context());
-    // Whoever asks may be about to let another library allocate.
     Holdings& held = holdings();
-    if (held.pool.held_bytes() > 0 && !is_trim_deferred_.exchange(true)) {
-      held.lulls.defer(nullptr, [this, &held] {
-        is_trim_deferred_ = false;
-        held.pool.trim();
-      });
-    }
-    held.lulls.take_if_idle();
     MemoryInfo memory;
     KUKRI_CUDA(cuMemGetInfo_v2, &memory.free, &memory.total);
+    // Whoever asks may be about to let another library allocate.
+    if (held.pool.held_bytes() > memory.free / kSlightShare) {
+      if (!is_trim_deferred_.exchange(true)) {
+        held.lulls.defer([this, &held] {
+          is_trim_deferred_ = false;
+          held.pool.trim();
+        });
+      }
+      held.lulls.take_if_idle();
+      KUKRI_CUDA(cuMemGetInfo_v2, &memory.free, &memory.total);
+    }
     memory.free += held.pool.held_bytes();
     return memory;
   }
@@ -103,7 +108,7 @@ class CudaDevice final : public Device {
     auto* const handle = static_cast<StreamHandle>(stream);
     Holdings& held = holdings();
     held.pool.use(handle, std::array<std::uint64_t, 2>{address_of(to), address_of(from)}, [&] {
-      if (!held.ferry.copy(to, from, bytes, handle))
+      if (!held.copier.copy(to, from, bytes, handle))
         KUKRI_CUDA(cuMemcpyAsync, address_of(to), address_of(from), bytes, handle);
     });
   }
@@ -212,10 +217,10 @@ class CudaDevice final : public Device {
     return load_kernel(std::move(image), nullptr, info_, holdings(), failures_);
   }
 
-  void offer(const void* owner, std::shared_ptr<const KernelImage> image, const Receiver& receive) override {
+  void offer(std::shared_ptr<const KernelImage> image, const Receiver& receive) override {
     const CurrentContext current(context());
     Holdings& held = holdings();
-    held.lulls.defer(owner, [this, &held, compiled = compile_ahead(*image, held.era), image, receive] {
+    held.lulls.defer([this, &held, compiled = compile_ahead(*image, held.era), image, receive] {
       try {
         receive(load_kernel(image, compiled, info_, held, failures_));
         held.lulls.note_load(*image);
@@ -228,10 +233,6 @@ class CudaDevice final : public Device {
   void load_offers(bool may_wait) override {
     const CurrentContext current(context());
     may_wait ? holdings().lulls.force() : holdings().lulls.take_if_idle();
-  }
-
-  void withdraw_offers(const void* owner) override {
-    if (Holdings* const held = holdings_) held->lulls.cancel(owner);
   }
 
   /// A context takes hundreds of megabytes, so listing devices does not make one.

@@ -3,23 +3,23 @@
 #include <algorithm>
 
 #include "runtime/cuda/queries.hpp"
+#include "runtime/launch/device.hpp"
 
 namespace kukri::rt::cuda {
 namespace {
 
-constexpr std::uintptr_t kLegacyHandle = 1, kPerThreadHandle = 2;
 /// Past this many streams, those whose work has ended are forgotten.
 constexpr std::size_t kKeptStreams = 64;
 
 }  // namespace
 
 std::optional<StreamId> id_of(StreamHandle stream) {
-  const auto handle = reinterpret_cast<std::uintptr_t>(stream);
-  if (handle <= kLegacyHandle) return StreamId::Legacy;
+  if (is_legacy(stream)) return StreamId::Legacy;
   if (is_capturing(stream)) return std::nullopt;  // Asking for its id would ruin the capture.
   if (driver().cuStreamGetId == nullptr) {
     thread_local const char this_thread = 0;
-    return StreamId{handle == kPerThreadHandle ? reinterpret_cast<std::uintptr_t>(&this_thread) : handle};
+    return StreamId{
+        reinterpret_cast<std::uintptr_t>(is_per_thread(stream) ? static_cast<const void*>(&this_thread) : stream)};
   }
   const RelaxedCapture relaxed;
   unsigned long long id = 0;

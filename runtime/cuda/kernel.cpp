@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/cuda/stack_floor.hpp"
+#include "runtime/support/fail.hpp"
 
 namespace kukri::rt::cuda {
 namespace {
@@ -33,7 +34,7 @@ class CudaKernel final : public LoadedKernel {
   ~CudaKernel() override {
     // Unloading waits for the GPU. Until then a launch may still use the arrays that the image has captured.
     holdings_.lulls.defer(
-        nullptr, [module = std::move(module_), image = image_, &failures = failures_, number = number_]() mutable {
+        [module = std::move(module_), image = image_, &failures = failures_, number = number_]() mutable {
           module.reset();
           failures.forget(number);
         });
@@ -50,6 +51,10 @@ class CudaKernel final : public LoadedKernel {
   }
 
   void launch(const Launch& launch, std::span<std::uint64_t> words) override {
+    if (holdings_.era.is_over()) {
+      driver();  // In a forked child, this says so.
+      fail(ErrorKind::Device, "'{}' was lost when its device was reset; compile it again", image_->name);
+    }
     const CurrentContext current(context_);
     Origin& origin = failures_.for_launch(launch.stream);
     const std::uint32_t ticket = origin.number | origin.alarm << kTicketShift;

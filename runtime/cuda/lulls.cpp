@@ -22,24 +22,18 @@ bool is_known_busy(StreamHandle stream) {
 
 }  // namespace
 
-void Lulls::defer(const void* owner, std::function<void()> chore) {
+void Lulls::defer(std::function<void()> chore) {
   const std::lock_guard lock(mutex_);
-  chores_.push_back({owner, std::move(chore)});
+  chores_.push_back(std::move(chore));
   if (has_chores_.exchange(true)) return;
   waiting_since_ = Clock::now();
   launches_since_ = 0;
 }
 
-void Lulls::cancel(const void* owner) {
-  const std::lock_guard running(running_);
-  const std::lock_guard lock(mutex_);
-  for (Chore& chore : chores_) chore.is_cancelled = chore.is_cancelled || chore.owner == owner;
-}
-
 void Lulls::run(Certainty certainty) {
   // Another thread may be in the middle of the chores that a forced run is for.
   if (certainty != Certainty::Regardless && !has_chores_) return;
-  std::list<Chore> taken;
+  std::list<std::function<void()>> done;
   std::unique_lock running(running_, std::defer_lock);
   if (certainty == Certainty::Regardless) {
     running.lock();
@@ -47,17 +41,15 @@ void Lulls::run(Certainty certainty) {
     return;
   }
   if (certainty == Certainty::MayBeBusy &&
-      (!fences_.have_all_passed() || is_known_busy(nullptr) || !sounder_.finds_idle()))
+      (!fences_.have_all_passed() || is_known_busy(nullptr) || !probe_.finds_idle()))
     return;
-  {
-    const std::lock_guard lock(mutex_);
-    taken.swap(chores_);
-    has_chores_ = false;
+  // A chore may leave another.
+  for (std::unique_lock lock(mutex_); (has_chores_ = !chores_.empty()); lock.lock()) {
+    done.splice(done.end(), chores_, chores_.begin());
+    lock.unlock();
+    done.back()();
   }
-  for (const Chore& chore : taken) {
-    if (!chore.is_cancelled) chore.run();
-  }
-  if (!taken.empty()) sounder_.restock();
+  if (!done.empty()) probe_.restock();
 }
 
 void Lulls::take_before(StreamHandle stream) {

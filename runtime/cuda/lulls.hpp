@@ -7,21 +7,19 @@
 #include <list>
 
 #include "runtime/cuda/fences.hpp"
-#include "runtime/cuda/sounder.hpp"
+#include "runtime/cuda/idle_probe.hpp"
 
 namespace kukri::rt::cuda {
 
-/// Safe to use from many threads. The context must be current, but for defer() and cancel().
+/// Safe to use from many threads. The context must be current, but for defer().
 class Lulls {
  public:
-  Lulls(const Era& era, Fences& fences) : fences_(fences), sounder_(era) {}
+  Lulls(const Era& era, Fences& fences) : fences_(fences), probe_(era) {}
 
   /// The chore must not throw. It is destroyed in a lull too, with no lock held.
-  void defer(const void* owner, std::function<void()> chore);
-  /// Returns when none of the owner's chores is running or will run.
-  void cancel(const void* owner);
+  void defer(std::function<void()> chore);
   /// For a chore that has loaded an image.
-  void note_load(const KernelImage& image) { sounder_.consider(image); }
+  void note_load(const KernelImage& image) { probe_.consider(image); }
 
   /// Each of these runs the chores: at any cost; after a wait for the whole device; and if that costs no wait.
   void force() { run(Certainty::Regardless); }
@@ -40,21 +38,15 @@ class Lulls {
   using Clock = std::chrono::steady_clock;
   enum class Certainty : std::uint8_t { Regardless, WasIdle, MayBeBusy };
 
-  struct Chore {
-    const void* owner;
-    std::function<void()> run;
-    bool is_cancelled = false;
-  };
-
   void run(Certainty certainty);
   void take_before(StreamHandle stream);
 
   Fences& fences_;
-  ShortMutex running_;  // For the chores that are in hand, and for the sounder.
-  Sounder sounder_;
+  ShortMutex running_;  // For the chores that are in hand, and for the probe.
+  IdleProbe probe_;
 
   ShortMutex mutex_;  // For the rest.
-  std::list<Chore> chores_;
+  std::list<std::function<void()>> chores_;
   std::atomic<bool> has_chores_ = false;
   Clock::time_point waiting_since_;
   std::atomic<std::int64_t> launches_since_ = 0;

@@ -12,9 +12,10 @@ namespace {
 
 constexpr std::size_t kShareOfDevice = 8;
 constexpr std::size_t kMostKeptBlocks = 4096;
-constexpr std::size_t kMostDoomedBytes = std::size_t{1} << 30;
+constexpr std::size_t kMostUnusableBytes = std::size_t{1} << 30;
 /// How many blocks of about the right size an allocation looks at.
 constexpr int kMostTried = 64;
+constexpr std::size_t kKeptStreams = 64;
 
 /// The driver itself rounds up to 512 bytes.
 std::size_t largest_fit(std::size_t bytes) { return bytes + std::max<std::size_t>(bytes / 8, 512); }
@@ -46,7 +47,8 @@ std::shared_ptr<std::byte> Pool::allocate(std::size_t bytes, MemoryKind kind, st
   if (Block* const spare = kind == MemoryKind::Device ? take_spare(bytes, stream) : nullptr) return hand_out(*spare);
   // On a GPU that is never idle, this wait is what bounds the pool.
   std::unique_lock lock(mutex_);
-  const bool holds_too_much = is_over_limit() || doomed_bytes_ > kMostDoomedBytes || doomed_.size() > kMostKeptBlocks;
+  const bool holds_too_much =
+      is_over_limit() || unusable_bytes_ > kMostUnusableBytes || unusable_.size() > kMostKeptBlocks;
   lock.unlock();
   if (holds_too_much && !has_callbacks() && !lulls_.has_waiter()) give_back(limit_);
   const Reach reach = stream ? Reach::Kukri : Reach::Process;
@@ -67,10 +69,10 @@ Pool::Block* Pool::take_spare(std::size_t bytes, std::optional<StreamHandle> str
   const std::optional<StreamId> running = stream ? id_of(*stream) : std::nullopt;
   const StreamId own = running.value_or(StreamId::Legacy);
   // A fence may lie behind a kernel that is waiting for the very work that the new owner is about to queue.
-  const bool may_hurry = running && !has_callbacks() && !lulls_.has_waiter();
+  const bool may_be_early = running && !has_callbacks() && !lulls_.has_waiter();
   const auto allows = [&](const std::shared_ptr<Fence>& fence) {
     const bool is_in_order = fence->stream == own || fence->stream == StreamId::Legacy;
-    return (may_hurry && is_in_order && fence->state == Fence::State::Queued) || fence->has_passed();
+    return (may_be_early && is_in_order && fence->state == Fence::State::Queued) || fence->has_passed();
   };
   const std::lock_guard lock(mutex_);
   auto next = spare_.lower_bound({bytes, 0});
@@ -84,7 +86,7 @@ Pool::Block* Pool::take_spare(std::size_t bytes, std::optional<StreamHandle> str
     block.streams.clear();
     if (own != StreamId::Legacy && std::ranges::count(block.fences, own, &Fence::stream) > 0) {
       block.streams.push_back(own);
-      has_hurried_stream_ = true;
+      has_early_reuse_ = true;
     }
     block.is_live = true;
     block.reach = stream ? Reach::Kukri : Reach::Process;
@@ -140,17 +142,17 @@ std::optional<StreamId> Pool::admit(StreamHandle stream, std::span<const std::ui
   if (!running) lend_to_graph(stream, words);
   if (!running || !has_ordered_blocks_.load(std::memory_order_relaxed)) return std::nullopt;
   const StreamId id = *running;
-  const bool is_legacy = id == StreamId::Legacy;
+  const bool in_legacy = id == StreamId::Legacy;
   // Every block counts as used in the legacy stream, so that most programs need no search.
-  if (is_legacy && !has_hurried_stream_.load(std::memory_order_relaxed)) return id;
+  if (in_legacy && !has_early_reuse_.load(std::memory_order_relaxed)) return id;
   std::vector<std::shared_ptr<Fence>> awaited;
   std::unique_lock lock(mutex_);
   for (const std::uint64_t word : words) {
     Block* const block = live_block_at(word);
     if (block == nullptr || block->reach != Reach::Kukri) continue;
-    if (!is_legacy && std::ranges::count(block->streams, id) == 0) {
+    if (!in_legacy && std::ranges::count(block->streams, id) == 0) {
       // A block that lives long may see any number of streams.
-      if (block->streams.size() >= kMostTried)
+      if (block->streams.size() >= kKeptStreams)
         std::erase_if(block->streams, [this](StreamId each) { return fences_.latest(each) == nullptr; });
       block->streams.push_back(id);
     }
@@ -182,7 +184,9 @@ void Pool::drop(Block& block) noexcept {
   try {
     std::unique_lock lock(mutex_);
     block.is_live = false;
-    if (block.graphs > 0 || !shelve(block)) return;
+    if (block.graphs > 0) return;
+    shelve(block);
+    if (!is_over_limit()) return;
     lock.unlock();
     if (is_in_callback() || era_.is_over()) return;
     const CurrentContext current(era_.context());
@@ -192,12 +196,12 @@ void Pool::drop(Block& block) noexcept {
   }
 }
 
-bool Pool::shelve(Block& block) {
+void Pool::shelve(Block& block) {
   block.drop = ++drops_;
   block.fences.clear();
   if (block.kind != MemoryKind::Device || block.reach == Reach::OtherProcesses) {
-    doomed_.push_back(&block);
-    doomed_bytes_ += block.size;
+    unusable_.push_back(&block);
+    unusable_bytes_ += block.size;
   } else if (block.reach == Reach::Process) {
     quarantined_.push_back(&block);
     kept_bytes_ += block.size;
@@ -209,9 +213,8 @@ bool Pool::shelve(Block& block) {
     spare_.emplace(std::pair(block.size, ~block.drop), &block);
     kept_bytes_ += block.size;
   }
-  if (doomed_.empty() && !is_over_limit()) return false;
-  if (!std::exchange(has_chore_, true)) lulls_.defer(this, [this] { give_back(limit_); });
-  return true;
+  if (unusable_.empty() && !is_over_limit()) return;
+  if (!std::exchange(has_chore_, true)) lulls_.defer([this] { give_back(limit_); });
 }
 
 bool Pool::is_over_limit() const {
@@ -228,7 +231,7 @@ void Pool::end_quarantine(std::uint64_t drops) {
 std::size_t Pool::held_bytes() {
   const std::lock_guard lock(mutex_);
   std::size_t bytes = kept_bytes_;
-  for (const Block* const block : doomed_) bytes += block->kind == MemoryKind::Device ? block->size : 0;
+  for (const Block* const block : unusable_) bytes += block->kind == MemoryKind::Device ? block->size : 0;
   return bytes;
 }
 
@@ -236,8 +239,8 @@ void Pool::give_back(std::size_t kept_bytes) {
   const std::lock_guard freeing(freeing_);
   std::unique_lock lock(mutex_);
   has_chore_ = false;
-  std::vector<Block*> leaving = std::exchange(doomed_, {});
-  doomed_bytes_ = 0;
+  std::vector<Block*> leaving = std::exchange(unusable_, {});
+  unusable_bytes_ = 0;
   if (kept_bytes_ > kept_bytes || is_over_limit()) {
     // The latest stay. They leave a quarter of the room, so that the next drop is not over the limit again.
     std::vector<Block*> all = quarantined_;

@@ -72,8 +72,8 @@ class Pool {
 
   // These need the lock.
   Block* live_block_at(Address address);
-  /// Returns whether something is due to go back to the driver, and puts that off until a lull.
-  bool shelve(Block& block);
+  /// What is due to go back to the driver does so in a lull.
+  void shelve(Block& block);
   bool is_over_limit() const;
 
   Era era_;
@@ -81,7 +81,7 @@ class Pool {
   Lulls& lulls_;
   std::size_t limit_;
   std::atomic<bool> has_blocks_ = false, has_ordered_blocks_ = false;
-  std::atomic<bool> has_hurried_stream_ =
+  std::atomic<bool> has_early_reuse_ =
       false;  // A block has been handed out ahead of a fence outside the legacy stream.
   std::atomic<std::uint64_t> drops_ = 0;
 
@@ -90,8 +90,9 @@ class Pool {
   std::map<Address, Block> blocks_;
   // The three shelves of dropped blocks.
   std::map<std::pair<std::size_t, std::uint64_t>, Block*> spare_;  // The smallest first, and then the latest.
-  std::vector<Block*> quarantined_, doomed_;
-  std::size_t kept_bytes_ = 0, doomed_bytes_ = 0;
+  std::vector<Block*> quarantined_;                                // Until a wait for the whole device.
+  std::vector<Block*> unusable_;                                   // Pinned, managed or shared with another process.
+  std::size_t kept_bytes_ = 0, unusable_bytes_ = 0;
   bool has_chore_ = false;
 };
 

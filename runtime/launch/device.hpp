@@ -49,6 +49,11 @@ struct KernelResources {
 using Stream = void*;
 using Event = void*;
 
+/// The driver has two handles for the legacy default stream, and a third for each thread's own default stream.
+inline bool is_legacy(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 1; }
+inline bool is_per_thread(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream) == 2; }
+inline bool is_default(Stream stream) { return is_legacy(stream) || is_per_thread(stream); }
+
 class LoadedKernel {
  public:
   virtual ~LoadedKernel() = default;
@@ -115,12 +120,11 @@ class Device {
   /// It is given null if the device refuses the code.
   using Receiver = std::function<void(std::unique_ptr<LoadedKernel>)>;
   /// For code that launches can do without. A GPU puts the load off until it holds nothing up: see cuda/lulls.hpp.
-  virtual void offer(const void* /*owner*/, std::shared_ptr<const KernelImage> image, const Receiver& receive) {
+  virtual void offer(std::shared_ptr<const KernelImage> image, const Receiver& receive) {
     receive(load(std::move(image)));
   }
   /// Loads all that has been put off. Unless it may wait, it does so only if the device is idle.
   virtual void load_offers(bool /*may_wait*/) {}
-  virtual void withdraw_offers(const void* /*owner*/) {}
 };
 
 /// Turns Auto into Cuda or Cpu. A driver that is present but broken is an error.

@@ -75,26 +75,23 @@ std::string Dispatcher::explain() {
 
 namespace {
 
-/// Null, or the driver's CU_STREAM_LEGACY.
-bool is_default(Stream stream) { return reinterpret_cast<std::uintptr_t>(stream) <= 1; }
-
 const Variant& choose(Specialization& specialization, const Call& call) {
   if (const Variant* const known = specialization.precedents.find(call.launch, call.words)) return *known;
   const DeviceInfo& device = specialization.device->info();
   check_shape(call.launch, device);
-  const Variant& variant = specialization.variants.choose(call);
+  const auto [variant, is_final] = specialization.variants.choose(call);
   // How many blocks can synchronise must not depend on which variant happens to be there.
   const Variant* const general = specialization.variants.loaded_general();
   const Variant& judge = variant.image->cooperative && general != nullptr ? *general : variant;
   check_resources(call.launch, device, *judge.image, *judge.kernel);
-  specialization.precedents.add(variant, call.launch, call.words);
+  if (is_final) specialization.precedents.add(variant, call.launch, call.words);
   return variant;
 }
 
 void start(Specialization& specialization, const Variant& variant, const Launch& launch,
            std::span<std::uint64_t> words) {
   // Nothing that kukri's own streams are given later can run beside a kernel in the default stream.
-  if (variant.image->may_wait && !is_default(launch.stream) && specialization.device->info().target == Target::Cuda)
+  if (variant.image->may_wait && !is_legacy(launch.stream) && specialization.device->info().target == Target::Cuda)
     Variants::prepare_all(*specialization.device);
   specialization.variants.launch(variant, launch, words);
 }

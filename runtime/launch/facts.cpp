@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <utility>
 
 namespace kukri::rt {
@@ -125,6 +126,21 @@ bool WordLayout::is_large(const Launch& launch, std::span<const std::uint64_t> w
       elements *= static_cast<double>(extent);
     return elements >= kLarge;
   });
+}
+
+std::vector<std::uint64_t> WordLayout::outline_of(std::span<const std::uint64_t> words) const {
+  constexpr std::uint64_t kApart = std::uint64_t{1} << 40, kAlignment = 256;
+  std::vector<std::uint64_t> outline(words.size());
+  std::map<std::uint64_t, std::uint64_t> addresses;
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    const std::uint64_t value = words[word];
+    if (parts_[word] == Repr::Ptr) {
+      outline[word] = addresses.try_emplace(value, (word + 1) * kApart + value % kAlignment).first->second;
+    } else if (!is_float(parts_[word])) {
+      outline[word] = value;
+    }
+  }
+  return outline;
 }
 
 std::optional<Facts> WordLayout::testable_facts() const {

@@ -80,6 +80,8 @@ class WordLayout {
   Facts facts_of(const Launch& launch, std::span<const std::uint64_t> words, const std::vector<bool>& written) const;
   /// Whether it has the threads or the elements to be worth a tailored variant.
   bool is_large(const Launch& launch, std::span<const std::uint64_t> words) const;
+  /// What the compiler needs of a launch's words: its integers, and each address's alignment and equals.
+  std::vector<std::uint64_t> outline_of(std::span<const std::uint64_t> words) const;
   /// The facts that a kernel can cheaply test for itself, if there are any.
   std::optional<Facts> testable_facts() const;
   /// What is tailored ahead of time, in the order in which launches try it.

@@ -15,11 +15,7 @@ char destroyed_stream;
 
 std::uintptr_t bits_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
-/// The driver has two handles for the legacy default stream, 0 and 1.
-Stream canonical(Stream stream) { return bits_of(stream) == 1 ? nullptr : stream; }
-
-/// Threads meet in a default stream by chance, and in any other by intent. Handle 2 is each thread's own.
-bool is_default(Stream stream) { return bits_of(stream) <= 2; }
+Stream canonical(Stream stream) { return is_legacy(stream) ? nullptr : stream; }
 
 /// Where this thread last found the origin of a stream.
 Origin*& hint_for(const void* table, Stream stream) {
@@ -46,6 +42,7 @@ struct Listener {
     }
     // The legacy default stream waits for the others, and they wait for it.
     if (awaited.stream == nullptr) return is_own || (is_orphan && origin.stream == nullptr);
+    // Threads meet in a default stream by chance, and in any other by intent.
     if (origin.stream == awaited.stream) return is_own || !is_default(awaited.stream);
     return is_own && (origin.stream == nullptr || follows_others);
   }

@@ -23,7 +23,7 @@ const Variant* Precedents::find(const Launch& launch, std::span<const std::uint6
 }
 
 void Precedents::add(const Variant& variant, const Launch& launch, std::span<const std::uint64_t> words) {
-  if (!variant.facts.grid || count_ >= kMostPrecedents) return;
+  if (count_ >= kMostPrecedents) return;
   Precedent precedent{launch, {}, &variant};
   const auto add = [&](std::size_t word) { precedent.words.emplace_back(word, words[word]); };
   // These are all that facts are drawn from.

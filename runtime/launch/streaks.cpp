@@ -59,7 +59,7 @@ void Streaks::begin(const Facts& facts, std::span<const std::uint64_t> words) {
 void Streaks::end(const Facts& hot) {
   std::erase_if(streaks_, [&](const Streak& each) {
     return each.is_ripe && each.facts.grid == hot.grid && each.facts.block == hot.block &&
-           each.facts.values == hot.values;
+           (changed_since(each.facts, hot.values) & layout_.shapes()) == 0;
   });
 }
 

@@ -38,11 +38,20 @@ bool is_general(const Facts& facts) {
 
 bool is_stock(const Facts& facts) { return facts.sample && facts.sample->is_made_up(); }
 
-int merit_of(const Facts& facts) {
-  if (facts.grid) return 5;
-  if (is_stock(facts)) return 2;
-  if (facts.sample) return facts.has(Facts::kSameOrDisjoint) ? 4 : 3;
-  return is_general(facts) ? 0 : 1;
+/// Whether a variant was made with no knowledge of launches like this one, and so serves only until one is.
+bool stands_in(const Facts& variant, const Facts& launch) {
+  return is_stock(variant) || (variant.is_recalled && (!variant.grid || variant.flags != launch.flags));
+}
+
+bool is_final(const Facts& variant, const Facts& launch) { return variant.grid && !stands_in(variant, launch); }
+
+int merit_of(const Facts& variant, const Facts& launch) {
+  if (is_general(variant)) return 0;
+  if (!variant.grid && !variant.sample) return variant.is_recalled ? 1 : 2;
+  if (is_stock(variant)) return 3;
+  if (stands_in(variant, launch)) return variant.grid ? 4 : 5;
+  if (variant.grid) return 8;
+  return variant.has(Facts::kSameOrDisjoint) ? 7 : 6;
 }
 
 /// The kernels on GPUs that prepare_all() has not yet seen.
@@ -77,7 +86,8 @@ Variants::~Variants() {
     unprepared().all.erase(this);
   }
   cancel_background(this);
-  device_.withdraw_offers(this);
+  const std::lock_guard lock(life_->mutex);
+  life_->is_over = true;
 }
 
 void Variants::prepare() {
@@ -116,15 +126,29 @@ void Variants::prepare_all(Device& device) {
 void Variants::recall(const Facts* facts, std::span<const std::uint64_t> words) {
   if (recalled_) return;
   recalled_ = outline_->recall && policy() == VariantPolicy::Hot ? outline_->recall() : std::vector<Facts>();
-  for (const Facts& each : *recalled_)
-    facts == nullptr || each.hold_for(*facts, words) ? offer(each) : offer_in_background(each);
+  for (const Facts& each : *recalled_) {
+    if (facts == nullptr || (each.hold_for(*facts, words) && is_final(each, *facts))) {
+      offer(each);
+    } else {
+      offer_in_background(each);
+    }
+  }
 }
 
 void Variants::offer(const Facts& facts) {
   const std::shared_ptr<const KernelImage> image = outline_->specialize ? outline_->specialize(facts) : outline_;
   if (!image) return;
-  device_.offer(this, image, [this, facts, image](std::unique_ptr<LoadedKernel> kernel) {
-    receive({facts, image, std::move(kernel)});
+  // The CPU's plain variants are made by the launch that needs them, so no run gains from knowing them beforehand.
+  const bool is_earned = facts.sample ? !is_stock(facts) : facts.grid || (is_general_first_ && !is_general(facts));
+  if (outline_->keep && is_earned && !facts.is_recalled && policy() == VariantPolicy::Hot) outline_->keep(facts);
+  offer_image(facts, image, [this](Variant variant) { receive(std::move(variant)); });
+}
+
+void Variants::offer_image(const Facts& facts, const std::shared_ptr<const KernelImage>& image,
+                           const std::function<void(Variant)>& receive) {
+  device_.offer(image, [life = life_, facts, image, receive](std::unique_ptr<LoadedKernel> kernel) {
+    const std::lock_guard lock(life->mutex);
+    if (!life->is_over) receive({facts, image, std::move(kernel)});
   });
 }
 
@@ -139,7 +163,6 @@ void Variants::offer_in_background(const Facts& facts, Urgency urgency) {
   const auto job = [this, facts] {
     if (is_stock(facts) && tailored_variants_ > 0) return;
     try {
-      if (outline_->keep && !is_stock(facts) && !facts.is_recalled) outline_->keep(facts);
       offer(facts);
     } catch (const std::exception&) {  // The variant that is running will do.
       receive({facts});
@@ -180,10 +203,7 @@ std::shared_ptr<Contest> Variants::contest_for(const Variant& holder) {
 
 void Variants::offer_rival(Contest& contest, const Facts& facts) {
   try {
-    const std::shared_ptr<const KernelImage> image = outline_->specialize(facts);
-    device_.offer(this, image, [&contest, facts, image](std::unique_ptr<LoadedKernel> kernel) {
-      contest.enter({facts, image, std::move(kernel)});
-    });
+    offer_image(facts, outline_->specialize(facts), [&contest](Variant rival) { contest.enter(std::move(rival)); });
   } catch (const std::exception&) {  // The others will do.
     contest.enter({});
   }
@@ -216,7 +236,7 @@ const Variant& Variants::load_general() {
 const Variant* Variants::best_for(const Facts& facts, const Call& call) const {
   const Variant* best = nullptr;
   for (const Variant& variant : variants_) {
-    if (best != nullptr && merit_of(variant.facts) <= merit_of(best->facts)) continue;
+    if (best != nullptr && merit_of(variant.facts, facts) <= merit_of(best->facts, facts)) continue;
     if (!variant.facts.hold_for(facts, call.words) || (is_stock(variant.facts) && !is_large(call))) continue;
     if (variant.fits(call.launch, call.words)) best = &variant;
   }
@@ -229,15 +249,15 @@ bool Variants::is_large(const Call& call) const {
 
 std::shared_ptr<Sample> Variants::sample_of(const Call& call) const {
   return std::make_shared<Sample>(Sample{.launch = call.launch,
-                                         .words = {call.words.begin(), call.words.end()},
+                                         .words = layout_.outline_of(call.words),
                                          .processors = device_.info().processors,
                                          .copies_arrays = call.copies_arrays});
 }
 
 bool Variants::deserves_better(const Variant& best, const Facts& facts, const Call& call) const {
-  if (best.facts.grid || policy() == VariantPolicy::General) return false;
+  if (is_final(best.facts, facts) || policy() == VariantPolicy::General) return false;
   // One launch with overlapping arrays must not keep the others from being regrouped.
-  if (best.facts.sample && !is_stock(best.facts) &&
+  if (best.facts.sample && !stands_in(best.facts, facts) &&
       (best.facts.has(Facts::kSameOrDisjoint) || !facts.has(Facts::kSameOrDisjoint)))
     return false;
   if (tailored_variants_ < kMostTailoredVariants && is_large(call)) return true;
@@ -248,19 +268,21 @@ bool Variants::waits_for_better(const Variant& best, const Facts& facts, const C
   return !is_general_first_ && (always_waits_ || &best == general_) && deserves_better(best, facts, call);
 }
 
-const Variant& Variants::choose(const Call& call) {
-  if (!outline_->specialize) return general();
+Variants::Choice Variants::choose(const Call& call) {
+  if (!outline_->specialize) return {general(), false};
   const Facts facts = layout_.facts_of(call.launch, call.words, outline_->written);
-  const Variant* best = best_for(facts, call);
-  if (best == nullptr || waits_for_better(*best, facts, call)) return make(facts, call);
-  if (!best->facts.grid && policy() == VariantPolicy::Hot) observe(*best, facts, call);
-  return *best;
+  const Variant* const best = best_for(facts, call);
+  if (best == nullptr || waits_for_better(*best, facts, call)) return {make(facts, call), false};
+  if (is_final(best->facts, facts)) return {*best, true};
+  if (policy() == VariantPolicy::Hot) observe(*best, facts, call);
+  return {*best, false};
 }
 
 void Variants::observe(const Variant& best, const Facts& facts, const Call& call) {
   const std::lock_guard lock(table_);
   Streaks::Verdict verdict = streaks_.count(facts, call.words, variants_);
   if (verdict.hot) {
+    verdict.hot->values = layout_.outline_of(verdict.hot->values);
     if (is_large(call)) verdict.hot->sample = sample_of(call);
     offer_in_background(*verdict.hot);
   }
@@ -304,7 +326,7 @@ void Variants::load_first_variants(const Facts& facts, const Call& call) {
   const bool wants_tailored = !has_general_code_ && is_large(call);
   if (wants_tailored) run_in_background(this, [this] { offer_general(); }, Urgency::High);
   recall(&facts, call.words);
-  const auto serves = [&](const Facts& each) { return each.sample && each.hold_for(facts, call.words); };
+  const auto serves = [&](const Facts& each) { return each.hold_for(facts, call.words) && is_final(each, facts); };
   if (wants_tailored && recalled_ && std::ranges::none_of(*recalled_, serves)) {
     std::unique_lock lock(table_);
     const std::optional<Facts> first = next_facts(call);
@@ -318,7 +340,8 @@ void Variants::load_first_variants(const Facts& facts, const Call& call) {
 
 const Variant& Variants::make(const Facts& facts, const Call& call) {
   const std::lock_guard compiling(compiling_);
-  is_general_first_&& general_ == nullptr ? load_first_variants(facts, call) : recall(&facts, call.words);
+  if (is_general_first_ && general_ == nullptr) load_first_variants(facts, call);
+  recall(&facts, call.words);
   const Launch& launch = call.launch;
   const bool breaks_bound =
       outline_->max_threads > 0 && launch.block.x * launch.block.y * launch.block.z > outline_->max_threads;

@@ -41,8 +41,12 @@ class Variants {
   const Variant& general();
   /// Null if it is not loaded.
   const Variant* loaded_general() const { return general_; }
+  struct Choice {
+    const Variant& variant;
+    bool is_final;  ///< No better one will ever be made for such a launch.
+  };
   /// The best for this launch. It waits only if there is none.
-  const Variant& choose(const Call& call);
+  Choice choose(const Call& call);
   void launch(const Variant& variant, const Launch& launch, std::span<std::uint64_t> words);
   /// What was done to the code that the latest launch ran. Empty before the first.
   std::string explain() const;
@@ -74,11 +78,20 @@ class Variants {
   void offer(const Facts& facts);
   void offer_general();
   void offer_in_background(const Facts& facts, Urgency urgency = Urgency::Usual);
+  /// As Device::offer(), but `receive` is not called once this has been destroyed.
+  void offer_image(const Facts& facts, const std::shared_ptr<const KernelImage>& image,
+                   const std::function<void(Variant)>& receive);
   /// One that could not be made has no kernel.
   void receive(Variant variant);
   std::shared_ptr<Contest> contest_for(const Variant& holder);
   void offer_rival(Contest& contest, const Facts& facts);
 
+  struct Life {
+    ShortMutex mutex;
+    bool is_over = false;
+  };
+
+  std::shared_ptr<Life> life_ = std::make_shared<Life>();
   const WordLayout& layout_;
   std::shared_ptr<const KernelImage> outline_;
   Device& device_;

@@ -6,6 +6,7 @@ PYTEST_DONT_REWRITE
 import contextlib
 import gc
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -205,6 +206,20 @@ def test_another_librarys_kernel_may_wait_for_one_that_grows_hot(gpu, cache, mon
         is_hot(producer.dispatcher)  # So that the load has its chance.
 
     assert is_hot(produce_for_a_waiting_kernel(start, [launch] * 40))
+
+
+def test_a_callback_may_drop_a_kernel_during_another_kernels_first_launch(gpu):
+    stream, values, kept = cuda.stream(), cuda.to_device(np.zeros(1)), [cuda.jit(add_one)]
+    kept[0][1, 1](values)
+
+    def drop(*_):
+        time.sleep(0.5)
+        kept.clear()
+        gc.collect()
+
+    stream.add_callback(drop)
+    cuda.jit(add_one)[1, 1](values)
+    assert (values[0], kept) == (2, [])
 
 
 def test_a_kernel_that_synchronises_the_grid_grows_hot(target):

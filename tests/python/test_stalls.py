@@ -167,6 +167,33 @@ def test_a_second_run_compiles_nothing_and_starts_hot(run, tmp_path):
             run(text, KUKRI_CACHE="", XDG_CACHE_HOME=str(tmp_path), MOCK_VERSION="13000")
 
 
+def test_what_is_remembered_does_not_stand_in_the_way_of_better(run, tmp_path):
+    script = """
+    @cuda.jit
+    def double(out, x):
+        i, j = cuda.grid(2)
+        out[i, j] = 2 * x[i, j]
+
+    cells = cuda.device_array((8192, 2048), np.float32)
+    for _ in range(20):
+        double[(128, 128), (16, 16)](cells[:2048], cells[START:][:2048])
+        is_hot(double)
+    assert ("are regrouped" in double.explain()) == (START > 1)
+    """
+    for start in ("1", "2048", "1"):
+        run(script.replace("START", start), KUKRI_CACHE="", XDG_CACHE_HOME=str(tmp_path), MOCK_VERSION="13000")
+
+
+def test_a_kernel_is_refused_after_a_reset(run):
+    run("""
+    kernel, values = cuda.jit(add_one), cuda.device_array(1)
+    kernel[1, 1](values)
+    driver.cuDevicePrimaryCtxReset_v2(0)
+    with pytest.raises(errors.CudaDriverError, match="lost when its device was reset"):
+        kernel[1, 1](cuda.device_array(1))
+    """)
+
+
 def test_a_declared_producer_is_loaded_before_a_consumer_starts(run):
     run("""
     producer, values = cuda.jit("void(int32[::1])")(add_one), cuda.device_array(1, np.int32)

@@ -84,12 +84,8 @@ int cuDeviceGetName(char* name, int size, int device) { return strcpy(name, "Moc
 
 int cuDeviceGetAttribute(int* value, int which, int device) {
   const int architecture = setting("MOCK_ARCHITECTURE", 80);
-  return *value = which == 75   ? architecture / 10
-                  : which == 76 ? architecture % 10
-                  : which == 5  ? 1 << 30
-                  : which == 16 ? 132
-                                : 1024,
-         0;
+  const int values[128] = {[5] = 1 << 30, [10] = 32, [16] = 132, [75] = architecture / 10, [97] = 232448};
+  return *value = which == 76 ? architecture % 10 : values[which] != 0 ? values[which] : 1024, 0;
 }
 
 int cuDevicePrimaryCtxRetain(uintptr_t* context, int device) { return *context = kFirstContext + device, status(); }
@@ -210,7 +206,8 @@ int cuDevicePrimaryCtxReset_v2(int device) {
   return mock_modules = 0;
 }
 
-/* Only the spare modules, with which kukri sounds the GPU, are loaded without options. They are not counted. */
+/* Only the spare modules, with which kukri asks whether the GPU is idle, are loaded without options. They are not
+ * counted. */
 enum { kSpare = 1 << 30 };
 
 int cuLinkComplete(void* state, const char** cubin, size_t* size) { return *cubin = "spare", *size = 5, status(); }

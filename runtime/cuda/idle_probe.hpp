@@ -16,9 +16,9 @@
 namespace kukri::rt::cuda {
 
 /// For one thread at a time. The context must be current.
-class Sounder {
+class IdleProbe {
  public:
-  explicit Sounder(const Era& era) : era_(era) {}
+  explicit IdleProbe(const Era& era) : era_(era) {}
 
   /// Of an image that has been loaded. Copies of its cubin may serve as spares, which saves starting the driver's
   /// compiler.

@@ -1,4 +1,4 @@
-#include "runtime/cuda/ferry.hpp"
+#include "runtime/cuda/staged_copier.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "runtime/cuda/queries.hpp"
+#include "runtime/launch/device.hpp"
 #include "runtime/support/cores.hpp"
 
 namespace kukri::rt::cuda {
@@ -16,7 +17,6 @@ constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
 /// Below this, starting threads takes what they save.
 constexpr std::size_t kFewestBytes = std::size_t{8} << 20;
 constexpr int kMostLanes = 12;
-constexpr std::uintptr_t kPerThreadHandle = 2;
 
 void queue(void* to, const void* from, std::size_t bytes, StreamHandle stream, EventHandle then) {
   KUKRI_CUDA(cuMemcpyAsync, reinterpret_cast<Address>(to), reinterpret_cast<Address>(from), bytes, stream);
@@ -25,7 +25,7 @@ void queue(void* to, const void* from, std::size_t bytes, StreamHandle stream, E
 
 }  // namespace
 
-struct Ferry::Crossing {
+struct StagedCopier::Transfer {
   struct Piece {
     std::size_t offset = 0, bytes = 0;
   };
@@ -43,32 +43,32 @@ struct Ferry::Crossing {
   std::atomic<std::size_t> taken = 0;
 };
 
-void Ferry::upload(Crossing& crossing, Lane lane) {
-  for (Crossing::Piece piece = crossing.take(); piece.bytes > 0; piece = crossing.take()) {
+void StagedCopier::upload(Transfer& transfer, Lane lane) {
+  for (Transfer::Piece piece = transfer.take(); piece.bytes > 0; piece = transfer.take()) {
     KUKRI_CUDA(cuEventSynchronize, lane[0].last_use);
-    std::memcpy(lane[0].memory, crossing.from + piece.offset, piece.bytes);
-    queue(crossing.to + piece.offset, lane[0].memory, piece.bytes, crossing.stream, lane[0].last_use);
+    std::memcpy(lane[0].memory, transfer.from + piece.offset, piece.bytes);
+    queue(transfer.to + piece.offset, lane[0].memory, piece.bytes, transfer.stream, lane[0].last_use);
     std::swap(lane[0], lane[1]);
   }
   for (const Buffer& buffer : lane) KUKRI_CUDA(cuEventSynchronize, buffer.last_use);
 }
 
-void Ferry::download(Crossing& crossing, Lane lane) {
-  Crossing::Piece arriving;
+void StagedCopier::download(Transfer& transfer, Lane lane) {
+  Transfer::Piece arriving;
   do {
-    const Crossing::Piece next = crossing.take();
+    const Transfer::Piece next = transfer.take();
     if (next.bytes > 0)
-      queue(lane[0].memory, crossing.from + next.offset, next.bytes, crossing.stream, lane[0].last_use);
+      queue(lane[0].memory, transfer.from + next.offset, next.bytes, transfer.stream, lane[0].last_use);
     if (arriving.bytes > 0) {
       KUKRI_CUDA(cuEventSynchronize, lane[1].last_use);
-      std::memcpy(crossing.to + arriving.offset, lane[1].memory, arriving.bytes);
+      std::memcpy(transfer.to + arriving.offset, lane[1].memory, arriving.bytes);
     }
     std::swap(lane[0], lane[1]);
     arriving = next;
   } while (arriving.bytes > 0);
 }
 
-void Ferry::add_lanes(std::size_t count) {
+void StagedCopier::add_lanes(std::size_t count) {
   while (lanes_.size() < count) {
     void* memory = nullptr;
     const Result result = driver().cuMemHostAlloc(&memory, 2 * kPieceBytes, 0);
@@ -80,10 +80,9 @@ void Ferry::add_lanes(std::size_t count) {
   }
 }
 
-bool Ferry::copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) {
+bool StagedCopier::copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) {
   // To another thread, that handle means another stream.
-  if (bytes < kFewestBytes || reinterpret_cast<std::uintptr_t>(stream) == kPerThreadHandle || is_capturing(stream))
-    return false;
+  if (bytes < kFewestBytes || is_per_thread(stream) || is_capturing(stream)) return false;
   const Place target = place_of(to);
   const Place source = place_of(from);
   const bool is_upload = target.ordinal && source.is_pageable;
@@ -97,21 +96,21 @@ bool Ferry::copy(void* to, const void* from, std::size_t bytes, StreamHandle str
   if (lanes_.empty()) return false;
   KUKRI_CUDA(cuStreamSynchronize, stream);  // Or every thread would spin for as long.
 
-  Crossing crossing{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes, stream};
-  const auto cross = [&](const Lane& lane) {
+  Transfer transfer{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes, stream};
+  const auto move_pieces = [&](const Lane& lane) {
     const CurrentContext current(context_);
     const RelaxedCapture in_this_thread;
-    is_upload ? upload(crossing, lane) : download(crossing, lane);
+    is_upload ? upload(transfer, lane) : download(transfer, lane);
   };
   std::vector<std::future<void>> others;
   for (const Lane& lane : std::span(lanes_).first(std::min(wanted, lanes_.size())).subspan(1)) {
     try {
-      others.push_back(std::async(std::launch::async, cross, lane));
+      others.push_back(std::async(std::launch::async, move_pieces, lane));
     } catch (const std::system_error&) {
       break;  // Those that have started share the pieces.
     }
   }
-  cross(lanes_.front());
+  move_pieces(lanes_.front());
   for (std::future<void>& each : others) each.get();
   return true;
 }

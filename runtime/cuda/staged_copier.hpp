@@ -11,9 +11,9 @@
 namespace kukri::rt::cuda {
 
 /// Safe to use from many threads, and never destroyed.
-class Ferry {
+class StagedCopier {
  public:
-  explicit Ferry(ContextHandle context) : context_(context) {}
+  explicit StagedCopier(ContextHandle context) : context_(context) {}
 
   /// Returns false, having done nothing, if the driver is to make this copy. Otherwise the copy has ended, and so has
   /// the stream's earlier work. The context must be current.
@@ -25,12 +25,12 @@ class Ferry {
     EventHandle last_use = nullptr;
   };
   using Lane = std::array<Buffer, 2>;
-  struct Crossing;
+  struct Transfer;
 
   /// As many as there is pinned memory for.
   void add_lanes(std::size_t count);
-  static void upload(Crossing& crossing, Lane lane);
-  static void download(Crossing& crossing, Lane lane);
+  static void upload(Transfer& transfer, Lane lane);
+  static void download(Transfer& transfer, Lane lane);
 
   ContextHandle context_;
   std::atomic_flag is_busy_;

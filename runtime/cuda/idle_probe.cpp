@@ -1,4 +1,4 @@
-#include "runtime/cuda/sounder.hpp"
+#include "runtime/cuda/idle_probe.hpp"
 
 #include <algorithm>
 #include <kukri/error.hpp>
@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kSpares = 8;
+/// With a pause that doubles at each failure, they last for hours of another library's work.
+constexpr std::size_t kSpares = 24;
 constexpr std::size_t kLargestCubin = std::size_t{128} << 10;
 constexpr const char* kEntry = "kukri_spare";
 constexpr const char* kEmptyKernel =
@@ -21,14 +22,14 @@ constexpr const char* kEmptyKernel =
 
 }  // namespace
 
-void Sounder::consider(const KernelImage& image) {
+void IdleProbe::consider(const KernelImage& image) {
   is_wanted_ = true;
   if (image.cubin.empty() || image.cubin.size() >= (cubin_.empty() ? kLargestCubin : cubin_.size())) return;
   cubin_ = image.cubin;
   entry_ = image.entry;
 }
 
-void Sounder::restock() noexcept {
+void IdleProbe::restock() noexcept {
   failures_ = 0;
   next_try_ = {};
   try {
@@ -49,7 +50,7 @@ void Sounder::restock() noexcept {
   }
 }
 
-bool Sounder::finds_idle() {
+bool IdleProbe::finds_idle() {
   if (!is_wanted_) return true;
   if (spares_.empty() || Clock::now() < next_try_) return false;
   if (unloading_.valid() && unloading_.wait_for(0s) != std::future_status::ready) return false;
@@ -70,7 +71,7 @@ bool Sounder::finds_idle() {
   start.wait();
   // A host may be slow, and a GPU busy for hours. So each failure makes the next try both more patient and later.
   if (unloading_.wait_for(1ms * (1 << std::min(failures_, 3))) == std::future_status::ready) return true;
-  next_try_ = Clock::now() + 1ms * (1 << 2 * ++failures_);
+  next_try_ = Clock::now() + 1ms * (1 << ++failures_);
   return false;
 }
 
