@@ -133,6 +133,7 @@ class CudaDevice final : public Device {
 
   void add_callback(Stream stream, std::function<void(int)> callback) override {
     const CurrentContext current(context());
+    holdings().fences.keep_closed();
     cuda::add_callback(static_cast<StreamHandle>(stream), std::move(callback));
   }
 
@@ -183,6 +184,7 @@ class CudaDevice final : public Device {
 
   void synchronize_stream(Stream stream) override {
     const CurrentContext current(context());
+    if (is_legacy(stream)) holdings().fences.close();
     KUKRI_CUDA(cuStreamSynchronize, static_cast<StreamHandle>(stream));
     after_wait({Awaited::OneStream, stream});
   }
@@ -273,6 +275,7 @@ class CudaDevice final : public Device {
 
   void wait_for_device() {
     Holdings& held = holdings();
+    held.fences.close();
     held.pool.wait_for_device([] { KUKRI_CUDA(cuCtxSynchronize); });
     held.fences.have_all_passed();  // Memory that is dropped from now on need not carry them.
     held.lulls.after_wait();

@@ -12,13 +12,7 @@ namespace {
 constexpr std::uint64_t kLaunchesUntilHeldUp = 2048;
 constexpr std::size_t kKeptWaiters = 64;
 
-/// False if it cannot be asked, because it or a stream that it waits for is being captured.
-bool is_known_busy(StreamHandle stream) {
-  int is_captured = 0;
-  if (driver().cuStreamIsCapturing(stream, &is_captured) != kSuccess || is_captured != 0) return false;
-  const RelaxedCapture relaxed;
-  return driver().cuStreamQuery(stream) == kNotReady;
-}
+bool is_known_busy(StreamHandle stream) { return is_drained(stream) == false; }
 
 }  // namespace
 
@@ -67,6 +61,7 @@ void Lulls::take_before(StreamHandle stream) {
 void Lulls::launch_waiter(StreamHandle stream, const std::function<void()>& launch) {
   const std::optional<StreamId> id = id_of(stream);
   if (!id) return launch();
+  fences_.keep_closed();
   {
     const std::lock_guard running(running_);
     const std::lock_guard lock(mutex_);

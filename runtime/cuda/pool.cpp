@@ -29,10 +29,18 @@ std::size_t read_limit() {
   return total / kShareOfDevice;
 }
 
-void wait_on_host(const std::vector<std::shared_ptr<Fence>>& fences) {
+void wait_on_host(Fences& all, const std::vector<std::shared_ptr<Fence>>& fences) {
   const RelaxedCapture relaxed;
   for (const std::shared_ptr<Fence>& fence : fences) {
-    if (!fence->has_passed()) KUKRI_CUDA(cuEventSynchronize, fence->event);
+    if (fence->has_passed()) continue;
+    if (all.close()) {
+      KUKRI_CUDA(cuEventSynchronize, fence->event);
+      continue;
+    }
+    // Freeing is the one wait that a capture allows.
+    Address scrap = 0;
+    KUKRI_CUDA(cuMemAlloc_v2, &scrap, 1);
+    KUKRI_CUDA(cuMemFree_v2, scrap);
   }
 }
 
@@ -72,7 +80,7 @@ Pool::Block* Pool::take_spare(std::size_t bytes, std::optional<StreamHandle> str
   const bool may_be_early = running && !has_callbacks() && !lulls_.has_waiter();
   const auto allows = [&](const std::shared_ptr<Fence>& fence) {
     const bool is_in_order = fence->stream == own || fence->stream == StreamId::Legacy;
-    return (may_be_early && is_in_order && fence->state == Fence::State::Queued) || fence->has_passed();
+    return (may_be_early && is_in_order && fence->state != Fence::State::Recording) || fence->has_passed();
   };
   const std::lock_guard lock(mutex_);
   auto next = spare_.lower_bound({bytes, 0});
@@ -134,7 +142,7 @@ void Pool::expose(Address address, Reach reach) {
   block->reach = std::max(block->reach, reach);
   const std::vector<std::shared_ptr<Fence>> inherited = block->fences;
   lock.unlock();
-  wait_on_host(inherited);
+  wait_on_host(fences_, inherited);
 }
 
 std::optional<StreamId> Pool::admit(StreamHandle stream, std::span<const std::uint64_t> words) {
@@ -145,6 +153,7 @@ std::optional<StreamId> Pool::admit(StreamHandle stream, std::span<const std::ui
   const bool in_legacy = id == StreamId::Legacy;
   // Every block counts as used in the legacy stream, so that most programs need no search.
   if (in_legacy && !has_early_reuse_.load(std::memory_order_relaxed)) return id;
+  fences_.keep_closed();
   std::vector<std::shared_ptr<Fence>> awaited;
   std::unique_lock lock(mutex_);
   for (const std::uint64_t word : words) {
@@ -160,7 +169,13 @@ std::optional<StreamId> Pool::admit(StreamHandle stream, std::span<const std::ui
     std::ranges::copy_if(block->fences, std::back_inserter(awaited), [id](auto& fence) { return fence->stream != id; });
   }
   lock.unlock();
-  for (const std::shared_ptr<Fence>& fence : awaited) KUKRI_CUDA(cuStreamWaitEvent, stream, fence->event, 0);
+  for (const std::shared_ptr<Fence>& fence : awaited) {
+    if (fence->state == Fence::State::Open) {
+      wait_on_host(fences_, {fence});
+    } else {
+      KUKRI_CUDA(cuStreamWaitEvent, stream, fence->event, 0);
+    }
+  }
   return id;
 }
 

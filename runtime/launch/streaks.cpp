@@ -24,12 +24,15 @@ std::uint64_t changed_since(const Facts& earlier, std::span<const std::uint64_t>
 Streaks::Verdict Streaks::count(const Facts& facts, std::span<const std::uint64_t> words,
                                 const GrowingList<Variant>& variants) {
   if (!facts.block || ripened_ == kMostHotVariants) return {};
+  std::uint64_t digest = facts.block->front();
+  for (std::uint64_t rest = layout_.shapes(); rest != 0; rest &= rest - 1)
+    digest = digest * 31 + words[std::countr_zero(rest)];
   const auto streak = std::ranges::find_if(streaks_, [&](const Streak& each) {
-    return each.facts.grid == facts.grid && each.facts.block == facts.block &&
+    return each.digest == digest && each.facts.grid == facts.grid && each.facts.block == facts.block &&
            (changed_since(each.facts, words) & layout_.shapes()) == 0;
   });
   if (streak == streaks_.end()) {
-    begin(facts, words);
+    begin(digest, facts, words);
     return {};
   }
   if (streak->is_ripe) return {true};
@@ -46,9 +49,10 @@ Streaks::Verdict Streaks::count(const Facts& facts, std::span<const std::uint64_
   return {true, streak->facts};
 }
 
-void Streaks::begin(const Facts& facts, std::span<const std::uint64_t> words) {
+void Streaks::begin(std::uint64_t digest, const Facts& facts, std::span<const std::uint64_t> words) {
   // One that makes way leaves its storage.
   Streak& fresh = streaks_.size() < kStreaks ? streaks_.emplace_back() : streaks_[next_replaced_++ % kStreaks];
+  fresh.digest = digest;
   fresh.facts = facts;
   fresh.facts.fixed = layout_.integers();
   fresh.facts.values.assign(words.begin(), words.begin() + std::bit_width(layout_.integers()));

@@ -23,12 +23,13 @@ class Streaks {
  private:
   /// `facts.fixed` has the integers that have not changed among its launches.
   struct Streak {
+    std::uint64_t digest = 0;  ///< Of its shapes.
     Facts facts;
     std::int64_t launches = 0;
     bool is_ripe = false;
   };
 
-  void begin(const Facts& facts, std::span<const std::uint64_t> words);
+  void begin(std::uint64_t digest, const Facts& facts, std::span<const std::uint64_t> words);
 
   const WordLayout& layout_;
   std::vector<Streak> streaks_;

@@ -175,7 +175,7 @@ void Variants::receive(Variant variant) {
   const std::lock_guard lock(table_);
   const Facts& facts = variant.facts;
   if (facts.grid) streaks_.end(facts);
-  if (!facts.grid && !facts.is_recalled && !is_stock(facts) && !is_general(facts)) is_improving_ = false;
+  if (coming_ == facts) coming_.reset();
   if (!variant.kernel) return;
   variant.contest = contest_for(variant);
   const Variant& added = variants_.add(std::move(variant));
@@ -289,7 +289,8 @@ void Variants::observe(const Variant& best, const Facts& facts, const Call& call
   if (verdict.is_ripe || !deserves_better(best, facts, call)) return;
   const bool is_tailored = tailored_variants_ < kMostTailoredVariants && is_large(call);
   note(facts, is_tailored);
-  if (is_improving_ || (!is_tailored && ++launches_on_general_ < kLaunchesOnGeneral)) return;
+  const bool is_coming = coming_ && (!is_tailored || (coming_->sample && coming_->hold_for(facts, call.words)));
+  if (is_coming || (!is_tailored && ++launches_on_general_ < kLaunchesOnGeneral)) return;
   launches_on_general_ = 0;
   if (const std::optional<Facts> next = next_facts(call)) offer_in_background(*next);
 }
@@ -318,8 +319,7 @@ std::optional<Facts> Variants::next_facts(const Call& call) {
     facts = small_launches_;
   }
   if (!facts || is_general(*facts)) return std::nullopt;
-  is_improving_ = true;
-  return facts;
+  return coming_ = facts;
 }
 
 void Variants::load_first_variants(const Facts& facts, const Call& call) {

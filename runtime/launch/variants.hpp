@@ -109,7 +109,7 @@ class Variants {
   Streaks streaks_{layout_};
   std::optional<Facts> small_launches_, large_launches_;  // What those that deserved better have in common.
   int launches_on_general_ = 0;
-  bool is_improving_ = false;  // A variant for those is on its way.
+  std::optional<Facts> coming_;  // The latest variant for those, while it is on its way.
   std::atomic<int> plain_variants_ = 0, tailored_variants_ = 0;
   std::atomic<const Variant*> general_ = nullptr, latest_ = nullptr;
 };

@@ -67,6 +67,21 @@ def test_other_work_on_such_memory_waits_for_its_last_owner(run):
     )
 
 
+def test_the_legacy_stream_needs_an_event_only_once_another_is_used(run):
+    run(
+        BUSY
+        + """
+    dropped_after(kernel[1, 1])
+    array, before = cuda.device_array(1000), setting("records").value
+    for _ in range(10):
+        kernel[1, 1](cuda.device_array(1000))
+    assert setting("records").value == before
+    assert calls(lambda: kernel[1, 1, first](array)) == ["follow0", "launch0"]
+    assert setting("records").value == before + 2
+    """
+    )
+
+
 def test_memory_that_others_have_seen_waits_for_the_whole_device(run):
     run(
         BUSY

@@ -115,6 +115,7 @@ def main() -> None:
     parser.add_argument("--launches", type=int, default=100_000)
     parser.add_argument("--cycles", type=int, default=1000)
     parser.add_argument("--jobs", type=int, default=1, help="cases at a time")
+    parser.add_argument("--only", choices=[*CASES, *ARRAYS], help="one kind of case")
     flags = parser.parse_args()
     print(f"{'Growth in KiB on ' + cuda.get_current_device().name:48}{'heap':>9}{'resident':>9}{'device':>9}")
 
@@ -128,7 +129,7 @@ def main() -> None:
         cases = [(*item, case) for item in commands.items() for case in CASES] + [
             ("Python", commands["Python"], "arrays")
         ]
-        for each in [pool.submit(show, *case) for case in cases]:
+        for each in [pool.submit(show, *case) for case in cases if flags.only in (None, case[-1])]:
             each.result()
 
 

@@ -26,6 +26,7 @@ int mock_sticky_error, mock_load_error, mock_modules, mock_libraries, mock_event
 _Atomic int mock_is_busy, mock_is_busy_elsewhere;
 /* The calls that would have waited for that work, and held up every launch. */
 _Atomic int mock_stalls;
+_Atomic int mock_records;
 size_t mock_free_bytes;
 /* If it is not -1, the next launch raises at its first site. It is the number of the parameter that holds the ticket.
  */
@@ -84,7 +85,7 @@ int cuDeviceGetName(char* name, int size, int device) { return strcpy(name, "Moc
 
 int cuDeviceGetAttribute(int* value, int which, int device) {
   const int architecture = setting("MOCK_ARCHITECTURE", 80);
-  const int values[128] = {[5] = 1 << 30, [10] = 32, [16] = 132, [75] = architecture / 10, [97] = 232448};
+  const int values[128] = {[5] = 1 << 30, [8] = 49152, [10] = 32, [16] = 132, [75] = architecture / 10, [97] = 232448};
   return *value = which == 76 ? architecture % 10 : values[which] != 0 ? values[which] : 1024, 0;
 }
 
@@ -129,7 +130,10 @@ int cuStreamGetId(uintptr_t stream, unsigned long long* id) {
 int cuStreamGetCtx(uintptr_t stream, uintptr_t* context) { return *context = context_of(stream), status(); }
 int cuStreamSynchronize(uintptr_t stream) { return note("stream", context_of(stream)); }
 int cuStreamWaitEvent(uintptr_t stream) { return note("follow", context_of(stream)); }
-int cuEventRecord(void* event, uintptr_t stream) { return context_of(stream) == current ? status() : kInvalidHandle; }
+int cuEventRecord(void* event, uintptr_t stream) {
+  ++mock_records;
+  return context_of(stream) == current ? status() : kInvalidHandle;
+}
 
 int cuStreamAddCallback(void* stream, void (*callback)(void*, int, void*), void* data) {
   return callback(stream, mock_sticky_error, data), 0;
