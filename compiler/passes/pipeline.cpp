@@ -84,7 +84,7 @@ class Version {
   }
 
   void lift() {
-    if (lanes_meet || checks_of(function).empty()) return;
+    if (checks_of(function).empty()) return;
     run("lift_checks", [&](Function& each) { lift_checks(each, assumptions_); });
     run("simplify", simplify);
   }

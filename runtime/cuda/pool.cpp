@@ -1,6 +1,7 @@
 #include "runtime/cuda/pool.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "runtime/cuda/callbacks.hpp"
@@ -16,6 +17,15 @@ constexpr std::size_t kMostUnusableBytes = std::size_t{1} << 30;
 /// How many blocks of about the right size an allocation looks at.
 constexpr int kMostTried = 64;
 constexpr std::size_t kKeptStreams = 64;
+
+/// Sixteen sizes for each power of two, so that sizes which vary do not keep needing a block that is a little larger.
+/// A small block stays exact, for compute-sanitizer's sake, and a huge one for the device's.
+std::size_t rounded_up(std::size_t bytes) {
+  constexpr std::size_t kSmall = std::size_t{16} << 10, kHuge = std::size_t{256} << 20;
+  if (bytes <= kSmall || bytes >= kHuge) return bytes;
+  const std::size_t step = std::bit_floor(bytes) / 16;
+  return (bytes + step - 1) / step * step;
+}
 
 /// The driver itself rounds up to 512 bytes.
 std::size_t largest_fit(std::size_t bytes) { return bytes + std::max<std::size_t>(bytes / 8, 512); }
@@ -60,7 +70,7 @@ std::shared_ptr<std::byte> Pool::allocate(std::size_t bytes, MemoryKind kind, st
   lock.unlock();
   if (holds_too_much && !has_callbacks() && !lulls_.has_waiter()) give_back(limit_);
   const Reach reach = stream ? Reach::Kukri : Reach::Process;
-  Block* block = take_from_driver(bytes, kind, reach);
+  Block* block = take_from_driver(kind == MemoryKind::Device && limit_ > 0 ? rounded_up(bytes) : bytes, kind, reach);
   if (block == nullptr) {
     lulls_.force();  // A dropped kernel may hold arrays.
     trim();

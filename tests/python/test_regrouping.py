@@ -474,6 +474,32 @@ def test_a_captured_launch_is_no_experiment(gpu, monkeypatch):
     assert "may yet be timed" in kernel.explain()
 
 
+def gather_after_meeting(out, cells, picks, limit):
+    i = cuda.grid(1)
+    if i < limit:
+        scale = cells[i]
+    shared = cuda.shared.array(32, np.int64)
+    shared[i] = i
+    total = shared[31 - i]
+    for k in range(picks[i, 0]):
+        total += scale * cells[picks[i, k]]
+    out[i] = total
+
+
+def test_checks_that_leave_a_loop_still_raise(regrouped):
+    kernel, cells, out = cuda.jit(gather_after_meeting), np.arange(50) + 3, np.zeros(32, np.int64)
+    picks = np.random.default_rng(0).integers(-50, 50, (32, 20))
+    picks[:, 0] = np.arange(32) % 19
+    picks[30:, 0] = 0
+    kernel[1, 32](out, cells, picks, 30)
+    assert out.tolist() == [31 - i + cells[i] * cells[row[: row[0]]].sum() for i, row in enumerate(picks)]
+    with pytest.raises(UnboundLocalError, match="scale"):
+        kernel[1, 32](out, cells, picks, 29)
+    picks[7, 6] = 50
+    with pytest.raises(IndexError, match="50"):
+        kernel[1, 32](out, cells, picks, 30)
+
+
 def test_explain_names_what_keeps_threads_together(regrouped):
     def reverse(a):
         cells = cuda.shared.array(32, np.int64)

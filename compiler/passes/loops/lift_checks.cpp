@@ -132,8 +132,11 @@ class Lifter {
     if (each.op == Op::And && depth < kDeepest)
       return add_tests(each.operands[0], depth + 1) && add_tests(each.operands[1], depth + 1);
     if (each.op != Op::ULt || function_[each.operands[0]].type != Repr::I64 ||
-        !ranges_.of(each.operands[1]).is_natural())
-      return false;
+        !ranges_.of(each.operands[1]).is_natural()) {
+      // Such as whether a variable has been assigned.
+      conditions_.push_back(condition);
+      return is_invariant(condition, 0);
+    }
     const Instruction& position = function_[each.operands[0]];
     tests_.push_back(
         {each.operands[0], position.op == Op::WrapIndex ? position.operands[0] : each.operands[0], each.operands[1]});
@@ -202,6 +205,7 @@ class Lifter {
     const std::size_t first_new = function_.values.size();
     ValueId all = b_.boolean(true);
     const auto require = [&](Op op, ValueId low, ValueId high) { all = b_.op(Op::And, {all, b_.op(op, {low, high})}); };
+    for (const ValueId condition : conditions_) all = b_.op(Op::And, {all, outside(condition)});
     for (const Test& test : tests_) {
       const ValueId extent = outside(test.extent);
       require(Op::SLt, b_.i64(0), extent);
@@ -268,6 +272,7 @@ class Lifter {
   std::vector<BlockId> homes_;
   Builder b_;
   std::vector<Test> tests_;
+  ValueIds conditions_;                 ///< Those of the other checks, which no pass changes.
   std::map<ValueId, ValueId> backups_;  ///< For each local array that the loop writes.
   std::map<ValueId, ValueId> limits_;   ///< For each position that is clamped.
   ValueId changes_{};                   ///< A variable that stays 0 unless a clamp changes an index.

@@ -274,5 +274,5 @@ int cuLaunchKernel(uintptr_t function, int gx, int gy, int gz, int bx, int by, i
   return note("launch", function);
 }
 
-int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return *blocks = 1, status(); }
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) { return *blocks = 4, status(); }
 int cuFuncGetAttribute(int* value, int which, void* function) { return *value = which == 0 ? 1024 : 0, status(); }
