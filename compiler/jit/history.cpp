@@ -1,8 +1,6 @@
 // Only this very build reads an entry, and only with its checksum, so it is plain bytes.
 #include "compiler/jit/history.hpp"
 
-#include <cstring>
-
 #include "compiler/codegen/digest.hpp"
 #include "compiler/jit/fingerprint.hpp"
 #include "runtime/support/environment.hpp"
@@ -31,8 +29,7 @@ struct Reader {
   template <class T>
   void read(T& field) {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
-      std::memcpy(&field, rest.data(), sizeof field);
-      rest.remove_prefix(sizeof field);
+      rest.remove_prefix(rest.copy(reinterpret_cast<char*>(&field), sizeof field));
     } else {
       std::size_t size = 0;
       read(size);

@@ -4,7 +4,8 @@ import sys
 import textwrap
 
 import pytest
-from support import GIVE_UP_SECONDS, has_gpu
+from mock_scripts import START
+from support import GIVE_UP_SECONDS, build_mock, has_gpu
 
 
 def use(name, monkeypatch):
@@ -51,5 +52,21 @@ def python(tmp_path):
         )
         assert done.returncode == status, f"exit status {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def roomy_mock(tmp_path_factory):
+    return build_mock(tmp_path_factory.mktemp("mock")) | {"MOCK_BYTES": str(1 << 28)}
+
+
+@pytest.fixture
+def on_mock(roomy_mock, python):
+    """Runs a script on the mock driver, which has to end without a word on standard error."""
+
+    def run(script, env=None, **more):
+        script = textwrap.dedent(START) + textwrap.dedent(script)
+        assert python("main.py", script=script, env=(env or roomy_mock) | more).stderr == ""
 
     return run

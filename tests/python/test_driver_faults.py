@@ -4,30 +4,13 @@ import ctypes.util
 import textwrap
 
 import pytest
+from mock_scripts import PRELUDE
 from support import ROOT, build_mock, has_gpu, kukri, seen_first
 
 pytestmark = pytest.mark.xdist_group("mock driver")
 
 SAXPY = ["run", ROOT / "examples" / "saxpy.py", "-k", "saxpy", "--grid", 1, "--block", 2]
 SAXPY += ["y=np.ones(2)", "x=np.arange(2.0)", "a=2", "--print", "y"]
-PRELUDE = """
-    import ctypes, gc, os, sys, threading
-    import numpy as np
-    import pytest
-    from kukri import cuda, errors
-
-    def add_one(values):
-        assert values.size > 0  # So that it needs the channel for exceptions.
-        values[cuda.grid(1)] += 1
-
-    def works():
-        values = cuda.to_device(np.arange(2))
-        cuda.jit(add_one)[1, 2](values)
-        assert values.copy_to_host().tolist() == ([0, 1] if is_mock else [1, 2])
-
-    driver = ctypes.CDLL("libcuda.so.1")
-    is_mock = hasattr(driver, "mock_modules")
-"""
 
 
 @pytest.fixture(scope="module")

@@ -3,36 +3,10 @@
 import textwrap
 
 import pytest
+from mock_scripts import HELPERS, PRELUDE
 from support import build_mock
-from test_driver_faults import PRELUDE
 
 pytestmark = pytest.mark.xdist_group("mock driver")
-
-HELPERS = """
-    from concurrent.futures import ThreadPoolExecutor
-
-    def setting(name):
-        return ctypes.c_int.in_dll(driver, "mock_" + name)
-
-    def calls(function):
-        log = (ctypes.c_char * 4096).in_dll(driver, "mock_log")
-        log.value = b""
-        function()
-        return log.value.decode().split()
-
-    def runtime_device():
-        '''What cudaGetDevice(), and so CuPy and PyTorch, would say.'''
-        device = ctypes.c_int(0)
-        driver.cuCtxGetDevice(ctypes.byref(device))
-        return device.value
-
-    def gpu_of(array):
-        return array.__dlpack_device__()[1]
-
-    def fail(kernel, values, stream=0):
-        setting("raises").value = 2  # After the array's address and extent.
-        kernel[1, 1, stream](values)
-"""
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,6 @@ import random
 import numpy as np
 import pytest
 from kukri import cuda, vectorize
-from test_stalls import mock, run  # noqa: F401 - They are fixtures.
 
 pytestmark = pytest.mark.xdist_group("mock driver")
 
@@ -33,8 +32,8 @@ BUSY = """
 """
 
 
-def test_a_stream_has_its_memory_back_at_once_and_another_only_later(run):
-    run(
+def test_a_stream_has_its_memory_back_at_once_and_another_only_later(on_mock):
+    on_mock(
         BUSY
         + """
     assert is_next(dropped_after(kernel[1, 1]))
@@ -50,8 +49,8 @@ def test_a_stream_has_its_memory_back_at_once_and_another_only_later(run):
     )
 
 
-def test_other_work_on_such_memory_waits_for_its_last_owner(run):
-    run(
+def test_other_work_on_such_memory_waits_for_its_last_owner(on_mock):
+    on_mock(
         BUSY
         + """
     for own, other in [(0, second), (first, second), (first, 0)]:
@@ -67,8 +66,8 @@ def test_other_work_on_such_memory_waits_for_its_last_owner(run):
     )
 
 
-def test_the_legacy_stream_needs_an_event_only_once_another_is_used(run):
-    run(
+def test_the_legacy_stream_needs_an_event_only_once_another_is_used(on_mock):
+    on_mock(
         BUSY
         + """
     dropped_after(kernel[1, 1])
@@ -82,8 +81,8 @@ def test_the_legacy_stream_needs_an_event_only_once_another_is_used(run):
     )
 
 
-def test_memory_that_others_have_seen_waits_for_the_whole_device(run):
-    run(
+def test_memory_that_others_have_seen_waits_for_the_whole_device(on_mock):
+    on_mock(
         BUSY
         + """
     for use in [
@@ -104,8 +103,8 @@ def test_memory_that_others_have_seen_waits_for_the_whole_device(run):
     )
 
 
-def test_a_graph_keeps_its_memory(run):
-    run(
+def test_a_graph_keeps_its_memory(on_mock):
+    on_mock(
         BUSY
         + """
     def capture(array):
@@ -125,8 +124,8 @@ def test_a_graph_keeps_its_memory(run):
     )
 
 
-def test_memory_with_an_ipc_handle_goes_back_to_the_driver(run):
-    run(
+def test_memory_with_an_ipc_handle_goes_back_to_the_driver(on_mock):
+    on_mock(
         BUSY
         + """
     dropped_after(lambda array: array.get_ipc_handle())
@@ -140,8 +139,8 @@ def test_memory_with_an_ipc_handle_goes_back_to_the_driver(run):
 
 
 @pytest.mark.parametrize("is_busy", [0, 1])
-def test_it_is_bounded_and_gives_memory_back(run, is_busy):
-    run(f"""
+def test_it_is_bounded_and_gives_memory_back(on_mock, is_busy):
+    on_mock(f"""
     import random
 
     free, total = ctypes.c_size_t.in_dll(driver, "mock_free_bytes"), 1 << 28
@@ -164,21 +163,21 @@ def test_it_is_bounded_and_gives_memory_back(run, is_busy):
     """)
 
 
-def test_the_limit_is_a_setting(run):
+def test_the_limit_is_a_setting(on_mock):
     script = """
     cuda.device_array(1000)
     assert ctypes.c_size_t.in_dll(driver, "mock_free_bytes").value == 1 << 28
     """
-    run(script, KUKRI_POOL_BYTES="0")
+    on_mock(script, KUKRI_POOL_BYTES="0")
     script = """
     with pytest.raises(ValueError, match="KUKRI_POOL_BYTES is '1G', but must be a number of bytes"):
         cuda.device_array(1)
     """
-    run(script, KUKRI_POOL_BYTES="1G")
+    on_mock(script, KUKRI_POOL_BYTES="1G")
 
 
-def test_large_copies_go_in_pieces(run):
-    run("""
+def test_large_copies_go_in_pieces(on_mock):
+    on_mock("""
     host = np.random.default_rng(0).integers(0, 256, (20 << 20) + 5, np.uint8)
     device = cuda.device_array_like(host)
     assert calls(lambda: device.copy_to_device(host)).count("copy0") > 1
@@ -211,7 +210,7 @@ def inspect(cells, mark, tally):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_reuse_across_streams(gpu, seed):
-    """Each array is stamped, left for a while and inspected, all in one stream, and dropped before any of that has run."""
+    """Each array is stamped, left for a while and inspected in one stream, and dropped before that has run."""
     cupy = pytest.importorskip("cupy")
     chooser, sink, tally = random.Random(seed), cuda.device_array(1), cuda.to_device(np.zeros(2, np.int32))
     foreign = [cupy.cuda.Stream(non_blocking=True) for _ in range(3)]

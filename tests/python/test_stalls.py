@@ -1,52 +1,16 @@
 """No launch waits for a compilation or for a load. On a mock driver, which counts the calls that would have stalled."""
 
-import textwrap
-
 import pytest
 from support import build_mock
-from test_driver_faults import PRELUDE
-from test_mock_gpus import HELPERS
 
 pytestmark = pytest.mark.xdist_group("mock driver")
 
-MORE = """
-    import time
-
-    def loads():
-        return setting("modules").value + setting("libraries").value
-
-    def is_hot(kernel):
-        return kernel._is_hot([each._type for each in kernel.signatures[0]])
-
-    def compilations(kernel):
-        return kernel.stats.cache_misses.total()
-
-    @cuda.jit
-    def wait(flag):
-        while cuda.atomic.add(flag, 0, 0) == 0:
-            pass
-"""
-
-
-@pytest.fixture(scope="module")
-def mock(tmp_path_factory):
-    return build_mock(tmp_path_factory.mktemp("mock")) | {"MOCK_BYTES": str(1 << 28)}
-
-
-@pytest.fixture
-def run(mock, python):
-    def run(script, env=mock, **more):
-        script = textwrap.dedent(PRELUDE + HELPERS + MORE) + textwrap.dedent(script)
-        assert python("main.py", script=script, env=env | more).stderr == ""
-
-    return run
-
 
 @pytest.mark.parametrize("version", [11, 12])
-def test_variants_are_libraries_where_the_driver_has_them(version, mock, tmp_path, run):
+def test_variants_are_libraries_where_the_driver_has_them(version, tmp_path, on_mock):
     """A driver makes every launch wait while it compiles a module's PTX."""
     newer = ["cuCtxGetId", "cuStreamGetId", "cuLibraryLoadData", "cuLibraryGetModule", "cuLibraryUnload"]
-    run(
+    on_mock(
         f"""
     kernel, values = cuda.jit(add_one), cuda.device_array(1)
     for _ in range(9):
@@ -58,14 +22,14 @@ def test_variants_are_libraries_where_the_driver_has_them(version, mock, tmp_pat
     cuda.synchronize()
     assert loads() == 0
     """,
-        env=build_mock(tmp_path, without=newer) if version == 11 else mock,
+        env=build_mock(tmp_path, without=newer) if version == 11 else None,
     )
 
 
 @pytest.mark.parametrize("size", [64, 1 << 18])
 @pytest.mark.parametrize("whose", ["is_busy", "is_busy_elsewhere"])
-def test_nothing_waits_for_a_busy_gpu(run, whose, size):
-    run(f"""
+def test_nothing_waits_for_a_busy_gpu(on_mock, whose, size):
+    on_mock(f"""
     kernel, doomed, values = cuda.jit(add_one), cuda.jit(add_one), cuda.device_array({size}, np.int32)
     garbage = [cuda.device_array(1 << 23), cuda.pinned_array(8), cuda.managed_array(8), doomed]
     doomed[1, 1](values)
@@ -87,8 +51,8 @@ def test_nothing_waits_for_a_busy_gpu(run, whose, size):
     """)
 
 
-def test_a_gpu_that_is_always_busy_elsewhere_loads_at_a_wait_for_the_device(run):
-    run("""
+def test_a_gpu_that_is_always_busy_elsewhere_loads_at_a_wait_for_the_device(on_mock):
+    on_mock("""
     kernel, values = cuda.jit(add_one), cuda.device_array(1)
     kernel[1, 1](values)
     setting("is_busy_elsewhere").value = 1
@@ -101,8 +65,8 @@ def test_a_gpu_that_is_always_busy_elsewhere_loads_at_a_wait_for_the_device(run)
     """)
 
 
-def test_a_launch_with_new_facts_runs_the_code_that_there_is(run):
-    run("""
+def test_a_launch_with_new_facts_runs_the_code_that_there_is(on_mock):
+    on_mock("""
     kernel, values = cuda.jit(add_one), cuda.device_array(1 << 18, np.int32)
     kernel[1, 64](values[:64])
     setting("load_error").value = 1  # Whoever waited for a load would hear of this.
@@ -112,8 +76,8 @@ def test_a_launch_with_new_facts_runs_the_code_that_there_is(run):
     """)
 
 
-def test_shapes_that_take_turns_get_code_that_serves_them_all(run):
-    run("""
+def test_shapes_that_take_turns_get_code_that_serves_them_all(on_mock):
+    on_mock("""
     @cuda.jit
     def halve(coarse, fine):
         i, j = cuda.grid(2)
@@ -130,8 +94,8 @@ def test_shapes_that_take_turns_get_code_that_serves_them_all(run):
     """)
 
 
-def test_declared_signatures_are_compiled_once_a_gpu_is_used(run, tmp_path):
-    run(
+def test_declared_signatures_are_compiled_once_a_gpu_is_used(on_mock, tmp_path):
+    on_mock(
         """
     early = cuda.jit(["void(int32[::1])", "void(float64[:])"])(add_one)
     assert ctypes.c_size_t.in_dll(driver, "mock_free_bytes").value == 0  # The driver has not been started.
@@ -152,7 +116,7 @@ def test_declared_signatures_are_compiled_once_a_gpu_is_used(run, tmp_path):
     )
 
 
-def test_a_second_run_compiles_nothing_and_starts_hot(run, tmp_path):
+def test_a_second_run_compiles_nothing_and_starts_hot(on_mock, tmp_path):
     script = """
     kernel, values = cuda.jit(SIGNATURE)(add_one), cuda.device_array(1 << 18, np.int32)
     kernel[1024, 256](values)
@@ -164,10 +128,10 @@ def test_a_second_run_compiles_nothing_and_starts_hot(run, tmp_path):
     for signature in ("None", "'void(int32[:])'"):
         for is_second in ("False", "True"):
             text = script.replace("SIGNATURE", signature).replace("IS_SECOND", is_second)
-            run(text, KUKRI_CACHE="", XDG_CACHE_HOME=str(tmp_path), MOCK_VERSION="13000")
+            on_mock(text, KUKRI_CACHE="", XDG_CACHE_HOME=str(tmp_path), MOCK_VERSION="13000")
 
 
-def test_what_is_remembered_does_not_stand_in_the_way_of_better(run, tmp_path):
+def test_what_is_remembered_does_not_stand_in_the_way_of_better(on_mock, tmp_path):
     script = """
     @cuda.jit
     def double(out, x):
@@ -181,11 +145,11 @@ def test_what_is_remembered_does_not_stand_in_the_way_of_better(run, tmp_path):
     assert ("are regrouped" in double.explain()) == (START > 1)
     """
     for start in ("1", "2048", "1"):
-        run(script.replace("START", start), KUKRI_CACHE="", XDG_CACHE_HOME=str(tmp_path), MOCK_VERSION="13000")
+        on_mock(script.replace("START", start), KUKRI_CACHE="", XDG_CACHE_HOME=str(tmp_path), MOCK_VERSION="13000")
 
 
-def test_a_kernel_is_refused_after_a_reset(run):
-    run("""
+def test_a_kernel_is_refused_after_a_reset(on_mock):
+    on_mock("""
     kernel, values = cuda.jit(add_one), cuda.device_array(1)
     kernel[1, 1](values)
     driver.cuDevicePrimaryCtxReset_v2(0)
@@ -194,8 +158,8 @@ def test_a_kernel_is_refused_after_a_reset(run):
     """)
 
 
-def test_a_declared_producer_is_loaded_before_a_consumer_starts(run):
-    run("""
+def test_a_declared_producer_is_loaded_before_a_consumer_starts(on_mock):
+    on_mock("""
     producer, values = cuda.jit("void(int32[::1])")(add_one), cuda.device_array(1, np.int32)
     wait[1, 1, cuda.stream()](values)
     setting("is_busy").value = 1
@@ -205,8 +169,8 @@ def test_a_declared_producer_is_loaded_before_a_consumer_starts(run):
     """)
 
 
-def test_watching_streams_takes_few_events_and_survives_a_reset(run):
-    run("""
+def test_watching_streams_takes_few_events_and_survives_a_reset(on_mock):
+    on_mock("""
     values = cuda.device_array(64, np.int32)
     for _ in range(500):
         wait[1, 1, cuda.stream()](values)
@@ -219,9 +183,9 @@ def test_watching_streams_takes_few_events_and_survives_a_reset(run):
     """)
 
 
-def test_which_kernels_may_wait(run):
+def test_which_kernels_may_wait(on_mock):
     """Memory is not handed on ahead of one."""
-    run("""
+    on_mock("""
     def through_shared_memory(flag):
         seen = cuda.shared.array(1, np.int32)
         while True:
@@ -265,8 +229,8 @@ def test_which_kernels_may_wait(run):
     """)
 
 
-def test_a_launch_does_not_upload_what_it_overwrites(run):
-    run("""
+def test_a_launch_does_not_upload_what_it_overwrites(on_mock):
+    on_mock("""
     def line(out, x):
         i = cuda.grid(1)
         if i < out.size:

@@ -1,7 +1,7 @@
 """Times what surrounds kernels in a program, beside CuPy and PyTorch: allocating, slicing, temporaries and copies.
 
-Usage: python host_costs.py [numba]. It needs a GPU. With `numba` it times numba-cuda instead of kukri. Each figure is the
-median of several batches, in which the three libraries take turns, and includes the wait for the GPU.
+Usage: python host_costs.py [numba]. It needs a GPU. With `numba` it times numba-cuda instead of kukri. Each figure is
+the median of several batches, in which the three libraries take turns, and includes the wait for the GPU.
 """
 
 import importlib

@@ -1,4 +1,4 @@
-"""Measures how memory grows over many launches, over many arrays that are made and dropped, and over many cycles of compiling, launching and dropping a kernel.
+"""Measures how memory grows over many launches, arrays, and cycles of compiling, launching and dropping a kernel.
 
 Usage: python memory.py build/bin/memory_benchmark [--launches N] [--cycles N]. KUKRI_TARGET chooses the target.
 Each case runs in a process of its own, from Python and from C++, after a tenth as much again to warm up. The device's

@@ -1,7 +1,7 @@
 """Times a multigrid solver from its first copy to its last, with all that it compiles meanwhile.
 
-Usage: python whole_program.py [--levels N] [--cycles N] [RUN...]. Each run is a process of its own: kukri's `first`, with
-nothing cached, its `second`, and `numba`.
+Usage: python whole_program.py [--levels N] [--cycles N] [RUN...]. Each run is a process of its own: kukri's `first`,
+with nothing cached, its `second`, and `numba`.
 """
 
 import argparse

@@ -113,7 +113,8 @@ KUKRI_CHECKED kukri_error* kukri_kernel_ptx(kukri_kernel* kernel, const char* si
                                             char** text);
 /* The source of the kernel and its callees, with the inferred type of what each line assigns. */
 KUKRI_CHECKED kukri_error* kukri_kernel_types(kukri_kernel* kernel, const char* signature, char** text);
-/* What was done to the index checks and the threads of each signature's latest launch, and which line prevented the rest. */
+/* What was done to the index checks and the threads of each signature's latest launch, and which line prevented the
+ * rest. */
 KUKRI_CHECKED kukri_error* kukri_kernel_explain(kukri_kernel* kernel, char** text);
 void kukri_text_free(char* text);
 
