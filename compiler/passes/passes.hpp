@@ -17,6 +17,9 @@ void drop_unused(ir::Function& function);
 /// Uses one value for pure instructions that repeat one that dominates them.
 void share_common_values(ir::Function& function);
 
+/// Drops a store of the value that has just been loaded from the same place. It needs common values to be shared.
+void drop_idle_stores(ir::Function& function);
+
 /// Drops what the ranges decide: comparisons, wrapping of negative indices, saturation, the signs of a division.
 void fold_by_ranges(ir::Function& function, const Assumptions& assumptions);
 /// Those last three in turn, for a pass that has made a function of its own.

@@ -53,6 +53,7 @@ class Version {
     // The first round learns which way each `range` counts, and the second what follows from that.
     for (int round = 0; round < 2; ++round) {
       run("share_common_values", share_common_values);
+      if (round == 0) run("drop_idle_stores", drop_idle_stores);
       run("fold_by_ranges", [&](Function& each) { fold_by_ranges(each, assumptions_); });
       run("simplify", simplify);
     }

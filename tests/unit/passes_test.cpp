@@ -101,6 +101,7 @@ const std::map<std::string, void (*)(Given&)> kPasses = {
     {"add_short_path", try_short_path},
     {"call_sanitizer", [](Given& g) { call_sanitizer(g.program, {}); }},
     {"cut_regions", [](Given& g) { cut_regions(g.program); }},
+    {"drop_idle_stores", [](Given& g) { drop_idle_stores(g.entry()); }},
     {"flatten_elements", [](Given& g) { flatten_elements(g.entry()); }},
     {"fold_by_ranges", [](Given& g) { fold_by_ranges(g.entry(), g.assumptions()); }},
     {"forget_blocks",

@@ -69,8 +69,31 @@ class Probe {
     return static_cast<std::int64_t>(of(carried->first, depth) + passes[home] * gained);
   }
 
+  /// A float that is made of integers and constants, as in `int(i / n)`.
+  std::optional<double> real(ValueId value, int depth, int nesting = 0) {
+    constexpr int kDeepestFormula = 4;
+    const Instruction& each = body_[value];
+    if (each.op == Op::Constant) return float_value(each.bits(), each.type);
+    if (each.op == Op::SignedToFloat || each.op == Op::UnsignedToFloat)
+      return static_cast<double>(of(each.operands.front(), depth));
+    if (nesting == kDeepestFormula || (!each.is(kFloating) && each.op != Op::FloatCast)) return std::nullopt;
+    ValueIds constants;
+    for (const ValueId operand : each.operands) {
+      const std::optional<double> known = real(operand, depth, nesting + 1);
+      if (!known) return std::nullopt;
+      constants.push_back(b_.real(body_[operand].type, *known));
+    }
+    if (each.op == Op::Fma) constants = {b_.op(Op::FMul, {constants[0], constants[1]}), constants[2]};
+    const auto bits = scratch_.constant(b_.emit(each.op == Op::Fma ? Op::FAdd : each.op, each.type, constants));
+    return bits ? std::optional(float_value(*bits, each.type)) : std::nullopt;
+  }
+
   std::int64_t compute(ValueId value, int depth) {
     const Instruction& each = body_[value];
+    if (each.op == Op::FloatToSigned || each.op == Op::FloatToUnsigned) {
+      if (const std::optional<double> known = real(each.operands.front(), depth))
+        return static_cast<std::int64_t>(saturate(*known, Repr::I64, true));
+    }
     if (each.op == Op::Parameter) return parameter(value, depth);
     if (each.op == Op::Constant) return is_integer(each.type) ? sign_extend(each.bits(), each.type) : 0;
     if (each.op == Op::Special) {
@@ -96,7 +119,8 @@ class Probe {
       if (const std::optional<std::int64_t> result = b_.known(b_.emit(op, each.type, constants))) return *result;
     }
     for (const std::uint64_t operand : operands) total = total * 31 + operand;
-    // A float is followed only for what it varies with, so one that follows a coordinate is taken to do so closely.
+    // Any other float is followed only for what it varies with, so one that follows a coordinate is taken to do so
+    // closely.
     return each.op == Op::Load
                ? scattered(total + 1)
                : static_cast<std::int64_t>(operands.empty() ? 0 : std::reduce(operands.begin(), operands.end()));

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/passes/passes.hpp"
@@ -36,6 +38,51 @@ void weaken(Instruction& instruction, const std::vector<Interval>& operands, boo
   if (never_wraps && instruction.is(kPolynomial)) instruction.set_never_overflows();
 }
 
+/// The integer that a float64 has been made from, if it is from `least` to 2^51.
+std::optional<ValueId> whole_source(Builder& b, const Ranges& ranges, ValueId real, BlockId block, int least) {
+  constexpr std::int64_t kMost = std::int64_t{1} << 51;
+  const Instruction& each = b.function()[real];
+  if (each.op == Op::Constant) {
+    const double number = float_value(each.bits(), Repr::F64);
+    const bool suits = number >= least && number <= kMost && number == std::floor(number);
+    return suits ? std::optional(b.i64(static_cast<std::int64_t>(number))) : std::nullopt;
+  }
+  if (each.op != Op::SignedToFloat && each.op != Op::UnsignedToFloat) return std::nullopt;
+  const Interval range = ranges.operands_at(each, block).front();
+  const bool suits = b.type_of(each.operands.front()) != Repr::I1 && range.low >= least && range.high <= kMost;
+  return suits ? std::optional(each.operands.front()) : std::nullopt;
+}
+
+struct WholeDivision {
+  ValueId id, dividend, divisor;
+  BlockId block;
+};
+
+/// `int(a / b)` is `a // b` for such numbers, since the quotient is too far from the next integer to round up to it.
+std::optional<WholeDivision> as_whole_division(Builder& b, const Ranges& ranges, ValueId id, BlockId block) {
+  const Function& function = b.function();
+  if (function[id].op != Op::FloatToSigned || function[id].type != Repr::I64) return std::nullopt;
+  ValueId real = function[id].operands.front();
+  if (function[real].op == Op::Floor || function[real].op == Op::FTrunc) real = function[real].operands.front();
+  const Instruction quotient = function[real];
+  if (quotient.op != Op::FDiv || quotient.type != Repr::F64 || quotient.is_approximate()) return std::nullopt;
+  const std::optional<ValueId> dividend = whole_source(b, ranges, quotient.operands[0], block, 0);
+  const std::optional<ValueId> divisor = whole_source(b, ranges, quotient.operands[1], block, 1);
+  return dividend && divisor ? std::optional(WholeDivision{id, *dividend, *divisor, block}) : std::nullopt;
+}
+
+void divide_as_integers(Builder& b, const WholeDivision& division) {
+  Function& function = b.function();
+  const ValueIds& body = function[division.block].body;
+  ValueIds operands;
+  insert_at(b, division.block, std::ranges::find(body, division.id) - body.begin(), [&] {
+    for (const ValueId each : {division.dividend, division.divisor})
+      operands.push_back(b.resize(each, Repr::I64, true));
+  });
+  function[division.id].op = Op::UDiv;
+  function[division.id].operands = std::move(operands);
+}
+
 }  // namespace
 
 void fold_by_ranges(Function& function, const Assumptions& assumptions) {
@@ -47,8 +94,11 @@ void fold_by_ranges(Function& function, const Assumptions& assumptions) {
       replacements.add(parameter,
                        b.constant(function[parameter].type, static_cast<std::uint64_t>(ranges.of(parameter).low)));
   }
+  std::vector<WholeDivision> divisions;
   for (const BlockId block : ranges.graph().order()) {
     for (const ValueId id : function[block].body) {
+      if (const std::optional<WholeDivision> division = as_whole_division(b, ranges, id, block))
+        divisions.push_back(*division);
       if ((!function[id].is(kComputation) && function[id].op != Op::Special) || !is_integer(function[id].type))
         continue;
       const Interval result = ranges.of(id);
@@ -70,6 +120,7 @@ void fold_by_ranges(Function& function, const Assumptions& assumptions) {
       }
     }
   }
+  for (const WholeDivision& division : divisions) divide_as_integers(b, division);
   replacements.apply_to(function);
 }
 
