@@ -35,9 +35,9 @@ class Fingerprint {
   }
 
   void add(const Options& options) {
-    // Linked code has keys of its own, and index checks and what `njit` declares are in the IR.
+    // Linked code has keys of its own, and checks and what `njit` declares are in the IR.
     const auto& [fastmath, debug, lineinfo, sanitize, boundscheck, is_generated, optimize, force_inline, weak_literals,
-                 max_registers, launch_bounds, shared_carveout, cache, link, cpu] = options;
+                 max_registers, launch_bounds, shared_carveout, cache, link, cpu, python_errors] = options;
     key_.add(fastmath, debug, lineinfo, sanitize, optimize, force_inline, weak_literals, max_registers, launch_bounds);
   }
 

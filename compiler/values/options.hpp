@@ -26,6 +26,7 @@ struct Options {
   bool operator==(const Options&) const = default;
   /// A function's own, with what its compilation adds.
   Options under(const Options& compilation) const;
+  bool raises_on_zero_division() const { return python_errors.value_or(debug); }
 
   bool fastmath = false;
   bool debug = false;
@@ -46,6 +47,7 @@ struct Options {
   bool cache = false;
   std::vector<std::shared_ptr<const values::Linked>> link;
   std::shared_ptr<const CpuDeclarations> cpu;  ///< Null unless there are any.
+  std::optional<bool> python_errors;           ///< Whether `error_model` is "python", if it is given.
 };
 
 }  // namespace kukri

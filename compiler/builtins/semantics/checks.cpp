@@ -93,14 +93,17 @@ void check_not_empty(Context& c, const Val& array) {
 
 Val written_binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
   const bool divides = op == BinaryOp::Div || op == BinaryOp::FloorDiv || op == BinaryOp::Mod;
-  if (!c.options.debug || (!divides && op != BinaryOp::Pow)) return binary(c, op, left, right);
+  if (!c.options.raises_on_zero_division() || (!divides && op != BinaryOp::Pow)) return binary(c, op, left, right);
   if (may_be_null(left.type) || may_be_null(right.type))
     return propagate_nulls(c, {left, right},
                            [&](Context&, const Vals& a) { return written_binary(c, op, a[0], a[1]); });
   const Val x = operand_of(c, left);
   const Val y = operand_of(c, right);
   Val result = binary(c, op, left, right);
-  if (!x.type.is_number() || !y.type.is_number() || is_half(result.type.scalar())) return result;
+  if (!x.type.is_number() || !y.type.is_number()) return result;
+  // Under `debug` alone, as in Numba, halves and approximate quotients go unchecked.
+  const bool checks_all = c.options.python_errors.has_value();
+  if (is_half(result.type.scalar()) && !checks_all) return result;
   ir::Builder& b = c.b;
   if (op == BinaryOp::Pow && is_signed(y.type.scalar()) && !x.type.is_complex()) {
     const ValueId negative = b.op(Op::SLt, {clamped_to_int64(c, y), b.i64(0)});
@@ -108,7 +111,7 @@ Val written_binary(Context& c, BinaryOp op, const Val& left, const Val& right) {
                    "0 cannot be raised to a negative power");
   }
   const bool is_approximate = op == BinaryOp::Div && c.options.fastmath && result.type.is(Scalar::Float32);
-  if (divides && !is_approximate)
+  if (divides && (checks_all || !is_approximate))
     c.raise_unless(truth(c, y), "ZeroDivisionError", op == BinaryOp::Mod ? "modulo by zero" : "division by zero");
   return result;
 }

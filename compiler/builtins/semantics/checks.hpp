@@ -18,7 +18,7 @@ void check_bounds(Context& c, const ir::ValueIds& shape, const std::vector<std::
 /// The same, for an array's first element.
 void check_not_empty(Context& c, const Val& array);
 
-/// binary(), for an operator that the user wrote. Under `debug` it raises ZeroDivisionError where Numba's does.
+/// binary(), for an operator that the user wrote. It raises ZeroDivisionError if the options ask for that.
 Val written_binary(Context& c, ast::BinaryOp op, const Val& left, const Val& right);
 
 }  // namespace kukri::builtins

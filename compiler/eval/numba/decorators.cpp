@@ -80,6 +80,10 @@ bool set_option(Function& function, Name name, const Value& value) {
                         : options.lineinfo) = truth(value);
   } else if (name == "literals" && (to_text(value) == "weak" || to_text(value) == "strong")) {
     options.weak_literals = to_text(value) == "weak";
+  } else if (name == "error_model") {
+    if (to_text(value) != "numpy" && to_text(value) != "python")
+      give_up(Code::Arguments, "error_model must be 'numpy' or 'python', not {}", value.describe());
+    options.python_errors = to_text(value) == "python";
   } else if (name == "max_registers") {
     options.max_registers = count_option(name, value, 255);
   } else if (name == "shared_memory_carveout") {
