@@ -4,7 +4,7 @@
 #include "compiler/source/limits.hpp"
 #include "compiler/types/merge.hpp"
 #include "runtime/support/text.hpp"
-#include "runtime/types/ranking.hpp"
+#include "runtime/types/readonly.hpp"
 
 namespace kukri::check {
 
@@ -135,7 +135,7 @@ std::optional<Match> best_signature(const values::Function& function, const Vals
   std::vector<std::vector<Type>> candidates;
   for (const Signature& signature : function.signatures)
     candidates.push_back(group_parameters(*function.definition, signature.parameters));
-  return best_match(candidates, builtins::types_of(arguments));
+  return best_match_for_reading(candidates, builtins::types_of(arguments));
 }
 
 /// Converts the arguments to the declared signature that suits them best, and returns its result type.
@@ -149,7 +149,8 @@ std::optional<Type> apply_signature(Checker& c, const values::Function& function
   }
   const Signature& signature = function.signatures[match->index];
   const std::vector<Type> parameters = group_parameters(*function.definition, signature.parameters);
-  for (std::size_t i = 0; i < arguments.size(); ++i) arguments[i] = builtins::convert(c, arguments[i], parameters[i]);
+  for (std::size_t i = 0; i < arguments.size(); ++i)
+    arguments[i] = builtins::convert(c, arguments[i], readonly_like(parameters[i], arguments[i].type));
   return signature.result;
 }
 

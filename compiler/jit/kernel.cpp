@@ -16,6 +16,16 @@ std::vector<std::vector<Type>> declared_parameters(const values::Function& funct
   return all;
 }
 
+/// Those before any `*args`.
+std::vector<std::string> parameter_names(const values::Function& function) {
+  std::vector<std::string> names;
+  for (const ast::Parameter& parameter : function.definition->parameters) {
+    if (parameter.kind >= ast::Parameter::Kind::Star) break;
+    names.push_back(parameter.name.str());
+  }
+  return names;
+}
+
 }  // namespace
 
 Kernel::Kernel(std::shared_ptr<values::Function> function, Options options)
@@ -23,7 +33,8 @@ Kernel::Kernel(std::shared_ptr<values::Function> function, Options options)
       options_(std::move(options)),
       dispatcher_(
           function_->name(), declared_parameters(*function_),
-          [this](const std::vector<Type>& types, const rt::DeviceInfo& device) { return compile(types, device); }) {}
+          [this](const std::vector<Type>& types, const rt::DeviceInfo& device) { return compile(types, device); },
+          parameter_names(*function_)) {}
 
 Kernel::~Kernel() { rt::cancel_background(this); }
 

@@ -5,12 +5,28 @@
 #include "runtime/arrays/staging.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/text.hpp"
-#include "runtime/types/ranking.hpp"
+#include "runtime/types/readonly.hpp"
 
 namespace kukri::rt {
+namespace {
 
-Dispatcher::Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler)
-    : name_(std::move(name)), compiler_(std::move(compiler)) {
+/// Whether the kernel can write a read-only array or record in an argument, whose words start at `word`.
+bool writes_readonly(const KernelImage& image, Type given, Type declared, std::size_t word) {
+  if (declared.is(TypeKind::Optional)) return writes_readonly(image, given, declared.element(), word + 1);
+  if (given.is(TypeKind::Array) || given.is(TypeKind::Record))
+    return given.readonly() && !declared.readonly() && image.written[word];
+  for (std::size_t i = 0; given.is(TypeKind::Tuple) && i < given.members().size(); ++i) {
+    if (writes_readonly(image, given.members()[i], declared.members()[i], word)) return true;
+    word += declared.members()[i].parts().size();
+  }
+  return false;
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler,
+                       std::vector<std::string> parameters)
+    : name_(std::move(name)), parameters_(std::move(parameters)), compiler_(std::move(compiler)) {
   for (std::vector<Type>& signature : declared) {
     if (std::find(declared_.begin(), declared_.end(), signature) == declared_.end())
       declared_.push_back(std::move(signature));
@@ -22,7 +38,7 @@ std::vector<Type> Dispatcher::resolve(std::span<const Type> types) const {
   const auto line = [&](const std::vector<Type>& signature) {
     return "\n  " + name_ + "(" + to_string(signature) + ")";
   };
-  const std::optional<Match> match = best_match(declared_, types);
+  const std::optional<Match> match = best_match_for_reading(declared_, types);
   if (!match) {
     fail(ErrorKind::Type, "No matching definition for argument type(s) {}\nThe definitions are:{}", to_string(types),
          join(declared_, "", line));
@@ -51,9 +67,21 @@ Specialization& Dispatcher::specialize(const std::vector<Type>& signature, Devic
   return specializations_.emplace_back(signature, device, compiler_(signature, device.info()));
 }
 
+void Dispatcher::refuse_writes_to_readonly(std::span<const Type> types, const Specialization& specialization) const {
+  std::size_t word = 0;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    if (writes_readonly(*specialization.outline, types[i], specialization.signature[i], word)) {
+      fail(ErrorKind::Type, "'{}' can write to its argument {}, which is read-only; pass a copy that can be written",
+           name_, i < parameters_.size() ? "'" + parameters_[i] + "'" : std::to_string(i + 1));
+    }
+    word += specialization.signature[i].parts().size();
+  }
+}
+
 Specialization& Dispatcher::select(std::span<const Type> types, Device& device) {
   if (Specialization* known = find(types, device)) return *known;
   Specialization& specialization = specialize(resolve(types), device);
+  refuse_writes_to_readonly(types, specialization);
   const std::lock_guard lock(routing_);
   routes_.add({{types.begin(), types.end()}, &specialization});
   return specialization;

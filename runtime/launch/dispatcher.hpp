@@ -34,13 +34,15 @@ class Dispatcher {
   using Compiler = std::function<std::shared_ptr<const KernelImage>(const std::vector<Type>&, const DeviceInfo&)>;
 
   /// With declared signatures, arguments convert to the best of them. Without, each new set of types is compiled.
-  Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler);
+  /// `parameters` are the names of the first arguments, for errors.
+  Dispatcher(std::string name, std::vector<std::vector<Type>> declared, Compiler compiler,
+             std::vector<std::string> parameters = {});
 
   /// The signature that these argument types run under. Throws if none suits them, or two suit them equally.
   std::vector<Type> resolve(std::span<const Type> types) const;
   /// Checks a signature, unless that has been done. Code is generated when a variant is first needed.
   Specialization& specialize(const std::vector<Type>& signature, Device& device);
-  /// The specialization for these argument types.
+  /// The specialization for these argument types. Throws if it can write one that is read-only.
   Specialization& select(std::span<const Type> types, Device& device);
 
   /// Returns once the launch is queued; with host arrays among the arguments, once it has finished.
@@ -51,6 +53,7 @@ class Dispatcher {
 
  private:
   Specialization* find(std::span<const Type> types, const Device& device);
+  void refuse_writes_to_readonly(std::span<const Type> types, const Specialization& specialization) const;
 
   struct Route {
     std::vector<Type> types;
@@ -58,6 +61,7 @@ class Dispatcher {
   };
 
   std::string name_;
+  std::vector<std::string> parameters_;
   std::vector<std::vector<Type>> declared_;
   Compiler compiler_;
   LongMutex compiling_;  // Held for a whole compilation, while launches of what exists go on.
