@@ -147,3 +147,21 @@ def test_running_one_text_again_and_again_pushes_out_no_other(monkeypatch):
     out = np.zeros(1)
     cuda.jit(names["once"])[1, 1](out)
     assert out[0] == 41
+
+
+LONG_BODIES = {
+    "terms": "    out[0] = " + " + ".join(["x"] * 1000),
+    "elifs": "    if x == 0: out[0] = 0\n"
+    + "".join(f"    elif x == {i}: out[0] = {1000 * i}\n" for i in range(1, 1000)),
+}
+
+
+@pytest.mark.parametrize("body", LONG_BODIES)
+@pytest.mark.parametrize("beside", ["", "twins = lambda: 1, lambda: 2"])
+def test_a_function_that_is_deeper_than_the_recursion_limit(body, beside):
+    names, limit = {}, sys.getrecursionlimit()
+    exec(f"def long(out, x):\n{LONG_BODIES[body]}\n{beside}\n", names)
+    out, expected = np.zeros(1), np.zeros(1)
+    cuda.jit(names["long"])[1, 1](out, 999)
+    names["long"](expected, 999)
+    assert out == expected and sys.getrecursionlimit() == limit

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import contextlib
 import copy
 import functools
 import linecache
@@ -25,6 +26,8 @@ from kukri.errors import SourceError
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
 _REWRITTEN_BY_PYTEST = "@pytest_ar"
+# Python compiles a text three times as deep as its recursion limit, and walking a tree takes several frames a level.
+_DEPTH_FACTOR = 24
 
 
 class Source(NamedTuple):
@@ -93,6 +96,8 @@ class _Unit:
         places = Counter((_name(node), line) for node, line in lines.items())
         sharing = [node for node, line in lines.items() if places[_name(node), line] > 1]
         sources = {inner: self._extract(inner) for node in sharing for inner in _definitions_in(node)}
+        # Python takes deeper code as a text than as a tree, but the text has none of the moves below.
+        self.whole = source if isinstance(source, str) and not sharing else self.tree
         step = max(lines.values(), default=0) + 1
         for number, node in enumerate(sharing, 1):
             # All of it moves, since bytecode depends on which instructions share a line.
@@ -119,10 +124,10 @@ class _Unit:
             return Source("\n".join(["if 1:", *lines, ""]), node.lineno - 1)
         return Source("\n".join([*lines, ""]), node.lineno)
 
-    def _compile(self, tree: ast.AST) -> list[CodeType]:
+    def _compile(self, tree: ast.AST | str) -> list[CodeType]:
         mode = {ast.Expression: "eval", ast.Interactive: "single"}.get(type(tree), "exec")
         flags = self.flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-        return list(_nested(compile(tree, "<kukri>", mode, flags, dont_inherit=True)))  # type: ignore[call-overload]
+        return list(_nested(compile(tree, "<kukri>", mode, flags, dont_inherit=True)))  # type: ignore[arg-type]
 
     def _by_name(self, codes: list[CodeType]) -> dict[str, list[CodeType]]:
         found: dict[str, list[CodeType]] = {}
@@ -133,7 +138,7 @@ class _Unit:
 
     @functools.cached_property
     def _whole(self) -> dict[str, list[CodeType]]:
-        return self._by_name(self._compile(self.tree))
+        return self._by_name(self._compile(self.whole))
 
     @functools.cached_property
     def _piecewise(self) -> dict[str, list[CodeType]]:
@@ -194,6 +199,28 @@ def _search(function: FunctionType) -> Source | None:
     return None
 
 
+@contextlib.contextmanager
+def _deeper_recursion() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(min(limit * _DEPTH_FACTOR, 2**31 - 1))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _search_at_any_depth(function: FunctionType) -> Source | None:
+    # The limit is every thread's, so it is raised only for code that needs it.
+    with contextlib.suppress(RecursionError):
+        return _search(function)
+    with contextlib.suppress(RecursionError), _deeper_recursion():
+        return _search(function)
+    raise SourceError(
+        f"the source of '{function.__code__.co_name}' is nested too deeply for Python to read it again",
+        "split its longest expression or chain of 'elif's",
+    )
+
+
 def _explain(function: FunctionType) -> SourceError:
     code = function.__code__
     if _REWRITTEN_BY_PYTEST in code.co_names:
@@ -214,7 +241,7 @@ def source_of(function: FunctionType) -> Source:
     if source is None:
         # Python has already given this code's warnings once.
         with _searching, recorded.paused, warnings.catch_warnings(action="ignore"):
-            source = _search(function)
+            source = _search_at_any_depth(function)
         if source is None:
             raise _explain(function)
         known[function.__code__] = source
