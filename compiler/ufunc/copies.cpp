@@ -56,19 +56,21 @@ Type widest_unit(const ArrayView& to, const ArrayView& from) {
 }
 
 /// The units of each element become one more axis.
-Operand in_units(ArrayView view, Type unit) {
+ArrayView in_units(ArrayView view, Type unit) {
   view.shape.push_back(view.element.item_size() / unit.item_size());
   view.strides.push_back(unit.item_size());
   view.element = unit;
+  return view;
+}
+
+Operand on_device(ArrayView view) {
   view.readonly = false;
   return Operand(values::make<values::Array>(std::move(view), std::shared_ptr<const void>(), true));
 }
 
 void copy_by_kernel(rt::Device& device, const ArrayView& to, const ArrayView& from, rt::Stream stream) {
-  // Never destroyed, since the driver may be gone by then.
-  static auto* const launcher = new Launcher(Options());
   const Type unit = widest_unit(to, from);
-  launcher->copy({device, stream}, in_units(to, unit), in_units(from, unit));
+  convert_array(device, in_units(to, unit), in_units(from, unit), stream);
 }
 
 ArrayView field_of(ArrayView records, const Field& field) {
@@ -149,6 +151,12 @@ void copy_between_gpus(const LocatedArray& to, const LocatedArray& from, rt::Str
 }
 
 }  // namespace
+
+void convert_array(rt::Device& device, const ArrayView& to, const ArrayView& from, rt::Stream stream) {
+  // Never destroyed, since the driver may be gone by then.
+  static auto* const launcher = new Launcher(Options());
+  launcher->copy({device, stream}, on_device(to), on_device(from));
+}
 
 void copy_array(const LocatedArray& to, const LocatedArray& from, rt::Stream stream) {
   if (to.view.shape != from.view.shape || to.view.element.item_size() != from.view.element.item_size())

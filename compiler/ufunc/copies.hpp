@@ -15,4 +15,8 @@ struct LocatedArray {
 /// queued where its layouts allow. It has finished with a host source when it returns, unless that is pinned.
 void copy_array(const LocatedArray& to, const LocatedArray& from, rt::Stream stream);
 
+/// Queues a copy that converts each number as a store in a kernel does. The arrays have one shape, are both on the
+/// device, and do not overlap.
+void convert_array(rt::Device& device, const rt::ArrayView& to, const rt::ArrayView& from, rt::Stream stream);
+
 }  // namespace kukri::ufunc

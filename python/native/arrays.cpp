@@ -139,6 +139,12 @@ void copy_array(const Array& to, const Array& from, Address stream) {
   ufunc::copy_array({to.view, to.device}, {from.view, from.device}, stream_at(stream));
 }
 
+void convert_array(const Array& to, const Array& from, Address stream) {
+  if (to.device == nullptr || to.device != from.device || to.view.shape != from.view.shape)
+    fail(ErrorKind::Value, "a conversion needs arrays of one shape on one device");
+  ufunc::convert_array(*to.device, to.view, from.view, stream_at(stream));
+}
+
 void seed_random_states(Address host, std::size_t count, std::uint64_t seed, std::uint64_t first) {
   rt::seed_random_states({reinterpret_cast<rt::RandomState*>(host), count}, seed, first);
 }
@@ -209,6 +215,7 @@ void bind_arrays(nb::module_& module) {
   module.def("new_array", new_array, nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none());
   module.def("host_view", host_view);
   module.def("copy_array", copy_array, WithoutGil());
+  module.def("convert_array", convert_array, WithoutGil());
   module.def("seed_random_states", seed_random_states, WithoutGil());
 }
 

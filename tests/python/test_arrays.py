@@ -133,7 +133,7 @@ def test_mistakes_are_errors_and_change_nothing():
         (lambda: device[0.5], TypeError),
         (lambda: device.setitem(0, np.zeros(5)), ValueError),
         (lambda: device.reshape(5, 5), ValueError),
-        (lambda: device[:, ::2].ravel(), NotImplementedError),
+        (lambda: device[:, ::2].reshape(-1, copy=False), ValueError),
         (lambda: device.copy_to_device(cube().astype("f8")), TypeError),
         (lambda: device.copy_to_host(np.zeros(24, "f4")), ValueError),
         (lambda: cuda.device_array(2.0), TypeError),

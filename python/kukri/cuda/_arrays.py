@@ -14,8 +14,18 @@ from kukri._bridge import protocols
 from kukri._bridge.arrays import HostArray, has_mask
 from kukri._bridge.protocols import as_shape
 from kukri._native import copy_array, host_view
+from kukri.cuda import _array_methods
 from kukri.cuda._exports import Export
-from kukri.cuda._layouts import ORIGIN, Shape, as_dtype, contiguous_strides, dtype_of, stand_in, strides_like
+from kukri.cuda._layouts import (
+    ORIGIN,
+    Shape,
+    as_dtype,
+    contiguous_strides,
+    dtype_of,
+    stand_in,
+    strides_like,
+    with_subarray,
+)
 from kukri.cuda._pointers import MemoryPointer
 from kukri.cuda._streams import LEGACY, external_stream, stream_address
 
@@ -48,10 +58,11 @@ class DeviceNDArrayBase(_native.Array):
         readonly: bool = False,
     ) -> None:
         """Without `gpu_data`, it allocates."""
-        self.dtype = as_dtype(dtype)
+        given = None if strides is None else as_shape(strides)
+        shape, given, self.dtype = with_subarray(as_shape(shape), given, as_dtype(dtype))
         self.stream = stream
         element = types.from_dtype(self.dtype)._type
-        layout = as_shape(shape), None if strides is None else as_shape(strides)
+        layout = shape, given
         if gpu_data is not None:
             super().__init__(gpu_data.device_pointer, element, *layout, readonly, gpu_data._device)
             self.gpu_data, self._owner, self._is_portable = gpu_data, gpu_data.owner, gpu_data._is_portable
@@ -68,6 +79,10 @@ class DeviceNDArrayBase(_native.Array):
     @property
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
 
     @property
     def alloc_size(self) -> int:
@@ -188,11 +203,13 @@ class DeviceNDArrayBase(_native.Array):
             raise ValueError("assignment destination is read-only")
         copy_array(self, host_view(source) if isinstance(source, np.ndarray) else source, stream)
 
-    def _new_beside(self, shape: Shape, dtype: np.dtype[Any]) -> "DeviceNDArray":
-        """A C array on the same device."""
+    def _new_beside(
+        self, shape: Shape, dtype: np.dtype[Any], strides: Shape | None = None, stream: Any = 0
+    ) -> "DeviceNDArray":
+        """An array on the same device."""
         displaced = _native.enter_device(self._device)
         try:
-            return DeviceNDArray(shape, None, dtype)
+            return DeviceNDArray(shape, strides, dtype, stream)
         finally:
             displaced.restore()
 
@@ -315,7 +332,7 @@ class DeviceNDArrayBase(_native.Array):
 
 
 class DeviceNDArray(DeviceNDArrayBase):
-    """A strided array in a device's memory. Slices, `T`, `reshape` and `view` share the memory."""
+    """A strided array in a device's memory. Its methods give views and copies where NumPy's do."""
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -330,36 +347,33 @@ class DeviceNDArray(DeviceNDArrayBase):
             raise ValueError("`copy=False` is not supported. A copy is always created when converting a device array.")
         return np.asarray(self.copy_to_host(), dtype)
 
-    def transpose(self, axes: Sequence[int] | None = None) -> "DeviceNDArray":
-        view = stand_in(self).transpose(axes)
-        return self._with(view.shape, view.strides)
+    astype = _array_methods.astype
+    copy = _array_methods.copy
+    fill = _array_methods.fill
+    flatten = _array_methods.flatten
+    item = _array_methods.item
+    ravel = _array_methods.ravel
+    reshape = _array_methods.reshape
+    swapaxes = _array_methods.swapaxes
+    tolist = _array_methods.tolist
+    transpose = _array_methods.transpose
+    view = _array_methods.view
 
     @property
     def T(self) -> "DeviceNDArray":
         return self.transpose()
 
-    def reshape(self, *newshape: Any, order: str = "C") -> "DeviceNDArray":
-        """Never copies, so the array has to be contiguous in that order."""
-        # An array with no strides has NumPy resolve -1 and check the size, without memory.
-        blank = np.broadcast_to(np.uint8(0), (self.size,))
-        shape = blank.reshape(as_shape(newshape[0] if len(newshape) == 1 else newshape)).shape
-        if order == "A":
-            order = "F" if self._layout() == "F" else "C"
-        strides = contiguous_strides(shape, self.dtype.itemsize, order)
-        if shape == self.shape:
-            return self._with(shape, self.strides)
-        if not self._is_contiguous(order == "F"):
-            raise NotImplementedError(f"operation requires copying: the array is not contiguous in {order} order")
-        return self._with(shape, strides)
+    @property
+    def mT(self) -> "DeviceNDArray":
+        if self.ndim < 2:
+            raise ValueError("matrix transpose with ndim < 2 is undefined")
+        return self.swapaxes(-1, -2)
 
-    def ravel(self, order: str = "C", stream: Any = 0) -> "DeviceNDArray":
-        return self.reshape(-1, order=order).bind(self._stream_or_own(stream))
+    def __copy__(self) -> "DeviceNDArray":
+        return self.copy("K")
 
-    def view(self, dtype: DTypeLike) -> "DeviceNDArray":
-        """The same bytes as another dtype. For one of another size, the last axis has to be contiguous."""
-        new = as_dtype(dtype)
-        view = stand_in(self).view(f"V{new.itemsize}")
-        return self._with(view.shape, view.strides, new)
+    def __deepcopy__(self, memo: object) -> "DeviceNDArray":
+        return self.copy("K")
 
     def split(self, section: int, stream: Any = 0) -> Iterator["DeviceNDArray"]:
         """Views of `section` elements each; the last may be shorter."""

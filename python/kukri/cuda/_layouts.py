@@ -1,5 +1,6 @@
 """Shapes, dtypes and strides of device arrays."""
 
+import math
 import operator
 from typing import Any
 
@@ -16,6 +17,18 @@ ORIGIN = 1 << 62
 
 def as_dtype(dtype: Any) -> np.dtype[Any]:
     return types.as_dtype(dtype) if types.is_type(dtype) else np.dtype(dtype)
+
+
+def with_subarray(
+    shape: Shape, strides: Shape | None, dtype: np.dtype[Any]
+) -> tuple[Shape, Shape | None, np.dtype[Any]]:
+    """As in NumPy, a dtype that has a shape adds its axes to an array's, and leaves its base as the dtype."""
+    while dtype.subdtype is not None:
+        dtype, inner = dtype.subdtype
+        shape += inner
+        if strides is not None:
+            strides += contiguous_strides(inner, dtype.itemsize, "C")
+    return shape, strides, dtype
 
 
 def describe_dtype(name: Any) -> tuple[np.dtype[Any], _native.Type, bool]:
@@ -48,6 +61,27 @@ def strides_like(array: Any) -> Shape:
         if array.flags[f"{order}_CONTIGUOUS"]:
             return contiguous_strides(shape, item_size, order)
     return tuple(_native.packed_strides(shape, tuple(array.strides), item_size))
+
+
+def reshaped_strides(old_shape: Shape, old_strides: Shape, shape: Shape, item_size: int) -> Shape | None:
+    """The strides that show the same elements, in C order, under a shape of the same size. None if there are none."""
+    if math.prod(shape) <= 1:
+        return contiguous_strides(shape, item_size, "C")
+    old = [axis for axis in zip(old_shape, old_strides, strict=True) if axis[0] != 1]
+    # From the last axis on, each new one is cut from a run of `count` evenly spaced elements.
+    count, stride = old.pop()
+    strides = []
+    for extent in reversed(shape):
+        if count == 1 and extent != 1:
+            count, stride = old.pop()
+        while count % extent != 0:
+            outer_count, outer_stride = old.pop()
+            if outer_stride != count * stride:
+                return None
+            count *= outer_count
+        strides.append(stride)
+        count, stride = count // extent, stride * extent
+    return tuple(reversed(strides))
 
 
 class _Described:

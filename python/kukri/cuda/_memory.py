@@ -18,9 +18,10 @@ from kukri.cuda._shared_arrays import ManagedNDArray, MappedNDArray
 
 
 def _layout(shape: Any, dtype: DTypeLike, strides: Any, order: str) -> tuple[Shape, Shape, np.dtype[Any]]:
-    shape, dtype = as_shape(shape), _layouts.as_dtype(dtype)
+    given = None if strides is None else as_shape(strides)
+    shape, given, dtype = _layouts.with_subarray(as_shape(shape), given, _layouts.as_dtype(dtype))
     contiguous = _layouts.contiguous_strides(shape, dtype.itemsize, order)
-    return shape, contiguous if strides is None else as_shape(strides), dtype
+    return shape, contiguous if given is None else given, dtype
 
 
 def _layout_like(ary: Any) -> dict[str, Any]:
@@ -31,7 +32,8 @@ def device_array(
     shape: Any, dtype: DTypeLike = np.float64, strides: Any = None, order: str = "C", stream: Any = 0
 ) -> DeviceNDArray:
     """An array in device memory, not initialised."""
-    if strides is None and order in ("C", "F"):
+    is_single = type(dtype) is type or _layouts.as_dtype(dtype).subdtype is None
+    if strides is None and order in ("C", "F") and is_single:
         array: DeviceNDArray = _native.new_array(shape, dtype, order == "F", stream)
         return array
     return DeviceNDArray(*_layout(shape, dtype, strides, order), stream)
