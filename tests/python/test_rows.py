@@ -246,6 +246,7 @@ def test_result_types():
         (lambda row: row[0], "a row is indexed with a column's name"),
         (lambda row: row.name, r"returns Nullable\(str\), which cannot be a result column"),
         (lambda row: NA, "returns NA, which cannot be a result column"),
+        (lambda row: row.name.lower() == "a", "'lower' in a row function, which cannot make new strings"),
         (lambda row: row.name + 1, "'\\+' is not defined for str and int64"),
         (lambda row: row.name == 1, "int64 cannot be converted to str"),
         (lambda row: len(row.name[::2]), "cannot have a step"),

@@ -24,6 +24,18 @@ std::optional<ir::ValueId> text_contains(Context& c, const Val& text, const Val&
 
 ir::ValueId text_truth(Context& c, const Val& text) { return c.b.op(ir::Op::Ne, {text.parts[1], c.b.i64(0)}); }
 
+/// For a name that is none of the table's.
+Val missing_text_attribute(Context& c, const Val& text, Name name) {
+  static constexpr std::string_view kMakers[] = {"capitalize", "casefold",   "center", "encode",     "expandtabs",
+                                                 "format",     "format_map", "join",   "ljust",      "lower",
+                                                 "replace",    "rjust",      "rsplit", "splitlines", "split",
+                                                 "title",      "translate",  "upper",  "zfill",      "swapcase"};
+  if (std::ranges::count(kMakers, name.str()) == 0) refuse_attribute(c, text.type, name);
+  c.error(Code::Attribute, "str has no attribute '{}' in a row function, which cannot make new strings", name.str())
+      .help("test the string, or take views of it, as slices, strip() and partition() do")
+      .raise();
+}
+
 Val convert_to_text(Context& c, const Val& value, Type) { return as_text(c, value); }
 
 std::optional<Val> count_characters(Context& c, const Val& text) { return text_length(c, text); }
@@ -32,6 +44,7 @@ std::optional<Val> count_characters(Context& c, const Val& text) { return text_l
 
 constinit const Family kTextFamily = {
     .entry_prefix = "str",
+    .get_attribute = missing_text_attribute,
     .get_item = text_item,
     // Whatever text is compared with is converted to text.
     .priority = 2,

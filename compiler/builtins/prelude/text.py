@@ -2,6 +2,12 @@
 
 from kukri import int64
 
+# The classes of a character, in the table of semantics/character_classes.hpp.
+CLASS_BITS = 11
+ALPHA, DECIMAL, DIGIT, NUMERIC, LOWER, UPPER, TITLE, PRINTABLE, SPACE, STARTS_NAME, IN_NAME = (
+    1 << bit for bit in range(CLASS_BITS)
+)
+
 
 def begins_character(byte):
     return byte & 0xC0 != 0x80
@@ -76,20 +82,53 @@ def contains(text, part):
     return search(text, part, 0) >= 0
 
 
-def find(text, part):
-    at = search(text, part, 0)
-    return at if at < 0 else length((text[0], at))
+def search_back(text, part):
+    for at in range(text[1] - part[1], -1, -1):
+        if holds_at(text, at, part):
+            return at
+    return -1
+
+
+def first_match(text, part):
+    return search(text, part, 0)
+
+
+def position_of(text, first, at, must_exist):
+    """In characters, for what a search from the byte `first` has given."""
+    if at >= 0:
+        return length((text[0], first + at))
+    if must_exist:
+        raise ValueError("substring not found")
+    return -1
 
 
 def count(text, part):
     if part[1] == 0:
-        return length(text) + 1
+        return length(text) + 1 if text[1] >= 0 else 0
     total = 0
     at = search(text, part, 0)
     while at >= 0:
         total += 1
         at = search(text, part, at + part[1])
     return total
+
+
+def without_prefix(text, part):
+    return part[1] if startswith(text, part) else 0, text[1]
+
+
+def without_suffix(text, part):
+    return 0, text[1] - part[1] if endswith(text, part) else text[1]
+
+
+def separator(text, part, from_end):
+    """Where partition() or rpartition() cuts."""
+    if part[1] == 0:
+        raise ValueError("empty separator")
+    at = search_back(text, part) if from_end else search(text, part, 0)
+    if at >= 0:
+        return at, at + part[1]
+    return (0, 0) if from_end else (text[1], text[1])
 
 
 def byte_at(text, position):
@@ -109,6 +148,14 @@ def between(text, start, stop):
     if stop is None:
         return first, text[1]
     return first, max(first, byte_at(text, stop))
+
+
+def window(text, start, stop):
+    """What a method searches. If Python finds not even an empty string there, its end comes before its start."""
+    first = byte_at(text, start)
+    if first == text[1] and start > length(text):
+        return first, first - 1
+    return first, text[1] if stop is None else byte_at(text, stop)
 
 
 def character(text, position):
@@ -190,3 +237,92 @@ def strip(text, chars, left, right):
     while right and first < end and is_stripped(code_point(data, before(text, end), end), chars):
         end = before(text, end)
     return first, max(first, end)
+
+
+def classes_at(text, at, runs):
+    """The classes of the character that begins at this byte, and where it ends."""
+    if text[0][at] < 0x80:
+        return int64(runs[text[0][at]]), at + 1
+    end = after(text, at)
+    code = code_point(text[0], at, end)
+    low, high = 0x80, runs.size
+    while high - low > 1:
+        middle = (low + high) >> 1
+        if int64(runs[middle]) >> CLASS_BITS <= code:
+            low = middle
+        else:
+            high = middle
+    return int64(runs[low]), end
+
+
+def all_are(text, at, runs, wanted):
+    """Whether each character from this byte on has one of the classes."""
+    while at < text[1]:
+        classes, at = classes_at(text, at, runs)
+        if classes & wanted == 0:
+            return False
+    return True
+
+
+def has_only_case(text, runs, wanted):
+    at = seen = 0
+    while at < text[1]:
+        classes, at = classes_at(text, at, runs)
+        seen |= classes
+    return seen & (LOWER | UPPER | TITLE) == wanted
+
+
+def isalnum(text, runs):
+    return text[1] > 0 and all_are(text, 0, runs, ALPHA | DECIMAL | DIGIT | NUMERIC)
+
+
+def isalpha(text, runs):
+    return text[1] > 0 and all_are(text, 0, runs, ALPHA)
+
+
+def isdecimal(text, runs):
+    return text[1] > 0 and all_are(text, 0, runs, DECIMAL)
+
+
+def isdigit(text, runs):
+    return text[1] > 0 and all_are(text, 0, runs, DIGIT)
+
+
+def isnumeric(text, runs):
+    return text[1] > 0 and all_are(text, 0, runs, NUMERIC)
+
+
+def isspace(text, runs):
+    return text[1] > 0 and all_are(text, 0, runs, SPACE)
+
+
+def isprintable(text, runs):
+    return all_are(text, 0, runs, PRINTABLE)
+
+
+def islower(text, runs):
+    return has_only_case(text, runs, LOWER)
+
+
+def isupper(text, runs):
+    return has_only_case(text, runs, UPPER)
+
+
+def isidentifier(text, runs):
+    if text[1] == 0:
+        return False
+    classes, at = classes_at(text, 0, runs)
+    return classes & STARTS_NAME != 0 and all_are(text, at, runs, IN_NAME)
+
+
+def istitle(text, runs):
+    at = 0
+    in_word = has_word = False
+    while at < text[1]:
+        classes, at = classes_at(text, at, runs)
+        is_capital, is_small = classes & (UPPER | TITLE) != 0, classes & LOWER != 0
+        if (is_capital and in_word) or (is_small and not in_word):
+            return False
+        in_word = is_capital or is_small
+        has_word = has_word or in_word
+    return has_word

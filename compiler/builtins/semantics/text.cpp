@@ -1,6 +1,8 @@
 #include "compiler/builtins/semantics/text.hpp"
 
 #include "compiler/builtins/prelude/prelude.hpp"
+#include "compiler/builtins/semantics/array.hpp"
+#include "compiler/builtins/semantics/character_classes.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/ir/graph.hpp"
 #include "runtime/types/row_types.hpp"
@@ -39,12 +41,58 @@ Val view_at(Context& c, const Val& text, std::string_view function, Vals positio
   return part_of(c, text, call_prelude(c, fmt::format("text.{}{}", seeks ? kSeeking : "", function), positions));
 }
 
+/// The part of a string that a method's `start` and `end` leave.
+struct Window {
+  Val text;   ///< Its size is negative if not even an empty string is found in it.
+  Val first;  ///< Its first byte in the whole.
+};
+
+/// `a` is (self, part, start, end).
+Window window_of(Context& c, const Vals& a) {
+  const Val text = as_text(c, a[0]);
+  const Val zero = int64_val(c.b.i64(0));
+  if (a[2].is_none() && a[3].is_none()) return {text, zero};
+  const Val bounds = call_prelude(
+      c, "text.window",
+      {pair_of(c, text), a[2].is_none() ? zero : position_of(c, a[2]), a[3].is_none() ? Val() : position_of(c, a[3])});
+  return {part_of(c, text, bounds), members_of(bounds).front()};
+}
+
 Emit affix_test(const std::string& function) {
   return [function](Context& c, const Vals& a) {
+    const Val text = window_of(c, a).text;
     ir::ValueId found = c.b.boolean(false);
     for (const Val& affix : a[1].type.is(TypeKind::Tuple) ? members_of(a[1]) : Vals{a[1]})
-      found = c.b.op(ir::Op::Or, {found, call_on_text(c, function, {a[0], affix}).id()});
+      found = c.b.op(ir::Op::Or, {found, call_on_text(c, function, {text, affix}).id()});
     return bool_val(found);
+  };
+}
+
+Emit finder(bool from_end, bool must_exist) {
+  return [from_end, must_exist](Context& c, const Vals& a) {
+    const Window window = window_of(c, a);
+    const Val at = call_on_text(c, from_end ? "search_back" : "first_match", {window.text, a[1]});
+    return call_prelude(c, "text.position_of", {pair_of(c, a[0]), window.first, at, bool_val(c.b.boolean(must_exist))});
+  };
+}
+
+Emit remover(const std::string& function) {
+  return [function](Context& c, const Vals& a) { return part_of(c, as_text(c, a[0]), call_on_text(c, function, a)); };
+}
+
+Emit partitioner(bool from_end) {
+  return [from_end](Context& c, const Vals& a) {
+    const Val text = as_text(c, a[0]);
+    const Val cut =
+        call_prelude(c, "text.separator", {pair_of(c, text), pair_of(c, a[1]), bool_val(c.b.boolean(from_end))});
+    return tuple_of({part_of(c, text, int64_tuple({c.b.i64(0), cut.parts[0]})), part_of(c, text, cut),
+                     part_of(c, text, int64_tuple({cut.parts[1], text.parts[1]}))});
+  };
+}
+
+Emit class_test(const std::string& function) {
+  return [function](Context& c, const Vals& a) {
+    return call_prelude(c, "text." + function, {pair_of(c, a[0]), lift(c, character_classes())});
   };
 }
 
@@ -52,7 +100,7 @@ Emit stripper(bool left, bool right) {
   return [left, right](Context& c, const Vals& a) {
     const Vals arguments = {pair_of(c, a[0]), a[1].is_none() ? a[1] : pair_of(c, a[1]), bool_val(c.b.boolean(left)),
                             bool_val(c.b.boolean(right))};
-    return part_of(c, a[0], call_prelude(c, "text.strip", arguments));
+    return part_of(c, as_text(c, a[0]), call_prelude(c, "text.strip", arguments));
   };
 }
 
@@ -104,12 +152,27 @@ Val tested_for_ascii(Context& c, Val text, ir::ValueId is_valid) {
 }
 
 void add_text_entries(Table& table) {
-  for (const std::string name : {"startswith", "endswith"})
-    table.add("str." + name, "(self, affix)", "As in Python, for a string or a tuple of them.", affix_test(name));
-  for (const std::string name : {"find", "count"}) {
-    table.add("str." + name, "(self, part)", "As in Python, over the whole string. A position counts characters.",
-              [name](Context& c, const Vals& a) { return call_on_text(c, name, a); });
+  for (const std::string name : {"startswith", "endswith"}) {
+    table.add("str." + name, "(self, affix, start=None, end=None)", "As in Python, for a string or a tuple of them.",
+              affix_test(name));
   }
+  const std::string searching = "(self, part, start=None, end=None)";
+  const std::string by_character = "As in Python. A position counts characters.";
+  table.add("str.find", searching, by_character, finder(false, false));
+  table.add("str.rfind", searching, by_character, finder(true, false));
+  table.add("str.index", searching, by_character, finder(false, true));
+  table.add("str.rindex", searching, by_character, finder(true, true));
+  table.add("str.count", searching, by_character,
+            [](Context& c, const Vals& a) { return call_on_text(c, "count", {window_of(c, a).text, a[1]}); });
+  for (const std::string name : {"isalnum", "isalpha", "isdecimal", "isdigit", "isidentifier", "islower", "isnumeric",
+                                 "isprintable", "isspace", "istitle", "isupper"})
+    table.add("str." + name, "(self)", "As in Python, for all of Unicode.", class_test(name));
+  table.add("str.isascii", "(self)", "Whether every character is below 128.",
+            [](Context& c, const Vals& a) { return call_on_text(c, "is_all_ascii", a); });
+  table.add("str.removeprefix", "(self, prefix)", "A view without the prefix.", remover("without_prefix"));
+  table.add("str.removesuffix", "(self, suffix)", "A view without the suffix.", remover("without_suffix"));
+  table.add("str.partition", "(self, sep)", "Three views, cut at the first separator.", partitioner(false));
+  table.add("str.rpartition", "(self, sep)", "Three views, cut at the last separator.", partitioner(true));
   const std::string doc = "A view without these characters, or white space, at the ends.";
   table.add("str.strip", "(self, chars=None)", doc, stripper(true, true));
   table.add("str.lstrip", "(self, chars=None)", doc, stripper(true, false));
