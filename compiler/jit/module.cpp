@@ -2,10 +2,22 @@
 
 #include <utility>
 
+#include "compiler/builtins/library/table.hpp"
+
 namespace kukri::jit {
+namespace {
+
+eval::EvaluatorOptions knowing_builtins(eval::EvaluatorOptions evaluation) {
+  evaluation.members_in_kernels = builtins::members_named;
+  return evaluation;
+}
+
+}  // namespace
 
 Module::Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options)
-    : path_(file->path()), options_(std::move(options)), evaluator_(std::move(file), std::move(evaluation)) {}
+    : path_(file->path()),
+      options_(std::move(options)),
+      evaluator_(std::move(file), knowing_builtins(std::move(evaluation))) {}
 
 values::Value Module::callable(std::string_view expression) {
   const std::lock_guard lock(callables_mutex_);

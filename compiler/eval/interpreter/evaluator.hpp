@@ -98,6 +98,8 @@ struct EvaluatorOptions {
   std::vector<std::pair<std::string, std::string>> overrides;
   /// Modules that a host supplies, by dotted name, as source text. They are found before any file.
   std::map<std::string, std::string> modules = {};
+  /// Lists what kernels have in a module such as "cuda.libdevice", for a star import.
+  std::function<std::vector<std::string>(std::string_view module)> members_in_kernels = {};
 };
 
 /// Owns every module that one root file reaches. Its values must not outlive it. Safe to share between threads.
@@ -133,6 +135,7 @@ class Evaluator {
   bool has_file(const std::string& dotted) const { return is_supplied(dotted) || !locate(dotted).empty(); }
   std::vector<std::shared_ptr<Environment>> modules() const;
   Effects& effects() { return *effects_; }
+  const EvaluatorOptions& options() const { return options_; }
   /// What a module's next statement may take.
   Allowance allowance(Span statement) const;
 

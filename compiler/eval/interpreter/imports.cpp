@@ -91,9 +91,26 @@ Value member(const Env& env, const Value& module, const std::string& dotted, Nam
   return found;
 }
 
+/// Whether it is one of the modules under `cuda` that hold builtins, and the evaluator has been told which.
+bool is_kernel_module(const Evaluator& evaluator, const Value& module) {
+  static constexpr std::string_view kPaths[] = {"cuda.bf16", "cuda.cg", "cuda.fp16", "cuda.libdevice", "cuda.random"};
+  return evaluator.options().members_in_kernels &&
+         std::ranges::any_of(kPaths, [&](std::string_view path) { return module.is_builtin(path); });
+}
+
+std::vector<std::string> kernel_module_exports(const Evaluator& evaluator, Builtin module) {
+  std::vector<std::string> names = evaluator.options().members_in_kernels(module.path.str());
+  if (module.path == "cuda.bf16") names.emplace_back("bfloat16");
+  if (module.path == "cuda.random")
+    names.insert(names.end(),
+                 {"create_xoroshiro128p_states", "init_xoroshiro128p_states", "init_xoroshiro128p_states_cpu"});
+  return names;
+}
+
 /// The names that a star import binds, as far as they are known.
-std::vector<std::string> exports(const Value& module) {
+std::vector<std::string> exports(const Evaluator& evaluator, const Value& module) {
   require_known(module);
+  if (is_kernel_module(evaluator, module)) return kernel_module_exports(evaluator, *module.as<Builtin>());
   if (module.is<Builtin>()) return library_exports(*module.as<Builtin>());
   std::vector<std::string> names;
   if (const std::optional<Value> listed = environment_of(module).peek(Name("__all__"))) {
@@ -131,7 +148,7 @@ void import_all(const Env& env, const Value& module, const std::string& dotted, 
   };
   std::vector<std::string> names;
   const auto list = [&] {
-    names = exports(module);
+    names = exports(env->evaluator, module);
     return Value();
   };
   if (attempt(env->evaluator, where, list, forget).is<Poison>()) return;
@@ -141,8 +158,9 @@ void import_all(const Env& env, const Value& module, const std::string& dotted, 
   if (source != nullptr && !has_list && source->unknown_star)
     effects.analyse(*source->unknown_star, [&] { return forget(effects); });
   if (source != nullptr && !has_list && source->library_star) import_unlisted(env, *source->library_star, where);
-  if (module.is<Builtin>() && !module.is_builtin("math") && !module.is_builtin("numba"))
-    import_unlisted(env, *module.as<Builtin>(), where);
+  const bool is_listed =
+      module.is_builtin("math") || module.is_builtin("numba") || is_kernel_module(env->evaluator, module);
+  if (module.is<Builtin>() && !is_listed) import_unlisted(env, *module.as<Builtin>(), where);
   for (const std::string& text : names) {
     const Name name(text);
     const Value value = source != nullptr ? member(env, module, dotted, name, where) : *attribute(module, name);
