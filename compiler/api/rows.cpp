@@ -3,6 +3,7 @@
 
 #include "compiler/api/handles.hpp"
 #include "compiler/api/text.hpp"
+#include "compiler/eval/numba/callables.hpp"
 #include "compiler/rows/function.hpp"
 #include "runtime/api/device.hpp"
 
@@ -36,8 +37,9 @@ kukri_error* kukri_module_row_function(kukri_module* module, const char* express
   return compiling([&] {
     kukri_row_function*& made = result(function, "function");
     jit::Module& source = *required(module, "module")->program->source;
+    const auto wrapped = eval::as_function(source.callable(required(expression, "expression")));
     made = new kukri_row_function{module->program,
-                                  {source.function(required(expression, "expression"), false), source.options()}};
+                                  {wrapped ? wrapped : source.function(expression, false), source.options()}};
   });
 }
 

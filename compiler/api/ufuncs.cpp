@@ -30,8 +30,7 @@ kukri_error* kukri_ufunc_apply(kukri_ufunc* ufunc, kukri_device* device, void* s
     const kukri::ufunc::Site site{device_of(device), stream};
     kukri::ufunc::Runner& runner = required(ufunc, "ufunc")->runner;
     const eval::Ufunc& declared = runner.ufunc();
-    const bool reduces = declared.kind == eval::Ufunc::Kind::Reduction;
-    const std::size_t inputs = reduces ? 1 : declared.inputs;
+    const std::size_t inputs = declared.folds() ? 1 : declared.inputs;
     if (count != inputs + declared.outputs) {
       fail(ErrorKind::Type, "{} takes {} and then {}, but is given {}", declared.describe(), count_of(inputs, "input"),
            count_of(declared.outputs, "output"), count_of(count, "argument"));
@@ -41,10 +40,6 @@ kukri_error* kukri_ufunc_apply(kukri_ufunc* ufunc, kukri_device* device, void* s
     // The runner would make a missing output, which the caller could never see.
     if (!std::all_of(first_output, all.end(), [](const values::Value& output) { return output.is<values::Array>(); }))
       fail(ErrorKind::Type, "each output of {} must be an array", declared.describe());
-    if (reduces) {
-      runner.reduce(site, all.front(), values::Int{0}, {}, all.back());
-    } else {
-      runner.call(site, {all.begin(), first_output}, {first_output, all.end()});
-    }
+    runner.apply(site, {all.begin(), first_output}, {first_output, all.end()});
   });
 }

@@ -64,8 +64,9 @@ void emit_switch(ir::Builder& b, ir::ValueId subject, std::span<const std::int64
 
 /// In a kernel a ufunc does one element's work. Where NumPy would find no loop, Numba's ranking picks one.
 Val call_ufunc(Checker& c, const eval::Ufunc& ufunc, const Vals& arguments, const builtins::Keywords& keywords) {
-  if (ufunc.kind == eval::Ufunc::Kind::Reduction) {
-    c.error(Code::NotCallable, "a reduction launches kernels, so only the host can call it")
+  if (ufunc.folds() || ufunc.kind == eval::Ufunc::Kind::Outer) {
+    c.error(Code::NotCallable, "{} launches kernels, so only the host can call it",
+            ufunc.folds() ? "a reduction" : "a ufunc's outer()")
         .help("call '{}' in a loop", ufunc.function->name())
         .raise();
   }

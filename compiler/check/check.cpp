@@ -78,8 +78,10 @@ Checked check(Request request) {
     }
   }();
   if (!entry.errors.empty()) {
-    for (Diagnostic& error : entry.errors)
-      error.note({}, "while compiling {}({})", function.name(), to_string(request.signature.parameters));
+    for (Diagnostic& error : entry.errors) {
+      if (!function.options.is_generated)
+        error.note({}, "while compiling {}({})", function.name(), to_string(request.signature.parameters));
+    }
     throw CompileError(without_repeats(entry.errors));
   }
   unit.program.entry = entry.index;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/analysis/writes.hpp"
+#include "compiler/jit/blame.hpp"
 #include "compiler/jit/code.hpp"
 #include "compiler/jit/history.hpp"
 #include "compiler/jit/linking.hpp"
@@ -40,12 +41,13 @@ check::Checked check(const Job& job) {
   options.sanitize = own.sanitize;
   options.boundscheck = own.boundscheck;
   return on_large_stack(
-      [&] { return check::check({job.function, job.signature, job.as_kernel, options, job.constants}); });
+      [&] { return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants}); });
 }
 
 Prepared::Prepared(const Job& job)
     : cache_counts_(std::make_shared<CacheCounts>()),
       name_(job.function->name()),
+      subject_name_(subject_of(job.function)->name()),
       is_kernel_(job.as_kernel),
       options_(job.function->options.under(job.options)),
       checked_(check(job)),
@@ -60,7 +62,7 @@ Prepared::Prepared(const Job& job)
 rt::KernelImage Prepared::describe(Target target) const {
   const ir::Program& program = checked_.program;
   return {
-      .name = name_,
+      .name = subject_name_,
       .written = written_,
       .failure_sites = usage_.fails || target == Target::Cpu ? program.failure_sites : std::vector<rt::FailureSite>(),
       .shared_bytes = usage_.shared_bytes,

@@ -50,6 +50,7 @@ class Prepared {
 
   std::shared_ptr<CacheCounts> cache_counts_;
   std::string name_;
+  std::string subject_name_;  ///< For messages. A generated kernel goes by the name of the function that it applies.
   bool is_kernel_;
   Options options_;
   check::Checked checked_;

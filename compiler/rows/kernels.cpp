@@ -215,7 +215,7 @@ std::shared_ptr<values::Function> wrap(const std::shared_ptr<values::Function>& 
       {"make_row", emitter([plan](Context& c, const Vals& a) { return make_row(c, plan, a); })},
       {"from_engine", emitter([plan](Context& c, const Vals& a) { return from_engine(c, plan, a[0]); })},
       {"split", emitter([stored = plan.result](Context& c, const Vals& a) { return split(c, a[0], stored); })}};
-  return ufunc::make_kernel({source, function}, names, "<rows>");
+  return ufunc::make_kernel({source, function}, names);
 }
 
 }  // namespace kukri::rows

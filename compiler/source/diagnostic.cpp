@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "compiler/source/encoding.hpp"
+#include "compiler/source/generated.hpp"
 
 namespace kukri {
 namespace {
@@ -67,7 +68,7 @@ std::string_view name_of(Code code) {
 }
 
 Place::Place(Span span) {
-  if (span.file == nullptr) return;
+  if (span.file == nullptr || span.file->path() == kGeneratedFile) return;
   file = span.file->path();
   line = span.line();
   const std::string_view whole = span.file->line_text(span.begin);

@@ -5,6 +5,7 @@
 #include "compiler/builtins/semantics/array.hpp"
 #include "compiler/builtins/semantics/emitter.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
+#include "compiler/source/generated.hpp"
 #include "compiler/syntax/parser.hpp"
 #include "runtime/support/text.hpp"
 
@@ -47,6 +48,16 @@ Val load_packet(Context& c, const Vals& a) {
   return packet;
 }
 
+/// What the function `name` has returned, in the type that is to hold it.
+Val converted_result(Context& c, const Val& value, Type element, const std::string& name) {
+  try {
+    return builtins::convert(c, value, element);
+  } catch (const CompileError&) {
+    c.error(Code::Conversion, "'{}' returns {}, where its result has to be {}", name, value.type.str(), element.str())
+        .raise();
+  }
+}
+
 /// `store(array, index, *values)`.
 Val store_packet(Context& c, const Vals& a) {
   const std::int64_t width = std::ssize(a) - 2;
@@ -80,7 +91,8 @@ std::string heading(std::string_view name, std::size_t count) {
   return fmt::format("def {}(count, {}):\n", name, listed(count, [](std::size_t i) { return fmt::format("a{}", i); }));
 }
 
-std::string strided(std::string_view callee, const std::vector<bool>& is_array, int rank, bool has_result) {
+/// The start of a kernel that has a thread for each position along the first `rank` axes of its arrays.
+std::string positions(const std::vector<bool>& is_array, int rank) {
   const std::size_t model = std::ranges::find(is_array, true) - is_array.begin();
   std::string text = heading("strided", is_array.size()) + "  i0 = cuda.grid(1)\n  if i0 >= count:\n    return\n";
   for (int axis = rank - 1; axis > 0; --axis) {
@@ -91,10 +103,19 @@ std::string strided(std::string_view callee, const std::vector<bool>& is_array, 
         "  i0 = rest\n",
         model, axis);
   }
-  const std::string index = listed(rank, [](std::size_t axis) { return fmt::format("uint64(i{})", axis); });
+  return text;
+}
+
+/// The subscript for such a thread's position.
+std::string own_index(int rank) {
+  return listed(rank, [](std::size_t axis) { return fmt::format("uint64(i{})", axis); });
+}
+
+std::string strided(std::string_view callee, const std::vector<bool>& is_array, int rank, bool has_result) {
+  const std::string index = own_index(rank);
   const std::size_t passed = is_array.size() - (has_result ? 1 : 0);
   const std::string call = fmt::format("{}({})", callee, operands(is_array, passed, 'a', index));
-  return text +
+  return positions(is_array, rank) +
          (has_result ? fmt::format("  a{0}[{1}] = result_for(a{0}, {2})\n", passed, index, call) : "  " + call + "\n");
 }
 
@@ -107,7 +128,7 @@ std::string packet_total(int first, int last) {
 
 constexpr std::string_view kCombine = R"(
 def combine(a, b):
-  return cast(f(a, cast(b)))
+  return as_total(f(a, cast(b)))
 )";
 
 constexpr std::string_view kFold = R"(
@@ -119,6 +140,44 @@ def fold(line, initial):
   for k in range(start, line.size):
     total = combine(total, line[k])
   return total
+)";
+
+constexpr std::string_view kMaskedFold = R"(
+def fold(line, mask, initial):
+  total = cast(initial)
+  for k in range(line.size):
+    if mask[k]:
+      total = combine(total, line[k])
+  return total
+)";
+
+constexpr std::string_view kScan = R"(
+def scan(line, out):
+  total = cast(line[0])
+  out[0] = total
+  for k in range(1, line.size):
+    total = combine(total, line[k])
+    out[k] = total
+)";
+
+constexpr std::string_view kSegment = R"(
+def segment(line, first, stop):
+  if not 0 <= first < line.size:
+    raise IndexError("an index of reduceat() is out of bounds")
+  total = cast(line[first])
+  for k in range(first + 1, min(stop, line.size)):
+    total = combine(total, line[k])
+  return total
+)";
+
+// As in NumPy, a wrong index leaves the array as it was.
+constexpr std::string_view kUpdate = R"(
+def update({parameters}, array):
+  for k in range(a0.size):
+    if not ({bounds}):
+      raise IndexError("an index of at() is out of bounds")
+  for k in range(a0.size):
+    array[{index}] = result_for(array, f(array[{index}], {value}))
 )";
 
 // The function may have no identity, so a thread without an element takes no part.
@@ -167,10 +226,12 @@ def reduction(x, initial, out):
 
 }  // namespace
 
-std::shared_ptr<values::Function> make_kernel(const Recipe& recipe, const std::map<std::string, values::Value>& names,
-                                              const std::string& file) {
+std::shared_ptr<values::Function> make_kernel(const Recipe& recipe, const std::map<std::string, values::Value>& names) {
   const Type total = recipe.total;
   const auto cast = [total](Context& c, const Vals& a) { return builtins::convert(c, a[0], total); };
+  const auto as_total = [total, name = recipe.function ? recipe.function->name() : ""](Context& c, const Vals& a) {
+    return converted_result(c, a[0], total, name);
+  };
   GivenNames globals;
   globals.values = {{"cuda", values::builtin("cuda")},
                     {"int64", values::TypeValue{Scalar::Int64}},
@@ -178,11 +239,12 @@ std::shared_ptr<values::Function> make_kernel(const Recipe& recipe, const std::m
                     {"f", std::shared_ptr<values::Object>(recipe.function)},
                     {"Total", values::TypeValue{total}},
                     {"cast", values::make<builtins::Emitter>(cast)},
+                    {"as_total", values::make<builtins::Emitter>(as_total)},
                     {"result_for", values::make<builtins::Emitter>(result_for)},
                     {"load", values::make<builtins::Emitter>(load_packet)},
                     {"store", values::make<builtins::Emitter>(store_packet)}};
   globals.values.insert(names.begin(), names.end());
-  const auto tree = syntax::parse_module(std::make_shared<SourceFile>(file, recipe.source));
+  const auto tree = syntax::parse_module(std::make_shared<SourceFile>(std::string(kGeneratedFile), recipe.source));
   std::shared_ptr<values::Function> function;
   for (const ast::Node* statement : tree->body) {
     function = std::make_shared<values::Function>();
@@ -230,8 +292,39 @@ std::string strided_source(const std::vector<bool>& is_array, int rank, bool has
   return strided("f", is_array, rank, has_result);
 }
 
+std::string masked_source(const std::vector<bool>& is_array, int rank) {
+  const std::string index = own_index(rank);
+  const std::size_t inputs = is_array.size() - 2;
+  return positions(is_array, rank) + fmt::format("  if a{0}[{2}]:\n    a{1}[{2}] = result_for(a{1}, f({3}))\n", inputs,
+                                                 inputs + 1, index, operands(is_array, inputs, 'a', index));
+}
+
 std::string fold_source(int rank) {
   return fmt::format("{}{}{}", kCombine, kFold, strided("fold", {true, false, true}, rank, true));
+}
+
+std::string masked_fold_source(int rank) {
+  return fmt::format("{}{}{}", kCombine, kMaskedFold, strided("fold", {true, true, false, true}, rank, true));
+}
+
+std::string scan_source(int rank) {
+  return fmt::format("{}{}{}", kCombine, kScan, strided("scan", {true, true}, rank, false));
+}
+
+std::string segment_source(int rank) {
+  return fmt::format("{}{}{}", kCombine, kSegment, strided("segment", {true, true, true, true}, rank, true));
+}
+
+std::string update_source(const std::vector<bool>& is_array, std::size_t indices, int rank) {
+  const std::size_t given = is_array.size() - 1;
+  std::string bounds = "True";
+  for (std::size_t i = 0; i < indices; ++i)
+    bounds += fmt::format(" and -array.shape[{0}] <= a{0}[k] < array.shape[{0}]", i);
+  const std::string value = given == indices ? "" : fmt::format("a{}{}", indices, is_array[indices] ? "[k]" : "");
+  return fmt::format(fmt::runtime(kUpdate), fmt::arg("bounds", bounds), fmt::arg("value", value),
+                     fmt::arg("parameters", listed(given, [](std::size_t i) { return fmt::format("a{}", i); })),
+                     fmt::arg("index", operands(is_array, indices, 'a', "k"))) +
+         strided("update", is_array, rank, false);
 }
 
 std::string tree_source(int width, bool packed) {

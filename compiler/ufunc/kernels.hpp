@@ -19,10 +19,9 @@ struct Recipe {
   auto operator<=>(const Recipe&) const = default;
 };
 
-/// `names` are further globals, and `file` is what diagnostics call the source.
+/// `names` are further globals.
 std::shared_ptr<values::Function> make_kernel(const Recipe& recipe,
-                                              const std::map<std::string, values::Value>& names = {},
-                                              const std::string& file = "<ufunc>");
+                                              const std::map<std::string, values::Value>& names = {});
 /// Returns its argument, so applying it copies and converts.
 const std::shared_ptr<values::Function>& identity_function();
 
@@ -35,8 +34,23 @@ std::string packed_source(const std::vector<bool>& is_array, int width);
 /// Takes (count, operands...). A thread calls `f` at one position along the first `rank` axes of the arrays. The last
 /// operand gets the result if `has_result`, and is otherwise an argument like the rest.
 std::string strided_source(const std::vector<bool>& is_array, int rank, bool has_result);
-/// Takes (count, array, initial, out). A thread folds the array's last axis in order.
+/// Takes (count, operands..., mask, out). As strided_source(), but `f` is called only where the mask is true.
+std::string masked_source(const std::vector<bool>& is_array, int rank);
+
+// In these a thread goes along the last axis of the arrays, in order.
+
+/// Takes (count, array, initial, out), and folds the axis.
 std::string fold_source(int rank);
+/// Takes (count, array, mask, initial, out), and folds the elements where the mask is true.
+std::string masked_fold_source(int rank);
+/// Takes (count, array, out), and keeps each total on the way.
+std::string scan_source(int rank);
+/// Takes (count, array, first, stop, out), and folds a slice of the axis. An empty one gives its first element.
+std::string segment_source(int rank);
+/// Takes (count, indices..., values, array), where `f` may do without values. It replaces each element that the indices
+/// pick from the array's last axes with `f` of it and the next value.
+std::string update_source(const std::vector<bool>& is_array, std::size_t indices, int rank);
+
 /// Takes (array, initial, out). Each block leaves its total in `out`. The order is the same whether `packed` or not.
 std::string tree_source(int width, bool packed);
 

@@ -1,6 +1,6 @@
 #include "compiler/ufunc/runner.hpp"
 
-#include <numeric>
+#include <cstring>
 
 #include "compiler/eval/numpy/arrays.hpp"
 #include "compiler/eval/numpy/broadcast.hpp"
@@ -37,65 +37,15 @@ std::vector<Type> dtypes_of(const Operands& operands, bool weaken_numpy_scalars)
   return dtypes;
 }
 
-bool any_on_device(const Operands& operands) { return std::ranges::any_of(operands, &Operand::on_device); }
-
-bool is_writable(const eval::Ufunc& ufunc, std::size_t input) {
-  return std::ranges::count(ufunc.writable_inputs, input) > 0;
-}
-
-/// An input that `writable_args` names has to take the function's changes as an output would.
-void require_writable(const Operand& operand, Type element, const Shape& shape) {
-  output_operand(operand.value, element);
-  if (operand.view.size() != std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies())) {
-    fail(ErrorKind::Value, "a writable input of the shape {} cannot be broadcast to {}",
-         eval::shape_text(operand.view.shape), eval::shape_text(shape));
+void require_keywords_of_call(const eval::Ufunc& ufunc, const Keywords& keywords) {
+  const std::string& name = ufunc.function->name();
+  if (ufunc.kind == eval::Ufunc::Kind::Generalized) {
+    if (mask_operand(keywords.where))
+      fail(ErrorKind::Type, "{}() is a generalized ufunc, so it cannot take where=", name);
+  } else if (keywords.axis || !keywords.axes.is<values::None>() || keywords.keepdims) {
+    fail(ErrorKind::Type, "{0}() works element by element, so it cannot take axis=, axes= or keepdims=", name);
   }
 }
-
-/// The extents of a generalized ufunc's named dimensions, as its operands give them.
-class CoreExtents {
- public:
-  explicit CoreExtents(const eval::Ufunc& ufunc) : ufunc_(ufunc) {}
-
-  /// Notes the last axes of an operand, and returns the rest of its shape.
-  Shape take(std::size_t operand, const Shape& shape) {
-    const std::vector<eval::CoreDimension>& core = ufunc_.core[operand];
-    if (shape.size() < core.size()) {
-      fail(ErrorKind::Value, "'{}' of {}() needs at least {}, but has the shape {}", name_of(operand),
-           ufunc_.function->name(), count_of(core.size(), "dimension"), eval::shape_text(shape));
-    }
-    const std::size_t rank = shape.size() - core.size();
-    for (std::size_t i = 0; i < core.size(); ++i) {
-      const std::int64_t given = shape[rank + i];
-      const std::int64_t wanted = extents_.try_emplace(core[i].name, core[i].extent.value_or(given)).first->second;
-      if (given != wanted) {
-        fail(ErrorKind::Value, "'{}' of {}() has a mismatch in its core dimension {}: {} is different from {}",
-             name_of(operand), ufunc_.function->name(), core[i].name, given, wanted);
-      }
-    }
-    return {shape.begin(), shape.begin() + static_cast<int>(rank)};
-  }
-
-  /// An operand's whole shape.
-  Shape after(Shape outer, std::size_t operand) const {
-    for (const auto& [name, fixed] : ufunc_.core[operand]) {
-      if (!fixed && !extents_.contains(name)) {
-        fail(ErrorKind::Value, "no input of {}() gives the core dimension {}, so pass the output '{}'",
-             ufunc_.function->name(), name, name_of(operand));
-      }
-      outer.push_back(fixed ? *fixed : extents_.at(name));
-    }
-    return outer;
-  }
-
- private:
-  const std::string& name_of(std::size_t operand) const {
-    return ufunc_.function->definition->parameters[operand].name.str();
-  }
-
-  const eval::Ufunc& ufunc_;
-  std::map<std::string, std::int64_t> extents_;
-};
 
 }  // namespace
 
@@ -106,6 +56,35 @@ Operand input_operand(const values::Value& value) {
     return value.is<values::Array>() && !value.as<values::Array>()->on_device() ? eval::unwrapped(value) : value;
   }));
 }
+
+Operand array_operand(const values::Value& value) {
+  if (value.is<values::Array>()) return Operand(value);
+  if (const auto* const time = value.as<values::Time>()) {
+    Operand cell(eval::zeroed(time->type, {}));
+    std::memcpy(cell.view.data, &time->count, sizeof time->count);
+    return cell;
+  }
+  return Operand(insisting(ErrorKind::Type, [&] { return eval::as_array(value); }));
+}
+
+Operand index_operand(const values::Value& value) {
+  Operand indices = array_operand(value);
+  // An empty list has no dtype of its own.
+  if (indices.view.size() == 0) return Operand(eval::zeroed(Scalar::Int64, indices.view.shape));
+  if (!indices.view.element.is_integer())
+    fail(ErrorKind::Type, "the indices must be integers, not {}", indices.view.element.str());
+  return indices;
+}
+
+std::optional<Operand> mask_operand(const values::Value& where) {
+  if (where.is<values::None>() || (where.is<bool>() && *where.as<bool>())) return std::nullopt;
+  Operand mask = array_operand(where);
+  if (!mask.view.element.is(Scalar::Bool))
+    fail(ErrorKind::Type, "where= must hold bools, not {}", mask.view.element.str());
+  return mask;
+}
+
+bool any_on_device(const Operands& operands) { return std::ranges::any_of(operands, &Operand::on_device); }
 
 Operand output_operand(const values::Value& value, Type result) {
   Operand output(value);
@@ -123,6 +102,10 @@ void require_shape(const Operand& output, const Shape& shape) {
 }
 
 values::Value converted_scalar(const values::Value& value, Type type) {
+  if (type.is(TypeKind::Timedelta) && value.integer()) {
+    const values::Value count = converted_scalar(value, Scalar::Int64);
+    return values::make<values::Time>(type, static_cast<std::int64_t>(count.integer().value_or(0)));
+  }
   if (!type.is_number()) return value;
   return insisting(ErrorKind::Value, [&] { return eval::cast_number(value, type.scalar()); });
 }
@@ -137,7 +120,7 @@ Type Runner::result_of(const std::shared_ptr<values::Function>& function, const 
   return results_[parameters] = result;
 }
 
-Runner::Loop Runner::loop_for(const Operands& inputs, const values::Values& outputs) {
+Runner::Loop Runner::loop_for(const Operands& inputs, const values::Values& outputs, std::optional<Type> dtype) {
   const eval::Ufunc& ufunc = *ufunc_;
   const std::vector<Signature>& signatures = ufunc.function->signatures;
   Loop loop{ufunc.function, dtypes_of(inputs, false)};
@@ -145,7 +128,8 @@ Runner::Loop Runner::loop_for(const Operands& inputs, const values::Values& outp
   if (signatures.empty()) {
     for (Type& type : loop.parameters) type = type.is_weak() ? type.scalar() : type;
   } else {
-    std::optional<std::size_t> chosen = eval::select_loop(ufunc, loop.parameters);
+    std::optional<std::size_t> chosen = dtype ? eval::select_loop(ufunc, loop.parameters, dtype) : std::nullopt;
+    if (!chosen) chosen = eval::select_loop(ufunc, loop.parameters);
     if (!chosen) chosen = eval::select_loop(ufunc, dtypes_of(inputs, true));
     if (!chosen) {
       fail(ErrorKind::Type, "the ufunc '{}' has no loop that {} can be safely cast to\nIts loops are:{}",
@@ -173,7 +157,17 @@ Operand Runner::staged(const Site& site, const Operand& array, Type element) {
   return copy;
 }
 
-void Runner::call_elementwise(const Site& site, const Loop& loop, Operands operands, values::Value& output) {
+Operand Runner::as_lines(const Site& site, Operand array, const Axes& axes) {
+  array.view = moved_last(array.view, axes);
+  if (!merged_last(array.view, axes.size())) array = staged(site, array, array.view.element);
+  array.view = merged_last(array.view, axes.size()).value_or(array.view);
+  return array;
+}
+
+void Runner::call_elementwise(const Site& site, const Loop& loop, Operands operands, values::Value& output,
+                              const values::Value& where) {
+  const std::optional<Operand> mask = mask_operand(where);
+  if (mask) operands.push_back(*mask);
   const Type result = loop.parameters.back();
   Shape shape;
   Layout layout = Layout::F;
@@ -203,69 +197,20 @@ void Runner::call_elementwise(const Site& site, const Loop& loop, Operands opera
   }
   output = out.value;
   operands.push_back(std::move(out));
-  launcher_.map(site, loop.function, std::move(operands));
+  if (!mask) return launcher_.map(site, loop.function, std::move(operands));
+  const std::vector<bool> is_array = which_are_arrays(operands);
+  launcher_.spread(site, operands, shape.size(),
+                   [&](int rank) { return Recipe{masked_source(is_array, rank), loop.function}; });
 }
 
-void Runner::call_generalized(const Site& site, const Loop& loop, Operands operands, values::Values& outputs) {
-  const std::size_t inputs = operands.size();
-  CoreExtents core(*ufunc_);
-  Shape outer;
-  for (std::size_t i = 0; i < inputs; ++i) outer = eval::broadcast_shapes(outer, core.take(i, operands[i].view.shape));
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const bool given = !outputs[i].is<values::None>();
-    operands.push_back(given ? output_operand(outputs[i], eval::element_of(loop.parameters[inputs + i])) : Operand({}));
-    if (given) outer = eval::broadcast_shapes(outer, core.take(inputs + i, operands.back().view.shape));
-  }
-  for (std::size_t i = inputs; i < operands.size(); ++i) {
-    Shape shape = core.after(outer, i);
-    if (!operands[i].is_array)
-      operands[i] = new_output(site, any_on_device(operands), loop.parameters[i].element(), shape, Layout::C);
-    // As in Numba, an output may leave out leading axes of one element.
-    while (shape.size() > operands[i].view.shape.size() && shape.front() == 1) shape.erase(shape.begin());
-    require_shape(operands[i], shape);
-    outputs[i - inputs] = operands[i].value;
-  }
-
-  Operands passed = operands;
-  std::vector<std::pair<std::size_t, Operand>> copies;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    Operand& operand = passed[i];
-    const Type element = eval::element_of(loop.parameters[i]);
-    const bool wraps = loop.parameters[i].is(TypeKind::Array) && ufunc_->core[i].empty();
-    const bool is_changed = is_writable(*ufunc_, i);
-    if (is_changed) require_writable(operand, element, core.after(outer, i));
-    if (!operand.is_array) {
-      operand.value = converted_scalar(operand.value, element);
-      if (!wraps) continue;
-      operand = Operand(insisting(ErrorKind::Type, [&] { return eval::as_array(operand.value); }));
-    }
-    const auto is_overwritten = [&](const Operand& output) { return i < inputs && overlap(operand, output); };
-    const bool meets_output = std::ranges::any_of(std::span(operands).subspan(inputs), is_overwritten);
-    if (is_changed && meets_output) fail(ErrorKind::Value, "a writable input cannot overlap an output");
-    if (operand.view.element != element || meets_output) {
-      operand = staged(site, operand, element);
-      copies.emplace_back(i, operand);
-    }
-    operand.view = eval::broadcast_to(operand.view, core.after(outer, i));
-    if (!wraps) continue;
-    operand.view.shape.push_back(1);
-    operand.view.strides.push_back(element.item_size());
-  }
-  const std::vector<bool> is_array = which_are_arrays(passed);
-  if (std::ranges::count(is_array, true) == 0) fail(ErrorKind::Type, "a generalized ufunc needs at least one array");
-  launcher_.spread(site, passed, outer.size(),
-                   [&](int rank) { return Recipe{strided_source(is_array, rank, false), loop.function}; });
-  for (const auto& [i, copy] : copies) {
-    if (i >= inputs || is_writable(*ufunc_, i)) launcher_.copy(site, operands[i], copy);
-  }
-}
-
-values::Values Runner::call(const Site& site, const values::Values& inputs, values::Values outputs) {
+values::Values Runner::call(const Site& site, const values::Values& inputs, values::Values outputs,
+                            const Keywords& keywords) {
   const eval::Ufunc& ufunc = *ufunc_;
   if (inputs.size() != ufunc.inputs || outputs.size() > ufunc.outputs) {
     fail(ErrorKind::Type, "{}() takes {} and at most {}, but is given {} and {}", ufunc.function->name(),
          count_of(ufunc.inputs, "input"), count_of(ufunc.outputs, "output"), inputs.size(), outputs.size());
   }
+  require_keywords_of_call(ufunc, keywords);
   outputs.resize(ufunc.outputs);
   Operands operands;
   operands.reserve(inputs.size() + outputs.size());
@@ -275,13 +220,48 @@ values::Values Runner::call(const Site& site, const values::Values& inputs, valu
       fail(ErrorKind::Type, "a writable input must be an array, not {}", inputs[i].describe());
     operands[i] = Operand(inputs[i]);
   }
-  const Loop loop = loop_for(operands, outputs);
+  const Loop loop = loop_for(operands, outputs, keywords.dtype);
+  for (std::size_t i = 0; keywords.dtype && i < outputs.size(); ++i) {
+    const auto* const given = outputs[i].as<values::Array>();
+    const bool is_given = given != nullptr && given->description().element == keywords.dtype;
+    if (!is_given && eval::element_of(loop.parameters[inputs.size() + i]) != keywords.dtype) {
+      fail(ErrorKind::Type, "the ufunc '{}' has no loop that gives the dtype {} for {}; cast the inputs, or pass out=",
+           ufunc.function->name(), keywords.dtype->str(), to_string(dtypes_of(operands, false)));
+    }
+  }
   if (ufunc.kind == eval::Ufunc::Kind::Generalized) {
-    call_generalized(site, loop, std::move(operands), outputs);
+    call_generalized(site, loop, std::move(operands), outputs, keywords);
   } else {
-    call_elementwise(site, loop, std::move(operands), outputs.front());
+    call_elementwise(site, loop, std::move(operands), outputs.front(), keywords.where);
   }
   return outputs;
+}
+
+values::Values Runner::outer(const Site& site, const values::Values& inputs, const values::Values& outputs,
+                             const Keywords& keywords) {
+  const std::string& name = ufunc_->function->name();
+  if (ufunc_->kind == eval::Ufunc::Kind::Generalized)
+    fail(ErrorKind::Type, "'{}' is a generalized ufunc, so it has no outer()", name);
+  if (ufunc_->inputs != 2 || inputs.size() != 2)
+    fail(ErrorKind::Value, "only a ufunc of two inputs has outer(), which '{}' is not", name);
+  Operand left = array_operand(inputs.front());
+  const Operand right = array_operand(inputs.back());
+  const std::size_t rank = left.view.shape.size() + right.view.shape.size();
+  left.view.shape.resize(rank, 1);
+  left.view.strides.resize(rank, 0);
+  // `left` keeps the memory.
+  const values::Value column = values::make<values::Array>(left.view, std::shared_ptr<const void>(), left.on_device);
+  return call(site, {column, right.value}, outputs, keywords);
+}
+
+values::Values Runner::apply(const Site& site, const values::Values& inputs, const values::Values& outputs,
+                             const Keywords& keywords) {
+  switch (ufunc_->kind) {
+    case eval::Ufunc::Kind::Reduction: return {reduce(site, inputs.at(0), outputs.at(0), keywords)};
+    case eval::Ufunc::Kind::Accumulation: return {accumulate(site, inputs.at(0), outputs.at(0), keywords)};
+    case eval::Ufunc::Kind::Outer: return outer(site, inputs, outputs, keywords);
+    default: return call(site, inputs, outputs, keywords);
+  }
 }
 
 }  // namespace kukri::ufunc

@@ -223,6 +223,8 @@ def host_view(array: object, /) -> Array: ...
 def copy_array(to: Array, source: Array, stream: int, /) -> None: ...
 def defer_cleanup(begins: bool, /) -> None: ...
 def deferred_count() -> int: ...
+def convert_array(to: Array, source: Array, stream: int, /) -> None: ...
+def use_unicode_version(major: int, minor: int, /) -> None: ...
 def seed_random_states(host: int, count: int, seed: int, first: int, /) -> None: ...
 def import_capsule(capsule: object, device: Device | None, /) -> tuple[Array, object]: ...
 def advise_on(grids: bool, host_arrays: bool, /) -> None: ...
@@ -270,31 +272,30 @@ class Kernel:
 
 _Allocator = Callable[[Type, list[int], bool], Value]
 
+class UfuncKeywords:
+    where: Value
+    axis: Value
+    axes: Value
+    initial: Value
+    dtype: Type
+    keepdims: bool
+
 class Ufunc:
     inputs: int
     outputs: int
     writable_inputs: list[int]
     def __init__(self, ufunc: Value, /) -> None: ...
-    def call(
+    def run(
         self,
+        method: str,
         inputs: Sequence[Value],
         outputs: Sequence[Value],
+        keywords: UfuncKeywords,
         stream: int,
         producers: Sequence[int],
         allocate: _Allocator,
         /,
     ) -> int: ...
-    def reduce(
-        self,
-        array: Value,
-        axis: Value,
-        initial: Value,
-        out: Value,
-        stream: int,
-        producers: Sequence[int],
-        allocate: _Allocator,
-        /,
-    ) -> None: ...
     def call_on_device(self, operands: tuple[object, ...], out: object, stream: object, /) -> Any: ...
     def take_warnings(self) -> list[tuple[str, bool]]: ...
 

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import sys
+import unicodedata
 from collections.abc import Callable
 from typing import Any, NoReturn, Self
 
@@ -14,6 +15,9 @@ from kukri.cuda._overloads import capability_number
 __all__ = ["NA", "Column", "apply", "compile_ptx", "result_type"]
 
 Function = Callable[..., Any]
+
+# So that `isalpha` and the like know the same characters as this interpreter does.
+_native.use_unicode_version(*map(int, unicodedata.unidata_version.split(".")[:2]))
 
 # Each way to export data, and whether it belongs to the device interface.
 _EXPORTS = {

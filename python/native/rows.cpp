@@ -1,4 +1,6 @@
 // The native half of kukri.rows: Arrow's PyCapsule interface.
+#include "compiler/builtins/semantics/character_classes.hpp"
+#include "compiler/eval/numba/callables.hpp"
 #include "compiler/rows/function.hpp"
 #include "python/native/arrays.hpp"
 #include "runtime/support/fail.hpp"
@@ -106,8 +108,9 @@ class Input {
 class RowFunction {
  public:
   explicit RowFunction(const values::Value& function) {
-    if (!function.is<values::Function>()) fail(ErrorKind::Type, "{} is not a function", function.describe());
-    function_ = std::make_unique<rows::Function>(function.share<values::Function>(), Options());
+    std::shared_ptr<values::Function> body = eval::as_function(function);
+    if (!body) fail(ErrorKind::Type, "{} is not a function", function.describe());
+    function_ = std::make_unique<rows::Function>(std::move(body), Options());
   }
   RowFunction(const RowFunction&) = delete;
   RowFunction& operator=(const RowFunction&) = delete;
@@ -173,6 +176,7 @@ void bind_rows(nb::module_& module) {
       .def("on_host", &rows::Column::on_host, WithoutGil())
       .def("array_capsule", array_capsule)
       .def("device_array_capsule", device_array_capsule);
+  module.def("use_unicode_version", builtins::use_unicode_version);
   nb::class_<RowFunction>(module, "RowFunction")
       .def(nb::init<const values::Value&>())
       .def("type", &RowFunction::type)

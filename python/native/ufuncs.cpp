@@ -36,13 +36,30 @@ void run_in_order(const ufunc::Site& site, const Addresses& producers, Work work
   rt::between_producers(site.device, streams, site.stream, work);
 }
 
-/// Gives the number of blocks that it launched.
-std::int64_t call(Runner& self, const Values& inputs, const Values& outputs, std::uintptr_t stream,
-                  const Addresses& producers, nb::handle allocate) {
+/// Runs the method of this name in NumPy. Gives the number of blocks that it launched last.
+std::int64_t run(Runner& self, const std::string& method, const Values& inputs, const Values& outputs,
+                 const ufunc::Keywords& keywords, std::uintptr_t stream, const Addresses& producers,
+                 nb::handle allocate) {
   std::int64_t launched = 0;
   ufunc::Site site = site_for(self, stream, allocate);
   site.observe_grid = [&](std::int64_t blocks) { launched = blocks; };
-  run_in_order(site, producers, [&] { self.call(site, inputs, outputs); });
+  run_in_order(site, producers, [&] {
+    if (method == "__call__") {
+      self.call(site, inputs, outputs, keywords);
+    } else if (method == "outer") {
+      self.outer(site, inputs, outputs, keywords);
+    } else if (method == "reduce") {
+      self.reduce(site, inputs.at(0), outputs.at(0), keywords);
+    } else if (method == "accumulate") {
+      self.accumulate(site, inputs.at(0), outputs.at(0), keywords);
+    } else if (method == "reduceat") {
+      self.reduceat(site, inputs.at(0), inputs.at(1), outputs.at(0), keywords);
+    } else {
+      // The inputs of at() are the second operand or None, and then the indices.
+      const Value& second = inputs.at(0);
+      self.at(site, outputs.at(0), {inputs.begin() + 1, inputs.end()}, second);
+    }
+  });
   return launched;
 }
 
@@ -66,7 +83,7 @@ nb::object call_on_device(Runner& self, const nb::tuple& operands, nb::handle ou
   inputs.reserve(operands.size());
   for (const nb::handle each : operands) {
     static nb::handle as_number;
-    if (!as_number) as_number = helper("kukri.cuda._ufuncs", "as_number").release();
+    if (!as_number) as_number = helper("kukri.cuda._ufunc_calls", "as_number").release();
     std::optional<Value> value = value_of(each);
     if (!value) value = nb::cast<std::optional<Value>>(as_number(each));
     if (!value) return nb::none();
@@ -91,25 +108,27 @@ nb::object call_on_device(Runner& self, const nb::tuple& operands, nb::handle ou
   return out.is_none() ? wrap(std::move(made), stream) : nb::borrow(out);
 }
 
-void reduce(Runner& self, const Value& array, const Value& axis, const Value& initial, const Value& out,
-            std::uintptr_t stream, const Addresses& producers, nb::handle allocate) {
-  const ufunc::Site site = site_for(self, stream, allocate);
-  run_in_order(site, producers, [&] { self.reduce(site, array, axis, initial, out); });
-}
-
 Warnings take_warnings(Runner& self) { return render_warnings(self.take_warnings()); }
 
 }  // namespace
 
 void bind_ufuncs(nb::module_& module) {
+  using ufunc::Keywords;
+  nb::class_<Keywords>(module, "UfuncKeywords")
+      .def(nb::init())
+      .def_rw("where", &Keywords::where)
+      .def_rw("axis", &Keywords::axis)
+      .def_rw("axes", &Keywords::axes)
+      .def_rw("initial", &Keywords::initial)
+      .def_rw("dtype", &Keywords::dtype)
+      .def_rw("keepdims", &Keywords::keepdims);
   nb::class_<Runner>(module, "Ufunc")
       .def("__init__", initialize)
       .def_prop_ro("inputs", [](const Runner& self) { return self.ufunc().inputs; })
       .def_prop_ro("outputs", [](const Runner& self) { return self.ufunc().outputs; })
       .def_prop_ro("writable_inputs", [](const Runner& self) { return self.ufunc().writable_inputs; })
-      .def("call", call)
+      .def("run", run)
       .def("call_on_device", call_on_device, nb::arg(), nb::arg().none(), nb::arg().none())
-      .def("reduce", reduce)
       .def("take_warnings", take_warnings, WithoutGil());
 }
 

@@ -43,9 +43,11 @@ std::string describe(const FailureSite& site, const FailureRecord& record) {
       text += show(record.values[used++], kind);
     }
   }
-  return fmt::format("{}{}at {}:{} in block ({}, {}, {}), thread ({}, {}, {}){}", text, text.empty() ? "raised " : ", ",
-                     site.file, site.line, record.block[0], record.block[1], record.block[2], record.thread[0],
-                     record.thread[1], record.thread[2], advice);
+  // A builtin that is applied as a ufunc has a name in place of a file, and no line.
+  const std::string place = site.line > 0 ? fmt::format("{}:{}", site.file, site.line) : site.file;
+  return fmt::format("{}{}at {} in block ({}, {}, {}), thread ({}, {}, {}){}", text, text.empty() ? "raised " : ", ",
+                     place, record.block[0], record.block[1], record.block[2], record.thread[0], record.thread[1],
+                     record.thread[2], advice);
 }
 
 }  // namespace

@@ -160,6 +160,11 @@ def weigh(row, out):
   double total = 0;
   module.ufunc("add.reduce").apply(on, {sums, Argument::host(&total, {})});
   EXPECT_EQ(total, 7.5);
+  module.ufunc("add.accumulate").apply(on, {x, sums});
+  EXPECT_EQ(sums.to_host(), (std::vector<double>{1, 3, 6}));
+  std::vector<double> table(9);
+  module.ufunc("add.outer").apply(on, {x, sums, Argument::host(table.data(), {3, 3})});
+  EXPECT_EQ(table, (std::vector<double>{2, 4, 7, 3, 5, 8, 4, 6, 9}));
 
   const std::vector<int> rows = {1, 2, 3, 4, 5, 6};
   std::vector<std::int64_t> weighed(2);

@@ -86,6 +86,14 @@ TEST_P(Rows, AppliesToOneColumn) {
   EXPECT_FALSE(bit(column.data->array.buffers[1], 2));
 }
 
+TEST_P(Rows, AppliesABuiltin) {
+  numbers[2] = -3;
+  const ArrowColumn column = function("float").apply(device(), n_type, n);
+  EXPECT_STREQ(column.type->format, "g");
+  EXPECT_FALSE(bit(column.data->array.buffers[0], 1));
+  EXPECT_EQ(static_cast<const double*>(column.data->array.buffers[1])[2], -3.0);
+}
+
 TEST_P(Rows, TypesAFunctionFromTheSchemaAlone) {
   EXPECT_STREQ(function("weigh").type(schema)->format, "l");
   EXPECT_TRUE(fails_with(ErrorKind::Compile, "the column 'shape' has the Arrow format '+l'",

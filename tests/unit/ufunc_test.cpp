@@ -24,7 +24,7 @@ std::string ptx_of(std::string_view name, std::string_view argument) {
   const Site site{.device = rt::open_device(Target::Cpu), .observe = emit};
   const values::Value array = module.evaluate("<test>", argument);
   if (runner.ufunc().kind == eval::Ufunc::Kind::Reduction) {
-    runner.reduce(site, array, {}, {}, {});
+    runner.reduce(site, array, {}, {});
   } else {
     runner.call(site, {array, array, array}, {});
   }

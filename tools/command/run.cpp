@@ -75,27 +75,56 @@ rt::Device& announced_device(Target target) {
   return device;
 }
 
+/// NumPy's keywords, for this kind of ufunc.
+Words keyword_names(const eval::Ufunc& ufunc) {
+  switch (ufunc.kind) {
+    case eval::Ufunc::Kind::Generalized: return {"axis", "axes", "keepdims"};
+    case eval::Ufunc::Kind::Reduction: return {"axis", "dtype", "keepdims", "initial", "where"};
+    case eval::Ufunc::Kind::Accumulation: return {"axis", "dtype"};
+    default: return {"where", "dtype"};
+  }
+}
+
+void set_keyword(ufunc::Keywords& keywords, const std::string& name, const values::Value& value) {
+  if (name == "axis") keywords.axis = value;
+  if (name == "axes") keywords.axes = value;
+  if (name == "initial") keywords.initial = value;
+  if (name == "where") keywords.where = value;
+  if (name == "keepdims") {
+    if (!value.integer()) fail(ErrorKind::Type, "keepdims must be True or False, not {}", value.describe());
+    keywords.keepdims = value.integer() != 0;
+  }
+  if (name == "dtype" && !value.is<values::None>()) {
+    keywords.dtype = value.dtype();
+    if (!keywords.dtype) fail(ErrorKind::Type, "{} is not a dtype", value.describe());
+  }
+}
+
 /// Gives the arguments and the outputs by name. An elementwise ufunc's output is `out`.
 Named apply_ufunc(jit::Module& module, ufunc::Runner& runner, const ufunc::Site& site, const RunFlags& flags) {
-  using Kind = eval::Ufunc::Kind;
   const eval::Ufunc& ufunc = runner.ufunc();
-  Words names = ufunc.kind == Kind::Reduction ? Words{"array", "axis", "initial"} : parameter_names(*ufunc.function);
-  if (ufunc.kind != Kind::Generalized) names.emplace_back(std::ranges::count(names, "out") == 0 ? "out" : "out_");
+  Words operands = ufunc.folds() ? Words{"array"} : parameter_names(*ufunc.function);
+  if (ufunc.kind != eval::Ufunc::Kind::Generalized)
+    operands.emplace_back(std::ranges::count(operands, "out") == 0 ? "out" : "out_");
+  // A parameter of the function hides the keyword of its name.
+  Words names = operands;
+  std::ranges::copy_if(keyword_names(ufunc), std::back_inserter(names),
+                       [&](const std::string& name) { return std::ranges::count(operands, name) == 0; });
   Named values = read_arguments(module, ufunc.function->name(), names, flags.arguments);
-  const std::size_t required = ufunc.kind == Kind::Reduction ? 1 : ufunc.inputs;
+  ufunc::Keywords keywords;
+  for (const std::string& name : std::span(names).subspan(operands.size())) {
+    if (values.contains(name)) set_keyword(keywords, name, values[name]);
+  }
+  const std::size_t required = ufunc.folds() ? 1 : ufunc.inputs;
   values::Values given;
-  for (const std::string& name : names) {
+  for (const std::string& name : operands) {
     if (given.size() < required && !values.contains(name)) refuse_missing(*ufunc.function, name);
     given.push_back(values.contains(name) ? values[name] : values::Value());
   }
-  if (ufunc.kind == Kind::Reduction) {
-    const values::Value axis = values.contains("axis") ? given[1] : values::Int{0};
-    values["out"] = runner.reduce(site, given[0], axis, given[2], given[3]);
-    return values;
-  }
   const auto first_output = given.begin() + static_cast<int>(required);
-  const values::Values outputs = runner.call(site, {given.begin(), first_output}, {first_output, given.end()});
-  for (std::size_t i = 0; i < outputs.size(); ++i) values[names[required + i]] = outputs[i];
+  const values::Values outputs =
+      runner.apply(site, {given.begin(), first_output}, {first_output, given.end()}, keywords);
+  for (std::size_t i = 0; i < outputs.size(); ++i) values[operands[required + i]] = outputs[i];
   return values;
 }
 

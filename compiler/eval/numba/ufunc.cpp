@@ -2,7 +2,9 @@
 
 #include <charconv>
 
+#include "compiler/eval/numba/callables.hpp"
 #include "compiler/eval/numba/cpu_declarations.hpp"
+#include "compiler/eval/numba/foreign.hpp"
 #include "compiler/eval/python/iterators.hpp"
 #include "compiler/eval/python/operators.hpp"
 #include "compiler/types/merge.hpp"
@@ -105,7 +107,17 @@ void check_loop(const Ufunc& ufunc, const Signature& signature) {
   }
 }
 
-std::shared_ptr<Function> device_function(const Value& target, const Value& signatures, CallArguments options) {
+/// A builtin takes as many operands as the first signature has.
+std::size_t operand_count(const Value& callable, const Value& signatures) {
+  const Values all = signatures.is<List>() ? items_of(signatures) : Values(signatures.is<None>() ? 0 : 1, signatures);
+  return all.empty() ? usual_operand_count(callable) : signature_of(all.front()).parameters.size();
+}
+
+std::shared_ptr<Function> device_function(Value target, const Value& signatures, CallArguments options) {
+  if (!target.is<Function>()) {
+    if (const auto wrapper = as_function(target, operand_count(target, signatures)))
+      target = std::shared_ptr<Object>(wrapper);
+  }
   options.positional = {signatures};
   options.keywords.emplace_back(Name("device"), true);
   return call_library(call_library(builtin("cuda.jit"), options), {{target}, {}}).share<Function>();
@@ -163,7 +175,8 @@ Value decorator(Args a, Value signatures, const std::optional<std::string>& layo
 Value vectorize(Args a) {
   if (a.positional.size() > 1) give_up("give the options of vectorize by keyword");
   const Value first = a.find(0, "").value_or(Value());
-  return first.is<Function>() ? decorate(first, {}, std::nullopt, a) : decorator(a, first, std::nullopt);
+  const bool is_bare = first.is<Function>() || first.is<Builtin>() || first.is<Ufunc>();
+  return is_bare ? decorate(first, {}, std::nullopt, a) : decorator(a, first, std::nullopt);
 }
 
 Value guvectorize(Args a) {
@@ -176,7 +189,7 @@ Value cuda_reduce(Args a) {
   Ufunc ufunc;
   ufunc.kind = Ufunc::Kind::Reduction;
   ufunc.target = Target::Auto;
-  ufunc.function = a.only().share<Function>();
+  ufunc.function = as_function(a.only(), 2);
   if (!ufunc.function) give_up("cuda.reduce takes a function, not {}", a.only().describe());
   ufunc.inputs = 2;
   ufunc.reorderable = ufunc.from_cuda_reduce = true;
@@ -192,23 +205,26 @@ bool casts_within_kind(Type from, Type to) {
   return kind_of(from.scalar()) <= kind_of(to.scalar()) && !(is_signed(from.scalar()) && is_unsigned(to.scalar()));
 }
 
-std::optional<std::size_t> select_loop(const Ufunc& ufunc, std::span<const Type> dtypes) {
+std::optional<std::size_t> select_loop(const Ufunc& ufunc, std::span<const Type> dtypes, std::optional<Type> result) {
   int strongest = -1;
   for (const Type type : dtypes) {
     if (type.is_number() && !type.is_weak()) strongest = std::max(strongest, kind_of(type.scalar()));
   }
-  enum class Rule : std::uint8_t { Exact, Safe, AnyWeak };
+  enum class Rule : std::uint8_t { Exact, Safe, AnyWeak, SameKind };
   const std::vector<Signature>& signatures = ufunc.function->signatures;
-  for (const Rule rule : {Rule::Exact, Rule::Safe, Rule::AnyWeak}) {
+  for (const Rule rule : {Rule::Exact, Rule::Safe, Rule::AnyWeak, Rule::SameKind}) {
+    if (rule == Rule::SameKind && !result) break;
     const auto suits = [&](Type given, Type parameter) {
       const Type wanted = element_of(parameter);
+      if (!given.is_weak() && rule == Rule::SameKind) return casts_within_kind(given, wanted);
       if (!given.is_weak()) return rule == Rule::Exact ? given == wanted : casts_safely(given, wanted);
       // A Python number adapts, unless it is of a higher kind than every array.
-      if (kind_of(given.scalar()) <= strongest || rule == Rule::AnyWeak)
+      if (kind_of(given.scalar()) <= strongest || rule >= Rule::AnyWeak)
         return wanted.is_number() && kind_of(given.scalar()) <= kind_of(wanted.scalar());
       return rule == Rule::Exact ? wanted.is(given.scalar()) : casts_safely(given, wanted);
     };
     for (std::size_t i = 0; i < signatures.size(); ++i) {
+      if (result && signatures[i].result != result) continue;
       if (std::ranges::equal(dtypes, std::span(signatures[i].parameters).first(ufunc.inputs), suits)) return i;
     }
   }
@@ -219,10 +235,15 @@ std::optional<Value> ufunc_attribute(const Ufunc& ufunc, Name name) {
   if (name == "__name__") return make<String>(ufunc.function->name());
   if (name == "nin") return Int{ufunc.inputs};
   if (name == "nout") return Int{ufunc.outputs};
-  if (name != "reduce" || ufunc.kind != Ufunc::Kind::Elementwise) return std::nullopt;
-  Ufunc reduction = ufunc;
-  reduction.kind = Ufunc::Kind::Reduction;
-  return make<Ufunc>(std::move(reduction));
+  static constexpr std::pair<std::string_view, Ufunc::Kind> kMethods[] = {
+      {"reduce", Ufunc::Kind::Reduction}, {"accumulate", Ufunc::Kind::Accumulation}, {"outer", Ufunc::Kind::Outer}};
+  for (const auto& [spelling, kind] : kMethods) {
+    if (name != spelling || ufunc.kind != Ufunc::Kind::Elementwise) continue;
+    Ufunc method = ufunc;
+    method.kind = kind;
+    return make<Ufunc>(std::move(method));
+  }
+  return std::nullopt;
 }
 
 void add_ufunc_decorators(NativeTable& table) {

@@ -13,7 +13,7 @@ extern "C" {
 
 typedef struct kukri_module kukri_module;
 typedef struct kukri_kernel kukri_kernel;
-/* What vectorize, guvectorize or cuda.reduce made, or a ufunc's `.reduce`. */
+/* What vectorize, guvectorize or cuda.reduce made, or a ufunc's `.reduce`, `.accumulate` or `.outer`. */
 typedef struct kukri_ufunc kukri_ufunc;
 /* What an expression in a module gave: a function, a tuple of functions, a number, an array. */
 typedef struct kukri_value kukri_value;
@@ -101,8 +101,8 @@ typedef struct kukri_argument {
 KUKRI_CHECKED kukri_error* kukri_kernel_launch(kukri_kernel* kernel, kukri_device* device, const kukri_launch* launch,
                                                const kukri_argument* arguments, size_t count);
 
-/* Queues the ufunc on a CUstream, or NULL. The arguments are its inputs and then all its outputs. A reduction takes an
- * array and an output, and works along the first axis. */
+/* Queues the ufunc on a CUstream, or NULL. The arguments are its inputs and then all its outputs. A reduction or an
+ * accumulation takes an array and an output, and works along the first axis. */
 KUKRI_CHECKED kukri_error* kukri_ufunc_apply(kukri_ufunc* ufunc, kukri_device* device, void* stream,
                                              const kukri_argument* arguments, size_t count);
 

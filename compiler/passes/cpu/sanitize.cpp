@@ -7,6 +7,7 @@
 #include "compiler/ir/builder.hpp"
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
+#include "compiler/source/generated.hpp"
 #include "runtime/cpu/sanitizer/hooks.hpp"
 
 namespace kukri::passes {
@@ -187,7 +188,7 @@ void place_failures(Program& program) {
   for (const std::size_t index : callees_first(program)) {
     if (program.functions[index].is_builtin) continue;
     for_each_instruction(program.functions[index], [&](ValueId, Instruction& each) {
-      if (!each.raises()) return;
+      if (!each.raises() || each.span.file->path() == kGeneratedFile) return;
       rt::FailureSite site = sites[each.site()];
       if (site.line == each.span.line() && site.file == each.span.file->path()) return;
       sites.push_back({std::move(site.exception), std::move(site.message), each.span.file->path(), each.span.line()});

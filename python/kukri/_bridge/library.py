@@ -20,6 +20,8 @@ def value_of(thing: object) -> Value | None:
         # Not getattr(), with which NumPy would warn of names that it has dropped.
         if module is not None and vars(module).get(name) is thing:
             return Value.library(f"{library}.{name}")
+    if getattr(thing, "__objclass__", None) is str:
+        return Value.library(f"builtins.str.{name}")
     home = getattr(thing, "__module__", None)
     if isinstance(home, str) and home.startswith("numpy."):
         return Value.library(f"{home}.{name}")

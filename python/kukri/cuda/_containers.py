@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,16 @@ def _unmistakable(ufunc: Any) -> Any:
 
 
 def hand_over(
-    containers: list[Any], ufunc: Any, method: str, inputs: Sequence[Any], out: Sequence[Any], stream: Any, **more: Any
+    containers: list[Any],
+    ufunc: Any,
+    method: str,
+    inputs: Sequence[Any],
+    out: Sequence[Any],
+    stream: Any,
+    given: Mapping[str, Any],
 ) -> Any:
     """The first answer that a container gives. As in NumPy, it gets only the keywords that the caller gave."""
-    keywords = {name: value for name, value in more.items() if value is not None or name == "axis"}
+    keywords = dict(given)
     if any(each is not None for each in out):
         keywords["out"] = tuple(out)
     if stream:
@@ -76,9 +82,3 @@ def type_codes(signature: types.Signature, inputs: int) -> str:
         operands.append(signature.return_type)
     codes = [types.as_dtype(each.dtype if isinstance(each, types.Array) else each).char for each in operands]
     return "".join(codes[:inputs]) + "->" + "".join(codes[inputs:])
-
-
-def require_outputs_of(dtype: Any, outputs: Sequence[Any]) -> None:
-    """Polars names its output's dtype. In NumPy the keyword can also choose a loop, which here it cannot."""
-    if not outputs or any(getattr(each, "dtype", None) != np.dtype(dtype) for each in outputs):
-        raise TypeError("dtype= must be that of the outputs in out=; to choose a loop, cast the inputs")

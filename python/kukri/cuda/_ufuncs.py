@@ -1,93 +1,47 @@
-"""vectorize, guvectorize and cuda.reduce. The library does the work; this hands it arrays, and makes the outputs."""
+"""vectorize, guvectorize and cuda.reduce. The library does the work."""
 
 import functools
 from collections.abc import Callable, Sequence
 from types import FunctionType
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
-from kukri import _advice, _exceptions, _hooks, _native, config, types
-from kukri._bridge import arrays, changes, library, plain, values
-from kukri._bridge.arguments import is_tensor, mark_changed
+from kukri import _exceptions, _hooks, _native, config, types
+from kukri._bridge import changes, library, values
 from kukri._bridge.known import Convertible, Known
-from kukri._native import Value
 from kukri._pickling import ByValue
-from kukri.cuda import _arrays, _containers, _launches, _memory, _streams
+from kukri.cuda import _containers, _launches
 from kukri.cuda._decorators import python_function
-from kukri.cuda._layouts import dtype_of
-
-_T = TypeVar("_T")
-_NONE = Value.none()
-_NUMBERS = (int, float, complex, np.generic)
+from kukri.cuda._names import KernelName
+from kukri.cuda._ufunc_calls import Call
 
 
-def as_number(thing: object) -> Value | None:
-    return plain.data(thing) if isinstance(thing, _NUMBERS) else None
+def _is_builtin(function: object) -> bool:
+    """Whether the compiler knows it without any source."""
+    return isinstance(function, KernelName | Ufunc) or library.value_of(function) is not None
 
 
-class _Call:
-    """The operands of one call, and the outputs that are made for it."""
+def _given(where: Any = True, keepdims: bool = False, **others: Any) -> dict[str, Any]:
+    """The keywords that do not have their default."""
+    keywords = {name: value for name, value in others.items() if value is not None}
+    if where is not True:
+        keywords["where"] = False if where is None else where
+    if keepdims:
+        keywords["keepdims"] = keepdims
+    return keywords
 
-    def __init__(self, on_host: bool, stream: Any, reduces: bool = False) -> None:
-        self.on_host, self.stream, self.reduces = on_host, stream, reduces
-        self.address = _streams.stream_address(stream)
-        self.stays_on_device = False
-        self.producers: set[int] = set()
-        self.made: list[Any] = []
-        self.tensors: list[object] = []  # PyTorch's, among the outputs.
 
-    def operand(self, thing: Any) -> Value:
-        if thing is None:
-            return _NONE
-        if (number := as_number(thing)) is not None:
-            return number
-        array = None if self.on_host and not isinstance(thing, np.ndarray) else arrays.as_argument(thing)
-        if array is None or array._is_record or (self.on_host and array._device is not None):
-            _arrays.refuse_masked_elements(thing)
-            array = arrays.as_argument(np.asarray(thing))
-            assert array is not None
-        if array._device is not None:
-            if array._device is not _native.current_device() and not array._is_portable:
-                raise ValueError(f"an array is on device {array._device.ordinal}, which is not the current device")
-            self.stays_on_device = True
-        if array._producer is not None:
-            self.producers.add(array._producer)
-        return Value.array(array, array)
-
-    def output(self, thing: Any, role: str = "an output") -> Value:
-        # Anything else would be copied, and the result would be lost with the copy.
-        is_array = isinstance(thing, np.ndarray) or (not self.on_host and arrays.as_argument(thing) is not None)
-        if thing is not None and not is_array:
-            raise TypeError(f"{role} must be {'a NumPy' if self.on_host else 'an'} array, not {thing!r}")
-        if is_tensor(type(thing)):
-            self.tensors.append(thing)
-        return self.operand(thing)
-
-    def allocate(self, element: _native.Type, shape: list[int], is_fortran: bool) -> Value:
-        dtype = dtype_of(element)
-        order: Literal["C", "F"] = "F" if is_fortran else "C"
-        # A reduction's single result goes to the host, as in Numba.
-        if self.stays_on_device and (shape or not self.reduces):
-            self.made.append(_memory.device_array(tuple(shape), dtype, order=order, stream=self.stream))
-        else:
-            self.made.append(np.empty(shape, dtype, order))
-        return self.operand(self.made[-1])
-
-    def result(self, given: Any) -> Any:
-        """The next output. A new one of no dimensions on the host is a scalar, as in NumPy."""
-        if given is not None:
-            return _hooks.current.ufunc_result(given)
-        made = self.made.pop(0)
-        return made[()] if isinstance(made, np.ndarray) and made.ndim == 0 else made
-
-    def run(self, runner: _native.Ufunc, work: Callable[..., _T], operands: tuple[object, ...]) -> _T:
-        """The work takes its place among what other libraries do with the same memory."""
-        answer = work(*operands, self.address, list(self.producers), self.allocate)
-        for tensor in self.tensors:
-            mark_changed(tensor)
-        _advice.from_compiler(runner.take_warnings())
-        return answer
+def _indices_in(key: Any) -> list[Any]:
+    """The integers and arrays of them in a subscript for at(). A mask becomes the positions that it picks."""
+    indices: list[Any] = []
+    for each in key if isinstance(key, tuple) else (key,):
+        if each is None or each is Ellipsis or isinstance(each, slice):
+            raise TypeError(f"at() takes integers, arrays and masks as indices, not {each!r}; pass it a view instead")
+        index = np.asarray(each) if isinstance(each, list | tuple) else each
+        is_mask = getattr(index, "dtype", None) == np.bool_ and np.ndim(index) > 0
+        indices += np.asarray(index).nonzero() if is_mask else [index]
+    return indices
 
 
 class _Generated(Convertible):
@@ -96,36 +50,40 @@ class _Generated(Convertible):
     __name__: str
 
     def __init__(self, function: object, path: str, arguments: Sequence[object], options: dict[str, Any]) -> None:
-        self.py_func = python_function(function)
+        self.py_func: Any = function if _is_builtin(function) else python_function(function)
         functools.update_wrapper(self, self.py_func, updated=())  # type: ignore[arg-type]
-        has_signatures = bool(arguments and arguments[0])
-        scope = changes.snapshot_of(self.py_func) if has_signatures else values.scope_of(self.py_func)
-        body = values.convert_function(self.py_func, scope)
+        if isinstance(self.py_func, FunctionType):
+            has_signatures = bool(arguments and arguments[0])
+            scope = changes.snapshot_of(self.py_func) if has_signatures else values.scope_of(self.py_func)
+            body, read = values.convert_function(self.py_func, scope), scope.read
+        else:
+            body, read = values.convert(function), {}
         decorator = library.function(path)
         if arguments:
             given = [values.convert(each).value for each in arguments]
             decorator = decorator.call(given, [(name, values.convert(each).value) for name, each in options.items()])
         self._known = Known(decorator.call([body.value], []), body)
         self._runner = _native.Ufunc(self._known.value)
-        self._recipe = dict(scope.read), path, arguments, options
+        self._recipe = dict(read), path, arguments, options
         self._writable_inputs = self._runner.writable_inputs
         self._on_host = bool(arguments) and options.get("target") != "cuda"
 
     def __reduce__(self) -> tuple[Any, ...]:
         frozen, *rest = self._recipe
-        return _rebuild, (type(self), ByValue(self.py_func, frozen), *rest)
+        function = ByValue(self.py_func, frozen) if isinstance(self.py_func, FunctionType) else self.py_func
+        return _rebuild, (type(self), function, *rest)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} '{self.__name__}'>"
 
-    def _reduce(self, array: Any, axis: int | None, initial: Any, out: Any, stream: Any) -> Any:
-        call = _Call(self._on_host, stream, reduces=True)
-        operands = call.operand(array), call.operand(axis), call.operand(initial), call.output(out)
-        call.run(self._runner, self._runner.reduce, operands)
+    def _run(self, method: str, inputs: Sequence[Any], out: Any, keywords: dict[str, Any], stream: Any) -> Any:
+        """A method that has one output."""
+        call = Call(self._on_host, stream, reduces=method == "reduce")
+        call.run(self._runner, method, [call.operand(each) for each in inputs], [out], keywords)
         return call.result(out)
 
 
-def _rebuild(kind: type[_Generated], function: FunctionType, *recipe: Any) -> _Generated:
+def _rebuild(kind: type[_Generated], function: object, *recipe: Any) -> _Generated:
     made = kind.__new__(kind)
     _Generated.__init__(made, function, *recipe)
     return made
@@ -147,6 +105,11 @@ class Ufunc(_Generated):
         return self.nin + self.nout
 
     @property
+    def identity(self) -> Any:
+        given = self._recipe[3].get("identity")
+        return None if isinstance(given, str) else given
+
+    @property
     def signature(self) -> str | None:
         """The layout of a generalized ufunc."""
         layout = self._recipe[2][1:]
@@ -157,9 +120,20 @@ class Ufunc(_Generated):
         """Each declared signature in NumPy's notation, such as "dd->d"."""
         return [_containers.type_codes(each, self.nin) for each in cast(list[Any], self._recipe[2][0])]
 
-    def __call__(self, *arguments: Any, out: Any = None, dtype: Any = None, stream: Any = 0) -> Any:
+    def __call__(
+        self,
+        *arguments: Any,
+        out: Any = None,
+        where: Any = True,
+        axes: Any = None,
+        axis: Any = None,
+        keepdims: bool = False,
+        dtype: Any = None,
+        stream: Any = 0,
+    ) -> Any:
         """Outputs follow the inputs or are in `out`. New ones are device arrays if any operand is on the device."""
-        is_usual = dtype is None and not self._on_host and not config.CUDA_LOW_OCCUPANCY_WARNINGS
+        is_plain = where is True and axes is None and axis is None and not keepdims and dtype is None
+        is_usual = is_plain and not self._on_host and not config.CUDA_LOW_OCCUPANCY_WARNINGS
         if is_usual and (result := self._runner.call_on_device(arguments, out, stream)) is not None:
             return result
         inputs, outputs = arguments[: self.nin], arguments[self.nin :]
@@ -169,32 +143,65 @@ class Ufunc(_Generated):
             )
         if out is not None:
             outputs = out if isinstance(out, tuple) else (out,)
+        keywords = _given(where, keepdims, axes=axes, axis=axis, dtype=dtype)
         containers = _containers.among(inputs + outputs)
         if containers and not _containers.has_no_say(containers, inputs + outputs, self.signature):
             given = outputs + (None,) * (self.nout - len(outputs))
-            return _containers.hand_over(containers, self, "__call__", inputs, given, stream, dtype=dtype)
-        if dtype is not None:
-            _containers.require_outputs_of(dtype, outputs)
-        call = _Call(self._on_host, stream)
+            return _containers.hand_over(containers, self, "__call__", inputs, given, stream, keywords)
+        call = Call(self._on_host, stream)
         taken = [
             call.output(each, "a writable input") if position in self._writable_inputs else call.operand(each)
             for position, each in enumerate(inputs)
         ]
-        operands = taken, [call.output(each) for each in outputs]
-        blocks = call.run(self._runner, self._runner.call, operands)
+        blocks = call.run(self._runner, "__call__", taken, outputs, keywords)
         if config._warns_of_grids() and not self._on_host:
             _launches.advise_on_grid(blocks, f"give '{self.__name__}' more elements or rows at once")
         results = tuple(call.result(each) for each in outputs + (None,) * (self.nout - len(outputs)))
         return results[0] if len(results) == 1 else results or None
 
-    def reduce(self, array: Any, axis: int | None = 0, *, out: Any = None, initial: Any = None, stream: Any = 0) -> Any:
-        """Combines the elements along an axis, or all of them if it is None."""
+    def _method(self, method: str, inputs: Sequence[Any], out: Any, keywords: dict[str, Any], stream: Any) -> Any:
         if isinstance(out, tuple):
             (out,) = out
-        if containers := _containers.among((array, out)):
-            keywords = {"axis": axis, "initial": initial}
-            return _containers.hand_over(containers, self, "reduce", (array,), (out,), stream, **keywords)
-        return self._reduce(array, axis, initial, out, stream)
+        if containers := _containers.among((*inputs, out)):
+            return _containers.hand_over(containers, self, method, inputs, (out,), stream, keywords)
+        return self._run(method, inputs, out, keywords, stream)
+
+    def outer(
+        self, a: Any, b: Any, /, *, out: Any = None, where: Any = True, dtype: Any = None, stream: Any = 0
+    ) -> Any:
+        """The function of each element of `a` with each of `b`."""
+        return self._method("outer", (a, b), out, _given(where, dtype=dtype), stream)
+
+    def reduce(
+        self,
+        array: Any,
+        axis: int | tuple[int, ...] | None = 0,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+        *,
+        stream: Any = 0,
+    ) -> Any:
+        """Combines the elements along some axes, or all of them if `axis` is None."""
+        keywords = {"axis": axis} | _given(where, keepdims, dtype=dtype, initial=initial)
+        return self._method("reduce", (array,), out, keywords, stream)
+
+    def accumulate(self, array: Any, axis: int = 0, dtype: Any = None, out: Any = None, *, stream: Any = 0) -> Any:
+        """The running totals along an axis."""
+        return self._method("accumulate", (array,), out, {"axis": axis} | _given(dtype=dtype), stream)
+
+    def reduceat(
+        self, array: Any, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None, *, stream: Any = 0
+    ) -> Any:
+        """Reduces the slice of an axis from each index to the next."""
+        return self._method("reduceat", (array, indices), out, {"axis": axis} | _given(dtype=dtype), stream)
+
+    def at(self, a: Any, indices: Any, b: Any = None, /, *, stream: Any = 0) -> None:
+        """Updates `a[indices]` in place, once for each time that an element is picked."""
+        call = Call(self._on_host, stream)
+        call.run(self._runner, "at", [call.operand(each) for each in (b, *_indices_in(indices))], [a], {})
 
 
 class Reduce(_Generated):
@@ -203,9 +210,13 @@ class Reduce(_Generated):
     def __init__(self, functor: object) -> None:
         super().__init__(functor, "kukri.cuda.reduce", (), {})
 
-    def __call__(self, arr: Any, size: int | None = None, res: Any = None, init: Any = 0, stream: Any = 0) -> Any:
-        """Combines `init` and the first `size` elements. With `res`, it leaves the result in `res[0]` and goes on."""
-        total = self._reduce(arr if size is None else arr[:size], None, init, res, stream)
+    def __call__(self, arr: Any, size: int | None = None, res: Any = None, init: Any = None, stream: Any = 0) -> Any:
+        """Combines `init` and the first `size` elements. With `res`, it leaves the result in `res[0]` and goes on.
+
+        Without `init`, numbers start from 0, as in Numba, and times from the first element.
+        """
+        keywords = {"axis": None, "initial": init}
+        total = self._run("reduce", [arr if size is None else arr[:size]], res, keywords, stream)
         return total if res is None else None
 
 
