@@ -1,7 +1,8 @@
 """The names that only kernels can use. They are whatever the compiler's table of builtins holds."""
 
 import functools
-from typing import Any, NoReturn
+from collections.abc import Iterable
+from typing import Any
 
 from kukri import types
 from kukri._bridge import library
@@ -21,7 +22,7 @@ class KernelName(Convertible):
     def __dir__(self) -> list[str]:
         return self._known.value.members_in_kernels()
 
-    def __call__(self, *arguments: object, **keywords: object) -> NoReturn:
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         raise NotImplementedError(f"{self._path} can only be called in a kernel, not on the host")
 
     def __repr__(self) -> str:
@@ -44,3 +45,8 @@ def member(parent: str, name: str) -> KernelName | types.Type:
     if found is None:
         raise AttributeError(f"kukri has no {parent}.{name}", name=name)
     return found
+
+
+def module_member(path: str, host_names: Iterable[str], name: str) -> Any:
+    """The `__getattr__` of a module such as cuda.libdevice. Its `__all__` is listed only when somebody asks."""
+    return [*host_names, *dir(find(path))] if name == "__all__" else member(path, name)

@@ -2,6 +2,6 @@
 
 from functools import partial
 
-from kukri.cuda._names import member
+from kukri.cuda._names import module_member
 
-__getattr__ = partial(member, "cuda.bf16")
+__getattr__ = partial(module_member, "cuda.bf16", ["bfloat16"])

@@ -2,6 +2,6 @@
 
 from functools import partial
 
-from kukri.cuda._names import member
+from kukri.cuda._names import module_member
 
-__getattr__ = partial(member, "cuda.cg")
+__getattr__ = partial(module_member, "cuda.cg", [])
