@@ -1,9 +1,11 @@
 #include "compiler/builtins/semantics/array.hpp"
 #include "compiler/builtins/semantics/checks.hpp"
 #include "compiler/builtins/semantics/iteration.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/strings.hpp"
 #include "compiler/check/checker.hpp"
+#include "compiler/values/special_methods.hpp"
 #include "runtime/support/text.hpp"
 
 namespace kukri::check {
@@ -14,10 +16,10 @@ using ast::Node;
 namespace {
 
 Vals items_to_unpack(Checker& c, const Val& packed, const ast::Nodes& targets) {
-  const Val value = list_as_tuple(c, builtins::operand_of(c, packed), "this");
+  const Val value = as_collection(c, builtins::operand_of(c, packed));
   const std::size_t count = targets.size();
   if (!value.type.is(TypeKind::Tuple) && !value.type.is(TypeKind::Array) && !value.type.is(TypeKind::Composite) &&
-      !builtins::is_string(c, value.type)) {
+      !value.type.is(TypeKind::Record) && !builtins::is_string(c, value.type)) {
     c.error(Code::Unpack, "{} is one value, and cannot be unpacked into {}", value.type.str(),
             count_of(count, "target"))
         .raise();
@@ -43,12 +45,30 @@ Vals items_to_unpack(Checker& c, const Val& packed, const ast::Nodes& targets) {
   return items;
 }
 
+bool is_row_of_small(const Checker& c, const Node& node) {
+  if (node.kind != Kind::Subscript) return false;
+  const auto& subscript = node.as<ast::Subscript>();
+  // A list as an index gives a copy.
+  if (subscript.index->kind == Kind::List) return false;
+  if (subscript.value->kind != Kind::Name) return is_row_of_small(c, *subscript.value);
+  const std::optional<Slot> slot = c.frame().find(subscript.value->as<ast::Identifier>().name);
+  return slot && c.flow[*slot].value.type.is(Form::Small);
+}
+
+bool is_plain_display(const Node& node) {
+  return (node.kind == Kind::Tuple || node.kind == Kind::List) &&
+         std::ranges::count(node.as<ast::Sequence>().items, Kind::Starred, &Node::kind) == 0;
+}
+
 /// A target whose object and index have been evaluated, so that it can be read and then written.
 struct Location {
   Location(Checker& c, const Node& target) : c(c), target(target) {
     if (target.kind == Kind::Attribute) object = check_expression(c, *target.as<ast::Attribute>().value);
     if (target.kind != Kind::Subscript) return;
-    object = check_expression(c, *target.as<ast::Subscript>().value);
+    const Node& container = *target.as<ast::Subscript>().value;
+    if (is_row_of_small(c, container)) whole = std::make_unique<Location>(c, container);
+    object = whole ? whole->read() : check_expression(c, container);
+    const Sharing::Extent extent(c.sharing);
     index = check_expression(c, *target.as<ast::Subscript>().index);
   }
 
@@ -62,6 +82,10 @@ struct Location {
   void write(const Val& value) const {
     c.b.span = target.span;
     if (target.kind == Kind::Name) return c.bind(target.as<ast::Identifier>(), value);
+    if (whole && builtins::is_small(object.type)) {
+      const auto store = [&](const Val& row) { builtins::set_item(c, row, index, value); };
+      return whole->write(c.prepared(builtins::fresh(object), store));
+    }
     target.kind == Kind::Subscript ? builtins::set_item(c, object, index, value)
                                    : builtins::set_attribute(c, object, target.as<ast::Attribute>().name, value);
   }
@@ -69,6 +93,7 @@ struct Location {
   Checker& c;
   const Node& target;
   Val object, index;
+  std::unique_ptr<Location> whole;  ///< For `m[i][j]` of a small array, `m[i]`, into which the changed row goes back.
 };
 
 }  // namespace
@@ -95,18 +120,59 @@ void assign(Checker& c, const Node& target, const Val& value) {
     for (std::size_t i = 0; i < items.size(); ++i)
       assign(c, targets[i]->kind == Kind::Starred ? *targets[i]->as<ast::Wrapper>().value : *targets[i], items[i]);
   } else {
+    const Sharing::Extent extent(c.sharing);
     Location(c, target).write(value);
   }
   c.b.span = outer;
 }
 
+void check_assignment(Checker& c, const ast::Nodes& targets, const Node& source) {
+  const Node& first = *targets.front();
+  // Member by member, so that `a, b = np.zeros(3), np.zeros(3)` gives each name an array of its own.
+  if (targets.size() == 1 && is_plain_display(first) && is_plain_display(source) &&
+      first.as<ast::Sequence>().items.size() == source.as<ast::Sequence>().items.size()) {
+    const Vals items = check_items(c, source.as<ast::Sequence>().items);
+    for (std::size_t i = 0; i < items.size(); ++i) assign(c, *first.as<ast::Sequence>().items[i], items[i]);
+    return;
+  }
+  const auto unpacks = [](const Node* target) { return target->kind == Kind::Tuple || target->kind == Kind::List; };
+  const std::size_t reads = c.sharing.mark();
+  Val value = std::ranges::all_of(targets, unpacks) ? check_collection(c, source)
+              : first.kind == Kind::Subscript && targets.size() == 1 &&
+                      (source.kind == Kind::List || source.kind == Kind::ListComp)
+                  ? check_sequence(c, source)
+                  : check_expression(c, source);
+  value.is_fresh = value.is_fresh && targets.size() == 1;
+  // A store into an array copies, whatever the value is a view of.
+  if (targets.size() == 1 && first.kind == Kind::Subscript && is_row_of_small(c, first)) c.sharing.forget(reads);
+  for (const Node* target : targets) assign(c, *target, value);
+}
+
 void check_augmented(Checker& c, const ast::BinOp& node) {
   const Location location(c, *node.left);
-  const Val old = location.read();
-  const Val operand = check_expression(c, *node.right);
+  Val old = location.read();
+  const std::size_t reads = c.sharing.mark();
+  const bool is_array = builtins::is_array_like(old.type);
+  const Val operand = is_array ? check_sequence(c, *node.right) : check_expression(c, *node.right);
   c.b.span = node.span;
+  if (is_array) c.sharing.forget(reads);
   if (old.type.is(TypeKind::Array) && node.op != ast::BinaryOp::MatMult)
     return builtins::update_view(c, builtins::Array(old), node.op, operand);
+  if (is_array) {
+    const Val updated = builtins::updated_small(c, old, node.op, operand);
+    if (old.type.is(TypeKind::Array)) return builtins::assign_view(c, builtins::Array(old), updated);
+    if (location.object.type.is(Form::Small)) return location.write(updated);
+    // What may be a view cannot be written as a small array.
+    if (old.type.is(Form::Union)) old.home.reset();
+    c.change(old, updated);
+    return;
+  }
+  if (builtins::may_be_object(c, old.type)) {
+    // The variable is about to be assigned, so a method that changes its object can have it for its own.
+    const Val self = node.left->kind == Kind::Name && c.sharing.is_sole(old) ? builtins::fresh(old) : old;
+    const std::optional<Val> own = builtins::call_special(c, self, values::left_methods(node.op).back(), {operand});
+    if (own && !builtins::is_not_implemented(c, *own)) return location.write(*own);
+  }
   location.write(builtins::written_binary(c, node.op, old, operand));
 }
 

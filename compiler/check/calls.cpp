@@ -1,4 +1,5 @@
 // Calls, and the kinds of callee that need the checker: the user's functions, and a run-time choice among functions.
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/check/foreign.hpp"
 #include "compiler/eval/numba/ufunc.hpp"
@@ -45,6 +46,12 @@ Dispatch dispatch_on_tag(const Val& choice) {
   return dispatch;
 }
 
+Dispatch dispatch_on_alternative(const Val& value) {
+  Dispatch dispatch{value.id(), {}, {value.type.alternatives().begin(), value.type.alternatives().end()}};
+  for (std::int64_t i = 0; i + 1 < std::ssize(dispatch.members); ++i) dispatch.cases.push_back(i);
+  return dispatch;
+}
+
 /// The cases ascend, and the last target is for what is above them. A long switch is halved, since LLVM takes cubic
 /// time to place the blocks of one jump table.
 void emit_switch(ir::Builder& b, ir::ValueId subject, std::span<const std::int64_t> cases,
@@ -75,11 +82,49 @@ Val call_ufunc(Checker& c, const eval::Ufunc& ufunc, const Vals& arguments, cons
   return call_function(c, loop ? ufunc.loops[*loop] : ufunc.function, arguments, keywords);
 }
 
+builtins::Keywords spread_keywords(Checker& c, const ast::Node& node) {
+  const Val given = check_expression(c, node);
+  if (given.type.is(Form::Keywords)) return builtins::unpack_keywords(given);
+  const auto dict = given.type.is(TypeKind::Constant) ? c.unit.constants[given.type].share<values::Dict>() : nullptr;
+  if (!dict)
+    Diagnostic(Code::Arguments, node.span, "'**' takes keywords or a global dict, not {}", given.type.str()).raise();
+  builtins::Keywords keywords;
+  for (const auto& [key, value] : dict->entries) {
+    if (!key.is<values::String>()) Diagnostic(Code::Arguments, node.span, "keywords must be strings").raise();
+    keywords.emplace_back(Name(key.as<values::String>()->text),
+                          builtins::lift(c, value, key.as<values::String>()->text));
+  }
+  return keywords;
+}
+
+builtins::Keywords check_keywords(Checker& c, const ast::Call& node) {
+  builtins::Keywords keywords;
+  for (const auto& [name, value] : node.keywords) {
+    for (auto& each : name ? builtins::Keywords{{name, check_expression(c, *value)}} : spread_keywords(c, *value)) {
+      if (std::ranges::count(keywords, each.first, &builtins::Keywords::value_type::first) > 0)
+        Diagnostic(Code::Arguments, value->span, "the keyword '{}' is given twice", each.first.str()).raise();
+      keywords.push_back(std::move(each));
+    }
+  }
+  return keywords;
+}
+
+/// One branch for finding the method and calling it.
+Val call_method_of_each(Checker& c, const Val& object, Name name, const ast::Call& node) {
+  const Vals arguments = check_items(c, node.arguments);
+  const builtins::Keywords keywords = check_keywords(c, node);
+  return c.split(object, [&](const Val& each) {
+    return builtins::call_value(c, check_attribute(c, each, name), arguments, keywords);
+  });
+}
+
 }  // namespace
 
-// One of several functions, by a switch over direct calls.
-Val Checker::call_choice(const Val& choice, const Vals& arguments, const builtins::Keywords& keywords) {
-  const Dispatch dispatch = dispatch_on_index(b, choice).value_or(dispatch_on_tag(choice));
+Val Checker::split(const Val& value, const std::function<Val(const Val&)>& compute) {
+  const bool is_union = value.type.is(Form::Union);
+  if (!is_union && !value.type.is(TypeKind::Choice)) return compute(value);
+  const Dispatch dispatch =
+      is_union ? dispatch_on_alternative(value) : dispatch_on_index(b, value).value_or(dispatch_on_tag(value));
   const std::vector<Type>& members = dispatch.members;
   const Span span = b.span;
   const Edge before = flow.leave().front();
@@ -93,7 +138,7 @@ Val Checker::call_choice(const Val& choice, const Vals& arguments, const builtin
   std::optional<Type> merged;
   for (std::size_t i = 0; i < members.size(); ++i) {
     flow.enter({{targets[i], before.bindings}});
-    Val result = builtins::call_value(*this, {members[i], {}}, arguments, keywords);
+    Val result = compute(is_union ? builtins::member_of(value, i + 1) : Val{members[i], {}});
     b.span = span;
     results.push_back(result.type);
     merged = merged ? merge(*merged, result.type) : result.type;
@@ -127,14 +172,23 @@ std::optional<Val> Checker::call_users_function(const values::Value& function, c
 }
 
 Val check_call(Checker& c, const ast::Call& node) {
-  const Val callee = check_expression(c, *node.callee);
-  const Vals arguments = check_arguments(c, callee, node.arguments);
-  builtins::Keywords keywords;
-  for (const auto& [name, value] : node.keywords) {
-    if (!name) Diagnostic(Code::Unsupported, value->span, "a kernel cannot use '**' in a call").raise();
-    keywords.emplace_back(name, check_expression(c, *value));
+  Val callee;
+  if (const auto* const method = dynamic_cast<const ast::Attribute*>(node.callee)) {
+    const std::size_t reads = c.sharing.mark();
+    const Val object = check_expression(c, *method->value);
+    const bool is_several = object.type.is(Form::Union) || object.type.is(TypeKind::Choice);
+    if (is_several && builtins::may_be_object(c, object.type))
+      return call_method_of_each(c, object, method->name, node);
+    const Span call = std::exchange(c.b.span, method->span);
+    callee = finish_expression(c, *method, check_attribute(c, object, method->name), reads);
+    c.b.span = call;
+  } else {
+    callee = check_expression(c, *node.callee);
   }
-  return builtins::call_value(c, callee, arguments, keywords);
+  if (callee.type.is(TypeKind::Constant) && c.unit.constants[callee.type].is_builtin("super") && node.arguments.empty())
+    return check_super(c);
+  const Vals arguments = check_arguments(c, callee, node.arguments);
+  return builtins::call_value(c, callee, arguments, check_keywords(c, node));
 }
 
 }  // namespace kukri::check

@@ -54,14 +54,19 @@ Type outward_result(const ir::Function& function, const Instance& instance) {
   return builtins::without_int65(instance.result.value_or(Type()), replacement);
 }
 
-}  // namespace
+bool states_extents(Type type) {
+  return (type.is(TypeKind::Array) && !type.extents().empty()) || std::ranges::any_of(type.members(), states_extents);
+}
 
-Checked check(Request request) {
+Checked check_once(const Request& request, bool tracks_extents) {
   const values::Function& function = *request.function;
   const Span where = function.definition->name_span;
   values::check_signature(function, request.signature, request.as_kernel);
   builtins::Unit unit;
-  unit.constants = std::move(request.constants);
+  unit.constants = request.constants;
+  unit.tracks_extents = tracks_extents;
+  unit.block = request.pins.block;
+  unit.arguments = request.signature.parameters;
   const auto is_from_table = [](Type type) { return is_row(type) || type.is(Form::Nullable); };
   unit.reads_rows = std::ranges::any_of(request.signature.parameters, is_from_table);
   Instances instances(unit, request);
@@ -80,7 +85,7 @@ Checked check(Request request) {
   if (!entry.errors.empty()) {
     for (Diagnostic& error : entry.errors) {
       if (!function.options.is_generated)
-        error.note({}, "while compiling {}({})", function.name(), to_string(request.signature.parameters));
+        error.note({}, "while compiling {}({})", function.name(), brief(request.signature.parameters));
     }
     throw CompileError(without_repeats(entry.errors));
   }
@@ -88,6 +93,23 @@ Checked check(Request request) {
   if (request.as_kernel && !function.options.under(request.options).weak_literals) warn_of_float64(unit);
   std::vector<Typing> typings = typings_in_use(unit.program, std::move(instances.typings));
   return {std::move(unit.program), entry.result.value_or(Type()), std::move(typings), without_repeats(unit.warnings)};
+}
+
+}  // namespace
+
+bool wants_constants(const CompileError& error) {
+  return std::ranges::count(error.diagnostics(), Code::NotConstant, &Diagnostic::code) > 0;
+}
+
+Checked check(const Request& request) {
+  if (!request.pins.empty() || std::ranges::any_of(request.signature.parameters, states_extents))
+    return check_once(request, true);
+  try {
+    return check_once(request, false);
+  } catch (const CompileError& error) {
+    if (!wants_constants(error)) throw;
+  }
+  return check_once(request, true);
 }
 
 std::string print_types(const std::vector<Typing>& typings) {

@@ -4,6 +4,7 @@
 #include "compiler/builtins/semantics/constant_table.hpp"
 #include "compiler/ir/ir.hpp"
 #include "compiler/values/function.hpp"
+#include "runtime/launch/pins.hpp"
 
 namespace kukri::check {
 
@@ -15,6 +16,7 @@ struct Request {
   Options options;
   /// What the Constant types among the parameters stand for.
   builtins::ConstantTable constants;
+  rt::Pins pins = {};
 };
 
 /// The types inferred in one function, for one set of argument types.
@@ -39,7 +41,10 @@ struct Checked {
 };
 
 /// Throws CompileError with every error that it finds. Call it on the large stack.
-Checked check(Request request);
+Checked check(const Request& request);
+
+/// Whether one of the errors is that something is not known at compile time.
+bool wants_constants(const CompileError& error);
 
 /// Each function's source, with the types of what each line assigns.
 std::string print_types(const std::vector<Typing>& typings);

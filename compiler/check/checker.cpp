@@ -33,7 +33,9 @@ Val Checker::close_frame(Frame& frame, std::string_view what) {
   const auto self = frames_.begin() + static_cast<std::ptrdiff_t>(frame.serial);
   if (!frame.definition.names.nested_nonlocals.empty() || std::any_of(self, frames_.end(), has_closures)) return result;
   std::set<Slot> slots;
-  for (const auto& variable : frame.variables) slots.insert(variable.second);
+  for (const auto& variable : frame.variables) {
+    if (!frame.borrowed.contains(variable.second)) slots.insert(variable.second);
+  }
   for (const Slot slot : slots) flow.release(slot);
   return result;
 }
@@ -82,11 +84,17 @@ void Checker::bind(Name name, Span where, Val value) {
         .help("globals and closure variables are frozen when the kernel is compiled; write to an array instead")
         .raise();
   }
+  if (frame().borrowed.contains(*slot)) {
+    Diagnostic(Code::Shared, where, "'{}' is the caller's, and is changed in place here, so it cannot also be assigned",
+               name.str())
+        .help("give the new value another name")
+        .raise();
+  }
   value = used_up_by_reading(*this, name, where, as_declared_local(*this, name, *slot, std::move(value)));
   inferred_[{where.begin, where.file}] = {name.str(), value.type, where};
   // An inlined call has no frame of its own for a debugger to show.
   if (instances.keeps_variables() && active.front()->find(name) == slot) keep_variable(name.str(), where, value);
-  flow.assign(*slot, std::move(value), where);
+  sharing.assign(*slot, std::move(value), where);
 }
 
 void Checker::keep_variable(const std::string& name, Span where, const Val& given) {

@@ -5,9 +5,10 @@
 #include <unordered_map>
 
 #include "compiler/builtins/semantics/calls.hpp"
-#include "compiler/check/flow.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/check/instances.hpp"
 #include "compiler/check/origins.hpp"
+#include "compiler/check/sharing.hpp"
 
 namespace kukri::check {
 
@@ -28,6 +29,8 @@ struct Frame {
   std::unordered_map<Name, Slot> variables = {};
   std::map<const ast::Function*, Val> inner_functions = {};
   std::optional<Type> declared_result = {};
+  std::set<std::size_t> changed_parameters = {};  ///< Those that it is known to change in place.
+  std::set<Slot> borrowed = {};                   ///< The caller's variables that stand for some of its parameters.
   Edges returns = {};
   std::vector<Loop> loops = {};
   bool always_raises = false;
@@ -57,7 +60,12 @@ class Checker final : public builtins::Caller {
 
   std::optional<Val> call_users_function(const values::Value& function, const Vals& arguments,
                                          const builtins::Keywords& keywords) override;
-  Val call_choice(const Val& choice, const Vals& arguments, const builtins::Keywords& keywords) override;
+  Val split(const Val& value, const std::function<Val(const Val&)>& compute) override;
+  Val change(const Val& old, Val changed) override;
+  Val prepared(Val value, const std::function<void(const Val&)>& prepare) override;
+  /// If the value is a parameter of this instance, tells its callers to inline it instead, and to lend it their
+  /// variable.
+  void note_changed_parameter(const Val& value);
 
   Frame& frame() const { return *active.back(); }
   /// A frame without variables yet.
@@ -86,6 +94,7 @@ class Checker final : public builtins::Caller {
   Instances& instances;
   Instance& instance;
   Flow flow;
+  Sharing sharing{flow};
   std::vector<Frame*> active;  ///< The innermost last.
   std::vector<Diagnostic> errors;
   std::set<Slot> nonlocals;         ///< The variables that an inner function may assign.
@@ -109,15 +118,30 @@ class Checker final : public builtins::Caller {
 
 // expressions.cpp
 Val check_expression(Checker& c, const ast::Node& node);
+/// What that does last. `reads` is the Sharing::mark() from before the expression.
+Val finish_expression(Checker& c, const ast::Node& node, Val value, std::size_t reads);
 /// The values of a tuple display or an argument list, with starred ones spread.
-Vals check_items(Checker& c, const ast::Nodes& nodes, bool are_collections = false);
+using CheckItem = Val (*)(Checker&, const ast::Node&);
+Vals check_items(Checker& c, const ast::Nodes& nodes, CheckItem check_item = check_expression);
 /// The same for a call, where the builtins that only go through their arguments take lists too.
 Vals check_arguments(Checker& c, const Val& callee, const ast::Nodes& nodes);
-/// Something that is only gone through or searched. A list there, or a set display, is as good as a tuple.
+/// `object.name`, where the object has been checked.
+Val check_attribute(Checker& c, const Val& object, Name name);
+[[noreturn]] void refuse_construct(const ast::Node& node);
+
+// collections.cpp
+/// Something that is only read. A list there, at any depth, is as good as a tuple.
+Val check_sequence(Checker& c, const ast::Node& node);
+/// Something that is only gone through or searched. So is a dict there, an object with `__iter__`, and unless its
+/// order matters, a set.
 Val check_collection(Checker& c, const ast::Node& node, bool in_order = true);
+/// The same for a value.
+Val as_collection(Checker& c, const Val& value, bool in_order = true);
 /// A global list's items. Any other value stays as it is.
 Val list_as_tuple(Checker& c, const Val& value, std::string_view what);
-[[noreturn]] void refuse_construct(const ast::Node& node);
+
+// formatted.cpp
+Val check_formatted(Checker& c, const ast::Sequence& node);
 
 // names.cpp
 Val read_name(Checker& c, const ast::Identifier& node);
@@ -127,6 +151,8 @@ bool type_unbound_reads(Checker& c);
 // generators.cpp
 /// A call whose first argument is a generator expression.
 Val check_reduction(Checker& c, const ast::Call& node);
+/// The items of a list comprehension, as a tuple.
+Val check_comprehension(Checker& c, const ast::Comprehension& node);
 
 // conditions.cpp
 Branches check_condition(Checker& c, const ast::Node& node);
@@ -146,6 +172,7 @@ void check_block(Checker& c, const ast::Nodes& body);
 void assign(Checker& c, const ast::Node& target, const Val& value);
 /// One value for each target, with those that the one of kind `star` takes in a tuple. Absent if the counts differ.
 std::optional<Vals> fit_to_targets(const Checker& c, Vals items, const ast::Nodes& targets, ast::Kind star);
+void check_assignment(Checker& c, const ast::Nodes& targets, const ast::Node& source);
 void check_augmented(Checker& c, const ast::BinOp& node);
 
 // loops.cpp
@@ -168,6 +195,10 @@ void check_assert(Checker& c, const ast::Assert& node);
 
 // calls.cpp
 Val check_call(Checker& c, const ast::Call& node);
+
+// super.cpp
+/// `super()` without arguments.
+Val check_super(Checker& c);
 
 // declarations.cpp
 /// Converts the arguments of an `njit` function to its best signature, if one suits them, and gives its result type.
@@ -195,6 +226,8 @@ Val call_inner_function(Checker& c, const InnerFunction& function, const Vals& a
 Val define_inner_function(Checker& c, const ast::Function& definition);
 /// Whether a value of this type holds a function that was defined in the frame with this serial, or in a later one.
 bool holds_inner_function(const Checker& c, Type type, std::size_t first_serial = 0);
+/// Starts to check a function's body in place. The frame becomes the last of those that are active.
+void enter_frame(Checker& c, Frame& frame, const Vals& arguments);
 /// Checks a frame's body and joins its returns. Absent if no path's result could be typed.
 std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments);
 void leave_frame(Checker& c, Val result, Span where);

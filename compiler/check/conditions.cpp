@@ -1,5 +1,6 @@
 // Expressions that branch.
 #include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/check/checker.hpp"
 
@@ -28,8 +29,13 @@ void refuse_equality_with_null(const Checker& c, const ast::Compare& node, const
 
 Val right_side(Checker& c, const ast::Compare& node, std::size_t i) {
   const bool searches = node.ops[i] == ast::CompareOp::In || node.ops[i] == ast::CompareOp::NotIn;
-  return searches && i + 1 == node.ops.size() ? check_collection(c, *node.comparators[i], false)
-                                              : check_expression(c, *node.comparators[i]);
+  const Node& side = *node.comparators[i];
+  if (!searches || i + 1 < node.ops.size()) return check_expression(c, side);
+  if (side.kind == Kind::Set) return builtins::tuple_of(check_items(c, side.as<ast::Sequence>().items));
+  if (side.kind == Kind::List || side.kind == Kind::ListComp) return check_collection(c, side);
+  const Val value = list_as_tuple(c, check_expression(c, side), side.span.text());
+  const builtins::UserClass* const owner = builtins::class_of(c, value.type);
+  return owner != nullptr && !builtins::find_member(*owner, Name("__contains__")) ? as_collection(c, value) : value;
 }
 
 Branches comparison_chain(Checker& c, const ast::Compare& node) {
@@ -120,6 +126,7 @@ Branches short_circuit(Checker& c, std::size_t count, bool continues_on,
 }
 
 Branches check_condition(Checker& c, const Node& node) {
+  const Sharing::Extent extent(c.sharing);
   c.b.span = node.span;
   if (node.kind == Kind::Compare) return comparison_chain(c, node.as<ast::Compare>());
   if (node.kind == Kind::BoolOp) {

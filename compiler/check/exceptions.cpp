@@ -1,5 +1,7 @@
 // raise and assert. Each ends its thread; the host hears of it at the next synchronisation.
+#include "compiler/builtins/semantics/formatted.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/eval/python/library.hpp"
 #include "compiler/source/repr.hpp"
@@ -21,6 +23,13 @@ class Message {
       std::erase(*text, rt::kFailureValueMark);
       return *text;
     }
+    if (value.type.is(Form::Formatted))
+      return join(builtins::pieces_of(c_, value), "", [this](const builtins::Piece& each) { return show_piece(each); });
+    if (value.type.is(Form::Small))
+      return "[" +
+             join(builtins::known_items(c_, value).value_or(Vals()), " ",
+                  [this](const Val& each) { return show(each, false); }) +
+             "]";
     if (value.type.is(TypeKind::Tuple)) return show_tuple(builtins::members_of(value));
     if (value.type.is(Scalar::Bool)) return carry(value, Scalar::Int64, rt::FailureMark::Bool);
     if (value.type.is_int65() && values.size() + 2 <= rt::kFailureValues) {
@@ -44,6 +53,15 @@ class Message {
 
  private:
   static std::string left_out(const Val& value) { return "<" + value.type.str() + ">"; }
+
+  std::string show_piece(const builtins::Piece& piece) {
+    if (piece.specification.empty()) return show(piece.value, false);
+    if (values.size() == rt::kFailureValues) return left_out(piece.value);
+    const bool is_unsigned = piece.value.type.is(Scalar::UInt64);
+    return carry(piece.value, piece.value.type.scalar(),
+                 is_unsigned ? rt::FailureMark::FormattedUnsigned : rt::FailureMark::Formatted) +
+           piece.specification + ";";
+  }
 
   std::string carry(const Val& value, Scalar as, rt::FailureMark mark) {
     if (values.size() == rt::kFailureValues) return left_out(value);

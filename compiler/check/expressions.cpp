@@ -91,25 +91,21 @@ void require_small(const Checker& c, Type type, int depth, int& count) {
 }
 
 Val call(Checker& c, const ast::Call& node) {
-  const bool reduces = !node.arguments.empty() && node.arguments.front()->kind == Kind::GeneratorExp;
-  return reduces ? check_reduction(c, node) : check_call(c, node);
+  if (node.arguments.empty()) return check_call(c, node);
+  const std::string_view name = node.callee->span.text();
+  // These take every item, so a list need not be made, nor have a known length.
+  const bool takes_all = name == "sum" || ((name == "min" || name == "max") && node.arguments.size() == 1);
+  const Kind first = node.arguments.front()->kind;
+  return first == Kind::GeneratorExp || (first == Kind::ListComp && takes_all) ? check_reduction(c, node)
+                                                                               : check_call(c, node);
 }
 
-/// Where the language has no such attribute, the host program may: its scope answers ".name" with an Overloaded
-/// function, and whether that is a method.
-Val attribute(Checker& c, const ast::Attribute& node) {
-  const Val object = check_expression(c, *node.value);
-  try {
-    return builtins::get_attribute(c, object, node.name);
-  } catch (const CompileError& error) {
-    if (error.diagnostics().front().code != Code::Attribute || object.type.is(TypeKind::Constant)) throw;
-    const values::Value added = c.frame().scope->lookup(Name("." + node.name.str())).value_or(values::Value());
-    if (!added.is<values::Tuple>()) throw;
-    const values::Values& pair = added.as<values::Tuple>()->items;
-    const Val function = builtins::lift(c, pair.front());
-    return eval::truth(pair.back()) ? builtins::composite_of(Form::Method, {function, object})
-                                    : c.call(function, {object});
-  }
+Val subscript(Checker& c, const ast::Subscript& node) {
+  const Val container =
+      node.value->kind == Kind::List ? check_sequence(c, *node.value) : check_expression(c, *node.value);
+  if (node.index->kind != Kind::List || !builtins::is_array_like(container.type))
+    return builtins::get_item(c, container, check_expression(c, *node.index));
+  return builtins::get_item(c, container, builtins::small_of(c, check_sequence(c, *node.index)).val());
 }
 
 Val compute(Checker& c, const Node& node) {
@@ -124,12 +120,10 @@ Val compute(Checker& c, const Node& node) {
     case Kind::Tuple: return builtins::tuple_of(check_items(c, node.as<ast::Sequence>().items));
     case Kind::Call: return call(c, node.as<ast::Call>());
     case Kind::Lambda: return define_inner_function(c, node.as<ast::Function>());
-    case Kind::Attribute: return attribute(c, node.as<ast::Attribute>());
-    case Kind::Subscript: {
-      const Node& object = *node.as<ast::Subscript>().value;
-      const Val container = object.kind == Kind::List ? check_collection(c, object) : check_expression(c, object);
-      return builtins::get_item(c, container, check_expression(c, *node.as<ast::Subscript>().index));
-    }
+    case Kind::Attribute:
+      return check_attribute(c, check_expression(c, *node.as<ast::Attribute>().value), node.as<ast::Attribute>().name);
+    case Kind::Subscript: return subscript(c, node.as<ast::Subscript>());
+    case Kind::JoinedStr: return check_formatted(c, node.as<ast::Sequence>());
     case Kind::Slice: {
       const auto& slice = node.as<ast::Slice>();
       Vals bounds;
@@ -140,7 +134,7 @@ Val compute(Checker& c, const Node& node) {
     case Kind::NamedExpr: {
       Val value = check_expression(c, *node.as<ast::NamedExpr>().value);
       assign(c, *node.as<ast::NamedExpr>().target, value);
-      return value;
+      return is_changeable(value.type) ? check_expression(c, *node.as<ast::NamedExpr>().target) : value;
     }
     default: refuse_construct(node);
   }
@@ -153,7 +147,7 @@ void refuse_construct(const Node& node) {
   switch (node.kind) {
     case Kind::ListComp:
       Diagnostic(Code::NeedsHeap, node.span, "{} allocates memory, which a kernel cannot", phrase)
-          .help("fill a cuda.local.array in a loop, or give sum, min, max, any, all or tuple a generator expression")
+          .help("pass it straight to np.array, sum, min, max, any, all or tuple, or fill a cuda.local.array in a loop")
           .raise();
     case Kind::List:
     case Kind::Set:
@@ -161,17 +155,15 @@ void refuse_construct(const Node& node) {
     case Kind::SetComp:
     case Kind::DictComp:
       Diagnostic(Code::NeedsHeap, node.span, "{} allocates memory, which a kernel cannot", phrase)
-          .help("use a tuple for a few fixed values, or cuda.local.array(shape, dtype) for scratch space")
+          .help("use a tuple or np.array for a few values, or cuda.local.array(shape, dtype) for scratch space")
           .raise();
     default: break;
   }
   Diagnostic diagnostic(Code::Unsupported, node.span, "a kernel cannot use {}", phrase);
-  if (node.kind == Kind::JoinedStr)
-    diagnostic.help("give the pieces to print(), or to the exception, as separate arguments");
   if (node.kind == Kind::GeneratorExp)
     diagnostic.help("pass it straight to sum, min, max, any, all or tuple, or write it as a loop");
   if (node.kind == Kind::Delete) diagnostic.help("leave it out: a variable that is no longer read costs nothing");
-  if (node.kind == Kind::ClassDef) diagnostic.help("define a namedtuple or a record type at the top of the file");
+  if (node.kind == Kind::ClassDef) diagnostic.help("define the class at the top of the file");
   if (node.kind == Kind::Yield || node.kind == Kind::YieldFrom)
     diagnostic.help("write the values into an array, or take a function to call with each");
   if (node.kind == Kind::Import || node.kind == Kind::ImportFrom)
@@ -184,41 +176,64 @@ void refuse_construct(const Node& node) {
 Val check_expression(Checker& c, const Node& node) {
   require_stack(node);
   const Span outer = std::exchange(c.b.span, node.span);
-  Val value = compute(c, node);
-  const std::size_t size = value.type.members().size() + value.parts.size();
-  c.spend(1 + (node.kind == Kind::Name ? size / 16 : size));
-  if (value.type.is(TypeKind::Constant) && c.unit.constants[value.type].is<values::Builtin>())
-    c.library_names[c.unit.constants[value.type].as<values::Builtin>()->path.str()] = node.span;
+  const std::size_t reads = c.sharing.mark();
+  const Sharing::Within within(c.sharing, Sharing::Within::Construct);
+  Val value = finish_expression(c, node, compute(c, node), reads);
   c.b.span = outer;
   return value;
 }
 
-Val list_as_tuple(Checker& c, const Val& value, std::string_view what) {
-  const auto* const list =
-      value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].as<values::List>() : nullptr;
-  return list != nullptr ? builtins::lift(c, values::make<values::Tuple>(list->items), what) : value;
+Val finish_expression(Checker& c, const Node& node, Val value, std::size_t reads) {
+  c.sharing.forget(reads, value);
+  if (value.type.is(TypeKind::Array)) value = builtins::with_known_extents(c, std::move(value));
+  const std::size_t size = value.type.members().size() + value.parts.size();
+  c.spend(1 + (node.kind == Kind::Name ? size / 16 : size));
+  if (value.type.is(TypeKind::Constant) && c.unit.constants[value.type].is<values::Builtin>())
+    c.library_names[c.unit.constants[value.type].as<values::Builtin>()->path.str()] = node.span;
+  return value;
 }
 
-Val check_collection(Checker& c, const Node& node, bool in_order) {
-  const bool is_display = node.kind == Kind::List || (node.kind == Kind::Set && !in_order);
-  if (is_display) return builtins::tuple_of(check_items(c, node.as<ast::Sequence>().items));
-  return list_as_tuple(c, check_expression(c, node), node.span.text());
+// Where the language has no such attribute, the host program may: its scope answers ".name" with an Overloaded
+// function, and whether that is a method.
+Val check_attribute(Checker& c, const Val& object, Name name) {
+  try {
+    return builtins::get_attribute(c, object, name);
+  } catch (const CompileError& error) {
+    if (error.diagnostics().front().code != Code::Attribute || object.type.is(TypeKind::Constant)) throw;
+    const values::Value added = c.frame().scope->lookup(Name("." + name.str())).value_or(values::Value());
+    if (!added.is<values::Tuple>()) throw;
+    const values::Values& pair = added.as<values::Tuple>()->items;
+    const Val function = builtins::lift(c, pair.front());
+    return eval::truth(pair.back()) ? builtins::composite_of(Form::Method, {function, object})
+                                    : c.call(function, {object});
+  }
 }
 
 Vals check_arguments(Checker& c, const Val& callee, const ast::Nodes& nodes) {
-  static constexpr std::string_view kReaders[] = {"all", "any", "enumerate", "max",   "min",
-                                                  "sum", "zip", "reversed",  "tuple", "numba.literal_unroll"};
-  const bool only_reads = std::ranges::any_of(kReaders, [&](std::string_view path) {
-    return callee.type.is(TypeKind::Constant) && c.unit.constants[callee.type].is_builtin(path);
-  });
-  return check_items(c, nodes, only_reads);
+  static constexpr std::string_view kInOrder[] = {
+      "enumerate", "zip", "reversed", "tuple", "numba.literal_unroll", "math.dist", "math.sumprod"};
+  static constexpr std::string_view kInAnyOrder[] = {"all", "any",    "max",       "min",
+                                                     "sum", "sorted", "math.fsum", "math.prod"};
+  const values::Value known = callee.type.is(TypeKind::Constant) ? c.unit.constants[callee.type] : values::Value();
+  const std::string_view path =
+      known.is<values::Builtin>() ? std::string_view(known.as<values::Builtin>()->path.str()) : "";
+  if (std::ranges::count(kInOrder, path) > 0)
+    return check_items(c, nodes, [](Checker& inner, const Node& each) { return check_collection(inner, each); });
+  if (std::ranges::count(kInAnyOrder, path) > 0 && !nodes.empty() && (nodes.size() == 1 || !path.starts_with('m'))) {
+    Vals all = check_items(c, {nodes.front()},
+                           [](Checker& inner, const Node& each) { return check_collection(inner, each, false); });
+    std::ranges::copy(check_items(c, {nodes.begin() + 1, nodes.end()}), std::back_inserter(all));
+    return all;
+  }
+  const bool only_reads = path.starts_with("numpy.") || known.is<values::TypeValue>() || path == "min" || path == "max";
+  return check_items(c, nodes, only_reads ? check_sequence : check_expression);
 }
 
-Vals check_items(Checker& c, const ast::Nodes& nodes, bool are_collections) {
+Vals check_items(Checker& c, const ast::Nodes& nodes, CheckItem check_item) {
   Vals values;
   for (const Node* node : nodes) {
     if (node->kind != Kind::Starred) {
-      values.push_back(are_collections ? check_collection(c, *node) : check_expression(c, *node));
+      values.push_back(check_item(c, *node));
       continue;
     }
     const Val spread = check_collection(c, *node->as<ast::Wrapper>().value);

@@ -9,13 +9,17 @@ using State = Binding::State;
 
 namespace {
 
+bool starts_sum(const Binding& binding, Type total) { return binding.is_zero && total.is(Form::Small); }
+
 bool absorb_type(Binding& into, const Binding& other) {
   if (other.state > into.state) {
     into = other;
     return true;
   }
   if (into.state != State::Assigned || other.state != State::Assigned) return false;
-  const std::optional<Type> merged = merge(into.value.type, other.value.type);
+  const std::optional<Type> merged = starts_sum(into, other.value.type)   ? other.value.type
+                                     : starts_sum(other, into.value.type) ? into.value.type
+                                                                          : merge(into.value.type, other.value.type);
   if (merged == into.value.type) return false;
   if (!merged) {
     into = {State::Conflict, into.value, into.where, other.value.type, other.where};
@@ -27,10 +31,23 @@ bool absorb_type(Binding& into, const Binding& other) {
   return true;
 }
 
+bool may_be_fresh(const Binding& binding) {
+  return binding.state != State::Assigned || binding.value.is_fresh || binding.value.is_none() || binding.is_zero;
+}
+
 /// Merges the state and type of `other` into `into`. Returns whether that changed them.
 bool absorb(Binding& into, const Binding& other) {
   const bool was_partial = into.is_partial;
-  const bool changed = absorb_type(into, other);
+  const bool was_fresh = into.value.is_fresh;
+  const bool stays_fresh = may_be_fresh(into) && may_be_fresh(other);
+  const bool was_zero = into.is_zero;
+  const bool stays_zero =
+      (was_zero || into.state != State::Assigned) && (other.is_zero || other.state != State::Assigned);
+  bool changed = absorb_type(into, other);
+  into.is_zero = stays_zero && into.state == State::Assigned;
+  changed = changed || (was_zero && !stays_zero);
+  into.value.is_fresh = stays_fresh && into.state == State::Assigned;
+  changed = changed || (was_fresh && !stays_fresh);
   into.is_partial = was_partial || other.is_partial || other.state == State::Unassigned;
   return changed || (into.state == State::Assigned && into.is_partial != was_partial);
 }
@@ -59,6 +76,15 @@ void Flow::set(Slot slot, Binding binding) {
   if (current_.size() <= ir::index_of(slot)) current_.resize(ir::index_of(slot) + 1);
   current_[ir::index_of(slot)] = store_.size();
   store_.push_back(std::move(binding));
+}
+
+void Flow::assign(Slot slot, Val value, Span where) {
+  value.home.reset();
+  const bool is_real = value.type.is_integer() || value.type.is_float();
+  const bool is_zero = tracks_zeros_ && is_real && c_.b.function().constant(value.parts[0]) == 0;
+  Binding binding{State::Assigned, std::move(value), where};
+  binding.is_zero = is_zero;
+  set(slot, std::move(binding));
 }
 
 Edges Flow::leave() {
@@ -90,7 +116,8 @@ void Flow::resume() {
 
 /// A path that never assigned the slot brings a zero, which nothing gets to read.
 Val Flow::converted(const Binding& binding, Type type) {
-  return binding.state == State::Assigned ? builtins::convert(c_, binding.value, type) : builtins::zero_of(c_, type);
+  return binding.state == State::Assigned && !starts_sum(binding, type) ? builtins::convert(c_, binding.value, type)
+                                                                        : builtins::zero_of(c_, type);
 }
 
 ir::ValueId Flow::is_set(const Binding& binding) {
@@ -108,7 +135,7 @@ Binding Flow::join_slot(Slot slot, Edges& edges, ir::BlockId target, std::vector
     incoming.push_back(converted(binding_in(edge.bindings, slot), joined.value.type));
     edge.block = c_.b.block();
   }
-  joined.value = incoming.front();
+  joined.value = {incoming.front().type, incoming.front().parts, joined.value.is_fresh};
   for (std::size_t part = 0; part < joined.value.parts.size(); ++part) {
     ir::ValueId& value = joined.value.parts[part];
     if (std::ranges::all_of(incoming,

@@ -8,11 +8,9 @@
 
 namespace kukri::check {
 
+using builtins::Slot;
 using builtins::Val;
 using builtins::Vals;
-
-/// A variable, or a place for a result that several paths give.
-enum class Slot : std::uint32_t {};
 
 /// What a slot holds on one path.
 struct Binding {
@@ -32,6 +30,7 @@ struct Binding {
   /// Some path that leads here has not assigned it. Then `is_set` tells at run time.
   bool is_partial = false;
   ir::ValueId is_set{};
+  bool is_zero = false;  ///< The number 0 on every path. It is set only if the flow tracks that.
 };
 
 /// A path that has left an unfinished block, to be joined with others.
@@ -59,7 +58,9 @@ class Flow {
   const Binding& operator[](Slot slot) const { return binding_in(current_, slot); }
   const Binding& on(const Edge& edge, Slot slot) const { return binding_in(edge.bindings, slot); }
   void set(Slot slot, Binding binding);
-  void assign(Slot slot, Val value, Span where) { set(slot, {Binding::State::Assigned, std::move(value), where}); }
+  void assign(Slot slot, Val value, Span where);
+  /// From now on the number 0 merges with a small array, as the start of a sum. That takes loops more rounds.
+  void track_zeros() { tracks_zeros_ = true; }
 
   /// Takes the current path, if there is one. Nothing is reachable until the next enter().
   Edges leave();
@@ -90,6 +91,7 @@ class Flow {
   Binding join_slot(Slot slot, Edges& edges, ir::BlockId target, std::vector<ir::ValueIds>& arguments);
 
   builtins::Context& c_;
+  bool tracks_zeros_ = false;
   std::deque<Binding> store_{1};  // The first is Unassigned.
   std::vector<std::uint32_t> current_;
   std::uint32_t slots_ = 0;

@@ -41,11 +41,17 @@ Vals bind_values(Checker& c, const ast::Function& definition, Vals all, const Ke
   Vals values;
   for (std::size_t i = 0; i < definition.parameters.size(); ++i) {
     Vals taken;
-    for (const std::size_t index : std::get<0>(bound)[i].arguments) taken.push_back(all[index]);
+    Keywords named;
+    for (const std::size_t index : std::get<0>(bound)[i].arguments) {
+      taken.push_back(all[index]);
+      if (index >= positional) named.push_back(keywords[index - positional]);
+    }
     const ParameterKind kind = definition.parameters[i].kind;
-    values.push_back(kind == ParameterKind::Star || kind == ParameterKind::DoubleStar ? builtins::tuple_of(taken)
-                     : taken.empty()                                                  ? default_for(i)
-                                                                                      : taken.front());
+    if (kind == ParameterKind::Star || kind == ParameterKind::DoubleStar) {
+      values.push_back(kind == ParameterKind::Star ? builtins::tuple_of(taken) : builtins::pack_keywords(named));
+    } else {
+      values.push_back(taken.empty() ? default_for(i) : taken.front());
+    }
   }
   return values;
 }
@@ -66,19 +72,51 @@ void declare_variables(Checker& c, Frame& frame) {
   }
 }
 
+bool is_freezable(Type type) { return type.is(TypeKind::Tuple) || type.is(Form::Instance) || type.is(Form::Keywords); }
+
+/// Brings back the numbers that frozen() has made part of a type.
+Val thawed(Checker& c, const Val& argument) {
+  const auto has_frozen = [&](const auto& self, Type type) -> bool {
+    if (type.is(TypeKind::Constant))
+      return c.unit.constants[type].number() || c.unit.constants[type].is<values::Sequence>();
+    return is_freezable(type) && std::ranges::any_of(type.members(), [&](Type member) { return self(self, member); });
+  };
+  if (argument.type.is(TypeKind::Constant)) return builtins::lift(c, values::Value(c.unit.constants[argument.type]));
+  if (!has_frozen(has_frozen, argument.type)) return argument;
+  Vals members = builtins::members_of(argument);
+  for (Val& member : members) member = has_frozen(has_frozen, member.type) ? thawed(c, member) : member;
+  return builtins::assemble(argument.type.with_members(builtins::types_of(members)), members);
+}
+
+/// A parameter that is never assigned, or that the callee is known to change, can be the caller's own variable.
+bool can_borrow(const Checker& c, const Frame& frame, std::size_t position, const Val& argument) {
+  const Name name = frame.definition.parameters[position].name;
+  return c.sharing.is_sole(argument) && c.flow[argument.home.value_or(Slot())].value.type == argument.type &&
+         (frame.changed_parameters.contains(position) ||
+          std::ranges::count(frame.definition.names.bindings, name, &ast::Names::Use::name) == 1);
+}
+
 void bind_parameters(Checker& c, const Vals& arguments) {
-  const Frame& frame = c.frame();
+  Frame& frame = c.frame();
+  const std::vector<ast::Parameter>& parameters = frame.definition.parameters;
+  std::vector<bool> is_borrowed(arguments.size());
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const ast::Parameter& parameter = frame.definition.parameters[i];
-    if (parameter.kind == ParameterKind::DoubleStar)
-      Diagnostic(Code::Unsupported, parameter.span, "a kernel cannot use a '**' parameter").raise();
-    const auto variable = frame.variables.find(parameter.name);
+    if (parameters[i].kind == ParameterKind::DoubleStar && !arguments[i].type.is(Form::Keywords))
+      Diagnostic(Code::Unsupported, parameters[i].span, "only a function that a kernel calls can have a '**' parameter")
+          .raise();
+    const std::optional<Slot> home = arguments[i].home;
+    is_borrowed[i] = home && can_borrow(c, frame, i, arguments[i]);
+    if (!home || !is_borrowed[i]) continue;
+    c.flow.release(std::exchange(frame.variables[parameters[i].name], *home));
+    frame.borrowed.insert(*home);
+    c.sharing.lend(*home, true);
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (is_borrowed[i]) continue;
+    const auto variable = frame.variables.find(parameters[i].name);
     if (variable == frame.variables.end() || c.flow[variable->second].state != Binding::State::Unassigned)
-      Diagnostic(Code::Syntax, parameter.span, "'{}' is declared twice", parameter.name.str()).raise();
-    const Val& argument = arguments[i];
-    c.bind(parameter.name, parameter.span,
-           argument.type.is(TypeKind::Constant) ? builtins::lift(c, values::Value(c.unit.constants[argument.type]))
-                                                : argument);
+      Diagnostic(Code::Syntax, parameters[i].span, "'{}' is declared twice", parameters[i].name.str()).raise();
+    c.bind(parameters[i].name, parameters[i].span, thawed(c, arguments[i]));
   }
 }
 
@@ -91,7 +129,7 @@ void add_call_notes(std::span<Diagnostic> errors, Span call, const ast::Function
       std::erase_if(error.notes, [](const Note& note) { return builtins::is_in_prelude(note.place.file); });
     } else if (error.notes.size() < kLongestChain && !builtins::is_in_prelude(call.file->path()) &&
                std::ranges::count(error.notes, Place(call), &Note::place) == 0) {
-      error.note(call, "in the call of {}({})", callee.name.str(), to_string(types));
+      error.note(call, "in the call of {}({})", callee.name.str(), brief(types));
     }
   }
 }
@@ -110,6 +148,7 @@ class OptionsInForce {
 };
 
 Val inline_call(Checker& c, Frame& frame, Options options, const Vals& arguments) {
+  if (!options.fma) c.b.function().fusion = ir::Fusion::Never;
   const ast::Function& definition = frame.definition;
   if (c.active.size() > limits::kInlineDepth) {
     c.error(Code::Recursion, "'{}' is inlined, so it cannot call itself or be nested past the limit of {}",
@@ -122,7 +161,9 @@ Val inline_call(Checker& c, Frame& frame, Options options, const Vals& arguments
   const std::size_t earlier = c.errors.size();
   const std::size_t first_value = c.b.function().values.size();
   const OptionsInForce own(c, std::move(options));
+  const Sharing::Within within(c.sharing, Sharing::Within::Callee);
   const std::optional<Val> result = run_frame(c, frame, arguments);
+  for (const Slot slot : frame.borrowed) c.sharing.lend(slot, false);
   c.b.span = call;
   if (frame.always_raises) c.raising_calls.push_back(call);
   add_call_notes(std::span(c.errors).subspan(earlier), call, definition, builtins::types_of(arguments));
@@ -154,17 +195,27 @@ std::optional<Type> apply_signature(Checker& c, const values::Function& function
   return signature.result;
 }
 
-/// Turns the integers, and tuples of them, that are known at compile time into types of their own.
-bool freeze_constants(Checker& c, Vals& arguments) {
-  bool any = false;
-  for (Val& argument : arguments) {
-    const bool may_be_shape =
-        argument.type.is_integer() || (argument.type.is(TypeKind::Tuple) && !argument.parts.empty());
-    const std::optional<values::Value> known = may_be_shape ? builtins::lower(c, argument) : std::nullopt;
-    if (known) argument = {c.unit.constants.type_of(*known), {}};
-    any = any || known;
+/// The argument with the integers in it that are known at compile time as types of their own.
+Val frozen(Checker& c, const Val& argument) {
+  if (argument.parts.empty()) return argument;
+  const bool may_be_shape = argument.type.is_integer() || argument.type.is(TypeKind::Tuple);
+  if (const std::optional<values::Value> known = may_be_shape ? builtins::lower(c, argument) : std::nullopt)
+    return {c.unit.constants.type_of(*known), {}};
+  if (!is_freezable(argument.type)) return argument;
+  Vals members = builtins::members_of(argument);
+  for (Val& member : members) member = frozen(c, member);
+  return builtins::assemble(argument.type.with_members(builtins::types_of(members)), members);
+}
+
+/// Whether the caller can let the function change these of its arguments.
+bool may_change(Checker& c, const std::set<std::size_t>& positions, const Vals& arguments) {
+  bool may = !positions.empty();
+  for (const std::size_t position : positions) {
+    if (arguments[position].is_fresh || c.sharing.is_sole(arguments[position])) continue;
+    c.note_changed_parameter(arguments[position]);
+    may = false;
   }
-  return any;
+  return may;
 }
 
 /// A prelude function's exceptions are reported at the first line of the user's that reaches them.
@@ -222,9 +273,17 @@ Val call_function(Checker& c, const std::shared_ptr<values::Function>& function,
   const std::size_t sites = c.unit.program.failure_sites.size();
   const Instance* instance = &c.instances.get(function, types, declared, false, c.b.span);
   // A callee that needs a constant, say for an array's shape, is specialized on those that it is given.
-  if (std::ranges::count(instance->errors, Code::NotConstant, &Diagnostic::code) > 0 &&
-      freeze_constants(c, arguments)) {
+  const Vals whole = arguments;
+  if (std::ranges::count(instance->errors, Code::NotConstant, &Diagnostic::code) > 0) {
+    for (Val& argument : arguments) argument = frozen(c, argument);
     instance = &c.instances.get(function, builtins::types_of(arguments), declared, false, c.b.span);
+  }
+  // One that changes an instance or a small array is inlined, to work on the caller's own variable.
+  if (!instance->errors.empty() && may_change(c, instance->changed_parameters, whole)) {
+    Frame& frame = c.new_frame(definition, function->scope, nullptr);
+    frame.declared_result = declared;
+    frame.changed_parameters = instance->changed_parameters;
+    return inline_call(c, frame, c.instances.options_for(*function), whole);
   }
   adopt_failure_sites(c, sites);
   if (!instance->errors.empty()) {
@@ -236,7 +295,7 @@ Val call_function(Checker& c, const std::shared_ptr<values::Function>& function,
   if (instance->always_raises) c.raising_calls.push_back(c.b.span);
   const ir::ValueId call = c.b.emit(ir::Op::Call, Repr::Void, builtins::tuple_of(arguments).parts,
                                     static_cast<std::int64_t>(instance->index));
-  Val result{*instance->result, {}};
+  Val result{*instance->result, {}, instance->gives_fresh};
   for (const Repr part : result.type.parts())
     result.parts.push_back(c.b.emit(ir::Op::Result, part, {call}, std::ssize(result.parts)));
   return is_converted_late ? as_declared(c, result, *cpu_result) : result;
@@ -271,6 +330,12 @@ Val define_inner_function(Checker& c, const ast::Function& definition) {
 
 void leave_frame(Checker& c, Val result, Span where) {
   Frame& frame = c.frame();
+  // Its own variable ends here, so nothing holds that value any more.
+  const auto is_home = [&](const auto& variable) {
+    return variable.second == result.home && !frame.borrowed.contains(variable.second);
+  };
+  if (c.sharing.is_sole(result) && frame.inner_functions.empty() && std::ranges::any_of(frame.variables, is_home))
+    result.is_fresh = true;
   if (frame.declared_result) {
     result = builtins::convert(c, result, *frame.declared_result);
   } else if (c.active.size() == 1 && c.instance.result) {
@@ -282,12 +347,16 @@ void leave_frame(Checker& c, Val result, Span where) {
   append(frame.returns, c.active.size() == 1 ? c.flow.leave_with(frame.result) : c.flow.leave());
 }
 
-std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
-  const ast::Function& definition = frame.definition;
-  if (definition.kind == ast::Kind::AsyncFunctionDef) refuse_construct(definition);
+void enter_frame(Checker& c, Frame& frame, const Vals& arguments) {
   c.active.push_back(&frame);
   declare_variables(c, frame);
   bind_parameters(c, arguments);
+}
+
+std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments) {
+  const ast::Function& definition = frame.definition;
+  if (definition.kind == ast::Kind::AsyncFunctionDef) refuse_construct(definition);
+  enter_frame(c, frame, arguments);
   check_block(c, definition.body);
   c.b.span = definition.name_span;
   if (c.flow.reachable() && !frame.skipped_code) {

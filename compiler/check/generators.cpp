@@ -78,7 +78,8 @@ class Reduction {
 
   Edges take_element() {
     if (name_ == "any" || name_ == "all") return test_element(name_ == "any");
-    const Val item = check_expression(c_, *node_.element);
+    const Val item =
+        node_.kind == Kind::ListComp ? check_sequence(c_, *node_.element) : check_expression(c_, *node_.element);
     c_.b.span = node_.element->span;
     if (name_ == "sum" || name_ == "tuple") {
       keep(builtins::binary(c_, ast::BinaryOp::Add, so_far(), name_ == "sum" ? item : builtins::tuple_of({item})));
@@ -121,6 +122,14 @@ std::optional<Val> initial_value(Checker& c, std::string_view name, const ast::C
 
 }  // namespace
 
+Val check_comprehension(Checker& c, const ast::Comprehension& node) {
+  const Span outer = std::exchange(c.b.span, node.span);
+  const Val iterable = check_collection(c, *node.clauses.front().iterable);
+  Val items = Reduction(c, "tuple", node).run(iterable, builtins::tuple_of({}));
+  c.b.span = outer;
+  return items;
+}
+
 Val check_reduction(Checker& c, const ast::Call& node) {
   const auto& generator = node.arguments.front()->as<ast::Comprehension>();
   const Val callee = check_expression(c, *node.callee);
@@ -128,7 +137,7 @@ Val check_reduction(Checker& c, const ast::Call& node) {
     return callee.type.is(TypeKind::Constant) && c.unit.constants[callee.type].is_builtin(each);
   });
   if (name == std::end(kReductions)) refuse_construct(generator);
-  const Val iterable = check_collection(c, *generator.clauses.front().iterable);
+  const Val iterable = check_collection(c, *generator.clauses.front().iterable, *name == "tuple");
   const std::optional<Val> initial = initial_value(c, *name, node);
   return Reduction(c, *name, generator).run(iterable, initial);
 }

@@ -10,6 +10,38 @@
 namespace kukri::check {
 namespace {
 
+void require_stated_extents(Checker& c, const Val& argument) {
+  if (argument.type.is(TypeKind::Array)) builtins::require_extents(c, builtins::Array(argument), argument.type);
+  for (const Val& member : argument.type.is(TypeKind::Tuple) ? builtins::members_of(argument) : Vals())
+    require_stated_extents(c, member);
+}
+
+/// Whatever holds an array carries its extents into calls and round loops, as the array itself would.
+Val with_extents_inside(Checker& c, const Val& value) {
+  const Type type = value.type;
+  if (type.is(TypeKind::Array)) return builtins::with_known_extents(c, value);
+  if (!type.is(TypeKind::Tuple) && !type.is(Form::Instance) && !type.is(Form::Partial) && !type.is(Form::Keywords))
+    return value;
+  Vals members = builtins::members_of(value);
+  for (Val& member : members) member = with_extents_inside(c, member);
+  return builtins::assemble(type.with_members(builtins::types_of(members)), members);
+}
+
+/// A program that launches code built ahead of time knows nothing of a signature's extents, so the code tests them.
+void apply_launch(Checker& c, Vals& arguments) {
+  std::size_t word = 0;
+  for (Val& argument : arguments) {
+    require_stated_extents(c, argument);
+    for (ir::ValueId& part : argument.parts) {
+      const auto pin = c.instances.pins().words.find(word++);
+      if (pin != c.instances.pins().words.end()) part = c.b.constant(c.b.type_of(part), pin->second);
+    }
+    if (c.unit.tracks_extents) argument = with_extents_inside(c, argument);
+  }
+}
+
+bool is_composed(Type type) { return type.is(Form::Small) || (type.class_number() != 0 && !type.is(TypeKind::Record)); }
+
 /// Checks the body once. The result is absent if no path's could be typed.
 std::optional<Type> check_body(Checker& c, Instance& instance) {
   Frame& frame = c.new_frame(*instance.function->definition, instance.function->scope, nullptr);
@@ -19,9 +51,14 @@ std::optional<Type> check_body(Checker& c, Instance& instance) {
     Val& argument = arguments.emplace_back(Val{type, {}});
     for (const Repr part : type.parts()) argument.parts.push_back(c.b.parameter(c.b.block(), part));
   }
+  if (c.instances.is_entry(instance)) apply_launch(c, arguments);
   const std::optional<Val> result = run_frame(c, frame, arguments);
   if (!result) return std::nullopt;
+  instance.gives_fresh = result->is_fresh && !instance.recursed;
   instance.always_raises = frame.always_raises;
+  // So that `a * b + c` is as fast, and rounds the same, for vectors as it does for their components.
+  const bool is_operator = is_composed(result->type) || std::ranges::any_of(instance.parameters, is_composed);
+  if (is_operator && c.b.function().fusion == ir::Fusion::Own) c.b.function().fusion = ir::Fusion::WithCallers;
   c.b.function().results = result->type.parts();
   c.b.end(ir::Op::Return, result->parts);
   return result->type;
@@ -59,19 +96,27 @@ void Instances::check_to_fixed_point(Instance& instance) {
   for (int round = 0; round < limits::kTypingRounds; ++round) {
     ir::Function& function = unit.program.functions[instance.index];
     function = {.name = source.name(), .span = where, .force_inline = force_inline, .is_builtin = is_prelude};
+    if (!options_for(source).fma) function.fusion = ir::Fusion::Never;
     function.add_block();
     Checker c(*this, instance, function);
+    if (instance.tracks_zeros) c.flow.track_zeros();
     std::optional<Type> result;
     c.recovering([&] { result = check_body(c, instance); });
     const bool assumed = std::exchange(instance.recursed, false);
-    if (type_unbound_reads(c)) continue;
+    const bool has_conflict = std::ranges::count(c.errors, Code::TypeConflict, &Diagnostic::code) > 0;
+    if (type_unbound_reads(c) || (has_conflict && !std::exchange(instance.tracks_zeros, true))) {
+      forget_dependents(instance);
+      continue;
+    }
     if (assumed && result && instance.result) result = merge(*result, *instance.result);
     if (assumed && result && result != instance.result) {
       instance.result = result;
+      forget_dependents(instance);
       continue;
     }
     instance.errors = std::move(c.errors);
-    if (!result && instance.errors.empty()) {
+    // In a cycle, another function may yet bring the result.
+    if (!result && instance.errors.empty() && instance.depends_on == nullptr) {
       instance.errors.push_back(
           Diagnostic(Code::Recursion, where, "the result of '{}' cannot be inferred from its recursion", source.name())
               .help("give it a path that returns without calling itself, or declare a signature"));
@@ -91,24 +136,36 @@ void Instances::check_to_fixed_point(Instance& instance) {
                                        source.name(), limits::kTypingRounds));
 }
 
+void Instances::note_cycle(Instance& called) {
+  Instance* head = &called;
+  while (head != nullptr && !head->in_progress) head = head->depends_on;
+  if (head == nullptr) return;
+  head->recursed = true;
+  // Each depends on its caller, which depends on the next, down to the head.
+  for (auto above = std::ranges::find(stack_, head) + 1; above != stack_.end(); ++above)
+    (*above)->depends_on = *(above - 1);
+}
+
+void Instances::forget_dependents(const Instance& instance) {
+  const auto depends = [&](const auto& entry) {
+    const Instance* other = entry.second.in_progress ? nullptr : entry.second.depends_on;
+    while (other != nullptr && other != &instance) other = other->depends_on;
+    return other != nullptr;
+  };
+  std::vector<decltype(instances_)::iterator> stale;
+  for (auto entry = instances_.begin(); entry != instances_.end(); ++entry) {
+    if (depends(*entry)) stale.push_back(entry);
+  }
+  for (const auto entry : stale) instances_.erase(entry);
+}
+
 Instance& Instances::get(std::shared_ptr<values::Function> function, std::vector<Type> parameters,
                          std::optional<Type> declared_result, bool is_kernel, Span call) {
   const auto key =
       std::tuple(static_cast<const values::Function*>(function.get()), parameters, declared_result, is_kernel);
   if (const auto found = instances_.find(key); found != instances_.end()) {
     Instance& instance = found->second;
-    if (instance.in_progress && stack_.back() != &instance) {
-      if (stack_.back()->function == function) {
-        Diagnostic(Code::Recursion, call, "'{}' calls itself with argument types that alternate", function->name())
-            .help("convert the arguments to the types of the first call, or declare a signature")
-            .raise();
-      }
-      Diagnostic(Code::Recursion, call, "'{}' and '{}' call each other, and a function may only call itself directly",
-                 function->name(), stack_.back()->function->name())
-          .help("merge them into one function, or turn the recursion into a loop")
-          .raise();
-    }
-    instance.recursed = instance.in_progress;
+    note_cycle(instance);
     return instance;
   }
   if (stack_.size() >= limits::kCallDepth || stack_is_nearly_full())

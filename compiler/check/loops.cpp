@@ -9,12 +9,14 @@ using State = Binding::State;
 
 namespace {
 
-/// The header holds the slots that the loop may assign: its own targets, and whatever an inner function may assign.
+/// The header holds the slots that the loop may assign: its own targets, whatever an inner function may assign,
+/// and what can be changed in place.
 Flow::Header& header_for(Checker& c, const LoopBody& body) {
   Frame& frame = c.frame();
   std::set<Slot> slots = c.nonlocals;
   slots.insert(body.carried.begin(), body.carried.end());
   for (const Slot slot : c.assigned_in(body.extent)) slots.insert(slot);
+  for (const Slot slot : c.sharing.sole_variables()) slots.insert(slot);
   // An enclosing loop's next round starts from what this one found, so nesting costs no more than linear rounds.
   Flow::Header& header = frame.headers[{&body.identity, frame.copies}];
   for (const auto& known : header) slots.erase(known.first);

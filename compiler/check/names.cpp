@@ -77,7 +77,7 @@ Val read_name(Checker& c, const ast::Identifier& node) {
     const auto is_here = [&](const ast::Parameter& each) { return each.span.contains(binding.where); };
     if (binding.rival_where.file != nullptr || std::ranges::none_of(frame.definition.parameters, is_here))
       c.reads.push_back({node.name, node.span, binding});
-    return value;
+    return c.sharing.read(*slot, std::move(value));
   }
   if (node.name == "__debug__") return builtins::lift(c, values::Value(true));
   const std::tuple<const values::Scope*, std::string, bool> key(frame.scope.get(), node.name.str(),
@@ -85,6 +85,7 @@ Val read_name(Checker& c, const ast::Identifier& node) {
   if (const auto known = c.constant_tuples.find(key); known != c.constant_tuples.end()) return known->second;
   std::optional<values::Value> value = frame.scope->lookup(node.name);
   if (!value) value = eval::python_builtin(node.name);
+  if (!value && node.name == "NotImplemented") value = values::Builtin{node.name};
   if (!value) refuse_undefined(c, node.name);
   Val lifted = builtins::lift(c, *value, node.name.str());
   const auto is_constant = [&](ir::ValueId part) { return c.b.function()[part].is(ir::kLiteral); };

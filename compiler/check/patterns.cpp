@@ -1,7 +1,9 @@
 // The match statement. A pattern that the subject's type cannot match is decided at compile time.
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/check/checker.hpp"
+#include "compiler/values/data.hpp"
 
 namespace kukri::check {
 
@@ -28,6 +30,8 @@ bool is_plain_constant(const Checker& c, Type type) {
 
 Branches match_value(Checker& c, const Pattern& pattern, const Val& subject) {
   const Val value = check_expression(c, *pattern.value);
+  if (builtins::may_be_object(c, subject.type) || builtins::may_be_object(c, value.type))
+    return c.flow.split(builtins::compare(c, ast::CompareOp::Eq, subject, value));
   for (const Type side : {subject.type, value.type}) builtins::refuse_own_methods(c, side, {"__eq__"});
   const bool unlike = subject.type.is(TypeKind::Tuple) != value.type.is(TypeKind::Tuple) ||
                       (subject.type.is_number() && is_plain_constant(c, value.type)) ||
@@ -48,11 +52,49 @@ Branches match_sequence(Checker& c, const Pattern& pattern, const Val& given, Ca
                        [&](std::size_t i) { return match_pattern(c, *parts[i], (*items)[i], captures); });
 }
 
-/// `int()`, `float32()`: a test of the type alone.
-Branches match_class(Checker& c, const Pattern& pattern, const Val& subject) {
-  if (!pattern.patterns.empty() || !pattern.keywords.empty())
-    c.error(Code::Unsupported, "a kernel cannot use a class pattern with arguments").raise();
-  return c.flow.split(builtins::call_builtin(c, "isinstance", {subject, check_expression(c, *pattern.value)}).id());
+/// The attributes that a class pattern's positions stand for.
+std::vector<Name> positional_names(Checker& c, const values::Value& type) {
+  std::vector<Name> names;
+  const builtins::UserClass* const owner = builtins::as_class(c, type);
+  const std::optional<builtins::Member> own =
+      owner != nullptr ? builtins::find_member(*owner, Name("__match_args__")) : std::nullopt;
+  if (own && own->written && own->written->is<values::Tuple>()) {
+    for (const values::Value& name : own->written->as<values::Tuple>()->items)
+      names.emplace_back(values::to_text(name).value_or(""));
+  } else if (const auto* const tuple = type.as<values::NamedTupleClass>()) {
+    for (const std::string& label : tuple->labels) names.emplace_back(label);
+  } else if (owner != nullptr && owner->dataclass() != nullptr) {
+    for (const values::DataField& field : owner->dataclass()->fields.value_or(std::vector<values::DataField>())) {
+      if (field.is_parameter && !field.is_keyword_only) names.push_back(field.name);
+    }
+  }
+  return names;
+}
+
+Branches match_class(Checker& c, const Pattern& pattern, const Val& subject, Captures& captures) {
+  const Val type = check_expression(c, *pattern.value);
+  if (subject.type.is(Form::Union)) {
+    // Each alternative is matched alone, since only some have the attributes.
+    const std::int64_t count = std::ssize(subject.type.alternatives());
+    return short_circuit(c, count, false, [&](std::size_t i) {
+      return short_circuit(c, 2, true, [&](std::size_t step) {
+        return step == 0 ? c.flow.split(c.b.op(ir::Op::Eq, {subject.id(), c.b.i32(static_cast<std::int64_t>(i))}))
+                         : match_class(c, pattern, builtins::member_of(subject, i + 1), captures);
+      });
+    });
+  }
+  std::vector<ast::Keyword> parts;
+  if (!pattern.patterns.empty()) {
+    const std::vector<Name> names = positional_names(c, builtins::require_constant(c, type, "the class"));
+    if (pattern.patterns.size() > names.size())
+      c.error(Code::Arguments, "this class takes {} positional patterns in a kernel", names.size()).raise();
+    for (const Node* part : pattern.patterns) parts.push_back({names[parts.size()], part});
+  }
+  parts.insert(parts.end(), pattern.keywords.begin(), pattern.keywords.end());
+  return short_circuit(c, parts.size() + 1, true, [&](std::size_t i) {
+    if (i == 0) return c.flow.split(builtins::call_builtin(c, "isinstance", {subject, type}).id());
+    return match_pattern(c, *parts[i - 1].value, builtins::get_attribute(c, subject, parts[i - 1].name), captures);
+  });
 }
 
 Branches match_capture(Checker& c, const Pattern& pattern, const Val& subject, Captures& captures) {
@@ -91,7 +133,7 @@ Branches match_pattern(Checker& c, const Node& node, const Val& subject, Capture
     case Kind::MatchAs:
     case Kind::MatchStar: return match_capture(c, pattern, subject, captures);
     case Kind::MatchSequence: return match_sequence(c, pattern, subject, captures);
-    case Kind::MatchClass: return match_class(c, pattern, subject);
+    case Kind::MatchClass: return match_class(c, pattern, subject, captures);
     default: refuse_construct(pattern);
   }
 }
@@ -115,7 +157,8 @@ Branches match_case(Checker& c, const Node& pattern, const Val& subject) {
 }  // namespace
 
 void check_match(Checker& c, const ast::Match& node) {
-  const Val subject = check_expression(c, *node.subject);
+  Val subject = check_expression(c, *node.subject);
+  subject.is_fresh = false;  // Several names may capture it.
   Edges done;
   for (const ast::Match::Case& each : node.cases) {
     if (!c.flow.reachable()) break;

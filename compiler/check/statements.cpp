@@ -71,7 +71,7 @@ void check_loop_exit(Checker& c, const Node& node) {
 }
 
 bool is_function(const Checker& c, Type type) {
-  if (!type.is(TypeKind::Constant)) return type.is(Form::Method);
+  if (!type.is(TypeKind::Constant)) return type.is(Form::Method) || type.is(Form::Partial);
   const values::Value& value = c.unit.constants[type];
   if (const auto* named = value.as<values::Builtin>()) return builtins::find_entry(named->path.str()) != nullptr;
   return value.is<values::Function>() || value.is<InnerFunction>();
@@ -92,13 +92,6 @@ void check_for_effect(Checker& c, const Node& node) {
   c.unit.warnings.push_back(std::move(warning));
 }
 
-void check_assignment(Checker& c, const ast::Assign& node) {
-  const auto unpacks = [](const Node* target) { return target->kind == Kind::Tuple || target->kind == Kind::List; };
-  const Val value =
-      std::ranges::all_of(node.targets, unpacks) ? check_collection(c, *node.value) : check_expression(c, *node.value);
-  for (const Node* target : node.targets) assign(c, *target, value);
-}
-
 void check_statement(Checker& c, const Node& node) {
   c.b.span = node.span;
   c.spend(1);
@@ -117,10 +110,10 @@ void check_statement(Checker& c, const Node& node) {
     case Kind::Assert: return check_assert(c, node.as<ast::Assert>());
     case Kind::AugAssign: return check_augmented(c, node.as<ast::BinOp>());
     case Kind::Expr: return check_for_effect(c, *node.as<ast::Wrapper>().value);
-    case Kind::Assign: return check_assignment(c, node.as<ast::Assign>());
+    case Kind::Assign: return check_assignment(c, node.as<ast::Assign>().targets, *node.as<ast::Assign>().value);
     case Kind::AnnAssign: {
       const auto& assignment = node.as<ast::AnnAssign>();
-      if (assignment.value != nullptr) assign(c, *assignment.target, check_expression(c, *assignment.value));
+      if (assignment.value != nullptr) check_assignment(c, {assignment.target}, *assignment.value);
       return;
     }
     case Kind::FunctionDef: {
@@ -153,6 +146,8 @@ void check_block(Checker& c, const ast::Nodes& body) {
       c.frame().skipped_code = true;
       return;
     }
+    const Sharing::Extent extent(c.sharing);
+    const Sharing::Within within(c.sharing, Sharing::Within::Construct);
     if (!c.recovering([&] { check_statement(c, *statement); })) recover_from(c, *statement);
     c.reads.resize(reads);
   }

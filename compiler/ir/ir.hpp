@@ -127,6 +127,9 @@ struct Variable {
   int argument = 0;  ///< For a parameter, its position from 1.
 };
 
+/// Which sums a function's products may be rounded once with.
+enum class Fusion : std::uint8_t { Own, Never, WithCallers };
+
 struct Function {
   std::string name;
   Span span;
@@ -135,6 +138,7 @@ struct Function {
   std::vector<Block> blocks;  ///< The first is the entry; its parameters are the function's.
   bool force_inline = false;
   bool is_builtin = false;  ///< From the prelude: its arithmetic is never fused, and its lines are its caller's.
+  Fusion fusion = Fusion::Own;
   std::vector<Variable> variables;
   /// If its caller runs several threads by calling it for each, an exception names that thread, and ends no other.
   /// The x, y and z of its block, and then those of the thread, are each `a / b % c`. These are the positions of those

@@ -39,11 +39,11 @@ std::shared_ptr<values::Function> subject_of(const std::shared_ptr<values::Funct
   return applied ? applied : function;
 }
 
-check::Checked check_for_user(check::Request request) {
-  const std::shared_ptr<values::Function> entry = request.function;
+check::Checked check_for_user(const check::Request& request) {
+  const std::shared_ptr<values::Function>& entry = request.function;
   const std::shared_ptr<values::Function> subject = subject_of(entry);
   try {
-    check::Checked checked = check::check(std::move(request));
+    check::Checked checked = check::check(request);
     for (Diagnostic& warning : checked.warnings) give_place(warning, *entry, *subject);
     for (rt::FailureSite& site : checked.program.failure_sites) give_place(site, *subject);
     return checked;

@@ -9,6 +9,6 @@ namespace kukri::jit {
 std::shared_ptr<values::Function> subject_of(const std::shared_ptr<values::Function>& function);
 
 /// As check::check(), but no error, warning or exception of the result is placed in generated code.
-check::Checked check_for_user(check::Request request);
+check::Checked check_for_user(const check::Request& request);
 
 }  // namespace kukri::jit

@@ -35,13 +35,14 @@ Job for_launching(Job job) {
 }
 
 check::Checked check(const Job& job) {
-  // A kernel's own choice of checks holds for the functions that it calls.
+  // A kernel's own choice of checks and of fusion holds for the functions that it calls.
   Options options = job.options;
   const Options own = job.function->options.under(options);
   options.sanitize = own.sanitize;
   options.boundscheck = own.boundscheck;
+  options.fma = own.fma;
   return on_large_stack(
-      [&] { return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants}); });
+      [&] { return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants, job.pins}); });
 }
 
 Prepared::Prepared(const Job& job)
@@ -50,6 +51,7 @@ Prepared::Prepared(const Job& job)
       subject_name_(subject_of(job.function)->name()),
       is_kernel_(job.as_kernel),
       options_(job.function->options.under(job.options)),
+      pins_(job.pins),
       checked_(check(job)),
       signature_{job.signature.parameters, checked_.result} {
   passes::run_pipeline(checked_.program);

@@ -17,6 +17,7 @@ struct Job {
   bool as_kernel = true;
   Options options;
   builtins::ConstantTable constants;  ///< What the Constant types in the signature stand for.
+  rt::Pins pins = {};
 };
 
 /// The job as it is for a kernel that kukri itself will launch, which KUKRI_SANITIZE and KUKRI_BOUNDSCHECK apply to.
@@ -31,6 +32,7 @@ class Prepared {
   explicit Prepared(const Job& job);
 
   const check::Checked& checked() const { return checked_; }
+  const rt::Pins& pins() const { return pins_; }
   /// What a device is given. Unless there can be only one variant, it holds no code, and compiles each variant without
   /// reading the source or its globals again.
   std::shared_ptr<const rt::KernelImage> outline(const rt::DeviceInfo& device) const;
@@ -53,6 +55,7 @@ class Prepared {
   std::string subject_name_;  ///< For messages. A generated kernel goes by the name of the function that it applies.
   bool is_kernel_;
   Options options_;
+  rt::Pins pins_;
   check::Checked checked_;
   Signature signature_;
   std::vector<bool> written_;

@@ -37,7 +37,7 @@ class Fingerprint {
   void add(const Options& options) {
     // Linked code has keys of its own, and checks and what `njit` declares are in the IR.
     const auto& [fastmath, debug, lineinfo, sanitize, boundscheck, is_generated, optimize, force_inline, weak_literals,
-                 max_registers, launch_bounds, shared_carveout, cache, link, cpu, python_errors] = options;
+                 max_registers, launch_bounds, shared_carveout, cache, link, cpu, fma, python_errors] = options;
     key_.add(fastmath, debug, lineinfo, sanitize, optimize, force_inline, weak_literals, max_registers, launch_bounds);
   }
 
@@ -61,8 +61,9 @@ class Fingerprint {
   }
 
   void add(const ir::Function& function) {
-    const auto& [name, span, results, values, blocks, force_inline, is_builtin, variables, thread_index] = function;
-    key_.add(name, results, force_inline, is_builtin, thread_index);
+    const auto& [name, span, results, values, blocks, force_inline, is_builtin, fusion, variables, thread_index] =
+        function;
+    key_.add(name, results, force_inline, is_builtin, fusion, thread_index);
     add(span);
     add_all(values);
     add_all(blocks);

@@ -51,10 +51,16 @@ void flatten_elements(ir::Function& function);
 /// Turns a product whose one use is a sum into an Fma. It runs before inlining, so that no later choice changes bits.
 void fuse_multiply_add(ir::Function& function);
 
+/// Makes one function of those that call each other.
+void merge_recursions(ir::Program& program);
+
 /// Puts a Wait::Yield on the back edge of each loop that may be waiting for another thread.
 void mark_spin_loops(ir::Program& program);
 /// Marks the loads that such a loop waits on, and finds the loops that can only be waiting on plain ones.
 void mark_polls(ir::Program& program);
+
+/// Inlines each function without a branch whose products may be fused with its callers' sums.
+void join_operators(ir::Program& program);
 
 /// Inlines what is small, called once or shares memory with other threads, and what must be: functions that wait, or
 /// give out their local arrays.

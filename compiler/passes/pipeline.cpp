@@ -260,7 +260,9 @@ void run_pipeline(Program& program) {
   const Runner runner(program);
   runner.run("checking", [](Program&) {});
   runner.run_on_each("simplify", simplify);
+  runner.run("join_operators", join_operators);
   runner.run_on_each("fuse_multiply_add", fuse_multiply_add);
+  runner.run("merge_recursions", merge_recursions);
   runner.run("mark_spin_loops", mark_spin_loops);
   runner.run("inline_calls", inline_calls);
   runner.run_on_each("simplify", simplify);

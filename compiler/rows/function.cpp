@@ -106,9 +106,11 @@ rt::Dispatcher& Function::kernel_for(const Plan& plan, const Schema& schema, std
   const std::lock_guard lock(mutex_);
   if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   const auto compile = [this, &plan, source = kernel_source(plan, schema, extras, target)](
-                           const std::vector<Type>& parameters, const rt::DeviceInfo& device) {
+                           const std::vector<Type>& parameters, const rt::DeviceInfo& device,
+                           const rt::Call* /*call*/) {
     // The kernel takes raw pointers, so no fact about a launch would give a better variant.
-    return jit::Compilation(jit::for_launching(job_for(plan, source, parameters)), device.target).image(device);
+    const jit::Job job = jit::for_launching(job_for(plan, source, parameters));
+    return std::pair(jit::Compilation(job, device.target).image(device), rt::Pins());
   };
   return kernels_.try_emplace(key, subject_.function()->name(), std::vector<std::vector<Type>>(), compile)
       .first->second;

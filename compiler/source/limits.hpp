@@ -29,6 +29,7 @@ inline constexpr int kExpansions = 100'000;  // Loop bodies and inlined calls ty
 inline constexpr int kTupleMembers = 4096;
 inline constexpr int kNestedMembers = 8 * kTupleMembers;
 inline constexpr int kTupleDepth = 64;
+inline constexpr int kSmallElements = 256;
 inline constexpr int kErrorsReported = 20;
 
 // PTX spells out each byte of a frozen array, in up to five characters.

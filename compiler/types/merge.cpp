@@ -45,6 +45,19 @@ std::optional<Type> merge_nullable(Type a, Type b) {
   return value ? std::optional(nullable_type(*value)) : std::nullopt;
 }
 
+std::optional<Type> merge_arrays(Type a, Type b) {
+  if (!same_storage(a.element(), b.element()) || a.element().class_number() != b.element().class_number() ||
+      a.rank() != b.rank())
+    return std::nullopt;
+  std::vector<std::int64_t> extents = b.extents().empty() ? b.extents() : a.extents();
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (extents[axis] != b.extents()[axis]) extents[axis] = kAnyExtent;
+  }
+  return Type::array(a.element(), a.rank(), a.layout() == b.layout() ? a.layout() : Layout::Any,
+                     a.readonly() || b.readonly(), a.aligned() && b.aligned())
+      .with_extents(std::move(extents));
+}
+
 std::optional<Type> merge_same_kind(Type a, Type b) {
   if (a.is_number()) return merge_numbers(a, b);
   if (a.is_time()) {
@@ -54,16 +67,51 @@ std::optional<Type> merge_same_kind(Type a, Type b) {
   if (a.is(TypeKind::Chars) && a.element() == b.element()) return a.count() < b.count() ? b : a;
   if (a.is(TypeKind::Record) && same_storage(a, b))
     return a.placed(a.readonly() || b.readonly(), a.aligned() && b.aligned());
-  if (a.is(TypeKind::Array)) {
-    if (!same_storage(a.element(), b.element()) || a.rank() != b.rank()) return std::nullopt;
-    return Type::array(a.element(), a.rank(), a.layout() == b.layout() ? a.layout() : Layout::Any,
-                       a.readonly() || b.readonly(), a.aligned() && b.aligned());
-  }
+  if (a.is(TypeKind::Array)) return merge_arrays(a, b);
   if (!a.is(TypeKind::Tuple) && !(a.is(TypeKind::Composite) && a.form() == b.form())) return std::nullopt;
-  std::optional<std::vector<Type>> members = merge_members(a, b);
-  if (!members || a.name() != b.name() || a.labels() != b.labels() || a.own_methods() != b.own_methods())
+  if (a.name() != b.name() || a.labels() != b.labels() || a.own_methods() != b.own_methods() ||
+      a.class_number() != b.class_number() || a.extents() != b.extents())
     return std::nullopt;
-  return a.with_members(std::move(*members));
+  if (a.is(Form::Small)) return Type::small(promote(a.scalar(), b.scalar()), a.extents());
+  // Each function keeps its own arguments, and each f-string its own formats.
+  if ((a.is(Form::Partial) && a.element() != b.element()) || a.is(Form::Formatted)) return std::nullopt;
+  std::optional<std::vector<Type>> members = merge_members(a, b);
+  return members ? std::optional(a.with_members(std::move(*members))) : std::nullopt;
+}
+
+bool is_object(Type type) { return type.is(Form::Partial) || (type.class_number() != 0 && !type.is(TypeKind::Record)); }
+
+/// An array in memory stays a view beside a small one, so that it shows what is written later.
+bool may_share_union(Type a, Type b) {
+  if (a.is(TypeKind::Array)) std::swap(a, b);
+  if (a.is(Form::Small)) return b.is(TypeKind::Array) && b.element().is_number() && b.rank() == a.rank();
+  return (is_object(a) || is_function_like(a)) && (is_object(b) || is_function_like(b));
+}
+
+std::vector<Type> alternatives_in(Type type) {
+  return type.is(Form::Union) ? std::vector(type.alternatives().begin(), type.alternatives().end()) : std::vector{type};
+}
+
+std::optional<Type> merge_kin(Type a, Type b) {
+  if (a == b) return a;
+  if (is_function_like(a) && is_function_like(b)) return merge(a, b);
+  return a.kind() == b.kind() ? merge_same_kind(a, b) : std::nullopt;
+}
+
+std::optional<Type> merge_into_union(Type a, Type b) {
+  std::vector<Type> all = alternatives_in(a);
+  for (const Type added : alternatives_in(b)) {
+    bool is_placed = false;
+    for (Type& each : all) {
+      const std::optional<Type> both = is_placed ? std::nullopt : merge_kin(each, added);
+      is_placed = is_placed || both;
+      each = both.value_or(each);
+    }
+    if (is_placed) continue;
+    if (!std::ranges::all_of(all, [&](Type each) { return may_share_union(each, added); })) return std::nullopt;
+    all.push_back(added);
+  }
+  return Type::union_of(std::move(all));
 }
 
 }  // namespace
@@ -106,7 +154,7 @@ std::optional<Type> merge(Type a, Type b) {
   }
   if (a.is_int_enum() && (b.is_number() || b.is_int_enum())) return merge(a.element(), b);
   if (b.is_int_enum() && a.is_number()) return merge(a, b.element());
-  return a.kind() == b.kind() ? merge_same_kind(a, b) : std::nullopt;
+  return merge_into_union(a, b);
 }
 
 }  // namespace kukri

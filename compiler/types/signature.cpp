@@ -114,16 +114,21 @@ Type read_array(const ast::Subscript& node) {
   const ast::Nodes axes = items_of(*node.index);
   if (axes.size() > rt::kMaxRank) malformed(*node.index, fmt::format("at most {} axes", rt::kMaxRank));
   Layout layout = Layout::Any;
+  std::vector<std::int64_t> extents;
   for (const Node* axis : axes) {
-    if (axis->kind != Kind::Slice || axis->as<ast::Slice>().lower != nullptr || axis->as<ast::Slice>().upper != nullptr)
-      malformed(*axis, "':' or '::1'");
+    const bool is_slice = axis->kind == Kind::Slice;
+    if (is_slice ? axis->as<ast::Slice>().lower != nullptr : axis->kind != Kind::Constant)
+      malformed(*axis, "':', '::1' or an extent");
+    const Node* const extent = is_slice ? axis->as<ast::Slice>().upper : axis;
+    extents.push_back(extent != nullptr ? count_up_to(*extent, INT32_MAX) : kAnyExtent);
+    if (!is_slice) continue;
     const Node* const step = axis->as<ast::Slice>().step;
     if (step == nullptr) continue;
     if (step->span.text() != "1" || (axis != axes.front() && axis != axes.back()))
       malformed(*axis, "':', or '::1' on the first or last axis,");
     layout = axis == axes.back() ? Layout::C : Layout::F;
   }
-  return Type::array(read_element(*node.value), static_cast<int>(axes.size()), layout);
+  return Type::array(read_element(*node.value), static_cast<int>(axes.size()), layout).with_extents(extents);
 }
 
 /// `Array(dtype, ndim, layout, readonly=False, aligned=True)`.

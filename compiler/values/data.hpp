@@ -8,7 +8,7 @@
 
 namespace kukri::values {
 
-/// The methods and fields of its base that a class replaces, in alphabetical order. kukri runs none of them.
+/// The methods and fields of its base that a class replaces, in alphabetical order.
 using OwnMethods = std::vector<std::string>;
 
 struct NamedTupleClass final : Object {
@@ -18,7 +18,7 @@ struct NamedTupleClass final : Object {
         defaults(std::move(defaults)),
         own_methods(std::move(own_methods)) {}
   Type type(std::vector<Type> members) const {
-    return Type::named_tuple(name, labels, std::move(members)).overriding(own_methods);
+    return Type::named_tuple(name, labels, std::move(members)).overriding(own_methods).of_class(name, class_number);
   }
   std::string describe() const override { return "the named tuple class '" + name + "'"; }
 
@@ -32,23 +32,28 @@ struct NamedTupleClass final : Object {
   Values defaults;  ///< Of the last fields.
   OwnMethods own_methods;
   std::vector<std::string> subclasses;  ///< Their names, at any depth.
+  Value members;                        ///< A Namespace that answers for it as for any other class, or None.
+  std::int64_t class_number = 0;        ///< Only if it has members of its own, which its instances' type leads to.
 };
 
 /// With no labels, an instance of any other subclass of `tuple` that has methods of its own.
 struct NamedTuple final : Sequence {
-  NamedTuple(std::string name, std::vector<std::string> labels, Values items, OwnMethods own_methods)
+  NamedTuple(std::string name, std::vector<std::string> labels, Values items, OwnMethods own_methods,
+             std::int64_t class_number)
       : Sequence(std::move(items)),
         name(std::move(name)),
         labels(std::move(labels)),
-        own_methods(std::move(own_methods)) {}
+        own_methods(std::move(own_methods)),
+        class_number(class_number) {}
   Type type(std::vector<Type> members) const {
-    return Type::named_tuple(name, labels, std::move(members)).overriding(own_methods);
+    return Type::named_tuple(name, labels, std::move(members)).overriding(own_methods).of_class(name, class_number);
   }
   std::string describe() const override { return "a named tuple '" + name + "'"; }
 
   std::string name;
   std::vector<std::string> labels;
   OwnMethods own_methods;
+  std::int64_t class_number;
 };
 
 struct EnumClass;

@@ -9,6 +9,7 @@ Options Options::under(const Options& compilation) const {
   both.sanitize = sanitize || compilation.sanitize;
   both.weak_literals = weak_literals || compilation.weak_literals;
   both.optimize = optimize && compilation.optimize;
+  both.fma = fma && compilation.fma;
   if (!boundscheck) both.boundscheck = compilation.boundscheck;
   return both;
 }

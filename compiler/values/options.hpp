@@ -47,7 +47,8 @@ struct Options {
   bool cache = false;
   std::vector<std::shared_ptr<const values::Linked>> link;
   std::shared_ptr<const CpuDeclarations> cpu;  ///< Null unless there are any.
-  std::optional<bool> python_errors;           ///< Whether `error_model` is "python", if it is given.
+  bool fma = true;
+  std::optional<bool> python_errors;  ///< Whether `error_model` is "python", if it is given.
 };
 
 }  // namespace kukri

@@ -47,6 +47,21 @@ std::vector<std::string> left_methods(BinaryOp op) { return {method_for("", op),
 
 std::vector<std::string> right_methods(BinaryOp op) { return {method_for("r", op)}; }
 
+std::string unary_method(ast::UnaryOp op) {
+  return op == ast::UnaryOp::Invert ? "__invert__" : op == ast::UnaryOp::USub ? "__neg__" : "__pos__";
+}
+
+std::string comparing_method(ast::CompareOp op) {
+  switch (op) {
+    case ast::CompareOp::Eq: return "__eq__";
+    case ast::CompareOp::NotEq: return "__ne__";
+    case ast::CompareOp::Lt: return "__lt__";
+    case ast::CompareOp::LtE: return "__le__";
+    case ast::CompareOp::Gt: return "__gt__";
+    default: return "__ge__";
+  }
+}
+
 std::vector<std::string> comparing_methods(ast::CompareOp op) {
   switch (op) {
     case ast::CompareOp::Eq:

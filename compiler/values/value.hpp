@@ -41,6 +41,7 @@ struct Builtin {
 };
 
 struct Poison;
+struct ClassInfo;
 
 struct Object {
   virtual ~Object() = default;
@@ -136,6 +137,10 @@ class Scope {
   virtual bool rebind(Name /*name*/, const Value& /*value*/) { return false; }
   /// For suggesting what a misspelt name meant.
   virtual std::vector<std::string> names() = 0;
+  /// For the attributes of a class. Null for any other scope.
+  virtual std::shared_ptr<const ClassInfo> class_info() { return nullptr; }
+  /// For the attributes of an instance: its class. None for any other scope.
+  virtual Value object_class() { return {}; }
 };
 
 /// Stands for a value that could not be worked out. It is an error only where a kernel reaches it.
@@ -181,6 +186,13 @@ struct Dict final : Object {
   std::string describe() const override { return "a dict"; }
 
   std::vector<std::pair<Value, Value>> entries;
+};
+
+/// A set or a frozenset. The order of its items need not be Python's.
+struct Set final : Object {
+  std::string describe() const override { return "a set"; }
+
+  Values items;
 };
 
 struct Slice final : Object {

@@ -16,6 +16,7 @@ from kukri._bridge import recorded as _recorded
 if TYPE_CHECKING:
     from kukri import config, cuda, errors, extending, rows, types
     from kukri._arguments import typeof
+    from kukri._bridge.layouts import dtype_of
     from kukri._host_functions import carray, farray, jit, literal_unroll, njit, prange
     from kukri._numba.imports import install
     from kukri.cuda._ufuncs import guvectorize, vectorize
@@ -39,6 +40,7 @@ _HOMES = {
     "apply": "rows",
     "NA": "rows",
     "typeof": "_arguments",
+    "dtype_of": "_bridge.layouts",
     "from_dtype": "types",
     "NumbaError": "errors",
     "NumbaWarning": "errors",
@@ -49,7 +51,7 @@ _HOMES = {
 _TYPES = _native.type_names()
 
 __all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
-__all__ += ["NA", "apply", "rows"]
+__all__ += ["NA", "apply", "dtype_of", "rows"]
 __all__ += ["carray", "farray", "guvectorize", "prange", "typeof", "types", "vectorize"]
 __all__ += [name for name in _TYPES if name != "bool"]
 

@@ -1,4 +1,4 @@
-"""What a subclass of a tuple, a number, a string or an enum has changed. Kernels run none of its methods."""
+"""What a subclass of a tuple, a number, a string or an enum has changed."""
 
 import enum
 import inspect
@@ -14,7 +14,8 @@ _WRITTEN_IN_C = BuiltinFunctionType | MethodDescriptorType | WrapperDescriptorTy
 _STANDARD = ("enum", "collections", "numpy")
 
 
-def _is_own(kind: type, name: str) -> bool:
+def is_own(kind: type, name: str) -> bool:
+    """Whether the program has written the member that the class has under this name."""
     holder = next((each for each in kind.__mro__ if name in vars(each)), None)
     if holder is None:
         return False
@@ -31,7 +32,7 @@ def _is_own(kind: type, name: str) -> bool:
 
 def own_methods(kind: type, others: Iterable[str] = ()) -> list[str]:
     """The special methods, and those among `others`, that the program has written for this class."""
-    return sorted(name for name in {*_SPECIAL, *others} if _is_own(kind, name))
+    return sorted(name for name in {*_SPECIAL, *others} if is_own(kind, name))
 
 
 def of_tuple(kind: type) -> list[str]:

@@ -82,7 +82,8 @@ def name_in_kernels(kind: type[BaseException]) -> str:
 
 def from_kernel(message: str, name: str) -> BaseException:
     """What a thread raised, by the name that its class has in kernels."""
-    kind = _raised_in_kernels.get(name) or getattr(builtins, name, None)
+    home = sys.modules.get("numpy.linalg") if name == "LinAlgError" else builtins
+    kind = _raised_in_kernels.get(name) or getattr(home, name, None)
     if isinstance(kind, type) and issubclass(kind, BaseException):
         try:
             return kind(message)

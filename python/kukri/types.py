@@ -1,13 +1,17 @@
 """The types of the kernel language, as Numba spells them: `void(float32[:, ::1], int32)`."""
 
 import builtins
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kukri import _classes, _hooks, _native, _unsupported
+from kukri import _classes, _hooks, _members, _native, _unsupported
+
+# In a dtype's metadata, it leads to the class that the elements are instances of.
+_CLASS_KEY = "kukri.class"
 
 _interned: dict[int, "Type"] = {}
 
@@ -47,14 +51,21 @@ class Type:
     def __reduce__(self) -> tuple[Any, ...]:
         return from_dtype, (as_dtype(self),)
 
-    def __getitem__(self, axes: slice | tuple[slice, ...]) -> "Array":
-        axes = axes if isinstance(axes, tuple) else (axes,)
-        dense = [axis for axis, each in enumerate(axes) if each == slice(None, None, 1)]
-        if axes.count(slice(None)) + len(dense) != len(axes) or dense not in ([], [0], [len(axes) - 1]):
-            raise KeyError(f"an array type's axes are ':', with '::1' for the first or the last, not {axes}")
-        if not dense:
-            return Array(self, len(axes), "A")
-        return Array(self, len(axes), "C" if dense == [len(axes) - 1] else "F")
+    __iter__: Any = None  # Or Python would iterate over `[0]`, `[1]` and so on.
+
+    def __getitem__(self, axes: int | slice | tuple[int | slice, ...]) -> "Array":
+        """An array's type. `[:, 3]` states an extent, and `[:, :3:1]` does so in C order."""
+        given = axes if isinstance(axes, tuple) else (axes,)
+        slices = [each if isinstance(each, slice) else slice(each) for each in given]
+        dense = [axis for axis, each in enumerate(slices) if each.step is not None]
+        if None in given or not all(map(_is_axis, slices)) or dense not in ([], [0], [len(slices) - 1]):
+            raise KeyError(
+                f"an array type's axes are ':' or extents, with '::1' for the first or the last, not {given}"
+            )
+        layout = "A" if not dense else "C" if dense == [len(slices) - 1] else "F"
+        return _with_extents(
+            Array(self, len(slices), layout), [-1 if each.stop is None else each.stop for each in slices]
+        )
 
     def __call__(self, *arguments: Any) -> Any:
         """A signature with this result; or, given a value, that value as this type."""
@@ -64,6 +75,15 @@ class Type:
 
     def cast_python_value(self, value: Any) -> Any:
         return np.asarray(value).astype(as_dtype(self))[()]
+
+
+def _is_axis(axis: slice) -> builtins.bool:
+    has_extent = type(axis.stop) is int and 0 <= axis.stop < 2**31
+    return axis.start is None and axis.step in (None, 1) and (axis.stop is None or has_extent)
+
+
+def _with_extents(array: "Array", extents: list[int]) -> "Array":
+    return _made(Array, array._type.with_extents(extents))  # type: ignore[no-any-return]
 
 
 def _made(kind: type[Any], native: _native.Type) -> Any:
@@ -212,11 +232,14 @@ class Array(_Holder):
     aligned = property(lambda self: self._type.aligned)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._type.extents:
+            return _with_extents, (_with_extents(self, []), self._type.extents)
         return Array, (self.dtype, self.ndim, self.layout, not self.mutable, self.aligned)
 
     def copy(self, **changes: Any) -> "Array":
         now = {"dtype": self.dtype, "ndim": self.ndim, "layout": self.layout, "readonly": not self.mutable}
-        return Array(**(now | {"aligned": self.aligned} | changes))
+        made = Array(**(now | {"aligned": self.aligned} | changes))
+        return _with_extents(made, self._type.extents) if made.ndim == self.ndim else made
 
 
 class CPointer(_Holder):
@@ -254,6 +277,9 @@ class BaseTuple(Type):
         return self.types[key] if isinstance(key, int) else super().__getitem__(key)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        kind = _members.numbered(self._type.class_number)
+        if kind is not None and getattr(sys.modules.get(kind.__module__), kind.__qualname__, None) is kind:
+            return NamedTuple, (self.types, kind)
         return _tuple_of, (self.types, self._type.name, self._type.labels, self._type.own_methods)
 
 
@@ -273,7 +299,8 @@ class UniTuple(BaseTuple, _Holder):
 
 
 def NamedTuple(types: Iterable[Any], cls: Any) -> Any:
-    return _tuple_of(types, cls.__name__, cls._fields, _classes.of_tuple(cls))
+    plain = _tuple_of(types, cls.__name__, cls._fields, _classes.of_tuple(cls))
+    return wrap(plain._type.of_class(cls.__name__, _members.tuple_number(cls)))
 
 
 class FunctionType(Type):
@@ -336,13 +363,21 @@ class Signature:
         return is_signature(other) and vars(as_signature(other)) == vars(self)
 
 
+def class_of(dtype: np.dtype[Any]) -> type | None:
+    """The class that dtype_of() has made it for."""
+    kind = dtype.metadata.get(_CLASS_KEY) if dtype.metadata else None
+    return kind if kind is not None and _members.stored_fields(kind) == dtype.names else None
+
+
 def from_dtype(dtype: DTypeLike) -> Type:
     """The type of an element of a NumPy array."""
     dtype = np.dtype(dtype)
     if dtype.fields is not None and dtype.names is not None:
         fields = [(name, *dtype.fields[name][:2]) for name in dtype.names]
         described = [(name, from_dtype(each.base)._type, offset, each.shape) for name, each, offset in fields]
-        return wrap(_native.Type.record(described, dtype.itemsize, dtype.isalignedstruct))
+        record = _native.Type.record(described, dtype.itemsize, dtype.isalignedstruct)
+        kind = class_of(dtype)
+        return wrap(record if kind is None else record.of_class(kind.__name__, _members.number_of(kind)))
     native = _native.Type.of_dtype(dtype.name if dtype.name == "bfloat16" else dtype.str)
     if native is None:
         advice = "" if dtype.isnative else "; convert it to this machine's byte order"
@@ -361,7 +396,9 @@ def as_dtype(element: Any) -> np.dtype[Any]:
         "offsets": [offset for _, _, offset, _ in native.fields],
         "itemsize": native.item_size,
     }
-    record: np.dtype[Any] = np.dtype(layout, align=native.aligned_struct)
+    kind = _members.numbered(native.class_number)
+    metadata: dict[str, Any] = {} if kind is None else {"metadata": {_CLASS_KEY: kind}}
+    record: np.dtype[Any] = np.dtype(layout, align=native.aligned_struct, **metadata)
     return record
 
 

@@ -37,7 +37,8 @@ Types signature_for(nb::handle self, const nb::tuple& objects) {
   jit::Kernel& kernel = Kernel::of(self).compiled();
   Packer packer(self, kernel, nullptr);
   packer.add_call(PySequence_Fast_ITEMS(objects.ptr()), objects.size(), nullptr);
-  return kernel.dispatcher().resolve(packer.arguments.types);
+  kernel.dispatcher().convert(packer.arguments);
+  return packer.arguments.types;
 }
 
 /// The variant that serves every launch of this signature on the current device.

@@ -48,10 +48,10 @@ Dim3 extents_of(nb::handle object, const char* what) {
   return {extent(0), extent(1), extent(2)};
 }
 
-Launch shape_for(const Launcher& launcher, const rt::Specialization& specialization) {
+Launch shape_for(const Launcher& launcher, const Options& options) {
   Launch launch = launcher.launch;
   if (launcher.tasks == kGridIsGiven) return launch;
-  const std::int64_t bound = specialization.outline->max_threads;
+  const std::int64_t bound = options.launch_bounds.empty() ? 0 : options.launch_bounds.front();
   if (launch.block.x == 0) launch.block.x = bound > 0 ? std::min(bound, kUsualBlock) : kUsualBlock;
   launch.grid.x = (launcher.tasks - 1) / launch.block.x + 1;
   return launch;
@@ -99,10 +99,11 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
     std::exception_ptr failure;
     try {
       const ReleasedGil released;
-      specialization = &compiled.dispatcher().select(packer.arguments.types, device);
+      const Launch launch = shape_for(launcher, compiled.function()->options);
+      specialization = &compiled.dispatcher().select(packer.arguments, launch, device);
       packer.check_writes(*specialization);
       if (has_callbacks) run_callbacks(self, *specialization, std::span(objects, PyVectorcall_NARGS(count)));
-      launch_in_order(*specialization, shape_for(launcher, *specialization), packer);
+      launch_in_order(*specialization, launch, packer);
       // As in Numba, so that the launch itself raises what a thread has.
       if (compiled.function()->options.debug) device.synchronize();
     } catch (const Error&) {

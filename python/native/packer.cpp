@@ -10,7 +10,20 @@ namespace kukri::python {
 
 /// How the objects of one class become arguments. kukri._bridge.arguments.classify() chooses, once for each class.
 struct Converter {
-  enum Kind : std::uint8_t { Other, Array, NumpyArray, NumpyNumber, Bool, Int, Float, Tuple, Value, Cupy, Torch };
+  enum Kind : std::uint8_t {
+    Other,
+    Array,
+    NumpyArray,
+    NumpyNumber,
+    Bool,
+    Int,
+    Float,
+    Tuple,
+    Value,
+    Cupy,
+    Torch,
+    Compound
+  };
 
   Kind kind = Other;
   Type type;                  ///< A NumPy number's, or the name and labels of a tuple.
@@ -150,6 +163,7 @@ void Packer::add(nb::handle object) {
     case Converter::Value: return kernel_.add_argument(arguments, *nb::inst_ptr<values::Value>(object));
     case Converter::Cupy: return add_cupy_array(object, converter);
     case Converter::Torch: return add_tensor(object, converter);
+    case Converter::Compound: return add_compound(object);
     case Converter::Other: return add_adapted(object);
   }
 }
@@ -199,9 +213,20 @@ void Packer::add_tuple(nb::handle tuple, Type model) {
   if (++depth_ > kDeepestTuple) fail(ErrorKind::Type, "tuples are nested deeper than the limit of {}", kDeepestTuple);
   for (const nb::handle item : items) add(item);
   --depth_;
-  arguments.group(items.size());
-  Type& type = arguments.types.back();
-  if (!model.name().empty()) type = model.with_members(type.members());
+  model.name().empty() ? arguments.group(items.size()) : arguments.group(items.size(), model);
+}
+
+// It is a pair: the type without its members, and those.
+void Packer::add_compound(nb::handle compound) {
+  const nb::tuple items = nb::borrow<nb::tuple>(compound)[1];
+  if (++depth_ > kDeepestTuple)
+    fail(ErrorKind::Type, "an argument holds itself, or objects nested deeper than the limit of {}", kDeepestTuple);
+  for (const nb::handle item : items) {
+    nb::isinstance<values::Value>(item) ? kernel_.add_attribute(arguments, *nb::inst_ptr<values::Value>(item))
+                                        : add(item);
+  }
+  --depth_;
+  arguments.group(items.size(), nb::cast<Type>(nb::borrow<nb::tuple>(compound)[0]));
 }
 
 void Packer::add_array(const Array& array) {

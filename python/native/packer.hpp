@@ -41,6 +41,7 @@ class Packer {
   void add_with_keywords(PyObject* const* objects, std::size_t positional, PyObject* keywords);
   void add_integer(nb::handle object);
   void add_tuple(nb::handle tuple, Type model);
+  void add_compound(nb::handle compound);
   void add_array(const Array& array);
   void add_cupy_array(nb::handle object, const Converter& converter);
   void add_tensor(nb::handle object, const Converter& converter);

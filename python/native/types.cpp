@@ -30,9 +30,10 @@ const char* family_of(Type type) {
   }
 }
 
-/// Such a type means something only to the kernel that made it.
+/// Such a type means something only to the kernel that made it, or cannot be declared.
 bool has_constants(Type type) {
-  return type.is(TypeKind::Constant) || std::ranges::any_of(type.members(), has_constants);
+  return type.is(TypeKind::Constant) || type.is(Form::Instance) || type.is(Form::Partial) ||
+         std::ranges::any_of(type.members(), has_constants);
 }
 
 Type as_element(Type type) {
@@ -76,6 +77,12 @@ void bind_types(nb::module_& module) {
       .def_static("tuple", Type::named_tuple)
       .def_static("function", Type::function)
       .def("overriding", &Type::overriding)
+      .def("of_class", &Type::of_class)
+      .def("with_extents", &Type::with_extents)
+      .def_static("instance", Type::instance)
+      .def_static("partial", [] { return Type::composite(Form::Partial, {}); })
+      .def_prop_ro("class_number", &Type::class_number)
+      .def_prop_ro("extents", [](Type type) { return type.extents(); })
       .def("__str__", &Type::str)
       .def_prop_ro("identity", [](Type type) { return std::bit_cast<std::intptr_t>(type); })
       .def_prop_ro("family", family_of)

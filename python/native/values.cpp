@@ -3,6 +3,7 @@
 
 #include "compiler/builtins/semantics/emitter.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
+#include "compiler/eval/python/iterators.hpp"
 #include "compiler/eval/python/library.hpp"
 #include "compiler/eval/python/operators.hpp"
 #include "compiler/source/stack.hpp"
@@ -24,6 +25,10 @@ Value unknown(std::string reason, std::string way_out) {
   return make<values::Poison>(Place(), std::move(reason), std::move(way_out));
 }
 
+struct ClassHandle {
+  std::shared_ptr<const values::ClassInfo> info;
+};
+
 /// Asks a kukri._bridge.values.Scope. The reference is weak, as Python's collector cannot see a cycle through the
 /// compiler.
 class LiveScope final : public values::HostObject {
@@ -43,6 +48,14 @@ class LiveScope final : public values::HostObject {
     return scope.is_none() ? std::vector<std::string>() : nb::cast<std::vector<std::string>>(scope.attr("names")());
   }
 
+  std::shared_ptr<const values::ClassInfo> class_info() override {
+    const HeldGil gil;
+    const nb::object scope = nb::handle(reference_.get())();
+    const nb::object info = scope.is_none() ? scope : scope.attr("class_info")();
+    return info.is_none() ? nullptr : nb::cast<ClassHandle>(info).info;
+  }
+
+  Value object_class() override { return ask("object_class"); }
   Value truth() override { return ask("truth"); }
 
   Value equals(const Value& other) override {
@@ -163,15 +176,86 @@ Value call(const Value& callee, Values positional, const std::vector<std::pair<s
   return eval::call_library(callee, arguments);
 }
 
+/// A field's name, default, factory, and whether it is a parameter, keyword-only, only for `__init__`, and compared.
+using FieldTuple = std::tuple<std::string, std::optional<Value>, Value, bool, bool, bool, bool>;
+
+/// `traits` are whether `dataclass` has written its `__init__`, `__eq__` and order, and whether it is frozen.
+ClassHandle describe_class(std::string name, std::int64_t number, Values ancestors, nb::handle body,
+                           nb::handle annotations, const std::optional<std::vector<FieldTuple>>& fields,
+                           std::tuple<bool, bool, bool, bool> traits, std::string obstacle) {
+  const auto info = std::make_shared<values::ClassInfo>();
+  info->name = std::move(name);
+  info->number = number;
+  info->ancestors = std::move(ancestors);
+  info->body = std::make_shared<LiveScope>(body);
+  info->annotations = std::make_shared<LiveScope>(annotations);
+  std::tie(info->makes_init, info->makes_eq, info->makes_order, info->is_frozen) = traits;
+  info->obstacle = std::move(obstacle);
+  if (!fields) return {info};
+  std::vector<values::DataField> all;
+  for (const auto& [label, fallback, factory, is_parameter, is_keyword_only, is_init_only, is_compared] : *fields)
+    all.push_back({Name(label), fallback, factory, is_parameter, is_keyword_only, is_init_only, is_compared});
+  info->fields = std::move(all);
+  return {info};
+}
+
+std::shared_ptr<const Value> find_class(std::int64_t number) {
+  const HeldGil gil;
+  const nb::object known = helper("kukri._bridge.values", "class_numbered")(number);
+  if (known.is_none()) return nullptr;
+  const auto both =
+      std::make_shared<std::pair<Value, std::shared_ptr<PyObject>>>(nb::cast<Value>(known.attr("value")), hold(known));
+  return {both, &both->first};
+}
+
+Value partial(Value function, Values positional, const std::vector<std::pair<std::string, Value>>& keywords) {
+  values::Partial::Keywords named;
+  for (const auto& [name, value] : keywords) named.emplace_back(Name(name), value);
+  return make<values::Partial>(std::move(function), std::move(positional), std::move(named));
+}
+
+void bind_classes(nb::module_& module, nb::class_<Value>& values) {
+  using Kind = values::Descriptor::Kind;
+  values::set_class_finder(find_class);
+  module.def("new_class_number", values::new_class_number);
+  nb::class_<ClassHandle>(module, "ClassInfo")
+      .def_static("of", describe_class, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+                  nb::arg(), nb::arg());
+  values.def_static("partial", partial)
+      .def_static("static_method", [](Value function) { return make<values::Descriptor>(Kind::Static, function); })
+      .def_static("class_method", [](Value function) { return make<values::Descriptor>(Kind::ClassMethod, function); })
+      .def_static("property",
+                  [](Value getter, Value setter, bool is_cached) {
+                    return make<values::Descriptor>(is_cached ? Kind::CachedProperty : Kind::Property, getter, setter);
+                  })
+      .def("layout", [](const Value& self) { return values::layout_of(self, {}); });
+}
+
 void bind_data(nb::class_<Value>& values) {
   using Text = const std::string&;
   using Labels = const std::vector<std::string>&;
   using Entries = const std::vector<std::pair<std::string, Value>>&;
-  values.def_static("named_tuple", make<values::NamedTuple, Text, Labels, const Values&, Labels>)
+  values.def_static("named_tuple", make<values::NamedTuple, Text, Labels, const Values&, Labels, const std::int64_t&>)
       .def_static("named_tuple_class",
-                  [](Text name, Labels labels, const Values& defaults, Labels own, Labels subclasses) {
+                  [](Text name, Labels labels, const Values& defaults, Labels own, Labels subclasses,
+                     const Value& members, std::int64_t number) {
                     Value made = make<values::NamedTupleClass>(name, labels, defaults, own);
-                    made.as<values::NamedTupleClass>()->subclasses = subclasses;
+                    values::NamedTupleClass& owner = *made.as<values::NamedTupleClass>();
+                    owner.subclasses = subclasses;
+                    owner.members = members;
+                    owner.class_number = number;
+                    return made;
+                  })
+      .def_static("set",
+                  [](Values items) {
+                    Value made = make<values::Set>();
+                    made.as<values::Set>()->items = std::move(items);
+                    return made;
+                  })
+      .def_static("range",
+                  [](Values bounds) {
+                    Value made = make<eval::Range>(Values());
+                    made.as<eval::Range>()->bounds = std::move(bounds);
                     return made;
                   })
       .def_static("enum_class",
@@ -197,6 +281,7 @@ void bind_values(nb::module_& module) {
   module.def("special_methods", [] { return values::special_methods(); });
   nb::class_<Value> values(module, "Value");
   bind_data(values);
+  bind_classes(module, values);
   values.def_static("none", [] { return Value(); })
       .def_static("ellipsis", [] { return Value(values::Ellipsis{}); })
       .def_static("boolean", [](bool value) { return Value(value); })

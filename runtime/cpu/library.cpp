@@ -1,5 +1,7 @@
 #include "runtime/cpu/library.hpp"
 
+#include <fmt/printf.h>
+
 #include <bit>
 #include <cstdint>
 #include <cstdio>
@@ -31,24 +33,18 @@ int print(const char* format, const void* arguments) {
   const auto* next = static_cast<const std::uint64_t*>(arguments);
   std::string line;
   for (std::string_view rest = format; !rest.empty();) {
-    const auto take = [&rest](std::string_view prefix) {
-      const bool found = rest.starts_with(prefix);
-      if (found) rest.remove_prefix(prefix.size());
-      return found;
-    };
-    if (take("%lld")) {
-      line += std::to_string(static_cast<std::int64_t>(*next++));
-    } else if (take("%llu")) {
-      line += std::to_string(*next++);
-    } else if (take("%f")) {
-      line += std::to_string(std::bit_cast<double>(*next++));
-    } else if (take("%s")) {
+    const bool is_conversion = rest.front() == '%';
+    const std::string piece(
+        rest.substr(0, is_conversion ? rest.find_first_of("%sduxXoeEfFgG", 1) + 1 : rest.find('%')));
+    rest.remove_prefix(piece.size());
+    if (!is_conversion || piece == "%%") {
+      line += is_conversion ? piece.substr(1) : piece;
+    } else if (piece.back() == 's') {
       line += reinterpret_cast<const char*>(*next++);
-    } else if (take("%%")) {
-      line += '%';
+    } else if (piece.find("ll") != std::string::npos) {
+      line += fmt::sprintf(piece, static_cast<std::int64_t>(*next++));
     } else {
-      line += rest.front();
-      rest.remove_prefix(1);
+      line += fmt::sprintf(piece, std::bit_cast<double>(*next++));
     }
   }
   return static_cast<int>(std::fwrite(line.data(), 1, line.size(), stdout));

@@ -21,7 +21,7 @@ class Repacker {
   }
 
   void convert(Type from, Type to) {
-    if (from == to || to.is(TypeKind::Record)) {
+    if (from == to || to.is(TypeKind::Record) || to.is(Form::Declared)) {
       copy(from.parts().size());
     } else if (to.is(TypeKind::Optional)) {
       const bool present = !from.is(TypeKind::None);
@@ -162,9 +162,14 @@ void Arguments::add_host_array(const ArrayView& view) {
 }
 
 void Arguments::group(std::size_t count) {
-  const Type tuple = Type::tuple({types.end() - static_cast<std::ptrdiff_t>(count), types.end()});
+  static const Type tuple = Type::tuple({});
+  group(count, tuple);
+}
+
+void Arguments::group(std::size_t count, Type model) {
+  const Type whole = model.with_members({types.end() - static_cast<std::ptrdiff_t>(count), types.end()});
   types.resize(types.size() - count);
-  types.push_back(tuple);
+  types.push_back(whole);
 }
 
 void Arguments::convert_to(std::span<const Type> signature) {

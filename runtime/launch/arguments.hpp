@@ -39,6 +39,8 @@ struct Arguments {
   bool add_plain_array(Scalar element, const void* data, std::span<const std::int64_t> shape, bool readonly);
   /// Makes the last `count` arguments one tuple.
   void group(std::size_t count);
+  /// Or the members of a type like this one.
+  void group(std::size_t count, Type model);
 
   /// Repacks the words for a signature that every argument converts to.
   void convert_to(std::span<const Type> signature);

@@ -1,6 +1,7 @@
 #include "runtime/launch/dispatcher.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "runtime/arrays/staging.hpp"
 #include "runtime/support/fail.hpp"
@@ -31,6 +32,9 @@ Dispatcher::Dispatcher(std::string name, std::vector<std::vector<Type>> declared
     if (std::find(declared_.begin(), declared_.end(), signature) == declared_.end())
       declared_.push_back(std::move(signature));
   }
+  const auto states_extents = [](Type type) { return !type.extents().empty(); };
+  std::ranges::copy_if(declared_, std::back_inserter(stating_extents_),
+                       [&](const std::vector<Type>& each) { return std::ranges::any_of(each, states_extents); });
 }
 
 std::vector<Type> Dispatcher::resolve(std::span<const Type> types) const {
@@ -52,19 +56,37 @@ std::vector<Type> Dispatcher::resolve(std::span<const Type> types) const {
   return signature;
 }
 
-Specialization* Dispatcher::find(std::span<const Type> types, const Device& device) {
-  for (const Route& route : routes_) {
-    if (route.specialization->device == &device && std::ranges::equal(route.types, types)) return route.specialization;
+void Dispatcher::note_extents(Arguments& arguments) const {
+  for (const std::vector<Type>& signature : stating_extents_) {
+    if (signature.size() != arguments.types.size()) continue;
+    std::size_t word = 0;
+    for (std::size_t i = 0; i < signature.size(); word += arguments.types[i++].parts().size()) {
+      Type& given = arguments.types[i];
+      const std::vector<std::int64_t>& stated = signature[i].extents();
+      if (stated.empty() || !given.is(TypeKind::Array) || given.rank() != std::ssize(stated)) continue;
+      std::vector<std::int64_t> extents = given.extents();
+      extents.resize(stated.size(), kAnyExtent);
+      for (std::size_t axis = 0; axis < stated.size(); ++axis) {
+        if (stated[axis] != kAnyExtent) extents[axis] = static_cast<std::int64_t>(arguments.words[word + 1 + axis]);
+      }
+      given = given.with_extents(std::move(extents));
+    }
   }
-  return nullptr;
 }
 
-Specialization& Dispatcher::specialize(const std::vector<Type>& signature, Device& device) {
+void Dispatcher::convert(Arguments& arguments) const {
+  note_extents(arguments);
+  arguments.convert_to(resolve(arguments.types));
+}
+
+Specialization& Dispatcher::specialize(const std::vector<Type>& signature, Device& device, const Call* call) {
   const std::lock_guard compiling(compiling_);
-  for (Specialization& existing : specializations_) {
-    if (existing.device == &device && existing.signature == signature) return existing;
+  for (Specialization& existing : std::views::reverse(specializations_)) {
+    if (existing.device != &device || existing.signature != signature) continue;
+    if (call == nullptr || existing.pins.hold_for(call->launch, call->words)) return existing;
   }
-  return specializations_.emplace_back(signature, device, compiler_(signature, device.info()));
+  auto [outline, pins] = compiler_(signature, device.info(), call);
+  return specializations_.emplace_back(signature, device, std::move(outline), std::move(pins));
 }
 
 void Dispatcher::refuse_writes_to_readonly(std::span<const Type> types, const Specialization& specialization) const {
@@ -78,17 +100,31 @@ void Dispatcher::refuse_writes_to_readonly(std::span<const Type> types, const Sp
   }
 }
 
-Specialization& Dispatcher::select(std::span<const Type> types, Device& device) {
-  if (Specialization* known = find(types, device)) return *known;
-  Specialization& specialization = specialize(resolve(types), device);
+Specialization& Dispatcher::select(Arguments& arguments, const Launch& launch, Device& device) {
+  if (!stating_extents_.empty()) note_extents(arguments);
+  const std::vector<Type>* given = &arguments.types;
+  for (const Route& route : routes_) {
+    Specialization& known = *route.specialization;
+    if (known.device != &device || route.types != *given) continue;
+    if (known.pins.empty()) return known;
+    given = &route.types;
+    if (arguments.types != known.signature) arguments.convert_to(known.signature);
+    if (known.pins.hold_for(launch, arguments.words)) return known;
+  }
+  std::vector<Type> types = *given;
+  const std::vector<Type> signature = resolve(types);
+  Arguments converted = arguments;
+  if (converted.types != signature) converted.convert_to(signature);
+  const Call call{launch, converted.words};
+  Specialization& specialization = specialize(signature, device, &call);
   refuse_writes_to_readonly(types, specialization);
   const std::lock_guard lock(routing_);
-  routes_.add({{types.begin(), types.end()}, &specialization});
+  routes_.add({std::move(types), &specialization});
   return specialization;
 }
 
 void Dispatcher::launch(Device& device, const Launch& launch, Arguments& arguments) {
-  rt::launch(select(arguments.types, device), launch, arguments);
+  rt::launch(select(arguments, launch, device), launch, arguments);
 }
 
 std::string Dispatcher::explain() {

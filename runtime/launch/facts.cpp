@@ -67,7 +67,7 @@ WordLayout::WordLayout(std::span<const Type> signature) {
 }
 
 void WordLayout::add(Type type) {
-  if (type.is(TypeKind::Tuple)) {
+  if (type.is(TypeKind::Tuple) || type.is(Form::Instance) || type.is(Form::Partial) || type.is(Form::Keywords)) {
     for (const Type member : type.members()) add(member);
     return;
   }

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "runtime/support/number_format.hpp"
 #include "runtime/support/number_text.hpp"
 
 namespace kukri::rt {
@@ -23,7 +24,8 @@ std::string show(std::int64_t value, FailureMark kind) {
 /// Takes what follows a mark, if that says anything.
 FailureMark take_kind(std::string_view& text) {
   const auto kind = static_cast<FailureMark>(text.empty() ? '\0' : text.front());
-  if (kind < FailureMark::Unsigned || kind > FailureMark::Advice) return FailureMark::Signed;
+  const bool is_formatted = kind == FailureMark::Formatted || kind == FailureMark::FormattedUnsigned;
+  if (!is_formatted && (kind < FailureMark::Unsigned || kind > FailureMark::Advice)) return FailureMark::Signed;
   text.remove_prefix(1);
   return kind;
 }
@@ -39,6 +41,12 @@ std::string describe(const FailureSite& site, const FailureRecord& record) {
       text += c;
     } else if (const FailureMark kind = take_kind(rest); kind == FailureMark::Advice) {
       advice = fmt::format(". {}", rest);
+    } else if (kind >= FailureMark::Formatted && used < kFailureValues) {
+      const std::string_view specification = rest.substr(0, rest.find(';'));
+      rest.remove_prefix(std::min(rest.size(), specification.size() + 1));
+      text += NumberFormat::parse(specification)
+                  .value_or(NumberFormat())
+                  .apply(record.values[used++], kind != FailureMark::Formatted);
     } else if (used < kFailureValues) {
       text += show(record.values[used++], kind);
     }

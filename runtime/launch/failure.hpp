@@ -21,7 +21,18 @@ struct FailureSite {
 
 inline constexpr char kFailureValueMark = '\1';
 /// What may follow that mark, to say how the value is shown. Advice takes no value: the rest comes after the place.
-enum class FailureMark : char { Signed = 0, Unsigned = '\2', Float64, Float32, Bool, Minus, Advice };
+/// After the last two comes a NumberFormat, up to a ';'.
+enum class FailureMark : char {
+  Signed = 0,
+  Unsigned = '\2',
+  Float64,
+  Float32,
+  Bool,
+  Minus,
+  Advice,
+  Formatted = '\16',
+  FormattedUnsigned
+};
 std::string failure_mark(FailureMark kind);
 
 struct FailureRecord {

@@ -33,10 +33,21 @@ bool promises_no_more(Type from, Type to) {
   return (!from.readonly() || to.readonly()) && (from.aligned() || !to.aligned());
 }
 
+/// An extent that only `to` knows is checked at run time.
+Conversion extent_conversion(Type from, Type to) {
+  Conversion worst = Conversion::Safe;
+  for (std::size_t axis = 0; axis < to.extents().size(); ++axis) {
+    const std::int64_t given = from.extents().empty() ? kAnyExtent : from.extents()[axis];
+    if (to.extents()[axis] == kAnyExtent || to.extents()[axis] == given) continue;
+    worst = std::max(worst, given == kAnyExtent ? Conversion::Unsafe : Conversion::Impossible);
+  }
+  return worst;
+}
+
 Conversion array_conversion(Type from, Type to) {
   const bool suits = same_storage(from.element(), to.element()) && from.rank() == to.rank() &&
                      (from.layout() == to.layout() || to.layout() == Layout::Any) && promises_no_more(from, to);
-  return suits ? Conversion::Safe : Conversion::Impossible;
+  return suits ? extent_conversion(from, to) : Conversion::Impossible;
 }
 
 Conversion time_conversion(Type from, Type to) {
@@ -56,6 +67,23 @@ Conversion member_conversion(Type from, Type to) {
     worst = std::max(worst, conversion(from.members()[i], to.members()[i]));
   }
   return worst;
+}
+
+Conversion composite_conversion(Type from, Type to) {
+  const bool is_alike = from.form() == to.form() && from.class_number() == to.class_number() &&
+                        from.labels() == to.labels() && from.extents() == to.extents();
+  return is_alike ? member_conversion(from, to) : Conversion::Impossible;
+}
+
+Conversion union_conversion(Type from, Type to) {
+  if (!from.is(Form::Union)) return alternative_for(from, to) ? Conversion::Safe : Conversion::Impossible;
+  const auto suits = [&](Type each) { return alternative_for(each, to).has_value(); };
+  return std::ranges::all_of(from.alternatives(), suits) ? Conversion::Safe : Conversion::Impossible;
+}
+
+bool is_same_class(Type from, Type to) {
+  return from.name() == to.name() &&
+         (from.class_number() == to.class_number() || from.class_number() == 0 || to.class_number() == 0);
 }
 
 Conversion null_conversion(Type from, Type to) {
@@ -84,6 +112,18 @@ bool same_storage(Type a, Type b) {
          std::ranges::equal(a.fields(), b.fields(), same_field);
 }
 
+std::optional<std::size_t> alternative_for(Type from, Type to) {
+  std::optional<std::size_t> found;
+  Conversion best = Conversion::Impossible;
+  for (std::size_t i = 0; i < to.alternatives().size(); ++i) {
+    if (const Conversion each = conversion(from, to.alternatives()[i]); each < best) {
+      best = each;
+      found = i;
+    }
+  }
+  return found;
+}
+
 Conversion conversion(Type from, Type to) {
   if (from == to) return Conversion::Exact;
   if (to.is(TypeKind::Optional)) {
@@ -94,9 +134,11 @@ Conversion conversion(Type from, Type to) {
   if (may_be_null(from) || may_be_null(to)) return null_conversion(from, to);
   if (is_text(to) && (from.is(TypeKind::Constant) || from.is(TypeKind::Choice))) return Conversion::Safe;
   if (from.is_int_enum() && to.is_number()) return std::max(Conversion::Safe, conversion(from.element(), to));
+  if (to.is(Form::Union)) return union_conversion(from, to);
   if (to.is(TypeKind::Choice)) return is_among(from, to) ? Conversion::Safe : Conversion::Impossible;
   if (to.is(Form::Function)) {
-    const bool may_be_function = from.is(TypeKind::Constant) || from.is(TypeKind::Choice) || from.is(Form::Declared);
+    const bool may_be_function = from.is(TypeKind::Constant) || from.is(TypeKind::Choice) || from.is(Form::Declared) ||
+                                 from.is(Form::Partial) || from.class_number() != 0;
     return may_be_function ? Conversion::Safe : Conversion::Impossible;
   }
   if (to.is(Form::Declared) && from == to.element()) return Conversion::Safe;
@@ -110,8 +152,8 @@ Conversion conversion(Type from, Type to) {
       return same_storage(from, to) && promises_no_more(from, to) ? Conversion::Safe : Conversion::Impossible;
     case TypeKind::Array: return array_conversion(from, to);
     case TypeKind::Tuple:
-      return to.name().empty() || from.name() == to.name() ? member_conversion(from, to) : Conversion::Impossible;
-    case TypeKind::Composite: return from.form() == to.form() ? member_conversion(from, to) : Conversion::Impossible;
+      return to.name().empty() || is_same_class(from, to) ? member_conversion(from, to) : Conversion::Impossible;
+    case TypeKind::Composite: return composite_conversion(from, to);
     default: return Conversion::Impossible;
   }
 }

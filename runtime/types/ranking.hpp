@@ -13,6 +13,8 @@ namespace kukri {
 enum class Conversion { Exact, Promote, Safe, Unsafe, Impossible };
 
 Conversion conversion(Type from, Type to);
+/// Which of a Union's alternatives takes a value of this type best.
+std::optional<std::size_t> alternative_for(Type from, Type to);
 
 /// Whether the same bytes mean the same thing under both types. Records may differ in how NumPy was asked to pad them.
 bool same_storage(Type a, Type b);

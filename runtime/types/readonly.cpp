@@ -9,7 +9,8 @@ bool is_in_memory(Type type) { return type.is(TypeKind::Array) || type.is(TypeKi
 
 Type with_readonly(Type type, bool readonly) {
   return type.is(TypeKind::Record) ? type.placed(readonly, type.aligned())
-                                   : Type::array(type.element(), type.rank(), type.layout(), readonly, type.aligned());
+                                   : Type::array(type.element(), type.rank(), type.layout(), readonly, type.aligned())
+                                         .with_extents(type.extents());
 }
 
 Type writable(Type type) {

@@ -24,6 +24,8 @@ struct TypeInfo {
   bool weak = false, readonly = false, aligned = true, aligned_struct = false;
   std::int64_t count = 0;  // A rank, a slot, lanes, characters, a flag's bits, or a record's alignment.
   std::int64_t size = 0;
+  std::int64_t class_number = 0;
+  std::vector<std::int64_t> extents = {};
   std::vector<Type> members = {};
   std::vector<std::string> labels = {};
   std::vector<std::string> own_methods = {};
@@ -64,9 +66,13 @@ std::string qualifiers(Type type) {
 }
 
 std::string array_text(Type type) {
-  std::vector<std::string> axes(type.rank(), ":");
-  if (type.rank() > 0 && type.layout() == Layout::C) axes.back() = "::1";
-  if (type.rank() > 0 && type.layout() == Layout::F) axes.front() = "::1";
+  std::vector<std::string> axes;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    const bool is_known = !type.extents().empty() && type.extents()[axis] != kAnyExtent;
+    const std::string extent = is_known ? std::to_string(type.extents()[axis]) : "";
+    const bool is_dense = type.layout() != Layout::Any && axis == (type.layout() == Layout::C ? type.rank() - 1 : 0);
+    axes.push_back(is_dense ? ":" + extent + ":1" : is_known ? extent : ":");
+  }
   return fmt::format("{}{}[{}]", qualifiers(type), type.element().str(), axes.empty() ? "()" : join(axes, ", "));
 }
 
@@ -82,6 +88,31 @@ std::int64_t natural_alignment(const std::vector<Field>& fields, std::int64_t si
 std::string field_text(const Field& field) {
   const std::string shape = join(field.shape, ", ", [](std::int64_t extent) { return std::to_string(extent); });
   return field.name + ": " + field.type.str() + (shape.empty() ? "" : "[" + shape + "]");
+}
+
+std::string labelled_text(Type type) {
+  std::vector<std::string> items;
+  for (std::size_t i = 0; i < type.labels().size(); ++i)
+    items.push_back(type.labels()[i] + "=" + type.members()[i].str());
+  return (type.is(Form::Instance) ? type.name() : "dict") + "(" + join(items, ", ") + ")";
+}
+
+std::string brief_text(Type type) {
+  constexpr std::size_t kMostFields = 3, kLongest = 60;
+  std::string whole = type.str();
+  if (whole.size() <= kLongest) return whole;
+  if (type.is(Form::Instance) || (type.is(TypeKind::Tuple) && !type.name().empty())) return type.name();
+  if (type.is(TypeKind::Tuple)) return "(" + brief(type.members()) + ")";
+  if (type.is(TypeKind::Array)) return qualifiers(type) + brief_text(type.element()) + whole.substr(whole.rfind('['));
+  if (!type.is(TypeKind::Record) || type.fields().size() <= kMostFields) return whole;
+  return fmt::format("{}{}({}, and {} more)", qualifiers(type), type.name().empty() ? "record" : type.name(),
+                     join(std::span(type.fields()).first(kMostFields), ", ", field_text),
+                     type.fields().size() - kMostFields);
+}
+
+std::string small_text(Type type) {
+  const std::string shape = join(type.extents(), "x", [](std::int64_t extent) { return std::to_string(extent); });
+  return fmt::format("array({} {})", shape, name_of(type.scalar()));
 }
 
 }  // namespace
@@ -181,6 +212,21 @@ Type Type::overriding(std::vector<std::string> methods) const {
   return intern(std::move(info));
 }
 
+Type Type::of_class(std::string name, std::int64_t class_number) const {
+  TypeInfo info = *info_;
+  info.name = std::move(name);
+  info.class_number = class_number;
+  return intern(std::move(info));
+}
+
+Type Type::with_extents(std::vector<std::int64_t> extents) const {
+  if (std::ranges::count(extents, kAnyExtent) == std::ssize(extents)) extents.clear();
+  if (extents == info_->extents) return *this;
+  TypeInfo info = *info_;
+  info.extents = std::move(extents);
+  return intern(std::move(info));
+}
+
 Type Type::array(Type element, int rank, Layout layout, bool readonly, bool aligned) {
   if (rank == 0 || (rank == 1 && layout == Layout::F)) layout = Layout::C;
   // Every launch asks for its arrays' types, so the usual ones are remembered where no lock is needed.
@@ -248,6 +294,44 @@ Type Type::composite(Form form, std::vector<Type> members) {
   return intern({.kind = TypeKind::Composite, .form = form, .members = std::move(members), .parts = std::move(parts)});
 }
 
+Type Type::instance(std::string name, std::int64_t class_number, std::vector<std::string> labels,
+                    std::vector<Type> members) {
+  std::vector<Repr> parts = parts_of(members);
+  return intern({.kind = TypeKind::Composite,
+                 .form = class_number != 0 ? Form::Instance : Form::Keywords,
+                 .class_number = class_number,
+                 .members = std::move(members),
+                 .labels = std::move(labels),
+                 .name = std::move(name),
+                 .parts = std::move(parts)});
+}
+
+Type Type::keywords(std::vector<std::string> labels, std::vector<Type> members) {
+  return instance({}, 0, std::move(labels), std::move(members));
+}
+
+Type Type::union_of(std::vector<Type> alternatives) {
+  if (alternatives.size() == 1) return alternatives.front();
+  // By their text first, so that the tags are the same in every run.
+  std::ranges::sort(alternatives, {}, [](Type each) { return std::pair(each.str(), each); });
+  alternatives.insert(alternatives.begin(), Scalar::Int32);
+  return composite(Form::Union, std::move(alternatives));
+}
+
+Type Type::small(Scalar element, std::vector<std::int64_t> shape) {
+  std::int64_t size = 1;
+  for (const std::int64_t extent : shape) size *= extent;
+  std::vector<Type> members(size, element);
+  std::vector<Repr> parts = parts_of(members);
+  return intern({.kind = TypeKind::Composite,
+                 .scalar = element,
+                 .form = Form::Small,
+                 .count = std::ssize(shape),
+                 .extents = std::move(shape),
+                 .members = std::move(members),
+                 .parts = std::move(parts)});
+}
+
 Type Type::function(Type result, std::vector<Type> parameters) {
   parameters.insert(parameters.begin(), result);
   return intern({.kind = TypeKind::Composite, .form = Form::Function, .members = std::move(parameters)});
@@ -280,6 +364,8 @@ bool Type::is_aligned_struct() const { return info_->aligned_struct; }
 bool Type::is_int_enum() const { return enum_base() == EnumBase::IntEnum || enum_base() == EnumBase::IntFlag; }
 EnumBase Type::enum_base() const { return info_->enum_base; }
 const std::vector<std::string>& Type::own_methods() const { return info_->own_methods; }
+std::int64_t Type::class_number() const { return info_->class_number; }
+const std::vector<std::int64_t>& Type::extents() const { return info_->extents; }
 Form Type::form() const { return info_->form; }
 int Type::slot() const { return static_cast<int>(info_->count); }
 std::int64_t Type::count() const { return info_->count; }
@@ -302,7 +388,14 @@ static const char* name_of(Form form) {
     case Form::Flat: return "flat";
     case Form::NdIndex: return "ndindex";
     case Form::Method: return "method";
+    case Form::Partial: return "partial";
+    case Form::Super: return "super";
     // These are spelt in ways of their own.
+    case Form::Instance:
+    case Form::Keywords:
+    case Form::Union:
+    case Form::Small:
+    case Form::Formatted:
     case Form::Function:
     case Form::Declared:
     case Form::Null:
@@ -318,13 +411,18 @@ std::string Type::str() const {
   if (is(Form::Function))
     return fmt::format("FunctionType({}({}))", element().str(), to_string(std::span(members()).subspan(1)));
   if (is(Form::Declared)) return members().front().str() + " as " + members().back().str();
+  if (is(Form::Instance) || is(Form::Keywords)) return labelled_text(*this);
+  if (is(Form::Union)) return "one of (" + to_string(alternatives()) + ")";
+  if (is(Form::Small)) return small_text(*this);
+  if (is(Form::Formatted)) return "an f-string";
   switch (kind()) {
     case TypeKind::None: return "none";
     case TypeKind::Scalar: return is_int65() ? "int65" : std::string(name_of(scalar()));
     case TypeKind::Datetime: return name().empty() ? "datetime64" : "datetime64[" + name() + "]";
     case TypeKind::Timedelta: return name().empty() ? "timedelta64" : "timedelta64[" + name() + "]";
     case TypeKind::Chars: return fmt::format("{}{}", element().is(Scalar::UInt8) ? "S" : "U", count());
-    case TypeKind::Record: return qualifiers(*this) + "record(" + join(fields(), ", ", field_text) + ")";
+    case TypeKind::Record:
+      return qualifiers(*this) + (name().empty() ? "record" : name()) + "(" + join(fields(), ", ", field_text) + ")";
     case TypeKind::Array: return array_text(*this);
     case TypeKind::Pointer: return element().str() + "*";
     case TypeKind::Tuple:
@@ -338,6 +436,8 @@ std::string Type::str() const {
   }
   return name();
 }
+
+std::string brief(std::span<const Type> types) { return join(types, ", ", brief_text); }
 
 std::string to_string(std::span<const Type> types) {
   return join(types, ", ", [](Type type) { return type.str(); });

@@ -46,6 +46,13 @@ enum class Form : std::uint8_t {
   Method,     ///< the Constant builtin, and the object that it was read from
   Function,   ///< the result and the parameters of a function type in a signature, which has no parts
   Declared,   ///< a Constant or a Choice, and the Function type that it is called as
+  Instance,   ///< the attributes, which labels() names in alphabetical order
+  Partial,    ///< a callee, a tuple of its first arguments, and Keywords; a bound method is one
+  Keywords,   ///< the values of `**keywords`, which labels() names
+  Super,      ///< the Constant class after which the search starts, and an object or a class
+  Union,      ///< an int32 that says which of the other members is the value, from 0
+  Small,      ///< a small array's elements, in C order
+  Formatted,  ///< for each piece of an f-string, a value and the Constant format
   // Those of row functions; see row_types.hpp.
   Null,
   Nullable,
@@ -67,6 +74,8 @@ struct Field;
 
 /// The most characters that a fixed-width string can have as a value. Longer ones can only lie in arrays and records.
 inline constexpr std::int64_t kMaxCharacters = 256;
+
+inline constexpr std::int64_t kAnyExtent = -1;
 
 class Type {
  public:
@@ -95,6 +104,11 @@ class Type {
   static Type optional(Type value);
   static Type vector(Scalar lane, int count);
   static Type composite(Form form, std::vector<Type> members);
+  static Type instance(std::string name, std::int64_t class_number, std::vector<std::string> labels,
+                       std::vector<Type> members);
+  static Type keywords(std::vector<std::string> labels, std::vector<Type> members);
+  static Type union_of(std::vector<Type> alternatives);
+  static Type small(Scalar element, std::vector<std::int64_t> shape);
   static Type function(Type result, std::vector<Type> parameters);
   static Type constant(int slot, std::string description);
   static Type choice(std::vector<Type> constants);
@@ -105,6 +119,10 @@ class Type {
   Type with_members(std::vector<Type> members) const;
   /// This tuple or enum, of a class that replaces these of its base's methods.
   Type overriding(std::vector<std::string> methods) const;
+  /// This tuple or record, as an instance of a class of the user's.
+  Type of_class(std::string name, std::int64_t class_number) const;
+  /// This array, with an extent or kAnyExtent for each axis. None at all is as kAnyExtent for each.
+  Type with_extents(std::vector<std::int64_t> extents) const;
 
   TypeKind kind() const;
   bool is(TypeKind wanted) const { return kind() == wanted; }
@@ -137,6 +155,12 @@ class Type {
   EnumBase enum_base() const;
   /// What overriding() has been given.
   const std::vector<std::string>& own_methods() const;
+  /// What compiler/values/classes.hpp knows its class by, or 0.
+  std::int64_t class_number() const;
+  /// A small array's shape, or what with_extents() has been given. Empty if no extent is known.
+  const std::vector<std::int64_t>& extents() const;
+  /// A Union's members, but for its tag.
+  std::span<const Type> alternatives() const { return std::span(members()).subspan(1); }
   Form form() const;
   int slot() const;
   /// A vector's lanes, the characters of a fixed-width string, or the mask of a flag's bits.
@@ -173,5 +197,7 @@ struct Field {
 
 /// "float32, int64[::1]".
 std::string to_string(std::span<const Type> types);
+/// The same for a note, with only the first fields of a long record or instance.
+std::string brief(std::span<const Type> types);
 
 }  // namespace kukri

@@ -106,7 +106,7 @@ UNKNOWN = {
     "early break": f"R = 0\nfor i in range(3):\n    if {YES}: break\n    R += 1",
     "default": f"A = [0]\ndef f(x=A): x[0] = 1\nif {YES}: f()\nR = A[0]",
     "class attribute": f"class C:\n    n = 0\n    def __init__(self): type(self).n += 1\nif {YES}: C()\nR = C.n",
-    "special method": "C = [0]\nclass A:\n    def __add__(self, x): C[0] = x\nA() + 3\nR = C[0]",
+    "special method": "C = [0]\nclass A:\n    def __round__(self, x): C[0] = x\nround(A(), 3)\nR = C[0]",
     "callback kept": "import weakref\nclass A: pass\na = A()\ndef f(): C[0] = 1\nweakref.finalize(a, f)\n"
     "C = [0]\ndel a\nR = C[0]",
     "decorator above an unknown one": "import registry\n@registry.register\n@contextlib.contextmanager\n"
@@ -133,8 +133,8 @@ UNKNOWN = {
     "equal numbers": "a = 1000; b = 999; R = a is b + 1",
     "layout": "T = np.roll(np.zeros((2, 2), order='F'), 1, 0)\nT.ravel()[0] = 1\nR = T[0, 0]",
     "read-only": "T = np.zeros(1); T.setflags(write=False)\ntry: T[0] = 1\nexcept ValueError: pass\nR = T[0]",
-    "field out of place": "@dataclasses.dataclass\nclass C:\n    a: int = dataclasses.field(default=0, init=False)\n"
-    "    b: int = 1\nR = C(3).b",
+    "field out of place": "@dataclasses.dataclass\nclass C:\n"
+    "    a: int = dataclasses.field(default=0, init=not os.sep)\n    b: int = 1\nR = C(3).b",
     "operator of an escaped instance": "import heapq\nclass A:\n    def __add__(self, x): x[0] = 1\n"
     "a = A(); L = [0]; heapq.heappush([], a)\n[a, a][len(os.sep) :][0] + L\nR = L[0]",
     "deep recursion": "def f(n):\n    if n: f(n - 1)\n    return 1\nR = f(300)",

@@ -155,7 +155,7 @@ UNKNOWN = {
     "assigned shape": "R = np.arange(4)\nR.shape = 2, 2",
     "inherited uncompared field": """
 @dataclasses.dataclass
-class P: x: int = dataclasses.field(default=1, compare=False)
+class P: x: int = dataclasses.field(default=1, compare=host.flag)
 @dataclasses.dataclass
 class Q(P): pass
 R = Q(1) == Q(2)

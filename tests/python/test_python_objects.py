@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from kukri import cuda, errors, float32, float64, int8, int64, njit, types, uint8, vectorize
+from kukri import cuda, errors, float32, int8, int64, njit, uint8, vectorize
 from kukri.cuda.random import (
     uint64_to_unit_float32,
     xoroshiro128p_dtype,
@@ -145,20 +145,28 @@ MODES, SIZES, PAIR = ["fast"], {"fast": 3}, [1, 2]
 
 
 @pytest.mark.parametrize(
+    "function",
+    [
+        lambda v: (v + v)[0],
+        lambda v: (V + V)[0],
+        lambda v: ((v if v.x > 0 else Vec(0, 0)) + v)[0],
+        lambda v: ((v, Vec(0.0, 1.0))[int(v.x)] + v)[0],
+        lambda v: (v._replace(x=0) + v)[0],
+        lambda v: (2 * v)[0],
+        lambda v: Vec(0, 5) > v,  # noqa: SIM300
+        lambda v: 1 if Velocity(0 * v.x, 0) else 0,
+        lambda v: Sorted(5, 3).low,
+        lambda v: type(ORDERED)(5, 3).low,
+        lambda v: SCALED.size,
+    ],
+)
+def test_a_named_tuple_s_own_method_runs(function):
+    agrees(function, V)
+
+
+@pytest.mark.parametrize(
     ("method", "function"),
     [
-        ("__add__", lambda v: (v + v)[0]),
-        ("__add__", lambda v: (V + V)[0]),
-        ("__add__", lambda v: (Vec(1.0, 2.0) + (3.0,))[0]),
-        ("__add__", lambda v: ((v if v.x > 0 else Vec(0, 0)) + v)[0]),
-        ("__add__", lambda v: ((v, Vec(0.0, 1.0))[int(v.x)] + v)[0]),
-        ("__add__", lambda v: (v._replace(x=0) + v)[0]),
-        ("__rmul__", lambda v: (2 * v)[0]),
-        ("__lt__", lambda v: (0, 5) > v),  # noqa: SIM300
-        ("__bool__", lambda v: 1 if v else 0),
-        ("__new__", lambda v: Sorted(5, 3).low),
-        ("__new__", lambda v: type(ORDERED)(5, 3).low),
-        ("size", lambda v: SCALED.size),
         ("__getitem__", lambda v: RING[0]),
         ("__iter__", lambda v: (*RING,)[0]),
         ("__contains__", lambda v: 7 in RING),
@@ -179,8 +187,6 @@ def test_an_argument_keeps_its_class_s_own_methods():
         in_kernel(lambda ring: ring[0], RING)
     with pytest.raises(TypeError, match="has its own '__add__'"):
         in_kernel(lambda hour: hour + 2, HOUR)
-    with pytest.raises(errors.TypingError, match="has its own '__add__'"):
-        cuda.jit((types.NamedTuple([float64, float64], Vec),))(lambda v: print(v + v))
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_a_builtin_as_the_function(target, function, values, args):
 
 @pytest.mark.parametrize(
     ("function", "cause"),
-    [(math.sqrt, r"math.sqrt\(\) cannot take"), (str.strip, "'strip' returns .*str"), (sorted, "allocates memory")],
+    [(math.sqrt, r"math.sqrt\(\) cannot take"), (str.strip, "'strip' returns .*str"), (list, "allocates memory")],
 )
 def test_a_builtin_that_does_not_suit(function, cause):
     with pytest.raises(errors.TypingError, match=cause) as caught:

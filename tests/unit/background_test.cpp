@@ -82,7 +82,7 @@ class Background : public OnEachTarget {
   }
 
   rt::Specialization& specialization(std::string_view name) {
-    return module_.kernel(name).dispatcher().select(fresh_arguments().types, target());
+    return module_.kernel(name).dispatcher().specialize(fresh_arguments().types, target());
   }
 
   /// Checks the start of the first array after launches of the first variant, the hot one and the general one.
@@ -133,7 +133,7 @@ TEST_P(Background, LaunchesGoOnWhileAHotVariantIsHeldUp) {
     }
     return plain.outline->specialize(facts);
   };
-  rt::Specialization held(plain.signature, target(), outline);
+  rt::Specialization held(plain.signature, target(), outline, {});
   rt::Arguments arguments = fresh_arguments();
   for (int i = 0; i < kLaunchesUntilHot; ++i) rt::launch(held, shape_, arguments);
   started.get_future().wait();

@@ -123,6 +123,8 @@ const std::map<std::string, void (*)(Given&)> kPasses = {
     {"loop_over_strip",
      [](Given& g) { loop_over_strip(g.program, 0, g.facts.block.value_or(rt::Extents{256, 1, 1})); }},
     {"mark_polls", [](Given& g) { mark_polls(g.program); }},
+    {"join_operators", [](Given& g) { join_operators(g.program); }},
+    {"merge_recursions", [](Given& g) { merge_recursions(g.program); }},
     {"mark_spin_loops", [](Given& g) { mark_spin_loops(g.program); }},
     {"narrow_integers", [](Given& g) { narrow_integers(g.entry(), g.assumptions()); }},
     {"pair_sines_with_cosines", [](Given& g) { pair_sines_with_cosines(g.program); }},

@@ -49,7 +49,7 @@ class Variants : public OnEachTarget {
 
   void launch(std::string_view name, const Launch& shape, rt::Arguments& arguments) {
     rt::Device& device = rt::open_device(GetParam());
-    last_ = &module_.kernel(name).dispatcher().select(arguments.types, device);
+    last_ = &module_.kernel(name).dispatcher().select(arguments, shape, device);
     rt::launch(*last_, shape, arguments);
     device.synchronize();
   }

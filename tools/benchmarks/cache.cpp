@@ -23,7 +23,7 @@ double milliseconds(jit::Module& module, const std::string& name, const Signatur
   for (int run = 0; run <= kRuns; ++run) {
     jit::Kernel kernel(module.function(name, true), {});
     const auto start = std::chrono::steady_clock::now();
-    kernel.dispatcher().select(signature.parameters, rt::open_device()).variants.general();
+    kernel.dispatcher().specialize(signature.parameters, rt::open_device()).variants.general();
     const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
     if (run > 0) times.push_back(taken.count());
   }

@@ -147,7 +147,7 @@ Named run_kernel(jit::Module& module, const RunFlags& flags) {
   rt::Arguments arguments = pack(kernel, values);
   require_results(values, flags);
   rt::Device& device = announced_device(flags.target);
-  rt::Specialization& specialization = kernel.dispatcher().select(arguments.types, device);
+  rt::Specialization& specialization = kernel.dispatcher().select(arguments, flags.launch, device);
   report(kernel.take_warnings());
   rt::launch(specialization, flags.launch, arguments);
   device.synchronize();
@@ -168,7 +168,11 @@ jit::Job job_of(jit::Module& module, const RunFlags& flags) {
   }
   jit::Kernel& kernel = module.kernel(flags.kernel);
   const Named values = read_arguments(module, *kernel.function(), flags.arguments);
-  return kernel.job(kernel.dispatcher().resolve(pack(kernel, values).types));
+  rt::Arguments arguments = pack(kernel, values);
+  kernel.dispatcher().convert(arguments);
+  const rt::Call call{flags.launch, arguments.words};
+  kernel.prepare(arguments.types, &call);
+  return kernel.job(arguments.types);
 }
 
 int run(const RunFlags& flags) {

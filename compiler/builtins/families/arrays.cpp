@@ -6,6 +6,7 @@
 #include "compiler/builtins/semantics/array.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/records.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::builtins {
@@ -15,17 +16,14 @@ using ir::ValueId;
 namespace {
 
 /// NumPy's methods that give a new array or a list.
-constexpr std::string_view kCopyingMethods[] = {"argsort", "astype",  "clip",   "conj",  "copy", "cumprod", "cumsum",
-                                                "flatten", "nonzero", "repeat", "round", "take", "tobytes", "tolist"};
+constexpr std::string_view kCopyingMethods[] = {"nonzero", "repeat", "tobytes"};
 
 Val array_attribute(Context& c, const Val& array, Name name) {
   if (const Field* const field = find_field(array.type, name.str())) return get_field(c, array, *field);
   if (std::ranges::count(kCopyingMethods, name.str()) == 0)
     refuse_attribute(c, array.type, name, field_names(array.type));
   c.error(Code::NeedsHeap, "an array's {}() allocates memory, which a kernel cannot", name.str())
-      .help("{}", name == "flatten"
-                      ? "use .flat, or .ravel() for a view"
-                      : "make room with cuda.local.array(shape, dtype), and fill it with 'room[:] = array' or a loop")
+      .help("make room with cuda.local.array(shape, dtype), and fill it with a loop")
       .raise();
 }
 
@@ -38,6 +36,7 @@ void set_array_attribute(Context& c, const Val& array, Name name, const Val& val
 
 Val array_item(Context& c, const Val& array, const Val& index) {
   if (const Field* const field = indexed_field(c, array.type, index)) return get_field(c, array, *field);
+  if (is_array_like(index.type) && (is_small(index.type) || index.type.rank() > 0)) return gather(c, array, index);
   const auto [view, is_element] = select_from(c, array, index);
   return is_element ? view.load(c, view.data) : view.val();
 }
@@ -46,7 +45,7 @@ void set_array_item(Context& c, const Val& array, const Val& index, const Val& v
   if (const Field* const field = indexed_field(c, array.type, index)) return set_field(c, array, *field, value);
   require_writable(c, array.type);
   const auto [view, is_element] = select_from(c, array, index);
-  const bool has_axes = value.type.is(TypeKind::Array) || value.type.is(TypeKind::Tuple);
+  const bool has_axes = is_array_like(value.type) || value.type.is(TypeKind::Tuple);
   if (is_element && !has_axes) return store_element(c, view.element(), view.data, view.alignment(), value);
   assign_view(c, view, value);
 }
@@ -71,7 +70,8 @@ void require_an_axis(const Context& c, Type type) {
 ValueId array_length(Context&, const Val& array) { return Array(array).shape.front(); }
 
 Val convert_array(Context& c, const Val& value, Type to) {
-  Array array(value);
+  Array array(with_known_extents(c, value));
+  require_extents(c, array, to);
   array.strides = to.layout() == Layout::Any ? array.byte_strides(c.b) : ir::ValueIds();
   array.type = to;
   return array.val();
@@ -85,6 +85,9 @@ constinit const Family kArrayFamily = {
     .set_attribute = set_array_attribute,
     .get_item = array_item,
     .set_item = set_array_item,
+    .priority = kArrayPriority,
+    .unary = array_unary,
+    .binary = array_binary,
     .identical = identical_arrays,
     .contains = array_contains,
     .require_iterable = require_an_axis,

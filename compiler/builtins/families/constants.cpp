@@ -6,6 +6,7 @@
 #include "compiler/builtins/semantics/classes.hpp"
 #include "compiler/builtins/semantics/emitter.hpp"
 #include "compiler/builtins/semantics/instance_tests.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/builtins/semantics/strings.hpp"
@@ -23,11 +24,41 @@ using ir::ValueId;
 
 namespace {
 
+/// A list's or a set's items, or a dict's keys.
+Val as_tuple(Context& c, const values::Value& container) {
+  const auto* const set = container.as<values::Set>();
+  return lift(c, values::make<values::Tuple>(set != nullptr ? set->items : eval::items_of(container)));
+}
+
+/// A member of a class or of its global instance that the host cannot give, but a kernel can run: a method that
+/// `dataclass` writes, a device function, a property that needs a thread, or anything of a named tuple's class.
+std::optional<Val> kernels_member(Context& c, const values::Value& object, Name name,
+                                  const std::optional<values::Value>& from_host) {
+  const bool may_be_method = !from_host || from_host->is<values::Poison>() || from_host->is<values::Function>();
+  if (!may_be_method && !name.str().starts_with("__")) return std::nullopt;
+  const Val self = lift(c, object);
+  const UserClass* const own = as_class(c, object);
+  const UserClass* const owner = own != nullptr ? own : class_of(c, self.type);
+  const std::optional<Member> member = owner != nullptr ? find_member(*owner, name) : std::nullopt;
+  if (!member) return std::nullopt;
+  const bool is_hosts =
+      member->written && from_host &&
+      (from_host->is<values::Poison>() ? !member->written->is<values::Descriptor>()
+                                       : member->written->as<values::Object>() != from_host->as<values::Object>());
+  return is_hosts ? std::nullopt : std::optional(bind_member(c, *owner, name, *member, own != nullptr ? Val() : self));
+}
+
 Val constant_attribute(Context& c, const values::Value& object, Name name) {
   // Inside a kernel a dtype may be either library's, and both have `.type`.
   if (object.is<values::TypeValue>() && name == "type") return lift(c, object);
-  if (const std::optional<values::Value> member = eval::attribute(object, name))
-    return lift(c, *member, c.b.span.text());
+  if (object.is<values::Dict>() && find_entry("dict." + name.str()) != nullptr)
+    return bound_method(c, "dict." + name.str(), lift(c, object));
+  if (object.is<values::List>() && (name == "index" || name == "count"))
+    return bound_method(c, "tuple." + name.str(), as_tuple(c, object));
+  if (object.is<values::NamedTupleClass>() && name == "_make") return bound_method(c, "tuple.__new__", lift(c, object));
+  const std::optional<values::Value> member = eval::attribute(object, name);
+  if (std::optional<Val> method = kernels_member(c, object, name, member)) return std::move(*method);
+  if (member) return lift(c, *member, c.b.span.text());
   Diagnostic diagnostic = c.error(Code::Attribute, "{} has no attribute '{}'", object.describe(), name.str());
   if (object.is<values::Namespace>()) diagnostic.suggest(name.str(), object.as<values::Namespace>()->members->names());
   if (const auto* const owner = object.as<values::EnumClass>()) {
@@ -39,14 +70,16 @@ Val constant_attribute(Context& c, const values::Value& object, Name name) {
 }
 
 Val attribute_of_each(Context& c, const Val& object, Name name) {
-  return for_each_choice(c, object, [&](const Val& each) {
+  const auto read = [&](const Val& each) {
     return constant_attribute(c, values::Value(c.unit.constants[each.type]), name);
-  });
-}
-
-/// A list's items or a dict's keys.
-Val as_tuple(Context& c, const values::Value& container) {
-  return lift(c, values::make<values::Tuple>(eval::items_of(container)));
+  };
+  const auto has_property = [&](Type each) {
+    const UserClass* const owner = class_of(c, each);
+    const std::optional<Member> member = owner != nullptr ? find_member(*owner, name) : std::nullopt;
+    return member && member->written && member->written->is<values::Descriptor>();
+  };
+  return std::ranges::any_of(object.type.members(), has_property) ? c.split(object, read)
+                                                                  : for_each_choice(c, object, read);
 }
 
 /// A global dict's value for a key that is known only at run time.
@@ -102,7 +135,8 @@ bool are_alike(const Context& c, CompareOp op, const values::Value& x, const val
   if (x.is<values::TypeValue>()) return names_type(c, *x.as<values::TypeValue>(), y);
   if (y.is<values::TypeValue>()) return names_type(c, *y.as<values::TypeValue>(), x);
   if (op != CompareOp::Eq) return false;
-  if (x.is<values::List>() && y.is<values::List>()) return eval::compare(op, x, y);
+  if ((x.is<values::List>() && y.is<values::List>()) || (x.is<values::Set>() && y.is<values::Set>()))
+    return eval::compare(op, x, y);
   const auto* const left = x.as<values::Dict>();
   const auto* const right = y.as<values::Dict>();
   if (left == nullptr || right == nullptr || left->entries.size() != right->entries.size()) return false;
@@ -119,7 +153,8 @@ ValueId same_constant(Context& c, CompareOp op, const Val& left, const Val& righ
   const auto members = [](Type type) { return type.is(TypeKind::Choice) ? type.members() : std::vector{type}; };
   const auto has_equals = [&](Type type) {
     const values::Value& value = c.unit.constants[type];
-    return value.is<values::TypeValue>() || value.is<values::List>() || value.is<values::Dict>();
+    return value.is<values::TypeValue>() || value.is<values::List>() || value.is<values::Dict>() ||
+           value.is<values::Set>();
   };
   ValueId same = b.op(Op::Eq, {tag(left), tag(right)});
   const std::vector<Type> lefts = members(left.type);
@@ -213,8 +248,9 @@ std::optional<ValueId> contains_as_string(Context& c, const Val& container, cons
 std::optional<ValueId> constant_contains(Context& c, const Val& container, const Val& item) {
   if (const std::optional<ValueId> found = contains_as_string(c, container, item)) return found;
   const values::Value& known = c.unit.constants[container.type];
-  const bool is_collection = known.is<values::Dict>() || known.is<values::List>();
-  if (is_collection && !lower(c, item)) return kTupleFamily.contains(c, as_tuple(c, known), item);
+  const bool is_collection = known.is<values::Dict>() || known.is<values::List>() || known.is<values::Set>();
+  if (is_collection && (!lower(c, item) || known.is<values::Set>()))
+    return kTupleFamily.contains(c, as_tuple(c, known), item);
   if (!is_collection && !known.is<values::String>()) return std::nullopt;
   return c.b.boolean(eval::compare(CompareOp::In, require_constant(c, item, "what is looked for"), known));
 }
@@ -234,6 +270,7 @@ ValueId choice_truth(Context& c, const Val& choice) {
 std::optional<Val> collection_length(Context& c, const Val& constant) {
   const values::Value& known = c.unit.constants[constant.type];
   if (const auto* const dict = known.as<values::Dict>()) return int64_val(c.b.i64(std::ssize(dict->entries)));
+  if (const auto* const set = known.as<values::Set>()) return int64_val(c.b.i64(std::ssize(set->items)));
   if (const auto* const list = known.as<values::List>()) return int64_val(c.b.i64(std::ssize(list->items)));
   return std::nullopt;
 }
@@ -241,12 +278,16 @@ std::optional<Val> collection_length(Context& c, const Val& constant) {
 void require_string(const Context& c, Type type) {
   if (is_string(c, type)) return;
   const bool is_list = type.is(TypeKind::Constant) && c.unit.constants[type].is<values::List>();
+  if (type.is(TypeKind::Constant) && c.unit.constants[type].is<values::Set>())
+    c.error(Code::NotIterable, "a set's order may differ from run to run").help("go through sorted() of it").raise();
   refuse_loop(c, type, is_list ? "make it a tuple or a NumPy array" : "");
 }
 
 /// `np.finfo` and `np.iinfo`, which the evaluator answers.
 Val call_limits(Context& c, const values::Value& function, const Val& type) {
-  return lift(c, eval::call_library(function, {{require_constant(c, type, "this type")}, {}}));
+  const values::Value named =
+      type.type.is_number() ? values::TypeValue{strong(type.type), true} : require_constant(c, type, "this type");
+  return lift(c, eval::call_library(function, {{named}, {}}));
 }
 
 Val call_constant(Caller& c, const Val& callee, const Vals& arguments, const Keywords& keywords) {
@@ -258,15 +299,18 @@ Val call_constant(Caller& c, const Val& callee, const Vals& arguments, const Key
   if ((target.is_builtin("numpy.finfo") || target.is_builtin("numpy.iinfo")) && arguments.size() == 1)
     return call_limits(c, target, arguments.front());
   if (const std::optional<Val> made = call_class(c, target, arguments, keywords)) return *made;
-  if (target.is<values::Builtin>())
-    return call_builtin(c, target.as<values::Builtin>()->path.str(), arguments, keywords);
+  if (const auto* const builtin = target.as<values::Builtin>()) {
+    const std::string& path = builtin->path.str();
+    Val result = call_builtin(c, path, arguments, keywords);
+    return path.starts_with("numpy.") || path.starts_with("array.") ? as_numpys(c, std::move(result)) : result;
+  }
   if (!target.is<values::TypeValue>()) refuse_call(c, callee.type, " in a kernel");
   if (!keywords.empty()) refuse_call(c, callee.type, " with keywords");
-  return construct(c, target.as<values::TypeValue>()->type, arguments);
+  return as_numpys(c, construct(c, target.as<values::TypeValue>()->type, arguments));
 }
 
 Val call_choice(Caller& c, const Val& callee, const Vals& arguments, const Keywords& keywords) {
-  return c.call_choice(callee, arguments, keywords);
+  return c.split(callee, [&](const Val& each) { return call_value(c, each, arguments, keywords); });
 }
 
 Val convert_to_choice(Context& c, const Val& value, Type to) {

@@ -20,6 +20,13 @@ const Family& family_of_composite(Form form) {
     case Form::Declared: return kDeclaredFamily;
     case Form::Text: return kTextFamily;
     case Form::Row: return kRowFamily;
+    case Form::Instance: return kInstanceFamily;
+    case Form::Super: return kSuperFamily;
+    case Form::Union: return kUnionFamily;
+    case Form::Partial: return kPartialFamily;
+    case Form::Keywords: return kKeywordsFamily;
+    case Form::Small: return kSmallFamily;
+    case Form::Formatted:
     case Form::Null:
     case Form::Nullable: break;
   }

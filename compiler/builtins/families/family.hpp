@@ -1,6 +1,6 @@
 // What the values of each family of types do: one table of hooks a family, defined in a file of this folder.
 //
-// The dispatchers in semantics/ deal with what is common to all types: nulls, optionals and a subclass's own methods.
+// The dispatchers in semantics/ deal with what is common to all types: nulls, optionals and the methods of a class.
 // Then they call a hook. Where the hook is null, or gives nothing, they refuse the operation.
 #pragma once
 
@@ -71,6 +71,9 @@ struct Family {
   Hints hints = {};
 };
 
+/// An array takes over any operator that it meets.
+inline constexpr int kArrayPriority = 4;
+
 /// None, optionals and nulls have a family without hooks.
 const Family& family_of(Type type);
 /// The family that has an operator on these two.
@@ -92,6 +95,9 @@ extern const Family kConstantFamily, kChoiceFamily;
 extern const Family kMethodFamily, kFunctionTypeFamily, kDeclaredFamily;
 extern const Family kRangeFamily, kSliceFamily;
 extern const Family kEnumerateFamily, kZipFamily, kReversedFamily, kUnrolledFamily, kFlatFamily, kNdIndexFamily;
+extern const Family kInstanceFamily, kSuperFamily, kUnionFamily;
+extern const Family kPartialFamily, kKeywordsFamily;
+extern const Family kSmallFamily;
 extern const Family kTextFamily;
 extern const Family kRowFamily;
 

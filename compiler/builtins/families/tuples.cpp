@@ -9,6 +9,7 @@
 #include "compiler/builtins/semantics/weak.hpp"
 #include "compiler/eval/python/operators.hpp"
 #include "compiler/source/limits.hpp"
+#include "compiler/types/merge.hpp"
 #include "compiler/values/data.hpp"
 #include "runtime/support/text.hpp"
 
@@ -36,6 +37,7 @@ std::optional<ValueId> count_up(ir::Builder& b, const ir::ValueIds& values, Valu
 ValueId choose(Context& c, const ir::ValueIds& values, ValueId position) {
   ir::Builder& b = c.b;
   const Repr type = b.type_of(values.front());
+  if (std::ranges::count(values, values.front()) == std::ssize(values)) return values.front();
   if (const std::optional<ValueId> counted = count_up(b, values, position)) return *counted;
   if (values.size() <= kLongestSelectChain) {
     ValueId chosen = values.back();
@@ -69,18 +71,18 @@ Val slice_tuple(Context& c, const Vals& members, const Val& slice) {
   return tuple_of(part);
 }
 
-Val member_of(const Val& tuple, std::size_t position) {
-  const std::vector<Type>& members = tuple.type.members();
-  auto first = tuple.parts.begin();
-  for (const Type earlier : std::span(members).first(position)) first += std::ssize(earlier.parts());
-  return {members[position], {first, first + std::ssize(members[position].parts())}};
-}
-
 Val tuple_attribute(Context& c, const Val& tuple, Name name) {
   const std::vector<std::string>& labels = tuple.type.labels();
   const auto found = std::ranges::find(labels, name.str());
   if (found != labels.end()) return member_of(tuple, found - labels.begin());
   if (!labels.empty() && name == "_replace") return bound_method(c, "tuple._replace", tuple);
+  if (name == "index" || name == "count") return bound_method(c, "tuple." + name.str(), tuple);
+  if (!labels.empty() && name == "_fields") {
+    Vals names;
+    for (const std::string& label : labels) names.push_back(lift(c, values::make<values::String>(label)));
+    return tuple_of(names);
+  }
+  if (!labels.empty() && name == "__class__") return call_builtin(c, "type", {tuple});
   refuse_attribute(c, tuple.type, name, labels);
 }
 
@@ -195,7 +197,38 @@ Val tuple_item_at(Context& c, const Val& tuple, ValueId position) {
   return known ? member_of(tuple, *known) : tuple_member_at(c, tuple, position);
 }
 
-bool has_unlike_members(Type tuple) { return !common_member_type(tuple); }
+/// Tuples of numbers stay apart, so that an integer is never taken for a float.
+bool merges_in_tuple(Type type) {
+  return type.is(Form::Instance) || type.is(Form::Partial) || type.is(Form::Union) || type.is(Form::Small) ||
+         (type.is(TypeKind::Tuple) && type.class_number() != 0) ||
+         (type.is(TypeKind::Array) && !type.extents().empty());
+}
+
+/// A loop over objects is unrolled even if they merge, since each then keeps its own class and its own fields' types.
+bool has_unlike_members(Type tuple) {
+  const std::optional<Type> common = common_member_type(tuple);
+  return !common ||
+         (merges_in_tuple(*common) && std::ranges::count(tuple.members(), *common) < std::ssize(tuple.members()));
+}
+
+std::optional<Type> merged(const std::vector<Type>& types) {
+  std::optional<Type> all = types.front();
+  for (const Type each : types) all = all ? merge(*all, each) : std::nullopt;
+  return all;
+}
+
+/// Fills the alternatives that each member is not from a member that is, so that choosing among them costs nothing.
+void fill_unused_alternatives(const ir::Builder& b, Vals& unions) {
+  std::vector<Vals> members;
+  for (const Val& each : unions) members.push_back(members_of(each));
+  for (std::size_t donor = 0; donor < unions.size(); ++donor) {
+    const std::optional<std::int64_t> tag = b.known(unions[donor].id());
+    for (std::size_t i = 0; tag && i < unions.size(); ++i) {
+      if (b.known(unions[i].id()).value_or(*tag) != *tag) members[i][*tag + 1] = members[donor][*tag + 1];
+    }
+  }
+  for (std::size_t i = 0; i < unions.size(); ++i) unions[i] = assemble(unions[i].type, members[i]);
+}
 
 /// For tuples of tuples, which may differ in the functions that they hold.
 std::optional<Type> common_by_position(const std::vector<Type>& tuples) {
@@ -227,6 +260,7 @@ std::optional<Type> common_member_type(Type tuple) {
   const auto differs_in_weakness_alone = [&](Type member) { return strong(member) == strong(members.front()); };
   if (std::ranges::all_of(members, differs_in_weakness_alone))
     return std::ranges::any_of(members, &Type::is_int65) ? Type::int65() : strong(members.front());
+  if (std::ranges::any_of(members, merges_in_tuple)) return merged(members);
   if (members.front().is(TypeKind::Tuple) || members.front().is(Form::Declared)) return common_by_position(members);
   std::vector<Type> constants;
   for (const Type member : members) {
@@ -244,9 +278,11 @@ Val tuple_member_at(Context& c, const Val& tuple, ValueId position) {
             tuple.type.str())
         .raise();
   std::vector<ir::ValueIds> columns(type->parts().size());
-  for (const Val& member : members_of(tuple)) {
-    const Val converted = convert(c, member, *type);
-    for (std::size_t i = 0; i < columns.size(); ++i) columns[i].push_back(converted.parts[i]);
+  Vals members = members_of(tuple);
+  for (Val& member : members) member = convert(c, member, *type);
+  if (type->is(Form::Union)) fill_unused_alternatives(c.b, members);
+  for (const Val& member : members) {
+    for (std::size_t i = 0; i < columns.size(); ++i) columns[i].push_back(member.parts[i]);
   }
   Val chosen{*type, {}};
   for (const ir::ValueIds& column : columns) chosen.parts.push_back(choose(c, column, position));

@@ -13,11 +13,11 @@ using ir::Op;
 Val flat(Context&, const Array& array) { return composite_of(Form::Flat, {array.val()}); }
 
 Val item(Context& c, const Vals& a) {
-  const Array array(a[0]);
+  const Array array = array_argument(c, a[0]);
   if (a.size() > 1) {
     const Val index = a.size() == 2 ? a[1] : tuple_of({a.begin() + 1, a.end()});
     if (!index.type.is(TypeKind::Tuple)) return get_item(c, flat(c, array), index);
-    return array.load(c, element_address(c, a[0], index));
+    return array.load(c, element_address(c, array.val(), index));
   }
   const ir::ValueId size = array.size(c.b);
   c.raise_if(c.b.op(Op::Ne, {size, c.b.i64(1)}), "ValueError",
@@ -84,7 +84,7 @@ Val character_code(Context& c, const Vals& a) {
 
 void add_attributes(Table& table) {
   const auto add = [&table](const std::string& name, const char* doc, Val (*read)(Context&, const Array&)) {
-    table.add("array." + name, "", doc, [read](Context& c, const Vals& a) { return read(c, Array(a[0])); });
+    table.add("array." + name, "", doc, [read](Context& c, const Vals& a) { return read(c, array_argument(c, a[0])); });
   };
   add("shape", "The extents, a tuple of int64.", [](Context&, const Array& a) { return int64_tuple(a.shape); });
   add("strides", "The bytes between neighbours along each axis.",
@@ -109,6 +109,7 @@ void add_attributes(Table& table) {
 
 Array array_argument(Context& c, const Val& value) {
   const Val array = operand_of(c, value);
+  if (is_small(array.type)) return spilled(c, small_of(c, array));
   require(array.type.is(TypeKind::Array), "an array");
   return Array(array);
 }
@@ -139,13 +140,18 @@ void add_array_entries(Table& table) {
   table.add("array.item", "(self, *index)", "The only element, or the one at a flat position or at these indices.",
             item);
   table.add("array.fill", "(self, value)", "Stores the value in every element.", fill);
+  add_new_array_entries(table);
+  add_rearranging_entries(table);
+  add_linear_algebra_entries(table);
   table.add("numpy.ndindex", "(*shape)", "Each tuple of indices into this shape, in C order.", index_space);
   table.add("numpy.ndenumerate", "(arr)", "Pairs of an element's indices and the element, in C order.",
             enumerate_elements);
   table.add("numpy.nditer", "(op)", "A view of no dimensions for each element of one array.", element_views);
   for (const std::string name : {"shape", "size", "ndim"}) {
     table.add("numpy." + name, "(a)", "`a." + name + "`.", [name](Context& c, const Vals& a) {
-      return get_attribute(c, array_argument(c, a[0]).val(), Name(name));
+      const Val given = operand_of(c, a[0]);
+      if (given.type.is_number()) return name == "shape" ? tuple_of({}) : int64_val(c.b.i64(name == "size" ? 1 : 0));
+      return get_attribute(c, is_array_like(given.type) ? given : small_of(c, given).val(), Name(name));
     });
   }
   table.add("numpy.dtype", "(dtype)", "The dtype that a type or a string literal names.",

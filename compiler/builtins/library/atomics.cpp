@@ -16,21 +16,23 @@ struct Variants {
   std::optional<Atomic> pick(Scalar type) const {
     return is_signed(type) ? on_signed : is_unsigned(type) ? on_unsigned : on_float;
   }
-  bool takes_halves() const { return on_float == Atomic::Add || on_float == Atomic::Sub; }
+  bool adds() const { return on_float == Atomic::Add || on_float == Atomic::Sub; }
+  bool takes(Type element) const {
+    if (element.is_complex()) return adds();
+    const bool is_wide = element.item_size() >= 4 || (element.is_float() ? adds() : on_signed.has_value());
+    return (element.is_integer() || element.is_float()) && is_wide && pick(element.scalar());
+  }
   std::string needs() const {
-    return fmt::format("an aligned array of {}uint32, uint64{}", on_signed ? "int32, int64, " : "",
-                       takes_halves() ? " or floats"
-                       : on_float     ? ", float32 or float64"
-                                      : "");
+    if (!on_signed) return "an aligned array of uint32 or uint64";
+    return std::string("an aligned array of integers") + (adds()     ? ", floats or complex numbers"
+                                                          : on_float ? ", float32 or float64"
+                                                                     : "");
   }
 };
 
 Type element_for(const Context& c, Type array, const Variants& variants) {
   const Type element = array.is(TypeKind::Array) ? array.element() : Type();
-  const bool wide_enough = element.item_size() >= 4 || (element.is_float() && variants.takes_halves());
-  require(
-      (element.is_integer() || element.is_float()) && wide_enough && array.aligned() && variants.pick(element.scalar()),
-      variants.needs());
+  require(variants.takes(element) && array.aligned(), variants.needs());
   require_writable(c, array);
   return element;
 }
@@ -49,7 +51,12 @@ Emit update(Variants variants) {
     const Type element = element_for(c, array.type, variants);
     const ir::ValueId address = element_address(c, array, truncated(c, a[1]));
     const auto operation = static_cast<int>(variants.pick(element.scalar()).value_or(Atomic::Add));
-    return Val{element, {c.b.op(Op::Atomic, {address, convert(c, a[2], element).id()}, operation)}};
+    // The halves of a complex number are updated one after the other.
+    Val old = convert(c, a[2], element);
+    for (std::int64_t i = 0; i < std::ssize(old.parts); ++i)
+      old.parts[i] =
+          c.b.op(Op::Atomic, {c.b.offset(address, c.b.i64(i), element.alignment()), old.parts[i]}, operation);
+    return old;
   };
 }
 

@@ -4,7 +4,9 @@
 #include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/builtins/semantics/iteration.hpp"
 #include "compiler/builtins/semantics/numeric.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/times.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "compiler/eval/python/library.hpp"
@@ -17,6 +19,7 @@ using ir::Op;
 using ir::ValueId;
 
 Val absolute(Context& c, const Vals& a) {
+  if (is_array_like(a[0].type)) return call_builtin(c, "numpy.absolute", a);
   if (a[0].type.is(TypeKind::Timedelta)) return absolute_time(c, a[0]);
   Val x = number_operand(c, a[0]);
   if (x.type.is_int65()) return to_int65(c, magnitude_of(c, x));
@@ -48,9 +51,17 @@ Val extreme_of_two(Context& c, const Val& left, const Val& right, bool least) {
 Val extreme(Context& c, Vals values, bool least) {
   if (values.size() == 1 && values[0].type.is(TypeKind::Array))
     return call_prelude(c, least ? "containers.least" : "containers.greatest", values);
-  if (values.size() == 1) values = known_items(c, values[0]).value_or(Vals());
+  if (values.size() == 1) values = known_items(c, operand_of(c, values[0])).value_or(Vals());
   require(!values.empty(), "two or more numbers, or one tuple or array");
   if (values.front().type.is_time()) return extreme_time(c, values, least);
+  if (may_be_object(c, values.front().type) || values.front().type.is(TypeKind::Tuple)) {
+    Val best = values.front();
+    for (const Val& next : std::span(values).subspan(1)) {
+      const ValueId is_better = compare(c, least ? ast::CompareOp::Lt : ast::CompareOp::Gt, next, best);
+      best = first_that_holds(c, {{is_better, next}, {is_better, best}});
+    }
+    return {best.type, best.parts};
+  }
   for (Val& value : values) value = real_operand(c, value);
   values = settle_weak(c, std::move(values));
   Val best = values.front();
@@ -130,6 +141,16 @@ void add_method_entries(Table& table) {
     const Val fraction = apply(c, Op::FSub, {x, apply(c, Op::FTrunc, {x})});
     return bool_val(c.b.op(Op::FEq, {fraction.id(), zero_of(c, x.type).id()}));
   });
+  table.add("number.item", "(self)", "The number as an int64, a float64 or a complex128, as Python's are.",
+            [](Context& c, const Vals& a) {
+              const Scalar type = a[0].type.scalar();
+              if (type == Scalar::Bool || type == Scalar::UInt64 || a[0].type.is_int65()) return a[0];
+              return convert(c, a[0], promote(type, is_whole(type) ? Scalar::Int64 : Scalar::Float64));
+            });
+  table.add("number.dtype", "", "Its type.",
+            [](Context& c, const Vals& a) { return lift(c, values::TypeValue{strong(a[0].type), true}); });
+  table.add("number.astype", "(self, dtype)", "The number in another type.",
+            [](Context& c, const Vals& a) { return construct(c, require_dtype(c, a[1]), {a[0]}); });
   table.add("number.view", "(self, dtype)", "A real number's bits, as another real type of the same size.",
             [](Context& c, const Vals& a) {
               const Type to = require_dtype(c, a[1]);

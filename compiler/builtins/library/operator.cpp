@@ -1,7 +1,10 @@
 // The operator module: each operator as a function.
 #include "compiler/builtins/semantics/checks.hpp"
+#include "compiler/builtins/semantics/nulls.hpp"
 #include "compiler/builtins/semantics/numeric.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -20,8 +23,14 @@ void add_binary_entries(Table& table) {
     const Emit emit = [which = op](Context& c, const Vals& a) { return written_binary(c, which, a[0], a[1]); };
     table.add(fmt::format("operator.{}", name), "(a, b)", fmt::format("`a {} b`.", symbol_of(op)), emit);
     table.add(fmt::format("operator.i{}", name.substr(0, name.find('_'))), "(a, b)",
-              fmt::format("What `a {}= b` gives a number.", symbol_of(op)), emit);
+              fmt::format("What `a {}= b` gives a number.", symbol_of(op)), [emit](Context& c, const Vals& a) {
+                require(!is_array_like(a[0].type) && !may_be_object(c, a[0].type),
+                        "numbers; write the statement instead");
+                return emit(c, a);
+              });
   }
+  table.add("operator.matmul", "(a, b)", "`a @ b`.",
+            [](Context& c, const Vals& a) { return binary(c, BinaryOp::MatMult, a[0], a[1]); });
 }
 
 }  // namespace
@@ -33,7 +42,7 @@ void add_operator_entries(Table& table) {
       {"gt", CompareOp::Gt}, {"ge", CompareOp::GtE},   {"is_", CompareOp::Is}, {"is_not", CompareOp::IsNot}};
   for (const auto& [name, op] : kComparisons) {
     table.add(fmt::format("operator.{}", name), "(a, b)", fmt::format("`a {} b`.", symbol_of(op)),
-              [which = op](Context& c, const Vals& a) { return bool_val(compare(c, which, a[0], a[1])); });
+              [which = op](Context& c, const Vals& a) { return comparison_value(c, which, a[0], a[1]); });
   }
   static constexpr std::tuple<const char*, UnaryOp, const char*> kUnary[] = {{"neg", UnaryOp::USub, "`-a`."},
                                                                              {"pos", UnaryOp::UAdd, "`+a`."},

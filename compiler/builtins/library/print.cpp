@@ -2,7 +2,12 @@
 #include <utility>
 
 #include "compiler/builtins/library/table.hpp"
+#include "compiler/builtins/semantics/formatted.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 
 namespace kukri::builtins {
@@ -69,8 +74,44 @@ class Line {
     add_field("%s", chosen.value_or(ir::ValueId()));
   }
 
+  void add_piece(const Piece& piece) {
+    if (piece.specification.empty()) return add(piece.value);
+    const char type = piece.format.type == 'd' && piece.value.type.is(Scalar::UInt64) ? 'u' : piece.format.type;
+    add_field(piece.format.conversion((piece.format.is_for_floats() ? "" : "ll") + std::string(1, type)),
+              piece.value.id());
+  }
+
+  void add_rows(const Val& array) {
+    add_text("[");
+    add_all(known_items(c_, operand_of(c_, array)).value_or(Vals()), " ");
+    add_text("]");
+  }
+
+  /// As `dataclass` shows it. A class's own way cannot be run, as it makes a string.
+  void add_object(const Val& object) {
+    const UserClass& owner = *class_of(c_, object.type);
+    const values::ClassInfo* const dataclass = owner.dataclass();
+    require(dataclass != nullptr && dataclass->fields && !find_member(owner, Name("__repr__")) &&
+                !find_member(owner, Name("__str__")),
+            "an instance only of a dataclass without its own __repr__ or __str__");
+    add_text(owner.info().name + "(");
+    const char* separator = "";
+    for (const values::DataField& field : dataclass->fields.value_or(std::vector<values::DataField>())) {
+      if (field.is_init_only) continue;
+      add_text(std::exchange(separator, ", ") + field.name.str() + "=");
+      add(get_attribute(c_, object, field.name));
+    }
+    add_text(")");
+  }
+
   void add(const Val& value) {
     const Type type = value.type;
+    if (type.is(Form::Formatted)) {
+      for (const Piece& piece : pieces_of(c_, value)) add_piece(piece);
+      return;
+    }
+    if (is_small(type)) return add_rows(value);
+    if (type.is(Form::Instance)) return add_object(value);
     if (type.is(TypeKind::None)) return add_text("None");
     if (type.is(TypeKind::Constant)) return add_constant(values::Value(c_.unit.constants[type]));
     if (type.is(Scalar::Bool)) return add_field("%s", c_.b.select(value.id(), c_.text("True"), c_.text("False")));
@@ -91,7 +132,8 @@ class Line {
     add_text(type.members().size() == 1 ? ",)" : ")");
   }
 
-  static constexpr std::string_view kNeeds = "numbers, None, string literals and tuples of them";
+  static constexpr std::string_view kNeeds =
+      "numbers, None, string literals, f-strings, small arrays, and tuples and dataclasses of them";
 
   Context& c_;
   std::string format_;
@@ -132,7 +174,8 @@ void print_line(Context& c, Vals values, std::string_view separator, std::string
 
 void add_print_entry(Table& table) {
   table.add("print", "(*values, sep=None, end=None, flush=None)",
-            "Writes numbers, string literals and tuples to standard output. Floats have six decimals.",
+            "Writes numbers, strings, tuples, small arrays and dataclasses to standard output. Floats have six "
+            "decimals, unless an f-string says otherwise.",
             [](Context& c, const Vals& a) {
               const auto keywords = a.end() - 3;
               if (std::count_if(a.begin(), keywords, is_optional) > kMaxOptionals)

@@ -4,6 +4,7 @@
 #include "compiler/builtins/semantics/instance_tests.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/builtins/semantics/iteration.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/builtins/semantics/ranges.hpp"
@@ -33,9 +34,14 @@ Val iterable(Context& c, const Val& value) {
   return result;
 }
 
-Val zip(Context& c, const Vals& arguments) {
+Val zip(Context& c, const Vals& a) {
   Vals members;
-  for (const Val& each : arguments) members.push_back(iterable(c, each));
+  for (const Val& each : std::span(a).first(a.size() - 1)) members.push_back(iterable(c, each));
+  const bool is_strict = !a.back().is_none() && require_constant(c, a.back(), "strict").integer() != 0;
+  for (std::size_t i = 1; is_strict && i < members.size(); ++i) {
+    c.raise_unless(c.b.op(Op::Eq, {length_of(c, members[0]), length_of(c, members[i])}), "ValueError",
+                   fmt::format("zip() argument {} has another length than argument 1", i + 1));
+  }
   return composite_of(Form::Zip, members);
 }
 
@@ -65,6 +71,13 @@ Val slice(Context&, const Vals& a) {
   return composite_of(Form::Slice, bounds);
 }
 
+Val type_of(Context& c, const Vals& a) {
+  if (const UserClass* const owner = class_of(c, a[0].type)) return lift(c, *owner->value);
+  if (may_be_object(c, a[0].type) && !a[0].type.is(TypeKind::Optional))
+    return c.split(a[0], [&](const Val& each) { return type_of(c, {each}); });
+  return lift(c, values::TypeValue{strong(a[0]).type});
+}
+
 Val breakpoint(Context& c, const Vals&) {
   const auto constraints = static_cast<std::int32_t>(c.unit.program.intern("~{memory}"));
   c.b.emit(Op::Assembly, Repr::Void, {}, c.unit.program.intern("brkpt;"), constraints);
@@ -88,7 +101,8 @@ void add_python_entries(Table& table) {
   table.add("numba.prange", "(*bounds)", "The same as `range`: one thread runs all of it.", make_range);
   table.add("len", "(items)",
             "The length of an array's first axis, or of a tuple, range, string, list or dict, as an int64.", length);
-  table.add("zip", "(*iterables)", "Tuples of items, up to the end of the shortest.", zip);
+  table.add("zip", "(*iterables, strict=False)",
+            "Tuples of items, up to the end of the shortest. `strict` compares the lengths before the first.", zip);
   table.add("enumerate", "(iterable, start=0)",
             "Pairs of a count and an item. The count is an int64, or from a uint64 an int65.", enumerate);
   table.add("reversed", "(iterable)", "The items from last to first.", reversed);
@@ -104,8 +118,7 @@ void add_python_entries(Table& table) {
       "isinstance", "(value, classes)",
       "Decided at compile time. `int`, `float` and `complex` mean their 64-bit types.",
       [](Context& c, const Vals& a) { return bool_val(is_instance(c, a[0], require_constant(c, a[1], "the class"))); });
-  table.add("type", "(value)", "The value's type, which can be called to convert.",
-            [](Context& c, const Vals& a) { return lift(c, values::TypeValue{strong(a[0]).type}); });
+  table.add("type", "(value)", "The value's type, which can be called to convert.", type_of);
   table.add("breakpoint", "()", "Stops in cuda-gdb. It is inline PTX, so only the GPU target has it.", breakpoint);
   add_bound_attributes(table, "range");
   add_bound_attributes(table, "slice");

@@ -3,6 +3,8 @@
 #include "compiler/builtins/semantics/classes.hpp"
 #include "compiler/builtins/semantics/null_tests.hpp"
 #include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/text.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "runtime/support/fail.hpp"
@@ -13,30 +15,9 @@ namespace kukri::builtins {
 namespace {
 
 /// What makes a container or an array of a size known only at run time.
-constexpr std::string_view kAllocating[] = {"list",
-                                            "dict",
-                                            "set",
-                                            "frozenset",
-                                            "sorted",
-                                            "bytearray",
-                                            "str",
-                                            "numpy.zeros",
-                                            "numpy.ones",
-                                            "numpy.empty",
-                                            "numpy.full",
-                                            "numpy.array",
-                                            "numpy.asarray",
-                                            "numpy.arange",
-                                            "numpy.linspace",
-                                            "numpy.zeros_like",
-                                            "numpy.ones_like",
-                                            "numpy.empty_like",
-                                            "numpy.full_like",
-                                            "numpy.eye",
-                                            "numpy.copy",
-                                            "numpy.concatenate",
-                                            "cuda.device_array",
-                                            "cuda.to_device"};
+constexpr std::string_view kAllocating[] = {
+    "list",          "dict",         "set",          "frozenset",         "bytearray",     "str",
+    "numpy.nonzero", "numpy.unique", "numpy.repeat", "cuda.device_array", "cuda.to_device"};
 
 [[noreturn]] void refuse_unknown(const Context& c, const std::string& path) {
   if (std::ranges::find(kAllocating, path) != std::end(kAllocating)) {
@@ -61,23 +42,25 @@ Vals bind_values(const Context& c, const Entry& entry, Vals arguments, const Key
   };
   const std::size_t positional = arguments.size();
   std::size_t position = 0;
-  std::size_t used = 0;
+  Keywords others = keywords;
   bool variadic = false;
   for (std::string_view rest = std::string_view(entry.parameters).substr(1); rest.size() > 1; ++position) {
     const std::string_view parameter = rest.substr(0, rest.find_first_of(",)"));
     rest.remove_prefix(std::min(rest.size(), parameter.size() + 2));
+    if (parameter.starts_with("**")) {
+      arguments.push_back(pack_keywords(std::exchange(others, {})));
+      break;
+    }
     variadic = variadic || parameter.starts_with('*');
     if (parameter.starts_with('*') || (position < positional && !variadic)) continue;
     const std::string_view name = parameter.substr(0, parameter.find('='));
-    const auto given = std::ranges::find_if(keywords, [name](const auto& keyword) { return keyword.first == name; });
-    if (given == keywords.end() && name == parameter) refuse(fmt::format("is missing the argument '{}'", name));
-    used += given != keywords.end() ? 1 : 0;
-    arguments.push_back(given != keywords.end() ? given->second : Val());
+    const auto given = std::ranges::find_if(others, [name](const auto& keyword) { return keyword.first == name; });
+    if (given == others.end() && name == parameter) refuse(fmt::format("is missing the argument '{}'", name));
+    arguments.push_back(given != others.end() ? given->second : Val());
+    if (given != others.end()) others.erase(given);
   }
   if (!variadic && positional > position) refuse(fmt::format("is given {}", count_of(positional, "argument")));
-  if (used != keywords.size())
-    refuse(fmt::format("cannot take the {} given here",
-                       keywords.size() == 1 ? "keyword '" + keywords.front().first.str() + "'" : "keywords"));
+  if (!others.empty()) refuse(fmt::format("cannot take the keyword '{}' given here", others.front().first.str()));
   return arguments;
 }
 
@@ -113,6 +96,9 @@ const Table& table() {
     add_time_entries(*entries);
     add_null_entries(*entries);
     add_text_entries(*entries);
+    add_object_entries(*entries);
+    add_collection_entries(*entries);
+    add_scalar_result_entries(*entries);
     add_print_entry(*entries);
     add_thread_entries(*entries);
     add_memory_entries(*entries);
@@ -141,10 +127,17 @@ std::vector<std::string> members_named(std::string_view parent) {
 Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keywords& keywords) {
   const Entry* const entry = find_entry(path);
   if (entry == nullptr) refuse_unknown(c, path);
+  if (keywords.empty()) {
+    if (std::optional<Val> result = call_builtin_method(c, path, arguments)) return std::move(*result);
+  }
   std::vector<Type> given = types_of(arguments);
   for (const auto& keyword : keywords) given.push_back(keyword.second.type);
   try {
-    const Vals bound = bind_values(c, *entry, std::move(arguments), keywords);
+    Vals bound = bind_values(c, *entry, std::move(arguments), keywords);
+    if (entry->of_small && is_small(bound.front().type)) {
+      bound.front() = operand_of(c, bound.front());
+      return entry->of_small(c, bound);
+    }
     if (const std::optional<Val> test = classify_null(c, path, bound)) return *test;
     if (any_may_be_null(bound) && propagates_nulls(path)) return propagate_nulls(c, bound, entry->emit);
     const Val result = entry->emit(c, bound);
@@ -158,6 +151,9 @@ Val construct(Context& c, Type type, const Vals& arguments) {
   if (any_may_be_null(arguments))
     return propagate_nulls(c, arguments, [&](Context&, const Vals& a) { return construct(c, type, a); });
   if (type.is_weak()) type = strong(type);
+  if (type.is_number() && arguments.size() == 1 &&
+      (is_small(arguments.front().type) || arguments.front().type.is(TypeKind::Tuple)))
+    return fresh(small_of(c, arguments.front()).as(c, type.scalar()).val());
   if (type.is_number() && real_part(type.scalar()) == Scalar::Float64 && !c.b.function().is_builtin)
     c.unit.asks_for_float64 = true;
   if (type.is_complex() && arguments.size() == 2) return convert(c, call_builtin(c, "complex", arguments), type);

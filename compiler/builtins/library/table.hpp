@@ -15,14 +15,17 @@ struct Entry {
   /// A canonical path such as "math.sin". A method or attribute is "array.shape", and gets its object first.
   std::string name;
   /// "(x, ndigits=None)", "(*values)", or "" for what is read rather than called. A missing optional one is None.
+  /// "**keywords" comes last, as one value.
   std::string parameters;
   std::string doc;
   Emit emit;
+  Emit of_small = {};  ///< What takes its place where the first argument is a small array, if anything does.
 };
 
 class Table {
  public:
   void add(std::string name, std::string parameters, std::string doc, Emit emit);
+  void add_for_small(const std::string& name, Emit emit) { entries_.at(name).of_small = std::move(emit); }
   const std::map<std::string, Entry, std::less<>>& entries() const { return entries_; }
 
  private:
@@ -34,7 +37,6 @@ const Entry* find_entry(std::string_view name);
 /// The last components of the paths directly under `parent`; "" gives Python's builtins and the modules.
 std::vector<std::string> members_named(std::string_view parent);
 
-using Keywords = std::vector<std::pair<Name, Val>>;
 /// Calls the builtin with this path, or says why there is none.
 Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keywords& keywords = {});
 /// A type called as a function, such as `float32(x)`.
@@ -69,6 +71,9 @@ void add_intrinsic_entries(Table& table);
 void add_inline_ptx_entry(Table& table);
 void add_random_entries(Table& table);
 void add_array_entries(Table& table);
+void add_object_entries(Table& table);
+void add_collection_entries(Table& table);
+void add_scalar_result_entries(Table& table);
 void add_print_entry(Table& table);
 void add_thread_entries(Table& table);
 void add_memory_entries(Table& table);

@@ -33,7 +33,10 @@ void add_index_entries(Table& table) {
   for (const auto& [name, special, doc] : kTriples) {
     for (int axis = 0; axis < 3; ++axis) {
       table.add(fmt::format("cuda.{}.{}", name, "xyz"[axis]), "", fmt::format("{}, an int32.", doc),
-                [which = special, axis](Context& c, const Vals&) { return int32_val(c.b.special(which, axis)); });
+                [which = special, axis](Context& c, const Vals&) {
+                  const std::int64_t pinned = which == Special::BlockDim ? c.unit.block[axis] : 0;
+                  return int32_val(pinned > 0 ? c.b.i32(pinned) : c.b.special(which, axis));
+                });
     }
   }
   table.add("cuda.laneid", "", "The thread's index in its warp, an int32.",

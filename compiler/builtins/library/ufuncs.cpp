@@ -5,6 +5,7 @@
 #include "compiler/builtins/semantics/elementwise.hpp"
 #include "compiler/builtins/semantics/numeric.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "compiler/types/merge.hpp"
 #include "compiler/values/math_functions.hpp"
@@ -62,16 +63,9 @@ Emit by_kind(Emit on_real, Emit on_complex) {
   };
 }
 
-/// The operators would join, repeat or order tuples, where NumPy works on each member.
-void refuse_tuples(const Vals& a) {
-  require(!a[0].type.is(TypeKind::Tuple) && !a[1].type.is(TypeKind::Tuple),
-          "numbers; call it on each member of a tuple");
-}
-
 /// What is not a number, such as a time, goes to the operator as it is.
 Emit arithmetic(BinaryOp op, Scalar least = Scalar::Bool) {
   return [op, least](Context& c, const Vals& a) {
-    refuse_tuples(a);
     if (!a[0].type.is_number() || !a[1].type.is_number()) return binary(c, op, a[0], a[1]);
     const Vals x = promoted(c, a, least);
     const Val result = binary(c, op, x[0], x[1]);
@@ -81,7 +75,6 @@ Emit arithmetic(BinaryOp op, Scalar least = Scalar::Bool) {
 
 Emit comparison(CompareOp op) {
   return [op](Context& c, const Vals& a) {
-    if (op != CompareOp::Eq && op != CompareOp::NotEq) refuse_tuples(a);
     if (!a[0].type.is_complex() && !a[1].type.is_complex()) return bool_val(compare(c, op, a[0], a[1]));
     const Vals z = promoted(c, a);
     // NumPy orders complex numbers by their real parts first.
@@ -117,7 +110,7 @@ class Ufuncs {
 
   /// `names` are separated by spaces.
   void add(std::string_view names, int arity, const std::string& doc, const Emit& emit) {
-    static constexpr const char* kParameters[] = {"(x, out=None)", "(x1, x2, out=None)", "(a, a_min, a_max, out=None)"};
+    static constexpr const char* kParameters[] = {"(x, out=None)", "(x1, x2, out=None)"};
     while (!names.empty()) {
       const std::string_view name = names.substr(0, names.find(' '));
       names.remove_prefix(std::min(names.size(), name.size() + 1));
@@ -209,7 +202,6 @@ void add_composites(Ufuncs& ufuncs) {
       {"minimum", 2, "The lesser, or a NaN if there is one."},
       {"fmax", 2, "The greater, dropping a NaN."},
       {"fmin", 2, "The lesser, dropping a NaN."},
-      {"clip", 3, "`minimum(maximum(a, a_min), a_max)`."},
       {"sign", 1, "-1, 0 or 1, or a complex number's direction."},
       {"square", 1, "`x * x`, in its own type."},
       {"reciprocal", 1, "`1 / x`, in its own type."},
@@ -228,7 +220,41 @@ Val round_as_numpy(Context& c, const Vals& a) {
   return convert(c, call_prelude(c, "ufuncs.round_scaled", {float_operand(c, x), whole_operand(c, a[1])}), x.type);
 }
 
+bool has_axes(const Val& value) { return is_array_like(value.type) || value.type.is(TypeKind::Tuple); }
+
+Val round_elements(Context& c, const Vals& a) {
+  if (!has_axes(a[0])) return round_as_numpy(c, a);
+  return map_elements(c, {a[0]}, [&](Context& inner, const Vals& x) { return round_as_numpy(inner, {x[0], a[1]}); });
+}
+
+Val clip(Context& c, const Vals& a) {
+  require(!a[1].is_none() || !a[2].is_none(), "a least or a greatest value");
+  if (a[1].is_none()) return call_builtin(c, "numpy.minimum", {a[0], a[2], a[3]});
+  if (a[2].is_none()) return call_builtin(c, "numpy.maximum", {a[0], a[1], a[3]});
+  return elementwise(in_promoted_type(in_prelude("ufuncs.clip")))(c, a);
+}
+
+Val is_close(Context& c, const Vals& a) {
+  const Emit test = [&](Context& inner, const Vals& pair) {
+    const Vals x = promoted(inner, pair, Scalar::Float32);
+    return call_prelude(inner, "ufuncs.is_close", {x[0], x[1], a[2], a[3]});
+  };
+  return elementwise(test)(c, {a[0], a[1], Val()});
+}
+
+Val choose_elements(Context& c, const Vals& a) {
+  const std::vector<Small> sides = {small_of(c, a[1]), small_of(c, a[2])};
+  const Scalar type = result_type(sides);
+  // In the sides' type, the condition is broadcast with them and changes no promotion.
+  const Val condition = small_of(c, a[0]).as(c, Scalar::Bool).as(c, type).val();
+  const Val chosen =
+      map_elements(c, {condition, sides[0].as(c, type).val(), sides[1].as(c, type).val()},
+                   [](Context& inner, const Vals& x) { return select(inner, truth(inner, x[0]), x[1], x[2]); });
+  return fresh(small_of(c, chosen).as(c, type).val());
+}
+
 Val choose(Context& c, const Vals& a) {
+  if (std::ranges::any_of(a, has_axes)) return choose_elements(c, a);
   const ir::ValueId condition = truth(c, number_operand(c, a[0]));
   const Vals x = promoted(c, {a[1], a[2]});
   return select(c, condition, x[0], x[1]);
@@ -241,14 +267,18 @@ void add_ufunc_entries(Table& table) {
   add_mathematics(ufuncs);
   add_operators(ufuncs);
   add_composites(ufuncs);
+  const std::string rounds = "Scales each number, rounds it to even, and scales it back.";
   for (const char* const name : {"numpy.round", "numpy.around"})
-    table.add(name, "(a, decimals=0)", "Scales a number, rounds it to even, and scales it back.", round_as_numpy);
-  table.add("numpy.isclose", "(a, b, rtol=1e-05, atol=1e-08)",
-            "Whether `abs(a - b) <= atol + rtol * abs(b)`, for numbers.", [](Context& c, const Vals& a) {
-              const Vals x = promoted(c, {a[0], a[1]}, Scalar::Float32);
-              return call_prelude(c, "ufuncs.is_close", {x[0], x[1], a[2], a[3]});
-            });
-  table.add("numpy.where", "(condition, x, y)", "One of two numbers, in their promoted type.", choose);
+    table.add(name, "(a, decimals=0)", rounds, round_elements);
+  table.add("array.round", "(self, decimals=0)", rounds, round_elements);
+  table.add("numpy.clip", "(a, a_min=None, a_max=None, out=None)", "`minimum(maximum(a, a_min), a_max)`.", clip);
+  table.add("array.clip", "(self, min=None, max=None, out=None)", "As `np.clip`.", clip);
+  for (const char* const name : {"array.conj", "array.conjugate"})
+    table.add(name, "(self)", "As `np.conjugate`.",
+              [](Context& c, const Vals& a) { return call_builtin(c, "numpy.conjugate", a); });
+  table.add("numpy.isclose", "(a, b, rtol=1e-05, atol=1e-08)", "Whether `abs(a - b) <= atol + rtol * abs(b)`.",
+            is_close);
+  table.add("numpy.where", "(condition, x, y)", "One of two numbers at each position, in their promoted type.", choose);
   table.add("numpy.real", "(val)", "`val.real`.",
             [](Context& c, const Vals& a) { return get_attribute(c, a[0], Name("real")); });
   table.add("numpy.imag", "(val)", "`val.imag`.",

@@ -18,6 +18,10 @@ def range_contains(numbers, wanted):
     return numbers.stop < wanted <= numbers.start and (start - place) % uint64(-int64(numbers.step)) == 0
 
 
+def range_contains_float(numbers, wanted):
+    return abs(wanted) < 2.0**63 and int(wanted) == wanted and range_contains(numbers, int(wanted))
+
+
 def least(items):
     if len(items) == 0:
         raise ValueError("min() of an empty sequence")

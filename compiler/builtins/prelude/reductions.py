@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from kukri import float64
 
 
@@ -60,6 +61,50 @@ def deviation(items, start):
     return math.sqrt(variance(items, start))
 
 
+def present_variance(items, start):
+    centre = present_mean(items, start)
+    squares, count = float64(0), 0
+    for item in items:
+        if not is_missing(item):
+            distance = item - centre
+            squares += distance.real * distance.real + distance.imag * distance.imag
+            count += 1
+    return squares / count
+
+
+def present_deviation(items, start):
+    return math.sqrt(present_variance(items, start))
+
+
+def ranked(items, rank):
+    """The item that sorting would put at this position. It counts, since there is no room to sort in."""
+    for item in items:
+        below = equal = 0
+        for other in items:
+            below += other < item
+            equal += other == item
+        if below <= rank < below + equal:
+            return float64(item)
+    return math.nan
+
+
+def median(items, start):
+    for item in items:
+        if is_missing(item):
+            return math.nan
+    upper = ranked(items, len(items) // 2)
+    return upper if len(items) % 2 == 1 else (ranked(items, len(items) // 2 - 1) + upper) / 2
+
+
+def norm(items, start):
+    for item in items:
+        real, imaginary = type(start)(item.real), type(start)(item.imag)
+        start += real * real
+        if isinstance(item, np.complexfloating):
+            start += imaginary * imaginary
+    return math.sqrt(start)
+
+
 def count_nonzero(items):
     count = 0
     for item in items:
@@ -78,6 +123,13 @@ def find_extreme(items, greatest, skips_missing):
         if is_missing(best) or (item > best if greatest else item < best):
             best, place = item, position
     return best, place
+
+
+def present_position(items, greatest):
+    best, place = find_extreme(items, greatest, True)
+    if is_missing(best):
+        raise ValueError("All-NaN slice encountered")
+    return place
 
 
 def dot(left, right, start):

@@ -14,6 +14,13 @@ ValueId part_address(ir::Builder& b, Type element, ValueId address, std::size_t 
   return b.offset(address, b.i64(static_cast<std::int64_t>(part)), byte_size(element.parts().front()));
 }
 
+bool holds_readonly(Type type, Type element) {
+  const Type held = type.is(TypeKind::Array) ? type.element() : type;
+  if (type.readonly())
+    return held.kind() != element.kind() || !held.is_number() || held == element || held.is_complex();
+  return std::ranges::any_of(type.members(), [&](Type member) { return holds_readonly(member, element); });
+}
+
 void nest_loops(Context& c, const ValueIds& shape, ValueIds& positions,
                 const std::function<void(const ValueIds&)>& body) {
   if (positions.size() == shape.size()) return body(positions);
@@ -26,7 +33,7 @@ void nest_loops(Context& c, const ValueIds& shape, ValueIds& positions,
 }  // namespace
 
 Array::Array(const Val& value)
-    : type(value.type),
+    : type(value.type.with_extents({})),
       data(value.id()),
       shape(value.parts.begin() + 1, value.parts.begin() + 1 + type.rank()),
       strides(value.parts.begin() + 1 + type.rank(), value.parts.end()) {}
@@ -109,9 +116,18 @@ void store_parts(Context& c, Type element, ValueId address, int alignment, const
 
 void require_writable(const Context& c, Type type) {
   if (!type.readonly()) return;
+  const Type element = type.is(TypeKind::Array) ? type.element() : type;
+  const bool may_be_argument =
+      std::ranges::any_of(c.unit.arguments, [&](Type each) { return holds_readonly(each, element); });
+  const std::string_view as_argument =
+      "an argument is read-only; pass an array that can be written, such as its copy()";
+  const std::string_view as_global =
+      "a global array is frozen into the kernel; to change an array, pass a writable one as an argument";
   c.error(Code::Readonly, "this {}, {}, cannot be written to", type.is(TypeKind::Array) ? "array" : "record",
           type.str())
-      .help("a global array is frozen into the kernel; to change an array, pass a writable one as an argument")
+      .help("{}", !may_be_argument               ? std::string(as_global)
+                  : c.unit.frozen_arrays.empty() ? std::string(as_argument)
+                                                 : fmt::format("{}; or {}", as_argument, as_global))
       .raise();
 }
 

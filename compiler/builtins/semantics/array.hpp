@@ -48,7 +48,7 @@ Val int64_tuple(const ir::ValueIds& values);
 
 // slice_assignment.cpp
 
-/// `view[...] = value`, for a scalar, nested tuples or an array, which broadcast and may overlap the view.
+/// `view[...] = value`, for a scalar, nested tuples or any array, which broadcast and may overlap the view.
 void assign_view(Context& c, const Array& view, const Val& value);
 /// `view += value` and its like, in place, for a scalar or an array.
 void update_view(Context& c, const Array& view, ast::BinaryOp op, const Val& value);
@@ -61,6 +61,9 @@ struct Selection {
   bool is_element = false;
 };
 Selection select_from(Context& c, const Val& array, const Val& index);
+/// The rows, in a new small array, that a small array of integers picks.
+Val gather(Context& c, const Val& array, const Val& positions);
+[[noreturn]] void refuse_index(const Context& c, const Val& index);
 /// The address of the one element that the index must select.
 ir::ValueId element_address(Context& c, const Val& array, const Val& index);
 /// The element, or for more than one axis the row, at an i64 position that is in range.

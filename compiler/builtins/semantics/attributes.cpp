@@ -1,16 +1,21 @@
 // `object.name`, read and written.
 #include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 
 namespace kukri::builtins {
 namespace {
 
 Val present(Context& c, const Val& object) {
+  if (is_small(object.type)) return operand_of(c, object);
   if (!object.type.is(TypeKind::Optional)) return object;
-  operand_of(c, object);
-  return payload_of(object);
+  c.raise_if(c.b.negation(object.id()), "TypeError", fmt::format("expected {}, got None", object.type.element().str()));
+  Val value = payload_of(object);
+  value.home = object.home;
+  return present(c, value);
 }
 
 }  // namespace
@@ -35,19 +40,25 @@ void refuse_to_set_attribute(Context& c, const Val& object, Name name, std::stri
   Diagnostic diagnostic =
       c.error(Code::Readonly, "the attribute '{}' of {} cannot be assigned", name.str(), object.type.str());
   if (!help.empty()) diagnostic.help("{}", help);
+  if (may_be_object(c, object.type) && help.empty())
+    diagnostic.help("a global object is frozen when the kernel is compiled; change a copy from dataclasses.replace()");
   if (held.is(TypeKind::Array) || held.is(Form::Flat)) diagnostic.help("to write to its elements, index it");
   diagnostic.raise();
 }
 
 Val get_attribute(Context& c, const Val& object, Name name) {
   const Val self = present(c, object);
+  if (self.type.class_number() != 0 && !self.type.is(TypeKind::Record)) {
+    if (std::optional<Val> member = class_attribute(c, self, name)) return std::move(*member);
+  }
   refuse_own_methods(c, self.type, {name.str(), "__getattribute__"});
   // A nullable's method is bound to the nullable, and its call gives the null.
   const Entry* const entry = member_entry(value_if_valid(self).type, name);
   if (entry != nullptr && !entry->is_value()) return bound_method(c, entry->name, self);
   if (may_be_null(self.type))
     return propagate_nulls(c, {self}, [&](Context&, const Vals& a) { return get_attribute(c, a[0], name); });
-  if (entry != nullptr) return entry->emit(c, {self});
+  if (entry != nullptr)
+    return (self.type.is(Form::Small) && entry->of_small ? entry->of_small : entry->emit)(c, {self});
   const Family& family = family_of(self.type);
   if (family.get_attribute == nullptr) refuse_attribute(c, self.type, name);
   return family.get_attribute(c, self, name);

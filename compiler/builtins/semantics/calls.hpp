@@ -14,11 +14,16 @@ class Caller : public Context {
   /// Absent unless `function` is a Python function, an inner function, a ufunc or a foreign function.
   virtual std::optional<Val> call_users_function(const values::Value& function, const Vals& arguments,
                                                  const Keywords& keywords) = 0;
-  /// Calls whichever Constant a Choice is.
-  virtual Val call_choice(const Val& choice, const Vals& arguments, const Keywords& keywords) = 0;
 };
 
 Val call_value(Caller& c, const Val& callee, const Vals& arguments, const Keywords& keywords);
+
+/// What `functools.partial` gives.
+Val partial_of(const Val& callee, const Vals& arguments, const Keywords& keywords = {});
+/// Calls with keywords where only a Context is at hand.
+inline Val call_with(Context& c, const Val& callee, const Vals& arguments, const Keywords& keywords) {
+  return c.call(partial_of(callee, {}, keywords), arguments);
+}
 
 /// The builtin with this path, with `self` as its first argument.
 Val bound_method(Context& c, const std::string& path, const Val& self);

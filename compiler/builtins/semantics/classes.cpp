@@ -1,5 +1,6 @@
 #include "compiler/builtins/semantics/classes.hpp"
 
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/eval/python/data_operations.hpp"
@@ -10,8 +11,8 @@ namespace {
 
 using DefaultFor = std::function<Val(std::size_t)>;
 
-Val make_named_tuple(Context& c, const values::NamedTupleClass& owner, Vals given, const Keywords& keywords,
-                     const DefaultFor& default_for) {
+Val bind_fields(Context& c, const values::NamedTupleClass& owner, Vals given, const Keywords& keywords,
+                const DefaultFor& default_for) {
   const std::size_t positional = given.size();
   std::vector<Name> names;
   for (const auto& [name, value] : keywords) {
@@ -32,24 +33,17 @@ Val make_named_tuple(Context& c, const values::NamedTupleClass& owner, Vals give
   return assemble(owner.type(types_of(members)), members);
 }
 
-Val call_named_tuple_class(Context& c, const values::NamedTupleClass& owner, const Vals& given,
-                           const Keywords& keywords) {
-  refuse_own_methods(c, owner.type({}), {"__new__", "__init__"});
-  return make_named_tuple(c, owner, given, keywords,
-                          [&](std::size_t i) { return lift(c, owner.defaults[i], "a field's default"); });
-}
-
 /// `tuple._replace(**keywords)` is a call of its class in which every field has its old value as a default.
 Val replace_fields(Context& c, const Vals& arguments, const Keywords& keywords) {
   if (arguments.size() != 1) c.error(Code::Arguments, "_replace() takes only keywords").raise();
   const Type type = arguments.front().type;
   refuse_own_methods(c, type, {"_make", "__iter__"});
-  const values::NamedTupleClass owner(type.name(), type.labels(), values::Values(type.labels().size()),
-                                      type.own_methods());
-  return make_named_tuple(c, owner, {}, keywords, [&](std::size_t i) { return members_of(arguments.front())[i]; });
+  values::NamedTupleClass owner(type.name(), type.labels(), values::Values(type.labels().size()), type.own_methods());
+  owner.class_number = type.class_number();
+  return bind_fields(c, owner, {}, keywords, [&](std::size_t i) { return member_of(arguments.front(), i); });
 }
 
-Val find_member(Context& c, const values::Value& owner, const Val& wanted) {
+Val member_with_value(Context& c, const values::Value& owner, const Val& wanted) {
   std::vector<Case> cases;
   for (const values::Value& member : eval::enum_members(owner)) {
     const Val found = lift(c, member);
@@ -81,18 +75,24 @@ Val make_vector(Context& c, Type type, const Vals& arguments) {
 
 }  // namespace
 
+Val make_named_tuple(Context& c, const values::NamedTupleClass& owner, const Vals& given, const Keywords& keywords) {
+  return bind_fields(c, owner, given, keywords,
+                     [&](std::size_t i) { return lift(c, owner.defaults[i], "a field's default"); });
+}
+
 std::optional<Val> call_class(Context& c, const values::Value& callee, const Vals& arguments,
                               const Keywords& keywords) {
-  if (const auto* const owner = callee.as<values::NamedTupleClass>())
-    return call_named_tuple_class(c, *owner, arguments, keywords);
+  if (const auto* const owner = callee.as<values::NamedTupleClass>(); owner != nullptr && owner->class_number == 0)
+    return make_named_tuple(c, *owner, arguments, keywords);
+  if (const UserClass* const owner = as_class(c, callee)) return instantiate(c, *owner, arguments, keywords);
   if (callee.is_builtin("tuple._replace")) return replace_fields(c, arguments, keywords);
   const Type type = callee.is<values::TypeValue>() ? callee.as<values::TypeValue>()->type : Type();
   if (type.is(TypeKind::Tuple) && !type.name().empty())
-    return call_named_tuple_class(c, {type.name(), type.labels(), {}, type.own_methods()}, arguments, keywords);
+    return make_named_tuple(c, {type.name(), type.labels(), {}, type.own_methods()}, arguments, keywords);
   if (!keywords.empty()) return std::nullopt;
   if (type.is(TypeKind::Vector)) return make_vector(c, type, arguments);
   if (arguments.size() != 1) return std::nullopt;
-  if (callee.is<values::EnumClass>()) return find_member(c, callee, arguments.front());
+  if (callee.is<values::EnumClass>()) return member_with_value(c, callee, arguments.front());
   if (callee.is_builtin("int") && arguments.front().type.is_time()) return cast(c, arguments.front(), Scalar::Int64);
   if (type.is_time() || (type.is_number() && arguments.front().type.is_time())) return cast(c, arguments.front(), type);
   return std::nullopt;

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "compiler/builtins/library/table.hpp"
+#include "compiler/values/data.hpp"
 
 namespace kukri::builtins {
+
+/// From its fields, whatever `__new__` its class has.
+Val make_named_tuple(Context& c, const values::NamedTupleClass& owner, const Vals& given, const Keywords& keywords);
 
 /// Absent if the callee is none of those, nor a number type that is given a time.
 std::optional<Val> call_class(Context& c, const values::Value& callee, const Vals& arguments, const Keywords& keywords);

@@ -2,8 +2,10 @@
 #include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/semantics/null_tests.hpp"
 #include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/values/special_methods.hpp"
 
 namespace kukri::builtins {
@@ -23,7 +25,10 @@ ValueId compare_optionals(Context& c, CompareOp op, const Val& left, const Val& 
   const auto [has_x, x] = split(left);
   const auto [has_y, y] = split(right);
   if (x.is_none() || y.is_none()) return c.b.negation(c.b.op(Op::Or, {has_x, has_y}));
-  return c.b.select(c.b.op(Op::And, {has_x, has_y}), compare(c, op, x, y), c.b.op(Op::Eq, {has_x, has_y}));
+  const ValueId has_both = c.b.op(Op::And, {has_x, has_y});
+  const auto test = [&] { return compare(c, op, x, y); };
+  const bool may_run_code = may_be_object(c, x.type) || may_be_object(c, y.type);
+  return c.b.select(has_both, may_run_code ? if_present(c, has_both, test) : test(), c.b.op(Op::Eq, {has_x, has_y}));
 }
 
 bool may_be_none(const Val& value) { return value.is_none() || value.type.is(TypeKind::Optional); }
@@ -38,10 +43,13 @@ ValueId identical_nullables(Context& c, const Val& left, const Val& right) {
 }
 
 std::optional<ValueId> contains(Context& c, const Val& container, const Val& item) {
+  if (const std::optional<Val> answer = call_special(c, container, "__contains__", {item})) return truth(c, *answer);
   refuse_own_methods(c, container.type, {"__contains__"});
-  refuse_own_methods(c, item.type, values::comparing_methods(CompareOp::Eq));
-  const auto hook = family_of(container.type).contains;
-  return hook != nullptr ? hook(c, container, item) : std::nullopt;
+  if (!container.type.is(TypeKind::Tuple) || item.type.class_number() == 0)
+    refuse_own_methods(c, item.type, values::comparing_methods(CompareOp::Eq));
+  const Val items = is_small(container.type) ? operand_of(c, container) : container;
+  const auto hook = family_of(items.type).contains;
+  return hook != nullptr ? hook(c, items, item) : std::nullopt;
 }
 
 std::optional<ValueId> compare_as_given(Context& c, CompareOp op, const Val& left, const Val& right) {
@@ -69,6 +77,7 @@ std::optional<ValueId> ordered(Context& c, CompareOp op, const Val& left, const 
 ValueId identical(Context& c, const Val& left, const Val& right) {
   if (may_be_none(left) || may_be_none(right)) return compare_optionals(c, CompareOp::Is, left, right);
   if (any_may_be_null({left, right})) return identical_nullables(c, left, right);
+  if (const std::optional<ValueId> result = objects_identical(c, left, right)) return *result;
   if (const auto hook = family_of(left.type).identical) {
     if (const std::optional<ValueId> result = hook(c, left, right)) return *result;
   }
@@ -81,6 +90,12 @@ ValueId identical(Context& c, const Val& left, const Val& right) {
   return same;
 }
 
+std::optional<Val> rich_comparison(Context& c, CompareOp op, const Val& left, const Val& right) {
+  if (op >= CompareOp::Is || (left.type.is_number() && right.type.is_number())) return std::nullopt;
+  const std::optional<Val> answer = objects_compare(c, op, left, right);
+  return answer ? answer : compare_arrays(c, op, left, right);
+}
+
 ValueId compare(Context& c, CompareOp op, const Val& left, const Val& right) {
   if (const std::optional<ValueId> test = compare_for_null(c, op, left, right)) return *test;
   const bool is_identity = op == CompareOp::Is || op == CompareOp::IsNot;
@@ -88,7 +103,10 @@ ValueId compare(Context& c, CompareOp op, const Val& left, const Val& right) {
   if (!is_identity && any_may_be_null({left, right})) return truth(c, comparison_value(c, op, left, right));
   if (!is_identity && !is_membership) {
     if (!left.type.is_number() || !right.type.is_number()) {
-      for (const Type side : {left.type, right.type}) refuse_own_methods(c, side, values::comparing_methods(op));
+      if (const std::optional<Val> answer = rich_comparison(c, op, left, right)) return truth(c, *answer);
+      for (const Type side : {left.type, right.type}) {
+        if (!may_be_object(c, side)) refuse_own_methods(c, side, values::comparing_methods(op));
+      }
     }
     if (const std::optional<ValueId> answer = compare_as_given(c, op, left, right)) return *answer;
   }

@@ -1,6 +1,8 @@
 // Brings compile-time values into a kernel, and takes a kernel's constants back out.
 #include "compiler/builtins/library/table.hpp"
 #include "compiler/builtins/semantics/array.hpp"
+#include "compiler/builtins/semantics/calls.hpp"
+#include "compiler/builtins/semantics/ranges.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "compiler/eval/python/iterators.hpp"
 #include "compiler/eval/python/operators.hpp"
@@ -78,14 +80,22 @@ Val lift(Context& c, Number number) {
 
 Val lift(Context& c, const values::Value& value, std::string_view what) {
   if (const auto poison = value.poison()) poison->explain(c.b.span, what).raise();
+  if (const auto* const number = value.as<Number>()) return as_numpys(c, lift(c, *number));
   if (const std::optional<Number> number = value.number())
-    return c.options.weak_literals && !value.is<Number>() ? weak(lift(c, *number)) : lift(c, *number);
+    return c.options.weak_literals ? weak(lift(c, *number)) : lift(c, *number);
   if (value.is<values::Int>())
     c.error(Code::Conversion, "the integer {} fits neither int64 nor uint64", value.describe()).raise();
   if (value.is<values::None>()) return {};
   if (const std::string excess = values::excess_nesting(value); !excess.empty())
     c.error(Code::Limit, "{}", excess).help("use a NumPy array").raise();
   if (value.is<values::Tuple>()) return tuple_of(lift_all(c, value.as<values::Tuple>()->items, what));
+  if (const auto* const range = value.as<eval::Range>(); range != nullptr && !range->bounds.empty())
+    return make_range(c, lift_all(c, range->bounds, what));
+  if (const std::optional<values::Partial> call = eval::partial_in(value)) {
+    Keywords keywords;
+    for (const auto& [name, given] : call->keywords) keywords.emplace_back(name, lift(c, given, what));
+    return partial_of(lift(c, call->function, what), lift_all(c, call->positional, what), keywords);
+  }
   if (value.is<eval::Range>() || value.is<eval::Iterator>()) return lift(c, eval::for_kernels(value), what);
   if (const auto* slice = value.as<values::Slice>())
     return composite_of(Form::Slice, lift_all(c, {slice->start, slice->stop, slice->step}, what));
@@ -105,6 +115,19 @@ Val lift(Context& c, const values::Value& value, std::string_view what) {
     if (entry != nullptr && entry->is_value()) return entry->emit(c, {});
   }
   return {c.unit.constants.type_of(value), {}};
+}
+
+Val as_numpys(Context& c, Val value) {
+  const std::optional<std::uint64_t> bits =
+      value.type.is_number() ? c.b.function().constant(value.parts[0]) : std::nullopt;
+  if (!bits) return value;
+  value.parts[0] = c.b.constant(c.b.type_of(value.parts[0]), *bits);
+  c.numpy_constants.insert(value.parts[0]);
+  return value;
+}
+
+bool is_numpys(const Context& c, const Val& value) {
+  return value.type.is_number() && c.numpy_constants.contains(value.parts[0]);
 }
 
 std::optional<values::Value> lower(const Context& c, const Val& value) {
@@ -136,7 +159,7 @@ std::optional<values::Value> lower(const Context& c, const Val& value) {
   }
   if (!value.type.name().empty())
     return values::make<values::NamedTuple>(value.type.name(), value.type.labels(), std::move(items),
-                                            value.type.own_methods());
+                                            value.type.own_methods(), value.type.class_number());
   return value.type.is(Form::Slice) ? values::make<values::Slice>(items[0], items[1], items[2])
                                     : values::make<values::Tuple>(std::move(items));
 }
@@ -145,7 +168,9 @@ values::Value require_constant(const Context& c, const Val& value, std::string_v
   std::optional<values::Value> known = lower(c, value);
   if (!known)
     c.error(Code::NotConstant, "{} must be known at compile time", what)
-        .help("build it from literals, globals and closure variables")
+        .help(
+            "build it from literals, globals and closure variables, or in a launch from blockDim and the arguments' "
+            "integers and extents")
         .raise();
   return *known;
 }
@@ -158,6 +183,8 @@ std::int64_t require_constant_integer(const Context& c, const Val& value, std::s
 }
 
 Type require_dtype(const Context& c, const Val& value) {
+  if (value.type.is(TypeKind::Constant) && values::class_info(c.unit.constants[value.type]))
+    return values::layout_of(c.unit.constants[value.type], c.b.span);
   const std::optional<Type> type =
       value.type.is(TypeKind::Constant) ? c.unit.constants[value.type].dtype() : std::nullopt;
   if (type && type->is_int65()) {

@@ -10,6 +10,8 @@
 
 namespace kukri::builtins {
 
+struct UserClass;
+
 /// What all the functions of one compilation share.
 struct Unit {
   ir::Program program;
@@ -19,6 +21,12 @@ struct Unit {
   std::vector<Diagnostic> warnings;
   bool asks_for_float64 = false;  ///< The user's code calls float64() or complex128().
   bool reads_rows = false;        ///< The user's code is a row function.
+  /// Arrays' types carry the extents that are known, across calls and loops. That takes more specializations, so it is
+  /// done only for code that needs them.
+  bool tracks_extents = false;
+  std::array<std::int64_t, 3> block = {};  ///< The extents of every launch's blocks, or 0 where they may differ.
+  std::map<std::int64_t, std::shared_ptr<const UserClass>> classes;  ///< Those met so far, by their numbers.
+  std::vector<Type> arguments;                                       ///< The entry's.
 };
 
 class Context {
@@ -28,6 +36,13 @@ class Context {
 
   /// Calls a function value, as the user's code would.
   virtual Val call(const Val& callee, const Vals& arguments) = 0;
+  /// Branches on which of its alternatives a Choice or a Union is, and merges what `compute` gives for each.
+  virtual Val split(const Val& value, const std::function<Val(const Val&)>& compute) = 0;
+  /// Changes an instance or a small array in place, or refuses where Python would show that under another name.
+  /// It gives the changed value, which can be changed again.
+  virtual Val change(const Val& old, Val changed) = 0;
+  /// Holds a new value in a variable while `prepare` changes it, and gives what that has made of it.
+  virtual Val prepared(Val value, const std::function<void(const Val&)>& prepare) = 0;
 
   /// An error at the expression that is being checked.
   template <class... Args>
@@ -54,6 +69,8 @@ class Context {
   Unit& unit;
   ir::Builder b;
   Options options;
+  /// The first parts of the constants that are NumPy's numbers. Beside an array they keep their width.
+  std::set<ir::ValueId> numpy_constants;
 };
 
 // Between compile-time values and a kernel's: constants.cpp.
@@ -61,6 +78,9 @@ class Context {
 /// `what` names the value in an error.
 Val lift(Context& c, const values::Value& value, std::string_view what = "this");
 Val lift(Context& c, Number number);
+/// The same value. If it is a constant number, that is now one of NumPy's.
+Val as_numpys(Context& c, Val value);
+bool is_numpys(const Context& c, const Val& value);
 /// The compile-time value that `value` is known to have.
 std::optional<values::Value> lower(const Context& c, const Val& value);
 /// The same, where it is needed: `what` names it in the error.

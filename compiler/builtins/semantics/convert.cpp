@@ -2,7 +2,9 @@
 
 #include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/strings.hpp"
 #include "compiler/types/merge.hpp"
 #include "runtime/types/ranking.hpp"
@@ -36,7 +38,8 @@ Val convert_to_nullable(Context& c, const Val& value, Type to) {
   diagnostic.raise();
 }
 
-/// The last case is taken where no other holds.
+}  // namespace
+
 Val first_that_holds(Context& c, const std::vector<Case>& cases) {
   Type type = cases.front().value.type;
   for (const Case& each : cases) {
@@ -54,8 +57,6 @@ Val first_that_holds(Context& c, const std::vector<Case>& cases) {
     chosen = select(c, cases[i].holds, convert(c, cases[i].value, type), chosen);
   return chosen;
 }
-
-}  // namespace
 
 Val convert(Context& c, const Val& value, Type to) {
   const Type from = value.type;
@@ -90,6 +91,8 @@ bool acts_as_number(Type type) { return type.is_int_enum() || type.enum_base() =
 
 Val operand_of(Context& c, const Val& value) {
   if (acts_as_number(value.type)) return {value.type.element(), value.parts};
+  if (value.type.is(Form::Union) && is_small(value.type))
+    return c.split(value, [&](const Val& each) { return small_of(c, each).val(); });
   if (may_be_null(value.type) && value.type != null_type()) {
     c.raise_if(c.b.negation(is_valid(c, value)), "TypeError",
                fmt::format("expected {}, got NA", value.type.element().str()));
@@ -120,13 +123,33 @@ ValueId truth(Context& c, const Val& value) {
   ir::Builder& b = c.b;
   const Type type = value.type;
   if (type.is(Scalar::Bool)) return value.id();
-  refuse_own_methods(c, type, {"__bool__", "__len__"});
+  // The host says whether its own objects are true.
+  for (const char* const method : {"__bool__", "__len__"}) {
+    if (type.class_number() == 0) break;
+    if (const std::optional<Val> answer = call_special(c, value, method, {})) return truth(c, *answer);
+  }
+  if (!type.is(TypeKind::Optional)) refuse_own_methods(c, type, {"__bool__", "__len__"});
   if (value.is_none() || type == null_type()) return b.boolean(false);
   if (may_be_null(type)) return b.op(Op::And, {is_valid(c, value), truth(c, value_if_valid(value))});
-  if (type.is(TypeKind::Optional)) return b.op(Op::And, {value.id(), truth(c, payload_of(value))});
+  if (type.is(TypeKind::Optional)) {
+    if (!may_be_object(c, type)) return b.op(Op::And, {value.id(), truth(c, payload_of(value))});
+    return if_present(c, value.id(), [&] { return truth(c, payload_of(value)); });
+  }
   const Family& family = family_of(type);
   if (family.truth == nullptr) refuse_truth(c, type);
   return family.truth(c, value);
+}
+
+ValueId if_present(Context& c, ValueId is_present, const std::function<ValueId()>& test) {
+  const auto [present, absent] = c.b.branch(is_present);
+  const ir::BlockId after = c.b.new_block();
+  c.b.move_to(present);
+  const ValueId answer = test();
+  c.b.jump(after, {answer});
+  c.b.move_to(absent);
+  c.b.jump(after, {c.b.boolean(false)});
+  c.b.move_to(after);
+  return c.b.parameter(after, Repr::I1);
 }
 
 Val zero_of(Context& c, Type type) {

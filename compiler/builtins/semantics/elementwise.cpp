@@ -4,7 +4,9 @@
 
 #include "compiler/builtins/prelude/prelude.hpp"
 #include "compiler/builtins/semantics/array.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/overlap.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 
 namespace kukri::builtins {
 namespace {
@@ -68,11 +70,18 @@ Emit elementwise(Emit of_elements) {
   return [of_elements = std::move(of_elements)](Context& c, Vals inputs) {
     Val target = inputs.back();
     inputs.pop_back();
-    if (target.is_none() && std::ranges::none_of(inputs, is_array)) return of_elements(c, inputs);
-    if (target.is_none()) {
-      c.error(Code::NeedsHeap, "this would make a new array for its result, which a kernel cannot")
-          .help("pass an array for the result as the last argument, or call it on one element")
-          .raise();
+    const auto has_axes = [](const Val& each) {
+      return is_array_like(each.type) || (each.type.is(TypeKind::Tuple) && !each.type.members().empty());
+    };
+    if (target.is_none())
+      return std::ranges::any_of(inputs, has_axes) ? map_elements(c, inputs, of_elements) : of_elements(c, inputs);
+    if (is_small(target.type) || std::ranges::any_of(inputs, is_small, &Val::type)) {
+      const Val result = map_elements(c, inputs, of_elements);
+      set_item(c, target, lift(c, values::Ellipsis{}), result);
+      if (!is_small(target.type)) return target;
+      const Small stored = small_of(c, result);
+      return Small::of(c, target.type.scalar(), target.type.extents(), [&](const Shape& at) { return stored.at(at); })
+          .val();
     }
     require(is_array(target), "an array for `out`");
     require_writable(c, target.type);

@@ -3,6 +3,8 @@
 #include "compiler/builtins/semantics/checks.hpp"
 #include "compiler/builtins/semantics/convert.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
+#include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "runtime/support/text.hpp"
 
 namespace kukri::builtins {
@@ -24,13 +26,7 @@ Val as_integer(Context& c, const Val& index) {
   if (value.type.is_integer()) return value;
   if (value.type.is(TypeKind::Array) && value.type.rank() == 0 && value.type.element().is_integer())
     return as_integer(c, Array(value).load(c, value.id()));
-  Diagnostic diagnostic = c.error(Code::Index, "an array cannot be indexed with {}", value.type.str());
-  if (value.type.is_float()) diagnostic.help("'/' gives a float; use '//' or int()");
-  if (value.type.is(Scalar::Bool)) diagnostic.help("NumPy would take it for a mask; int() makes it 0 or 1");
-  if (value.type.is(TypeKind::Enum)) diagnostic.help("take its .value, or derive the class from IntEnum");
-  if (value.type.is(TypeKind::Array))
-    diagnostic.help("indexing with an array would make a new one; loop over it instead");
-  diagnostic.raise();
+  refuse_index(c, value);
 }
 
 Step pick(Context& c, const Val& subscript, ValueId extent) {
@@ -158,6 +154,42 @@ Selection select(Context& c, const Val& array, const Val& index, bool may_stray)
 }
 
 }  // namespace
+
+void refuse_index(const Context& c, const Val& index) {
+  Diagnostic diagnostic = c.error(Code::Index, "an array cannot be indexed with {}", index.type.str());
+  if (index.type.is_float()) {
+    const Op source = c.b.function()[index.id()].op;
+    const bool is_rounded =
+        source == Op::Floor || source == Op::Ceil || source == Op::FTrunc || source == Op::RoundEven;
+    diagnostic.help("{}", is_rounded
+                              ? "in a kernel, as in Numba, floor, ceil and trunc give a float; put int() round it"
+                          : source == Op::FDiv ? "'/' gives a float; use '//' or int()"
+                                               : "convert it with int()");
+  }
+  if (index.type.is(Scalar::Bool)) diagnostic.help("NumPy would take it for a mask; int() makes it 0 or 1");
+  if (index.type.is(TypeKind::Enum)) diagnostic.help("take its .value, or derive the class from IntEnum");
+  if (is_array_like(index.type))
+    diagnostic.help("an array of integers can be the only index, and only for reading; otherwise loop over it");
+  diagnostic.raise();
+}
+
+Val gather(Context& c, const Val& array, const Val& positions) {
+  const Type element =
+      positions.type.is(TypeKind::Array) ? positions.type.element() : Type(small_of(c, positions).element);
+  if (!element.is_integer()) {
+    c.error(Code::NeedsHeap, "indexing with an array of {} would make an array of a length that is not known",
+            element.str())
+        .help("use np.where, or loop over the elements")
+        .raise();
+  }
+  const Small given = small_of(c, positions);
+  Vals rows;
+  for (const Val& position : given.items) rows.push_back(get_item(c, array, position));
+  Small picked = small_of(c, tuple_of(rows));
+  picked.shape.erase(picked.shape.begin());
+  picked.shape.insert(picked.shape.begin(), given.shape.begin(), given.shape.end());
+  return fresh(picked.val());
+}
 
 Selection select_from(Context& c, const Val& array, const Val& index) { return select(c, array, index, true); }
 

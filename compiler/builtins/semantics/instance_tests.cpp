@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/library/table.hpp"
 #include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/strings.hpp"
 #include "compiler/builtins/semantics/text.hpp"
 #include "compiler/values/data.hpp"
@@ -32,8 +33,10 @@ constexpr LibraryClass kClasses[] = {
     {"bytes", false, [](const Context& c, Type t) { return holds_characters(c, t, Scalar::UInt8); }},
     {"list", false, is_constant<values::List>},
     {"dict", false, is_constant<values::Dict>},
+    {"range", false, [](const Context&, Type t) { return t.is(Form::Range); }},
+    {"object", true, [](const Context&, Type) { return true; }},
     {"slice", false, [](const Context&, Type t) { return t.is(Form::Slice); }},
-    {"numpy.ndarray", false, [](const Context&, Type t) { return t.is(TypeKind::Array); }},
+    {"numpy.ndarray", false, [](const Context&, Type t) { return t.is(TypeKind::Array) || t.is(Form::Small); }},
     {"numpy.datetime64", false, [](const Context&, Type t) { return t.is(TypeKind::Datetime); }},
     {"numpy.timedelta64", false, [](const Context&, Type t) { return t.is(TypeKind::Timedelta); }},
     {"numpy.number", true, [](const Context&, Type t) { return t.is_number() && !t.is(Scalar::Bool); }},
@@ -55,12 +58,15 @@ const LibraryClass* find_class(const values::Value& value) {
 /// Absent if `wanted` is no class. The type is neither optional nor a choice.
 std::optional<bool> belongs_to(const Context& c, Type type, const values::Value& wanted) {
   if (const LibraryClass* const known = find_class(wanted)) return known->test(c, type);
+  if (const UserClass* const own = class_of(c, type); own != nullptr && values::class_info(wanted))
+    return own == as_class(c, wanted);
   if (const auto* named = wanted.as<values::NamedTupleClass>())
     return type.is(TypeKind::Tuple) && type.name() == named->name && type.labels() == named->labels;
   if (const auto* owner = wanted.as<values::EnumClass>()) {
     if (owner->type) return type == owner->type;
     return is_constant<values::EnumMember>(c, type) && &c.unit.constants[type].as<values::EnumMember>()->owner == owner;
   }
+  if (const auto info = values::class_info(wanted); info && info->obstacle.empty()) return false;
   const std::optional<Type> dtype = wanted.is<values::String>() ? std::nullopt : wanted.dtype();
   if (!dtype) return std::nullopt;
   return dtype->is_number() ? type.is(dtype->scalar()) : type == *dtype;
@@ -68,6 +74,9 @@ std::optional<bool> belongs_to(const Context& c, Type type, const values::Value&
 
 /// Whether the class of a named tuple or an enum derives from `base`.
 bool inherits_from(const Context& c, Type type, const values::Value& base) {
+  const UserClass* const own = class_of(c, type);
+  const UserClass* const wanted = own != nullptr ? as_class(c, base) : nullptr;
+  if (wanted != nullptr && own->find(wanted->info().number)) return true;
   if (const auto* const named = base.as<values::NamedTupleClass>()) {
     return type.is(TypeKind::Tuple) && type.labels() == named->labels &&
            std::ranges::count(named->subclasses, type.name()) > 0;
@@ -96,6 +105,16 @@ bool belongs_to_any(const Context& c, Type type, const values::Value& classes) {
 ir::ValueId is_instance(Context& c, const Val& value, const values::Value& classes) {
   if (value.type.is(TypeKind::Optional))
     return c.b.select(value.id(), is_instance(c, payload_of(value), classes), is_instance(c, Val(), classes));
+  if (value.type.is(Form::Union)) {
+    std::vector<Case> cases;
+    for (std::int64_t i = 0; i < std::ssize(value.type.alternatives()); ++i)
+      cases.push_back(
+          {c.b.op(ir::Op::Eq, {value.id(), c.b.i32(i)}), bool_val(is_instance(c, member_of(value, i + 1), classes))});
+    const auto agrees = [&](const Case& each) {
+      return c.b.function().same_value(each.value.id(), cases.front().value.id());
+    };
+    return (std::ranges::all_of(cases, agrees) ? cases.front().value : first_that_holds(c, cases)).id();
+  }
   const auto test = [&](const Val& each) { return bool_val(c.b.boolean(belongs_to_any(c, each.type, classes))); };
   const ir::ValueId belongs = for_each_choice(c, value_if_valid(value), test).id();
   if (!c.unit.reads_rows || !value.type.is(Form::Nullable)) return c.b.op(ir::Op::And, {belongs, is_valid(c, value)});

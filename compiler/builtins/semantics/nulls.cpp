@@ -58,6 +58,9 @@ bool propagates_nulls(std::string_view path) {
 
 Val comparison_value(Context& c, ast::CompareOp op, const Val& left, const Val& right) {
   if (const std::optional<ValueId> test = compare_for_null(c, op, left, right)) return bool_val(*test);
+  if (!any_may_be_null({left, right})) {
+    if (std::optional<Val> answer = rich_comparison(c, op, left, right)) return std::move(*answer);
+  }
   const auto plain = [op](Context& inner, const Vals& a) { return bool_val(compare(inner, op, a[0], a[1])); };
   const Vals operands = {left, right};
   const bool is_identity = op == ast::CompareOp::Is || op == ast::CompareOp::IsNot;

@@ -13,6 +13,8 @@ Val unary(Context& c, ast::UnaryOp op, const Val& operand);
 
 // compare.cpp
 ir::ValueId compare(Context& c, ast::CompareOp op, const Val& left, const Val& right);
+/// What a comparison gives where that need not be a bool: for arrays, and for objects that have the method.
+std::optional<Val> rich_comparison(Context& c, ast::CompareOp op, const Val& left, const Val& right);
 /// `left is right`.
 ir::ValueId identical(Context& c, const Val& left, const Val& right);
 inline bool is_equality(ast::CompareOp op) { return op == ast::CompareOp::Eq || op == ast::CompareOp::NotEq; }

@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/semantics/array.hpp"
 #include "compiler/builtins/semantics/convert.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/strings.hpp"
 #include "runtime/support/text.hpp"
 #include "runtime/types/ranking.hpp"
@@ -67,7 +68,9 @@ const Field* indexed_field(Context& c, Type records, const Val& index) {
   }
   const std::string& name = key.as<values::String>()->text;
   if (const Field* const field = find_field(records, name)) return field;
-  c.error(Code::Attribute, "{} has no field '{}'", records.str(), name).suggest(name, field_names(records)).raise();
+  c.error(Code::Attribute, "{} has no field '{}'", brief({&records, 1}), name)
+      .suggest(name, field_names(records))
+      .raise();
 }
 
 Val get_field(Context& c, const Val& records, const Field& field) {
@@ -87,8 +90,11 @@ void assign_record(Context& c, const Val& record, const Val& value) {
              std::min(record.type.alignment(), source.type.alignment()));
     return;
   }
+  if (may_be_object(c, source.type) && !source.type.is(TypeKind::Tuple)) return store_instance(c, record, source);
   const std::span<const Field> fields = fields_of(record.type);
-  if (!source.type.is(TypeKind::Tuple) || source.type.members().size() != fields.size()) {
+  const bool is_of_other_class =
+      !record.type.name().empty() && !source.type.name().empty() && source.type.name() != record.type.name();
+  if (is_of_other_class || !source.type.is(TypeKind::Tuple) || source.type.members().size() != fields.size()) {
     c.error(Code::Conversion, "{} cannot be stored in {}", source.type.str(), record.type.str())
         .help("give a record of the same dtype or a tuple of {}, or assign the fields one by one",
               count_of(fields.size(), "value"))

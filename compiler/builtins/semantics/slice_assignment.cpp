@@ -4,6 +4,7 @@
 #include "compiler/builtins/semantics/emitter.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/overlap.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "runtime/support/text.hpp"
 
 namespace kukri::builtins {
@@ -36,8 +37,8 @@ void fill(Context& c, const Array& view, const Val& value) {
 
 /// How many axes nested tuples stand for. Among records, the innermost tuple is one element.
 std::size_t nesting(const Context& c, Type value, Type element) {
-  if (value.is(TypeKind::Array) && value.rank() > 0) {
-    c.error(Code::NeedsHeap, "assigning a tuple of arrays would join them into a new array, which a kernel cannot")
+  if (is_array_like(value) && (is_small(value) || value.rank() > 0) && !element.is(TypeKind::Record)) {
+    c.error(Code::NeedsHeap, "assigning a tuple of such arrays would join them into a new array, which a kernel cannot")
         .help("assign them one at a time")
         .raise();
   }
@@ -231,11 +232,44 @@ void assign_array(Context& c, const Target& target, Array source) {
   apart ? copy_apart(c, target, source) : copy_sharing(c, target, source);
 }
 
+/// Its elements are values already, so it cannot overlap the target.
+void assign_small(Context& c, const Target& target, const Small& source) {
+  if (source.shape.size() > target.shape.size()) refuse_rank(c, source.val().type, source.shape.size(), target);
+  const std::size_t first = target.shape.size() - source.shape.size();
+  ValueIds looped = target.shape;
+  for (std::size_t axis = 0; axis < source.shape.size(); ++axis) {
+    const ValueId extent = c.b.i64(source.shape[axis]);
+    if (source.shape[axis] == 1) continue;
+    c.raise_unless(equal(c.b, extent, target.shape[first + axis]), "ValueError",
+                   fmt::format("cannot assign {} values to an axis of {}", source.shape[axis], rt::kFailureValueMark),
+                   {target.shape[first + axis]});
+    looped[first + axis] = c.b.i64(1);
+  }
+  const auto store_all = [&](ValueIds at) {
+    Small::of(c, source.element, source.shape, [&](const Shape& position) {
+      for (std::size_t axis = 0; axis < position.size(); ++axis) {
+        if (source.shape[axis] != 1) at[first + axis] = c.b.i64(position[axis]);
+      }
+      target.put(c, at, source.at(position));
+      return source.at(position);
+    });
+  };
+  const bool is_once = std::ranges::all_of(looped, [&](ValueId extent) { return c.b.known(extent) == 1; });
+  is_once ? store_all(ValueIds(looped.size(), c.b.i64(0))) : for_each_position(c, looped, store_all);
+}
+
+bool is_for_small(const Val& value, const Array& view) {
+  const auto holds_array = [](Type member) { return is_array_like(member) && (is_small(member) || member.rank() > 0); };
+  return is_small(value.type) || (value.type.is(TypeKind::Tuple) && view.element().is_number() &&
+                                  std::ranges::any_of(value.type.members(), holds_array));
+}
+
 }  // namespace
 
 void assign_view(Context& c, const Array& view, const Val& value) {
   const Val given = value.type.is(TypeKind::Optional) ? operand_of(c, value) : value;
   if (given.type.is(TypeKind::Array)) return assign_array(c, {view, {}}, Array(given));
+  if (is_for_small(given, view)) return assign_small(c, {view, {}}, small_of(c, given));
   const std::size_t depth = nesting(c, given.type, view.element());
   depth > 0 ? assign_tuple(c, view, given, depth) : fill(c, view, given);
 }
@@ -245,6 +279,7 @@ void update_view(Context& c, const Array& view, ast::BinaryOp op, const Val& val
   const Target target{view, op};
   Val given = operand_of(c, value);
   if (given.type.is(TypeKind::Array) && given.type.rank() > 0) return assign_array(c, target, Array(given));
+  if (is_small(given.type) || given.type.is(TypeKind::Tuple)) return assign_small(c, target, small_of(c, given));
   if (given.type.is(TypeKind::Array)) given = get_item(c, given, tuple_of({}));
   for_each_position(c, view.shape, [&](const ValueIds& at) { target.put(c, at, given); });
 }

@@ -1,6 +1,7 @@
 // `container[index]`, read and written.
 #include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/semantics/nulls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 
 namespace kukri::builtins {
@@ -16,6 +17,7 @@ void refuse_to_set_item(const Context& c, std::string_view what, std::string_vie
 }
 
 Val get_item(Context& c, const Val& container, const Val& index) {
+  if (std::optional<Val> item = call_special(c, container, "__getitem__", {index})) return std::move(*item);
   if (const auto hook = family_of(container.type).as_given.get_item) return hook(c, container, index);
   if (may_be_null(container.type) || may_be_null(index.type))
     return propagate_nulls(c, {container, index}, [&](Context&, const Vals& a) { return get_item(c, a[0], a[1]); });
@@ -31,6 +33,7 @@ Val get_item(Context& c, const Val& container, const Val& index) {
 }
 
 void set_item(Context& c, const Val& container, const Val& index, const Val& value) {
+  if (call_special(c, container, "__setitem__", {index, value})) return;
   const Val object = operand_of(c, container);
   const Family& family = family_of(object.type);
   if (family.set_item == nullptr) refuse_subscript(c, object.type);

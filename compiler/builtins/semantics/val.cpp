@@ -25,4 +25,28 @@ Val assemble(Type type, const Vals& members) {
   return whole;
 }
 
+Val member_of(const Val& value, std::size_t position) {
+  const std::vector<Type>& members = value.type.members();
+  auto first = value.parts.begin();
+  for (const Type earlier : std::span(members).first(position)) first += std::ssize(earlier.parts());
+  return {members[position], {first, first + std::ssize(members[position].parts())}};
+}
+
+Val pack_keywords(const Keywords& keywords) {
+  std::vector<std::string> labels;
+  Vals members;
+  for (const auto& [name, value] : keywords) {
+    labels.push_back(name.str());
+    members.push_back(value);
+  }
+  return assemble(Type::keywords(std::move(labels), types_of(members)), members);
+}
+
+Keywords unpack_keywords(const Val& packed) {
+  Keywords keywords;
+  for (const Val& member : members_of(packed))
+    keywords.emplace_back(Name(packed.type.labels()[keywords.size()]), member);
+  return keywords;
+}
+
 }  // namespace kukri::builtins

@@ -6,6 +6,7 @@
 #include "compiler/eval/interpreter/budget.hpp"
 #include "compiler/eval/model.hpp"
 #include "compiler/eval/python/classes.hpp"
+#include "compiler/eval/python/dataclass_fields.hpp"
 #include "compiler/eval/python/exceptions.hpp"
 #include "compiler/eval/python/iterators.hpp"
 
@@ -57,6 +58,7 @@ Values parts_of_namespace(const Value& value) {
   if (!is_class(value)) return parts;
   append_variables(parts, *bodies_of(value).front());
   std::ranges::copy(ancestors_of(value), std::back_inserter(parts));
+  std::ranges::copy(factories_of(value), std::back_inserter(parts));
   return parts;
 }
 
@@ -128,6 +130,11 @@ Values values_in(const Aliases& aliases) {
 
 Values parts_of(const Value& value) {
   if (value.is<Sequence>()) return value.as<Sequence>()->items;
+  if (value.is<Set>()) return value.as<Set>()->items;
+  if (value.is<FieldDeclaration>()) {
+    const DataField& field = value.as<FieldDeclaration>()->field;
+    return {field.fallback.value_or(Value()), field.factory};
+  }
   if (value.is<Namespace>()) return parts_of_namespace(value);
   if (value.is<Native>()) return value.as<Native>()->held;
   if (value.is<Iterator>()) return value.as<Iterator>()->sources;

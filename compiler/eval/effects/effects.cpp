@@ -15,7 +15,8 @@ namespace kukri::eval {
 namespace {
 
 bool can_change(const Value& value) {
-  return value.is<List>() || value.is<Dict>() || value.is<Iterator>() || attributes_of(value) != nullptr;
+  return value.is<List>() || value.is<Dict>() || value.is<Set>() || value.is<Iterator>() ||
+         attributes_of(value) != nullptr;
 }
 
 bool leads_to_code(const Value& value) {

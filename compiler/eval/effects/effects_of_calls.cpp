@@ -215,6 +215,7 @@ Aliases Effects::instantiate(const Value& type, const PossibleArguments& argumen
     has_initializer = has_initializer || body->variables.contains(Name("__init__"));
     if (body->variables.contains(Name("__del__"))) escape(aliases_of(self));
   }
+  for (const Value& factory : factories_of(type)) escape(call(nullptr, aliases_of(factory), {}));
   if (!has_initializer || has_fields(type) || has_unknown_base(type) || type.poison()) escape(arguments.all());
   return aliases_of(self);
 }
@@ -225,8 +226,8 @@ Aliases Effects::call_method(const Env& env, const Aliases& object, Name name, c
   for (const Value& value : candidates(object)) {
     const bool has_own_methods = value.is<Builtin>() || value.is<Namespace>() || value.is<Function>() ||
                                  value.is<NamedTuple>() || !hidden_members(value).values.empty();
-    const bool is_data = value.is<Sequence>() || value.is<Dict>() || value.is<DictView>() || value.is<Array>() ||
-                         value.is<Record>() || value.is<Variables>() || value.is<EnumMember>();
+    const bool is_data = value.is<Sequence>() || value.is<Dict>() || value.is<Set>() || value.is<DictView>() ||
+                         value.is<Array>() || value.is<Record>() || value.is<Variables>() || value.is<EnumMember>();
     if (is_data && !has_own_methods) {
       data.add(aliases_of(value));
     } else {

@@ -39,7 +39,8 @@ bool selects_a_copy(const Array& array, std::size_t scalars) {
 }
 
 bool is_data(const Value& value) {
-  return value.is<Sequence>() || value.is<Dict>() || value.is<DictView>() || value.is<Array>() || value.is<Record>();
+  return value.is<Sequence>() || value.is<Dict>() || value.is<Set>() || value.is<DictView>() || value.is<Array>() ||
+         value.is<Record>();
 }
 
 /// Attributes that are numbers, strings or types, whatever has them.

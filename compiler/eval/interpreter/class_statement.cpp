@@ -118,6 +118,7 @@ Value make_ordinary_class(const Env& env, const ast::Class& node, const Values& 
   const auto type = std::make_shared<Class>(node, env->evaluator.new_environment(env->tree, &node.names, env));
   Value value = make<Namespace>("the class '" + node.name.str() + "'", type);
   type->self = value.share<Object>();
+  register_class(type->number, value);
   type->body->is_class_body = true;
   if (const std::optional<Value> metaclass = keywords.find(SIZE_MAX, "metaclass")) {
     if (!metaclass->is_builtin("abc.ABCMeta")) give_up("the evaluator does not run metaclasses");
@@ -168,8 +169,8 @@ Value make_exception_class(const Env& env, const ast::Class& node, const Values&
 }
 
 bool is_data_base(const Value& base) {
-  return base.is<Builtin>() &&
-         (base.as<Builtin>()->path.str().starts_with("enum.") || base.is_builtin("typing.NamedTuple"));
+  return base.is<NamedTupleClass>() || base.is_builtin("typing.NamedTuple") ||
+         (base.is<Builtin>() && base.as<Builtin>()->path.str().starts_with("enum."));
 }
 
 /// An enum or a named tuple.
@@ -177,7 +178,7 @@ std::optional<Value> make_plain_data_class(const Env& env, const ast::Class& nod
   if (bases.size() != 1) give_up("the evaluator does not make an enum or a named tuple of several bases");
   // Those that an operation would call are refused by that operation.
   const auto changes_behaviour = [](Name name) {
-    return is_special(name) && name != "__repr__" && name != "__str__" &&
+    return is_special(name) && name != "__repr__" && name != "__str__" && name != "__call__" && name != "__new__" &&
            std::ranges::count(special_methods(), name.str()) == 0;
   };
   if (const ast::Function* const method = find_method(node, changes_behaviour))
@@ -205,6 +206,14 @@ Name attribute_name(const Environment& env, const ast::Attribute& node) {
     if (is_inside && (owner == nullptr || owner->span.contains(candidate.span))) owner = &candidate;
   }
   return owner != nullptr ? mangled(*owner, node.name) : node.name;
+}
+
+Value class_for_body(const ast::Class& node, const Env& body, const Values& ancestors) {
+  const auto type = std::make_shared<Class>(node, body);
+  Value value = make<Namespace>("the class '" + node.name.str() + "'", type);
+  type->self = value.share<Object>();
+  type->ancestors = ancestors;
+  return value;
 }
 
 Value make_class(const Env& env, const ast::Class& node) {

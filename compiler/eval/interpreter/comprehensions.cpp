@@ -58,7 +58,6 @@ Value evaluate_comprehension(const Env& env, const ast::Comprehension& node) {
   const auto run = [&]() -> Value {
     open_clause(*clauses, first);
     if (node.kind == ast::Kind::GeneratorExp) return generator(clauses);
-    if (node.kind == ast::Kind::SetComp) give_up("the evaluator does not compute {}", phrase_for(node.kind));
     Value dict = make<Dict>();
     while (advance(*clauses)) {
       spend(1);
@@ -66,6 +65,7 @@ Value evaluate_comprehension(const Env& env, const ast::Comprehension& node) {
       made.push_back(evaluate(clauses->env, *node.element));
       if (node.key != nullptr) store(dict, made[made.size() - 2], made.back());
     }
+    if (node.kind == ast::Kind::SetComp) return make_set(made);
     return node.key != nullptr ? dict : make<List>(made);
   };
   return attempt(env->evaluator, node.span, run, [&](Effects& effects) {

@@ -147,6 +147,7 @@ class Evaluator {
   };
 
   std::map<std::shared_ptr<Object>, Wrapped> wrapped;  ///< By what the decorator gave.
+  Values kept_classes;  ///< Those of named tuples, whose instances know them only by their numbers.
   std::recursive_mutex mutex;
   std::set<const ast::Function*> functions_run;
   std::int64_t steps_spent = 0;

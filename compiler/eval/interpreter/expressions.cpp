@@ -65,10 +65,14 @@ Value display(const Env& env, const ast::Sequence& node) {
       std::ranges::copy(items_of(parts[i]), std::back_inserter(items));
       require_room(items.size());
     }
+    if (node.kind == Kind::Set) return make_set(items);
     return node.kind == Kind::List ? make<List>(std::move(items)) : make<Tuple>(std::move(items));
   };
-  return attempt(env->evaluator, node.span, join,
-                 [&](Effects& effects) { return effects.loosened(aliases_of(parts)); });
+  return attempt(env->evaluator, node.span, join, [&](Effects& effects) {
+    // A set hashes and compares its items.
+    if (node.kind == Kind::Set) effects.operate(aliases_of(parts));
+    return effects.loosened(aliases_of(parts));
+  });
 }
 
 Value dictionary(const Env& env, const ast::Dict& node) {
@@ -139,13 +143,8 @@ Value comparison(const Env& env, const ast::Compare& node) {
   for (std::size_t i = 0;; ++i) {
     const Node& operand = *node.comparators[i];
     const bool is_last = i + 1 == node.ops.size();
-    // A set's order is unknown, which does not matter to `in`.
-    const bool is_set = operand.kind == Kind::Set && node.ops[i] >= ast::CompareOp::In && is_last;
-    Value right = is_set ? display(env, operand.as<ast::Sequence>()) : evaluate(env, operand);
-    const auto compare = [&] {
-      if (is_set) return Value(has_key(right, left) == (node.ops[i] == ast::CompareOp::In));
-      return compare_values(node.ops[i], left, right);
-    };
+    Value right = evaluate(env, operand);
+    const auto compare = [&] { return compare_values(node.ops[i], left, right); };
     Value result = attempt(env->evaluator, node.span, compare,
                            [&](Effects&) { return effects.operate(aliases_of(Values{left, right})) | plain_data(); });
     if (is_last) return result;
@@ -208,6 +207,7 @@ Value compute(const Env& env, const Node& node) {
     case Kind::Constant: return literal(node.as<ast::Constant>());
     case Kind::Name: return read_name(env, node.as<ast::Identifier>());
     case Kind::Tuple:
+    case Kind::Set:
     case Kind::List: return display(env, node.as<ast::Sequence>());
     case Kind::Dict: return dictionary(env, node.as<ast::Dict>());
     case Kind::ListComp:

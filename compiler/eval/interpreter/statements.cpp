@@ -10,6 +10,7 @@
 #include "compiler/eval/python/exceptions.hpp"
 #include "compiler/eval/python/iterators.hpp"
 #include "compiler/eval/python/operators.hpp"
+#include "compiler/values/special_methods.hpp"
 
 namespace kukri::eval {
 
@@ -140,7 +141,11 @@ void augment(const Env& env, const ast::BinOp& node) {
   const auto with_operand = [&](const Value& old) {
     const Value operand = evaluate(env, *node.right);
     return attempt(
-        env->evaluator, node.span, [&] { return updated(node.op, env->evaluator.changing(old), operand); },
+        env->evaluator, node.span,
+        [&] {
+          const std::optional<Value> own = call_special(old, left_methods(node.op).back(), {operand});
+          return own ? *own : updated(node.op, env->evaluator.changing(old), operand);
+        },
         [&](Effects& effects) { return effects.update(aliases_of(old), aliases_of(operand)); });
   };
   if (target.kind == Kind::Subscript) {

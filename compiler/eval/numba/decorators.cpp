@@ -62,6 +62,8 @@ bool set_option(Function& function, Name name, const Value& value) {
   if (value.is<None>() || name == "lto") return true;
   if (name == "cache") {
     options.cache = truth(value);
+  } else if (name == "fma") {
+    options.fma = truth(value);
   } else if (name == "sanitize") {
     options.sanitize = truth(value);
   } else if (name == "boundscheck") {

@@ -61,6 +61,7 @@ void add_shape_functions(NativeTable& table);
 // array_reductions.cpp
 Value matrix_product(const Value& left, const Value& right);
 void add_reductions(NativeTable& table);
+void add_vector_functions(NativeTable& table);
 
 // numpy_numbers.cpp
 inline bool is_numpys(const Value& value) { return value.is<Number>() || value.is<Array>(); }

@@ -133,6 +133,7 @@ Value nested_lists(const Value& value) {
 void add_numpy_functions(NativeTable& table) {
   add_shape_functions(table);
   add_reductions(table);
+  add_vector_functions(table);
   add_ufuncs(table);
   for (const bool like : {false, true}) {
     const std::string suffix = like ? "_like" : "";

@@ -4,8 +4,10 @@
 
 #include "compiler/eval/interpreter/budget.hpp"
 #include "compiler/eval/numpy/lanes.hpp"
+#include "compiler/eval/python/classes.hpp"
 #include "compiler/eval/python/data_operations.hpp"
 #include "compiler/eval/python/iterators.hpp"
+#include "compiler/values/special_methods.hpp"
 
 namespace kukri::eval {
 
@@ -223,6 +225,9 @@ Value binary(BinaryOp op, const Value& left, const Value& right) {
   require_known(left);
   require_known(right);
   weigh(is_numpys(left) || is_numpys(right) ? 150 : 0);
+  if (is_instance(left) || is_instance(right)) {
+    if (const std::optional<Value> result = call_operator(op, left, right)) return *result;
+  }
   const bool has_array = left.is<Array>() || right.is<Array>();
   if (has_array && op == BinaryOp::MatMult) return matrix_product(left, right);
   std::optional<Value> result = has_array ? std::nullopt : data_binary(op, left, right);
@@ -243,6 +248,8 @@ Value binary(BinaryOp op, const Value& left, const Value& right) {
 Value unary(ast::UnaryOp op, const Value& operand) {
   require_known(operand);
   if (op == ast::UnaryOp::Not) return !truth(operand);
+  if (std::optional<Value> result = is_instance(operand) ? call_special(operand, unary_method(op), {}) : std::nullopt)
+    return *result;
   if (std::optional<Value> result = data_unary(op, operand)) return *result;
   if (is_numpys(operand)) return with_layout_noted("operator", {{operand}, {}}, numpy_unary(op, operand));
   if (op == ast::UnaryOp::Invert && operand.is<bool>()) note_float_error();  // Python 3.12 warns of it.

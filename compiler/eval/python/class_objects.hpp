@@ -13,8 +13,11 @@ class Class final : public Scope {
   std::optional<Value> lookup(Name name) override;
   bool rebind(Name name, const Value& value) override;
   std::vector<std::string> names() override;
+  std::shared_ptr<const ClassInfo> class_info() override;
 
   Value value() const { return self.lock(); }
+  /// Whether an abstract method is what an instance would find under its name.
+  bool is_abstract();
   /// The class itself is number 0.
   Class& ancestor(std::size_t index);
   /// What a class's body bound to the name. The search starts at this ancestor.
@@ -24,6 +27,7 @@ class Class final : public Scope {
 
   const ast::Class& definition;
   Env body;
+  const std::int64_t number = new_class_number();
   std::weak_ptr<Object> self;
   Values ancestors;  ///< In the order that they are searched.
   std::shared_ptr<Poison> unknown_base;
@@ -32,6 +36,7 @@ class Class final : public Scope {
   std::optional<DataclassFields> fields;  ///< A dataclass's.
   bool is_dataclass = false;              ///< It was decorated itself.
   bool compares_fields = false;
+  bool makes_eq = false, makes_order = false;  ///< Its own decorator does.
   bool is_frozen = false;
   bool has_slots = false;  ///< From `dataclass`.
 
@@ -44,6 +49,7 @@ class Instance final : public Attributes {
   explicit Instance(Value class_value) : class_value(std::move(class_value)) {}
 
   std::optional<Value> lookup(Name name) override;
+  Value object_class() override { return class_value; }
   Class& type() const;
 
   Value class_value;

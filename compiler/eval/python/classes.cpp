@@ -6,6 +6,7 @@
 #include "compiler/eval/python/exceptions.hpp"
 #include "compiler/eval/python/operators.hpp"
 #include "compiler/source/limits.hpp"
+#include "compiler/values/special_methods.hpp"
 
 namespace kukri::eval {
 namespace {
@@ -60,21 +61,6 @@ Class* class_in(const Value& value) {
   return instance != nullptr ? &instance->type() : members_as<Class>(value);
 }
 
-/// Whether an abstract method is what an instance would find under its name.
-bool is_abstract(Class& type) {
-  std::set<std::string> seen;
-  for (std::size_t i = 0; type.is_abstract_base && i <= type.ancestors.size(); ++i) {
-    for (const ast::Node* statement : type.ancestor(i).definition.body) {
-      const auto* const method = dynamic_cast<const ast::Function*>(statement);
-      const auto marks = [](const ast::Node* decorator) { return decorator->span.text().ends_with("abstractmethod"); };
-      if (method != nullptr && !seen.contains(method->name.str()) && std::ranges::any_of(method->decorators, marks))
-        return true;
-    }
-    for (const Name name : type.ancestor(i).body->order) seen.insert(name.str());
-  }
-  return false;
-}
-
 Value instantiate(Class& type, Args arguments) {
   weigh(1200);
   for (const char* const hook : {"__new__", "__setattr__", "__getattribute__", "__del__"}) {
@@ -83,7 +69,7 @@ Value instantiate(Class& type, Args arguments) {
     if (found) give_up("the evaluator does not run '{}'", hook);
   }
   if (!type.trusts_its_base) throw Unknown(type.unknown_base);
-  if (is_abstract(type)) raise_error("TypeError", "the class '{}' is abstract", type.definition.name.str());
+  if (type.is_abstract()) raise_error("TypeError", "the class '{}' is abstract", type.definition.name.str());
   Value value = blank_instance(type.value());
   Instance& instance = *members_as<Instance>(value);
   if (type.fields && !has_written_initializer(type)) {
@@ -144,6 +130,20 @@ std::vector<std::string> Class::names() {
   return all;
 }
 
+bool Class::is_abstract() {
+  std::set<std::string> seen;
+  for (std::size_t i = 0; is_abstract_base && i <= ancestors.size(); ++i) {
+    for (const ast::Node* statement : ancestor(i).definition.body) {
+      const auto* const method = dynamic_cast<const ast::Function*>(statement);
+      const auto marks = [](const ast::Node* decorator) { return decorator->span.text().ends_with("abstractmethod"); };
+      if (method != nullptr && !seen.contains(method->name.str()) && std::ranges::any_of(method->decorators, marks))
+        return true;
+    }
+    for (const Name name : ancestor(i).body->order) seen.insert(name.str());
+  }
+  return false;
+}
+
 Class& Class::ancestor(std::size_t index) { return index == 0 ? *this : *members_as<Class>(ancestors[index - 1]); }
 
 std::optional<Value> Class::declared(Name name, std::size_t first) {
@@ -201,6 +201,14 @@ bool has_unknown_base(const Value& value) { return class_in(value)->unknown_base
 bool has_fields(const Value& value) { return class_in(value)->fields.has_value(); }
 std::optional<Value> class_declares(const Value& value, Name name) { return class_in(value)->declared(name); }
 
+Values factories_of(const Value& value) {
+  Values factories;
+  for (const DataclassField& field : class_in(value)->fields.value_or(DataclassFields())) {
+    if (!field.factory.is<None>()) factories.push_back(field.factory);
+  }
+  return factories;
+}
+
 std::vector<Env> bodies_of(const Value& value) {
   Class& type = *class_in(value);
   std::vector<Env> bodies;
@@ -228,7 +236,9 @@ Value bound_method(const Value& function, const Value& first) {
     a.positional.insert(a.positional.begin(), first);
     return call(function, a);
   };
-  return make<Native>("a bound method", body, Values{function, first}, true);
+  Value method = make<Native>("a bound method", body, Values{function, first}, true);
+  method.as<Native>()->keywords.emplace();
+  return method;
 }
 
 std::optional<Value> call_class(const Value& callee, const CallArguments& arguments) {
@@ -274,6 +284,19 @@ std::optional<Value> call_special(const Value& value, std::string_view method, c
   // A kernel that asks is given the poison, and reports it.
   if (function.is<Poison>() && !Budget::is_set()) return function;
   return call_implicitly(instance->type().body->evaluator, function, arguments);
+}
+
+std::optional<Value> call_operator(ast::BinaryOp op, const Value& left, const Value& right) {
+  const std::string reflected = right_methods(op).front();
+  const bool may_go_first = is_instance(left) && is_instance(right) && class_in(left) != class_in(right) &&
+                            class_declares(right, Name(reflected));
+  if (may_go_first && is_instance_of_class(right, class_of(left)) != false)
+    give_up("the evaluator does not run '{}' of a subclass", reflected);
+  if (std::optional<Value> result = call_special(left, left_methods(op).front(), {right})) return result;
+  // NumPy's own operators take any object.
+  const bool is_asked = !left.is<Array>() && !left.is<Number>() && !left.is<String>() && !left.is<NamedTuple>() &&
+                        !left.is<EnumMember>() && (!is_instance(left) || !has_unknown_base(left));
+  return is_asked && class_in(left) != class_in(right) ? call_special(right, reflected, {left}) : std::nullopt;
 }
 
 std::optional<bool> instances_equal(const Value& a, const Value& b) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/eval/interpreter/interpreter.hpp"
+#include "compiler/values/classes.hpp"
 
 namespace kukri::eval {
 
@@ -16,17 +17,6 @@ class Attributes : public Scope {
   std::vector<std::string> names() override;
 
   std::map<std::string, Value> values;
-};
-
-/// What `staticmethod`, `property` and their kin give.
-struct Descriptor final : Object {
-  enum class Kind : std::uint8_t { Static, ClassMethod, Property, CachedProperty };
-
-  Descriptor(Kind kind, Value function) : kind(kind), function(std::move(function)) {}
-  std::string describe() const override { return "a method"; }
-
-  Kind kind;
-  Value function, setter;
 };
 
 /// Null unless the value is an instance or another holder of values.
@@ -44,6 +34,8 @@ std::vector<Env> bodies_of(const Value& value);
 std::optional<Value> class_declares(const Value& value, Name name);
 bool has_unknown_base(const Value& value);
 bool has_fields(const Value& value);
+/// Its fields' default factories.
+Values factories_of(const Value& value);
 
 /// Whether an attribute that the evaluator does not find is certainly missing, unless it is a special one.
 bool has_only_known_attributes(const Value& value);
@@ -56,6 +48,8 @@ Value bound_method(const Value& function, const Value& first);
 Value without_super(const Value& value);
 
 // class_statement.cpp
+/// A class for the members in this body, which has been run. It stands behind a named tuple's class.
+Value class_for_body(const ast::Class& node, const Env& body, const Values& ancestors);
 Value make_class(const Env& env, const ast::Class& node);
 /// The attribute's name, which inside a class `C` is `_C__x` for `__x`.
 Name attribute_name(const Environment& env, const ast::Attribute& node);
@@ -68,6 +62,8 @@ Value super_of(const Env& env);
 std::optional<bool> is_instance_of_class(const Value& value, const Value& type);
 /// What an instance's method such as `__len__` gives. Absent if the value has no such method.
 std::optional<Value> call_special(const Value& value, std::string_view method, const Values& arguments);
+/// What an operator's methods give. Absent if neither operand is an instance that has one.
+std::optional<Value> call_operator(ast::BinaryOp op, const Value& left, const Value& right);
 /// Whether two instances or namespaces are equal, where that is more than being the same. It runs none of the user's
 /// code.
 std::optional<bool> instances_equal(const Value& a, const Value& b);

@@ -40,7 +40,8 @@ bool has_one_name(Builtin member) {
 
 /// Whether Python may keep one object for equal values of this kind.
 bool may_be_shared(const Value& value) {
-  return is_numeric(value) || value.is<String>() || value.is<Bytes>() || value.is<Tuple>() || value.is<Time>();
+  return is_numeric(value) || value.is<String>() || value.is<Bytes>() || value.is<Tuple>() || value.is<Time>() ||
+         value.is<Set>();
 }
 
 bool equal(const Value& a, const Value& b) {
@@ -53,9 +54,14 @@ bool equal(const Value& a, const Value& b) {
     return complex_of(python_number(cast_number(a, type))) == complex_of(python_number(cast_number(b, type)));
   }
   if (a.is<String>() && b.is<String>()) return std::is_eq(order(a, b));
+  if (a.is<Set>() && b.is<Set>()) {
+    const Values& items = a.as<Set>()->items;
+    return items.size() == b.as<Set>()->items.size() &&
+           std::ranges::all_of(items, [&](const Value& item) { return has_key(b, item); });
+  }
   const bool are_methods = a.is<Native>() && b.is<Native>() && a.as<Native>() != b.as<Native>();
   const auto is_mapping = [](const Value& each) {
-    return each.is<Dict>() || each.is<DictView>() || each.is<Variables>();
+    return each.is<Dict>() || each.is<DictView>() || each.is<Variables>() || each.is<Set>();
   };
   if (a.is<Array>() || b.is<Array>() || (is_mapping(a) && is_mapping(b)) ||
       (are_methods && a.describe() == b.describe()))
@@ -151,7 +157,7 @@ bool contains(const Value& container, const Value& item) {
     return find_text(container.as<String>()->text, item.as<String>()->text) != std::string::npos;
   if (container.is<String>() && &plain(item) != &item) return contains(container, plain(item));
   if (item.is<EnumMember>() && &item.as<EnumMember>()->owner == container.as<EnumClass>()) return true;
-  if (container.is<Dict>()) return has_key(container, item);
+  if (container.is<Dict>() || container.is<Set>()) return has_key(container, item);
   const DictView* const view = container.as<DictView>();
   if (view != nullptr && view->part == DictView::Part::Keys) return has_key(view->dict, item);
   // Versions of Python differ on a value that is no member.
@@ -233,6 +239,7 @@ bool truth(const Value& value) {
   }
   if (value.is<String>()) return !value.as<String>()->text.empty();
   if (value.is<Sequence>()) return !value.as<Sequence>()->items.empty();
+  if (value.is<Set>()) return !value.as<Set>()->items.empty();
   if (value.is<DictView>()) return value.as<DictView>()->size() > 0;
   if (value.is<Dict>()) return !value.as<Dict>()->entries.empty();
   const bool has_own_truth = value.is<Array>() || (is_instance(value) && has_unknown_base(value)) || is_dtype(value);

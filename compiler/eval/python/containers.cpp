@@ -17,15 +17,20 @@ Value array_type(Type element, const Value& index) {
   const Values axes = indices_of(index);
   if (element.item_size() == 0 || axes.size() > rt::kMaxRank) give_up("there is no such array of {}", element.str());
   Layout layout = Layout::Any;
+  std::vector<std::int64_t> extents;
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Slice* const axis = axes[i].as<Slice>();
-    if (axis == nullptr) give_up("an array type is indexed with ':' and '::1'");
-    if (axis->step.is<None>()) continue;
+    const Value& extent = axis != nullptr ? axis->stop : axes[i];
+    const bool is_any = axis != nullptr && extent.is<None>();
+    if (!is_any && (extent.integer().value_or(-1) < 0 || extent.integer() > INT32_MAX))
+      give_up("an array type is indexed with ':', '::1' and extents");
+    extents.push_back(is_any ? kAnyExtent : require_int64(extent));
+    if (axis == nullptr || axis->step.is<None>()) continue;
     if (axis->step.integer() != 1 || (i != 0 && i + 1 != axes.size()))
       give_up("'::1' belongs on an array type's first or last axis");
     layout = i + 1 == axes.size() ? Layout::C : Layout::F;
   }
-  return TypeValue{Type::array(element, static_cast<int>(axes.size()), layout)};
+  return TypeValue{Type::array(element, static_cast<int>(axes.size()), layout).with_extents(extents)};
 }
 
 void require_hashable(const Value& key) {
@@ -33,7 +38,8 @@ void require_hashable(const Value& key) {
   spend(1);
   if (key.is<List>() || key.is<Dict>() || key.is<Array>())
     raise_error("TypeError", "{} cannot be a key", key.describe());
-  const bool is_plain = is_instance(key) ? has_plain_hash(key) : attributes_of(key) == nullptr && !key.is<Slice>();
+  const bool is_plain =
+      is_instance(key) ? has_plain_hash(key) : attributes_of(key) == nullptr && !key.is<Slice>() && !key.is<Set>();
   if (!is_plain) give_up("the evaluator does not know the hash of {}", key.describe());
   if (key.is<Tuple>() || key.is<NamedTuple>()) std::ranges::for_each(key.as<Sequence>()->items, require_hashable);
 }
@@ -128,10 +134,18 @@ Values items_of(const Value& iterable) {
 bool has_key(const Value& container, const Value& key) {
   require_known(container);
   if (container.is<Dict>()) return find_entry(*container.as<Dict>(), key) != nullptr;
-  const Values& items = container.as<Sequence>()->items;
+  const Values& items = container.is<Set>() ? container.as<Set>()->items : container.as<Sequence>()->items;
   require_hashable(key);
   std::ranges::for_each(items, require_hashable);
   return std::ranges::any_of(items, [&](const Value& item) { return same_key(item, key); });
+}
+
+Value make_set(const Values& items) {
+  Value set = make<Set>();
+  for (const Value& item : items) {
+    if (!has_key(set, item)) set.as<Set>()->items.push_back(item);
+  }
+  return set;
 }
 
 Value subscript(const Value& container, const Value& index) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/eval/interpreter/budget.hpp"
+#include "compiler/eval/python/classes.hpp"
 #include "compiler/eval/python/data_operations.hpp"
 #include "compiler/eval/python/operators.hpp"
 #include "compiler/values/special_methods.hpp"
@@ -61,7 +62,8 @@ Entries entries_of(const Value& listing) {
 OwnMethods own_methods_in(const Environment& body) {
   OwnMethods own;
   for (const Name name : body.order) {
-    if (name == "_missing_" || std::ranges::count(special_methods(), name.str()) > 0) own.push_back(name.str());
+    if (name == "_missing_" || name == "__new__" || std::ranges::count(special_methods(), name.str()) > 0)
+      own.push_back(name.str());
   }
   std::ranges::sort(own);
   return own;
@@ -128,6 +130,35 @@ Value enum_from_body(const ast::Class& node, Environment& body, EnumBase base) {
   return make_enum(node.name.str(), std::move(entries), base, 1, own_methods_in(body));
 }
 
+/// Lets kernels find the methods and the annotations in a named tuple's body.
+Value with_members(const Value& made, const ast::Class& node, Environment& body, const Values& ancestors = {}) {
+  NamedTupleClass& owner = *made.as<NamedTupleClass>();
+  owner.members = class_for_body(node, body.shared_from_this(), ancestors);
+  const auto is_own = [&](Name name) { return std::ranges::count(owner.labels, name.str()) == 0; };
+  const std::int64_t number = class_info(made)->number;
+  if (owner.class_number != 0 || std::ranges::any_of(body.order, is_own)) owner.class_number = number;
+  register_class(number, made);
+  body.evaluator.kept_classes.push_back(made);
+  return made;
+}
+
+Value named_tuple_subclass(const ast::Class& node, Environment& body, const Value& base) {
+  NamedTupleClass& parent = *base.as<NamedTupleClass>();
+  OwnMethods own = own_methods_in(body);
+  for (const Name name : body.order) {
+    if (std::ranges::count(parent.labels, name.str()) > 0 || name == "_make" || name == "_replace" || name == "_fields")
+      give_up("the evaluator does not make a named tuple that replaces its base's '{}'", name.str());
+  }
+  std::ranges::copy(parent.own_methods, std::back_inserter(own));
+  std::ranges::sort(own);
+  const Value made = make<NamedTupleClass>(node.name.str(), parent.labels, parent.defaults, std::move(own));
+  made.as<NamedTupleClass>()->class_number = parent.class_number;
+  Values ancestors = parent.members.is<None>() ? Values() : ancestors_of(parent.members);
+  if (!parent.members.is<None>()) ancestors.insert(ancestors.begin(), parent.members);
+  parent.subclasses.push_back(node.name.str());
+  return with_members(made, node, body, ancestors);
+}
+
 Value named_tuple_from_body(const ast::Class& node, Environment& body) {
   Entries entries;
   Values defaults;
@@ -141,14 +172,15 @@ Value named_tuple_from_body(const ast::Class& node, Environment& body) {
     if (field.value == nullptr && !defaults.empty())
       give_up("the field '{}' has no default, but follows one that has", name.str());
   }
-  return make_named_tuple_class(node.name.str(), entries, std::move(defaults), own_methods_in(body));
+  return with_members(make_named_tuple_class(node.name.str(), entries, std::move(defaults), own_methods_in(body)), node,
+                      body);
 }
 
 Value make_named_tuple(const NamedTupleClass& owner, Args arguments) {
   // Arithmetic, `==` and truth look for a class's own methods. What takes any sequence does not.
   refuse_own_methods(owner.name, owner.own_methods,
-                     {"__len__", "__iter__", "__reversed__", "__getitem__", "__contains__", "__getattribute__",
-                      "__lt__", "__le__", "__gt__", "__ge__"});
+                     {"__new__", "__len__", "__iter__", "__reversed__", "__getitem__", "__contains__",
+                      "__getattribute__", "__lt__", "__le__", "__gt__", "__ge__"});
   Values given = arguments.positional;
   std::vector<Name> keywords;
   for (const auto& [name, value] : arguments.keywords) {
@@ -160,7 +192,7 @@ Value make_named_tuple(const NamedTupleClass& owner, Args arguments) {
   given.insert(given.end(), owner.defaults.begin(), owner.defaults.end());
   Values items;
   for (const std::size_t source : std::get<0>(bound)) items.push_back(given[source]);
-  return make<NamedTuple>(owner.name, owner.labels, std::move(items), owner.own_methods);
+  return make<NamedTuple>(owner.name, owner.labels, std::move(items), owner.own_methods, owner.class_number);
 }
 
 }  // namespace
@@ -198,10 +230,11 @@ std::optional<Value> make_data_class(const Env& env, const ast::Class& node, con
   const std::string_view path = base.is<Builtin>() ? std::string_view(base.as<Builtin>()->path.str()) : "";
   const auto* const known = std::ranges::find(kEnums, path, &KnownEnum::path);
   const bool is_enum = known != std::end(kEnums);
-  if (!is_enum && path != "typing.NamedTuple") return std::nullopt;
+  if (!is_enum && path != "typing.NamedTuple" && !base.is<NamedTupleClass>()) return std::nullopt;
   const Env body = env->evaluator.new_environment(env->tree, &node.names, env);
   body->is_class_body = true;
   execute(body, node.body);
+  if (base.is<NamedTupleClass>()) return named_tuple_subclass(node, *body, base);
   return is_enum ? enum_from_body(node, *body, known->base) : named_tuple_from_body(node, *body);
 }
 

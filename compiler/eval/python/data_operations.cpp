@@ -24,7 +24,9 @@ std::optional<Value> named_tuple_attribute(const Value& self, Name name) {
   return make<Native>("the method '_replace'", [self](const CallArguments& a) {
     const NamedTuple& old = *self.as<NamedTuple>();
     if (!a.positional.empty()) give_up("'_replace' takes only keywords");
-    return call_data_class(make<NamedTupleClass>(old.name, old.labels, old.items, old.own_methods), a).value_or(self);
+    const Value owner = make<NamedTupleClass>(old.name, old.labels, old.items, old.own_methods);
+    owner.as<NamedTupleClass>()->class_number = old.class_number;
+    return call_data_class(owner, a).value_or(self);
   });
 }
 
@@ -90,6 +92,7 @@ HostObject* host_object(const Value& value) {
 void add_data_functions(NativeTable& table) {
   add_class_makers(table);
   add_dtype_functions(table);
+  table["numba.dtype_of"] = [](const CallArguments& a) { return TypeValue{layout_of(a.only(), {}), true, true}; };
   add_time_functions(table);
 }
 

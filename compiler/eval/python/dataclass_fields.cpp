@@ -33,7 +33,7 @@ bool may_move(const ast::Node* value) {
 
 }  // namespace
 
-DataclassFields declared_fields(const ast::Class& definition, Scope& body, bool is_keyword_only) {
+DataclassFields declared_fields(const ast::Class& definition, Scope& body, Scope& type, bool is_keyword_only) {
   DataclassFields fields;
   for (const ast::Node* statement : definition.body) {
     if (statement->kind != ast::Kind::AnnAssign) continue;
@@ -41,13 +41,16 @@ DataclassFields declared_fields(const ast::Class& definition, Scope& body, bool 
     const std::string head = head_of(*field.annotation, body);
     is_keyword_only = is_keyword_only || head == "KW_ONLY";
     if (field.target->kind != ast::Kind::Name || head == "ClassVar" || head == "KW_ONLY") continue;
-    const bool is_call = field.value != nullptr && field.value->kind == ast::Kind::Call;
-    fields.push_back(
-        {.name = field.target->as<ast::Identifier>().name,
-         .is_keyword_only = is_keyword_only,
-         .is_init_only = head == "InitVar",
-         .may_move = may_move(field.value),
-         .may_be_uncompared = is_call && field.value->span.text().find("compare=") != std::string_view::npos});
+    const Name name = field.target->as<ast::Identifier>().name;
+    const std::optional<Value> given = field.value != nullptr ? body.peek(name) : type.lookup(name);
+    const FieldDeclaration* const declared = given ? given->as<FieldDeclaration>() : nullptr;
+    DataclassField& added = fields.emplace_back(declared != nullptr ? declared->field : DataField{name, given});
+    added.name = name;
+    added.is_init_only = head == "InitVar";
+    if (declared == nullptr || !declared->says_keyword_only) added.is_keyword_only = is_keyword_only;
+    if (field.value == nullptr || field.value->kind != ast::Kind::Call || !given || !given->is<Poison>()) continue;
+    added.may_move = may_move(field.value);
+    added.may_be_uncompared = field.value->span.text().find("compare=") != std::string_view::npos;
   }
   return fields;
 }
@@ -63,15 +66,17 @@ void merge_fields(DataclassFields& fields, const DataclassFields& later) {
 std::vector<std::optional<Value>> bind_fields(Name owner, const DataclassFields& fields,
                                               const CallArguments& arguments) {
   const auto is_field = [&](const auto& keyword) {
-    return std::ranges::count(fields, keyword.first, &DataclassField::name) > 0;
+    return std::ranges::any_of(fields,
+                               [&](const DataField& each) { return each.is_parameter && each.name == keyword.first; });
   };
-  const auto positions = static_cast<std::size_t>(std::ranges::count(fields, false, &DataclassField::is_keyword_only));
+  const auto has_position = [](const DataField& each) { return each.is_parameter && !each.is_keyword_only; };
+  const auto positions = static_cast<std::size_t>(std::ranges::count_if(fields, has_position));
   if (arguments.positional.size() > positions || !std::ranges::all_of(arguments.keywords, is_field))
     raise_error("TypeError", "these arguments are not the fields of '{}'", owner.str());
   std::vector<std::optional<Value>> given(fields.size());
   std::size_t position = 0;
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    const bool is_by_position = !fields[i].is_keyword_only && position < arguments.positional.size();
+    const bool is_by_position = has_position(fields[i]) && position < arguments.positional.size();
     if (is_by_position && (fields[i].may_move || arguments.find(SIZE_MAX, fields[i].name.str())))
       give_up("the evaluator cannot tell which argument is the field '{}'", fields[i].name.str());
     given[i] = arguments.find(is_by_position ? position++ : SIZE_MAX, fields[i].name.str());

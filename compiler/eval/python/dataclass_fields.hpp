@@ -6,18 +6,24 @@
 
 namespace kukri::eval {
 
-struct DataclassField {
-  Name name;
-  bool is_keyword_only = false;
-  bool is_init_only = false;  ///< An `InitVar`, which goes to `__post_init__` and is not stored.
-  bool may_move = false;      ///< It may be no parameter, or a keyword-only one.
+/// What `dataclasses.field` gives. The decorator takes it out of the class.
+struct FieldDeclaration final : Object {
+  std::string describe() const override { return "a field's declaration"; }
+
+  DataField field;
+  bool says_keyword_only = false;
+};
+
+struct DataclassField : DataField {
+  // Where its declaration could not be evaluated.
+  bool may_move = false;  ///< It may be no parameter, or a keyword-only one.
   bool may_be_uncompared = false;
 };
 
 using DataclassFields = std::vector<DataclassField>;
 
-/// Those of the class's own body. Annotations are read as text, and not evaluated.
-DataclassFields declared_fields(const ast::Class& definition, Scope& body, bool is_keyword_only);
+/// Those of the class's own body; `type` has its attributes. Annotations are read as text, and not evaluated.
+DataclassFields declared_fields(const ast::Class& definition, Scope& body, Scope& type, bool is_keyword_only);
 /// A field that is already there keeps its place.
 void merge_fields(DataclassFields& fields, const DataclassFields& later);
 /// For each field its argument, if it is given one.

@@ -31,7 +31,10 @@ Value sorted(Args a) {
   };
   // A multimap keeps equal keys in order.
   std::multimap<Value, Value, decltype(before)> ordered(before);
-  for (const Value& item : items_of(a.require(0))) ordered.emplace(key.is<None>() ? item : apply(key, {item}), item);
+  // Only without a key is a set's own order of no account.
+  const Value source = a.require(0);
+  for (const Value& item : source.is<Set>() && key.is<None>() ? source.as<Set>()->items : items_of(source))
+    ordered.emplace(key.is<None>() ? item : apply(key, {item}), item);
   Values items;
   for (const auto& entry : ordered) items.push_back(entry.second);
   return make<List>(std::move(items));
@@ -57,8 +60,14 @@ Value partial(Args a) {
     return call(function, later);
   };
   Values held = a.positional;
-  for (const auto& keyword : a.keywords) held.push_back(keyword.second);
-  return make<Native>("a partial call of " + function.describe(), body, held, a.keywords.empty());
+  std::vector<Name> names;
+  for (const auto& [name, value] : a.keywords) {
+    names.push_back(name);
+    held.push_back(value);
+  }
+  Value made = make<Native>("a partial call of " + function.describe(), body, held, a.keywords.empty());
+  made.as<Native>()->keywords = std::move(names);
+  return made;
 }
 
 bool has_class(const Value& value, const Value& type) {
@@ -116,9 +125,24 @@ void add_operators(NativeTable& table) {
 
 }  // namespace
 
+std::optional<Partial> partial_in(const Value& value) {
+  if (value.is<Partial>()) return *value.as<Partial>();
+  const Native* const native = value.as<Native>();
+  if (native == nullptr || !native->keywords) return std::nullopt;
+  auto next = native->held.end() - std::ssize(*native->keywords);
+  Partial call(native->held.front(), {native->held.begin() + 1, next}, {});
+  for (const Name name : *native->keywords) call.keywords.emplace_back(name, *next++);
+  return call;
+}
+
 void add_function_tools(NativeTable& table) {
   add_operators(table);
   table["sorted"] = sorted;
+  table["set"] = table["frozenset"] = [](Args a) {
+    a.allow(1);
+    const Value source = a.positional.empty() ? make<Tuple>(Values()) : a.require(0);
+    return make_set(source.is<Set>() ? source.as<Set>()->items : items_of(source));
+  };
   table["functools.reduce"] = reduce;
   table["functools.partial"] = partial;
   table["isinstance"] = [](Args a) {

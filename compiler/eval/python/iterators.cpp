@@ -160,7 +160,9 @@ Value range(Args a) {
   require_room((stop - start) / step);
   Values items;
   for (Int i = start; step > 0 ? i < stop : i > stop; i += step) items.emplace_back(i);
-  return make<Range>(std::move(items));
+  Value made = make<Range>(std::move(items));
+  made.as<Range>()->bounds = {start, stop, step};
+  return made;
 }
 
 Value next_item(Args a) {

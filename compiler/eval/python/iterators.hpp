@@ -1,4 +1,4 @@
-// Ranges and iterators. Kernels have neither as a global, and take each as a tuple.
+// Ranges and iterators. A kernel takes a global iterator as a tuple.
 #pragma once
 
 #include "compiler/eval/python/library.hpp"
@@ -8,6 +8,9 @@ namespace kukri::eval {
 struct Range final : Sequence {
   using Sequence::Sequence;
   std::string describe() const override { return "a range"; }
+
+  /// Its start, stop and step, unless it is a slice of another. One from a live Python has these and no items.
+  Values bounds;
 };
 
 /// What a dict's `keys()`, `values()` and `items()` give.

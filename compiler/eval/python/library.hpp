@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/eval/interpreter/unknown.hpp"
+#include "compiler/values/classes.hpp"
 
 namespace kukri::eval {
 
@@ -59,7 +60,12 @@ struct Native final : Object {
   Body body;
   Values held;    ///< What the body can change or call. With none, it is taken for a decorator that calls nothing.
   bool forwards;  ///< It only calls the first of those, with the others before its own arguments.
+  /// Only for a partial call or a bound method: the names of the last of those.
+  std::optional<std::vector<Name>> keywords;
 };
+
+/// Absent unless the value is a partial call or a bound method.
+std::optional<values::Partial> partial_in(const Value& value);
 
 using NativeTable = std::map<std::string, Native::Body, std::less<>>;
 void add_python_functions(NativeTable& table);

@@ -35,7 +35,8 @@ Selection select(const Slice& slice, std::int64_t length);
 /// One for each axis that a subscript names.
 Values indices_of(const Value& index);
 Values items_of(const Value& iterable);
-/// Whether a dict, or a tuple that stands for a set, has the key.
+Value make_set(const Values& items);
+/// Whether a dict, a set, or a tuple that stands for one, has the key.
 bool has_key(const Value& container, const Value& key);
 Value subscript(const Value& container, const Value& index);
 void store(const Value& container, const Value& index, const Value& value);

@@ -5,6 +5,7 @@
 
 #include "compiler/eval/interpreter/budget.hpp"
 #include "compiler/eval/numpy/arrays.hpp"
+#include "compiler/eval/python/classes.hpp"
 #include "compiler/eval/python/iterators.hpp"
 #include "compiler/eval/python/library.hpp"
 #include "compiler/eval/python/operators.hpp"
@@ -132,6 +133,12 @@ void add_python_functions(NativeTable& table) {
   table["bool"] = [](Args a) { return truth(a.only()); };
   table["float"] = [](Args a) { return to_float(a.only()); };
   table["int"] = [](Args a) { return to_int(a.only()); };
+  for (const std::string name : {"abs", "float", "int"}) {
+    table[name] = [plain = table[name], method = "__" + name + "__"](Args a) {
+      const std::optional<Value> own = call_special(a.only(), method, {});
+      return own ? *own : plain(a);
+    };
+  }
   table["round"] = rounded;
   table["dict"] = dictionary;
   table["slice"] = [](Args a) {
@@ -142,6 +149,7 @@ void add_python_functions(NativeTable& table) {
   table["any"] = [](Args a) { return any_item(a.only(), truth); };
   table["all"] = [](Args a) { return !any_item(a.only(), std::not_fn(truth)); };
   table["len"] = [](Args a) -> Value {
+    if (const std::optional<Value> own = call_special(a.only(), "__len__", {})) return to_int(*own);
     const Value value = a.only();
     if (has_rows(value)) return Int{value.as<Array>()->description().shape.front()};
     if (value.is<String>()) {
@@ -150,6 +158,7 @@ void add_python_functions(NativeTable& table) {
     }
     if (value.is<Iterator>()) give_up("an iterator has no length");
     if (value.is<DictView>()) return Int{value.as<DictView>()->size()};
+    if (value.is<Set>()) return Int{value.as<Set>()->items.size()};
     if (value.is<Dict>()) return Int{value.as<Dict>()->entries.size()};
     return Int{value.is<Sequence>() ? value.as<Sequence>()->items.size() : items_of(value).size()};
   };

@@ -23,7 +23,7 @@ std::vector<int> count_real_uses(const Function& function) {
 }  // namespace
 
 void fuse_multiply_add(Function& function) {
-  if (function.is_builtin) return;
+  if (function.is_builtin || function.fusion == Fusion::Never) return;
   const std::vector<int> uses = count_real_uses(function);
   Builder b(function);
   for (std::size_t block = 0; block < function.blocks.size(); ++block) {

@@ -56,6 +56,19 @@ std::vector<bool> find_sharing(const Program& program, const std::vector<std::si
   return shares;
 }
 
+/// Its size with the chosen functions inlined, whose sizes are known. `apart` is that of all else so far.
+std::int64_t size_within_limit(const Function& function, const std::vector<bool>& chosen,
+                               const std::vector<std::int64_t>& sizes, std::int64_t apart) {
+  std::int64_t size = 0;
+  for_each_instruction(function, [&](ValueId, const Instruction& instruction) {
+    size += instruction.op == Op::Call && chosen[instruction.callee()] ? sizes[instruction.callee()] : 1;
+  });
+  if (apart + size <= limits::kInlinedInstructions) return size;
+  Diagnostic(Code::Limit, function.span, "with its calls inlined, '{}' is past the limit of {} instructions",
+             function.name, limits::kInlinedInstructions)
+      .raise();
+}
+
 /// For each function, whether its calls are inlined.
 std::vector<bool> choose(const Program& program) {
   const std::vector<std::size_t> order = callees_first(program);
@@ -75,14 +88,7 @@ std::vector<bool> choose(const Program& program) {
   std::int64_t apart = 0;  // The size of the functions so far that are not inlined.
   for (const std::size_t index : order) {
     const Function& function = program.functions[index];
-    for_each_instruction(function, [&](ValueId, const Instruction& instruction) {
-      sizes[index] += instruction.op == Op::Call && chosen[instruction.callee()] ? sizes[instruction.callee()] : 1;
-    });
-    if (apart + sizes[index] > limits::kInlinedInstructions) {
-      Diagnostic(Code::Limit, function.span, "with its calls inlined, '{}' is past the limit of {} instructions",
-                 function.name, limits::kInlinedInstructions)
-          .raise();
-    }
+    sizes[index] = size_within_limit(function, chosen, sizes, apart);
     const bool gives_out_local = allocates[index] && std::ranges::count(function.results, Repr::Ptr) > 0;
     const bool must = waits[index] || gives_out_local || function.force_inline;
     const bool is_cheap = calls[index] == 1 || sizes[index] <= kSmallFunction;
@@ -185,6 +191,29 @@ bool ask_to_inline_all(Program& program) {
   if (order.size() == 1 || sizes[program.entry] > kLargestKernel) return false;
   for (const std::size_t index : order) program.functions[index].force_inline = true;
   return true;
+}
+
+void join_operators(Program& program) {
+  std::vector<bool> chosen(program.functions.size());
+  std::vector<std::int64_t> sizes(program.functions.size());
+  std::int64_t total = 0;
+  for (const std::size_t index : callees_first(program)) {
+    Function& function = program.functions[index];
+    if (function.is_builtin) continue;
+    const bool is_straight = function.blocks.size() == 1 && index != program.entry;
+    bool has_calls = false;
+    for_each_instruction(function, [&](ValueId, const Instruction& each) {
+      has_calls = has_calls || (each.op == Op::Call && chosen[each.callee()]);
+    });
+    sizes[index] = size_within_limit(function, chosen, sizes, total);
+    if (has_calls) {
+      total += sizes[index];
+      function = Inliner(program, chosen, function).run();
+      simplify(function);
+    }
+    chosen[index] = function.fusion == Fusion::WithCallers && is_straight && !calls_itself(program, index);
+    if (chosen[index]) forget_variables(function);
+  }
 }
 
 void inline_calls(Program& program) {

@@ -1,13 +1,14 @@
 """The slow half of passing arguments: it tells the native packer what a class is, and adapts what is rare."""
 
 import enum
+import functools
 import sys
 from typing import Any
 
 import numpy as np
 
-from kukri import _classes, _native, types
-from kukri._bridge import arrays, values
+from kukri import _classes, _members, _native, types
+from kukri._bridge import arrays, objects, protocols, values
 from kukri._bridge.known import Known
 from kukri._bridge.twins import Twins
 
@@ -15,11 +16,11 @@ from kukri._bridge.twins import Twins
 class _Kind(enum.IntEnum):
     """As Converter::Kind in packer.cpp."""
 
-    OTHER, ARRAY, NUMPY_ARRAY, NUMPY_NUMBER, BOOL, INT, FLOAT, TUPLE, VALUE, CUPY, TORCH = range(11)
+    OTHER, ARRAY, NUMPY_ARRAY, NUMPY_NUMBER, BOOL, INT, FLOAT, TUPLE, VALUE, CUPY, TORCH, COMPOUND = range(12)
 
 
 _PLAIN = {bool: _Kind.BOOL, int: _Kind.INT, float: _Kind.FLOAT, np.ndarray: _Kind.NUMPY_ARRAY}
-_PLAIN[_native.Value] = _Kind.VALUE
+_PLAIN |= {_native.Value: _Kind.VALUE, objects.Compound: _Kind.COMPOUND}
 
 
 def classify(kind: type) -> tuple[int, _native.Type | None, object]:
@@ -36,7 +37,7 @@ def classify(kind: type) -> tuple[int, _native.Type | None, object]:
         if not own and not hasattr(kind, "_fields"):
             return int(_Kind.TUPLE), None, None
         outline = _native.Type.tuple(kind.__name__, list(getattr(kind, "_fields", ())), [])
-        return int(_Kind.TUPLE), outline.overriding(own), None
+        return int(_Kind.TUPLE), outline.overriding(own).of_class(kind.__name__, _members.tuple_number(kind)), None
     cupy = sys.modules.get("cupy")
     if cupy is not None and issubclass(kind, cupy.ndarray):
         return int(_Kind.CUPY), None, cupy.cuda.get_current_stream
@@ -75,6 +76,31 @@ def element_for(dtype: object) -> _native.Type:
     return element
 
 
+_NUMBERS = int | float | complex | np.generic
+_CONSTANTS = enum.Enum | str | bytes | np.dtype
+
+
+def _refusal(kind: type) -> tuple[str, str]:
+    advice = "pass an array or a tuple" if issubclass(kind, list | dict | set | range) else "pass what it holds"
+    return f"a kernel cannot take an object of the class '{kind.__name__}'", advice
+
+
+@functools.lru_cache(maxsize=256)
+def _unknown(reason: str, way_out: str) -> _native.Value:
+    """The same one each time, since it becomes part of a signature."""
+    return _native.Value.unknown(reason, way_out)
+
+
+def _as_attribute(thing: object) -> object:
+    """What a kernel cannot take is an error only where the kernel reads it."""
+    if type(thing) in _PLAIN or thing is None or callable(thing) or objects.is_compound(thing):
+        return thing
+    if isinstance(thing, _NUMBERS | _CONSTANTS | tuple | np.ndarray | _native.Array):
+        return thing
+    is_array = protocols.has_dlpack(thing) or protocols.interface_of(thing) is not None
+    return thing if is_array else _unknown(*_refusal(type(thing)))
+
+
 class Adapter:
     """Gives the packer what it takes in place of other objects. It keeps those that become part of a signature."""
 
@@ -87,13 +113,12 @@ class Adapter:
             return _native.Value.none()
         if (array := arrays.as_argument(thing)) is not None:
             return array
-        if isinstance(thing, int | float | complex | np.generic) and not isinstance(thing, enum.Enum):
+        if isinstance(thing, _NUMBERS) and not isinstance(thing, enum.Enum):
             return values.convert(thing).value
-        if not (callable(thing) or isinstance(thing, enum.Enum | str | bytes | np.dtype)):
-            advice = (
-                "pass an array or a tuple" if isinstance(thing, list | dict | set | range) else "pass what it holds"
-            )
-            raise TypeError(f"a kernel cannot take an object of the class '{type(thing).__name__}'; {advice}")
+        if objects.is_compound(thing):
+            return objects.taken_apart(thing, _as_attribute)
+        if not (callable(thing) or isinstance(thing, _CONSTANTS)):
+            raise TypeError("; ".join(_refusal(type(thing))))
         known = self._twins.convert(thing)
         self._kept.add(known)
         return known.value

@@ -68,7 +68,7 @@ class Reading:
 
     def _count_questions(self) -> int:
         return sum(
-            len(each.read) + len(each.asked) if isinstance(each, values.Scope) else len(each.picked())
+            len(each.read) + len(each.asked) + len(each.inner) if isinstance(each, values.Scope) else len(each.picked())
             for each in self._sources
         )
 
@@ -84,6 +84,8 @@ class Reading:
             self._sources.append(held)
             for name in list(held.read):
                 self._follow_name(held, name)
+            for inner in list(held.inner):
+                self._follow(inner)
             self.parts += map(_answer_to, list(held.asked))
         elif isinstance(held, overloads.Chooser):
             self._seen.add(id(held))

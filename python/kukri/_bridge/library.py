@@ -6,7 +6,8 @@ from types import ModuleType
 from kukri._native import Value
 
 # Where the functions of the libraries that the compiler knows are looked for, by their own names.
-_LIBRARIES = ("builtins", "math", "cmath", "operator", "numpy", "numba", "numba.cuda", "kukri", "kukri.cuda")
+_LIBRARIES: tuple[str, ...] = ("builtins", "math", "cmath", "operator", "numpy", "numba", "dataclasses", "functools")
+_LIBRARIES += "numba.cuda", "kukri", "kukri.cuda"
 
 
 def value_of(thing: object) -> Value | None:
@@ -25,7 +26,7 @@ def value_of(thing: object) -> Value | None:
     home = getattr(thing, "__module__", None)
     if isinstance(home, str) and home.startswith("numpy."):
         return Value.library(f"{home}.{name}")
-    if home == "kukri._host_functions":
+    if home in ("kukri._host_functions", "kukri._bridge.layouts"):
         return Value.library(f"kukri.{name}")
     return None
 

@@ -1,7 +1,9 @@
 """Turns the live objects that a function names into the compiler's values."""
 
 import builtins
+import dataclasses
 import enum
+import functools
 import sys
 import weakref
 from collections.abc import Callable, Iterable
@@ -10,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _classes, _exceptions, _null, errors, types
+from kukri import _classes, _exceptions, _members, _null, errors, types
 from kukri._bridge import arrays, declarations, functions, library, overloads, plain, source
 from kukri._bridge.declarations import undecorated
 from kukri._bridge.known import Convertible, Known, unknown
-from kukri._native import Value
+from kukri._native import ClassInfo, Value
 from kukri._unsupported import REPLACED, Unsupported
 
 
@@ -34,6 +36,7 @@ class Scope:
         self._kept: set[Known] = set()
         self.read: dict[str, object] = {}
         self.asked: list[Callable[[], object]] = []  # What else the compiler has found out, to be asked again.
+        self.inner: list[Scope | Known] = []  # What it has been led to, other than by a name.
 
     def lookup(self, name: str) -> Value | None:
         if name.startswith("."):  # The compiler knows no such attribute.
@@ -51,6 +54,12 @@ class Scope:
     def names(self) -> list[str]:
         return [name for name in self._names() if isinstance(name, str)]
 
+    def class_info(self) -> ClassInfo | None:
+        return None
+
+    def object_class(self) -> Value:
+        return Value.none()
+
 
 class ObjectScope(Scope):
     """The attributes of a live object, which also says whether it is true and what it equals."""
@@ -58,6 +67,12 @@ class ObjectScope(Scope):
     def __init__(self, thing: object) -> None:
         super().__init__(lambda name: getattr(thing, name), lambda: dir(thing))
         self._thing = thing
+
+    def object_class(self) -> Value:
+        is_instance = (
+            not isinstance(self._thing, type | ModuleType) and _members.base_written_in_c(type(self._thing)) is None
+        )
+        return (self.lookup("__class__") if is_instance else None) or Value.none()
 
     def truth(self) -> Value:
         self.asked.append(lambda: bool(self._thing))
@@ -82,6 +97,46 @@ class ObjectScope(Scope):
         if type(self._thing).__eq__ is object.__eq__:
             return Value.boolean(False)
         return Value.unknown(f"a kernel cannot compare a '{type(self._thing).__name__}' with {description}", "")
+
+
+class ClassScope(ObjectScope):
+    """The attributes of a class, and what a kernel needs to make its instances and to find their methods."""
+
+    def __init__(self, kind: type) -> None:
+        super().__init__(kind)
+        self._kind = kind
+        self._info: ClassInfo | None = None
+
+    def class_info(self) -> ClassInfo:
+        self._info = self._info or self._describe()
+        return self._info
+
+    def _part(self, thing: object) -> Value:
+        self.inner.append(known := _convert_part(thing))
+        return known.value
+
+    def _field(self, field: dataclasses.Field[Any], is_init_only: bool) -> tuple[Any, ...]:
+        default = None if field.default is dataclasses.MISSING else self._part(field.default)
+        factory = self._part(None if field.default_factory is dataclasses.MISSING else field.default_factory)
+        return field.name, default, factory, field.init, field.kw_only is True, is_init_only, field.compare
+
+    def _describe(self) -> ClassInfo:
+        kind = self._kind
+        body = Scope(functools.partial(_members.own_member, kind), lambda: vars(kind))
+        annotations = Scope(functools.partial(_members.annotation_of, kind), tuple)
+        self.inner += body, annotations
+        declared = _members.declared_fields(kind)
+        fields = None if declared is None else [self._field(*each) for each in declared]
+        # Only in a frozen class does `dataclass` write the last.
+        traits = tuple(_members.is_by_dataclass(kind, name) for name in ("__init__", "__eq__", "__lt__", "__setattr__"))
+        ancestors = [self._part(each) for each in _members.ancestors_of(kind)]
+        number, obstacle = _members.number_of(kind), _members.obstacle_to_making(kind)
+        return ClassInfo.of(kind.__name__, number, ancestors, body, annotations, fields, traits, obstacle)
+
+
+def class_numbered(number: int) -> Known | None:
+    kind = _members.numbered(number)
+    return None if kind is None else convert(kind)
 
 
 def scope_of(function: FunctionType) -> Scope:
@@ -132,7 +187,7 @@ def _declared(thing: object, function: FunctionType, declared: declarations.Decl
 
 
 def _namespace(thing: object) -> Known:
-    scope = ObjectScope(thing)
+    scope = ClassScope(thing) if isinstance(thing, type) else ObjectScope(thing)
     if isinstance(thing, ModuleType | type):
         description = f"the {'class' if isinstance(thing, type) else 'module'} '{thing.__name__}'"
     else:
@@ -162,7 +217,10 @@ def _named_tuple_class(kind: Any) -> Known:
     defaults = [convert(value) for value in getattr(kind, "_field_defaults", {}).values()]
     values = [known.value for known in defaults]
     own, subclasses = _classes.of_tuple(kind), _classes.subclass_names(kind)
-    return Known(Value.named_tuple_class(kind.__name__, list(kind._fields), values, own, subclasses), kind, defaults)
+    members, number = _namespace(kind), _members.tuple_number(kind)
+    made = Value.named_tuple_class(kind.__name__, list(kind._fields), values, own, subclasses, members.value, number)
+    # Without a number it has no members that could change, and in a list they do not count as live.
+    return Known(made, kind, defaults, members if number else [members])
 
 
 def _from_buffer(array: Any) -> Any:
@@ -195,6 +253,8 @@ def _convert_single(thing: Any) -> Known:
         vars(thing)[REPLACED].refuse()
     if isinstance(thing, MethodType | BuiltinMethodType) and _is_from_buffer(thing):
         return convert(_from_buffer)
+    if thing is NotImplemented:
+        return Known(library.function("builtins.NotImplemented"))
     if isinstance(thing, enum.Enum):
         return _enum_member(thing)
     if isinstance(thing, type) and issubclass(thing, enum.Enum):
@@ -215,18 +275,46 @@ def _convert_single(thing: Any) -> Known:
     return _namespace(thing)
 
 
+def _parts_of_callable(thing: object) -> Iterable[object] | None:
+    if type(thing) is functools.partial:
+        return thing.func, *thing.args, *thing.keywords.values()
+    if isinstance(thing, MethodType) and not _is_from_buffer(thing) and library.value_of(thing) is None:
+        return thing.__func__, thing.__self__
+    if type(thing) is property:
+        return thing.fget, thing.fset
+    if type(thing) is functools.cached_property:
+        return (thing.func,)
+    return (thing.__func__,) if isinstance(thing, staticmethod | classmethod) else None
+
+
+def _callable(thing: object, values: list[Value]) -> Value:
+    if isinstance(thing, functools.partial):
+        first_keyword = 1 + len(thing.args)
+        keywords = list(zip(thing.keywords, values[first_keyword:], strict=True))
+        return Value.partial(values[0], values[1:first_keyword], keywords)
+    if isinstance(thing, MethodType):
+        return Value.partial(values[0], values[1:], [])
+    if isinstance(thing, property):
+        return Value.property(values[0], values[1], False)
+    if isinstance(thing, functools.cached_property):
+        return Value.property(values[0], Value.none(), True)
+    return Value.static_method(values[0]) if isinstance(thing, staticmethod) else Value.class_method(values[0])
+
+
 def parts_of(thing: object) -> Iterable[object] | None:
     if isinstance(thing, enum.Enum):
         return None
-    if isinstance(thing, dict | list):
+    if isinstance(thing, dict | list | set | frozenset):
         _refuse_subclass(type(thing))
     if isinstance(thing, dict):
         return [each for entry in thing.items() for each in entry]
-    if isinstance(thing, slice):
+    if (parts := _parts_of_callable(thing)) is not None:
+        return parts
+    if isinstance(thing, slice | range):
         return thing.start, thing.stop, thing.step
     if isinstance(thing, tuple):
         return tuple.__iter__(thing)
-    return thing if isinstance(thing, list) else None
+    return thing if isinstance(thing, list | set | frozenset) else None
 
 
 def _container(thing: object, values: list[Value]) -> Value:
@@ -236,9 +324,17 @@ def _container(thing: object, values: list[Value]) -> Value:
         return Value.slice(*values)
     if isinstance(thing, list):
         return Value.list(values)
-    own = _classes.of_tuple(type(thing))
+    if isinstance(thing, set | frozenset):
+        return Value.set(values)
+    if isinstance(thing, range):
+        return Value.range(values)
+    if not isinstance(thing, tuple):
+        return _callable(thing, values)
+    kind = type(thing)
+    own = _classes.of_tuple(kind)
     if own or hasattr(thing, "_fields"):
-        return Value.named_tuple(type(thing).__name__, list(getattr(thing, "_fields", ())), values, own)
+        labels = list(getattr(thing, "_fields", ()))
+        return Value.named_tuple(kind.__name__, labels, values, own, _members.tuple_number(kind))
     return Value.tuple(values)
 
 
@@ -297,6 +393,7 @@ def convert(thing: object, seen: dict[int, Known] | None = None) -> Known:
     if items is None:
         return _convert_as_it_is_now(thing)
     parts = [_convert_part(item, seen) for item in items]
-    key = (id(thing), *map(id, parts))
+    # Each lookup of a method binds it anew.
+    key = (0 if isinstance(thing, MethodType) else id(thing), *map(id, parts))
     known = _converted.get(key) or Known(_container(thing, [part.value for part in parts]), thing, parts)
     return seen.setdefault(id(thing), _converted.setdefault(key, known))

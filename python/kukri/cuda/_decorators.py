@@ -32,7 +32,7 @@ def jit(func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
     The first argument is the function, a signature or a list of signatures. Without signatures, each new set of
     argument types is compiled at its first launch. The options are `fastmath`, `inline`, `forceinline`, `lineinfo`,
     `debug`, `boundscheck`, `sanitize`, `opt`, `max_registers`, `launch_bounds`, `shared_memory_carveout`, `literals`,
-    `error_model`, `link` and `cache`.
+    `error_model`, `fma`, `link` and `cache`.
     """
     options["device"] = device
     if options.get("debug") is None and config.CUDA_DEBUGINFO_DEFAULT:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from kukri import _native, types
+from kukri import _members, _native, types
+from kukri._bridge import layouts
 from kukri._bridge.arrays import HostArray
 
 Shape = tuple[int, ...]
@@ -16,6 +17,8 @@ ORIGIN = 1 << 62
 
 
 def as_dtype(dtype: Any) -> np.dtype[Any]:
+    if isinstance(dtype, type) and _members.stored_fields(dtype) is not None:
+        return layouts.dtype_of(dtype)
     return types.as_dtype(dtype) if types.is_type(dtype) else np.dtype(dtype)
 
 

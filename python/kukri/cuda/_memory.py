@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from kukri import _native
 from kukri._bridge.arrays import HostArray
+from kukri._bridge.layouts import as_host_array
 from kukri._bridge.protocols import as_shape
 from kukri.cuda import _arrays, _layouts, _pointers
 from kukri.cuda._arrays import DeviceNDArray
@@ -46,13 +47,13 @@ def device_array_like(ary: Any, stream: Any = 0) -> DeviceNDArray:
 
 
 def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> Any:
-    """Copies a host array, a record or anything that np.asarray() takes. A device array is not copied."""
+    """Copies a host array, a record, a list of instances or what np.asarray() takes, but not a device array."""
     if to is None:
         if _arrays.is_cuda_array(obj):
             return obj if _arrays.is_cuda_ndarray(obj) else _arrays.as_cuda_array(obj)
         _arrays.refuse_masked_elements(obj)
         if not isinstance(obj, np.void):
-            obj = np.asarray(obj)
+            obj = as_host_array(obj)
         to = _arrays.new_like(obj, stream)
     if copy:
         to.copy_to_device(obj, stream)

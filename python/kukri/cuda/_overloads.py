@@ -94,11 +94,12 @@ class Overload:
         return self._checked
 
     def check_if_bound(self) -> None:
-        """A name that is not bound yet is read when the kernel is first launched."""
+        """A name that is not bound yet is read when the kernel is first launched, as is an extent that it needs."""
         try:
             self.check()
         except errors.TypingError as error:
-            if all(each["code"] != "undefined-name" for each in error.diagnostics):
+            waiting = ("undefined-name", "not-constant") if self._as_kernel else ("undefined-name",)
+            if all(each["code"] not in waiting for each in error.diagnostics):
                 raise error.with_traceback(None) from None
 
     def renewed(self) -> "Overload":

@@ -19,7 +19,7 @@ def indices(a, n, flag):
 #   note: NumPy would take it for a mask; int() makes it 0 or 1
     a[TABLE] = 0
 #   ^ error: an array cannot be indexed with readonly int64[::1] [index]
-#   note: indexing with an array would make a new one; loop over it instead
+#   note: an array of integers can be the only index, and only for reading
     a[0, 1, 2] = 0
 #   ^ error: float32[:, ::1] has 2 dimensions, but is given 3 indices [index]
     a[..., 0, ...] = 0
@@ -38,17 +38,14 @@ def indices(a, n, flag):
 @cuda.jit
 def new_arrays(a, n, flag):
     a[0] = a[1].copy()
-#          ^ error: an array's copy() allocates memory, which a kernel cannot [needs-heap]
-#   note: make room with cuda.local.array(shape, dtype), and fill it with 'room[:] = array' or a loop
+#          ^ error: this makes a new array, so the extent of axis 0 of float32[::1] must be known at compile time [not-constant]
+#   note: a signature can state them, as in f8[:, 3]
     a[0] = a.flatten()
-#          ^ error: an array's flatten() allocates memory, which a kernel cannot [needs-heap]
-#   note: use .flat, or .ravel() for a view
+#          ^ error: the extent of axis 0 of float32[:, ::1] must be known [not-constant]
     a[0] = a.sum(axis=0)
-#          ^ error: reducing along an axis would make a new array, which a kernel cannot [needs-heap]
-#   note: reduce one row or column at a time, as in 'a[i, :].sum()'
+#          ^ error: the extent of axis 0 of float32[:, ::1] must be known [not-constant]
     a[:] = a[0], a[1]
-#   ^ error: assigning a tuple of arrays would join them into a new array, which a kernel cannot [needs-heap]
-#   note: assign them one at a time
+#   ^ error: the extent of axis 0 of float32[::1] must be known [not-constant]
 
 
 @cuda.jit

@@ -28,15 +28,6 @@ def binding(a, n):
 #   note: device=True
 
 
-def is_even(n):
-    return n == 0 or is_odd(n - 1)
-
-
-def is_odd(n):
-    return n != 0 and is_even(n - 1)
-#                     ^ error: 'is_even' and 'is_odd' call each other [recursion]
-
-
 def forever(n):
 #   ^ error: the result of 'forever' cannot be inferred from its recursion [recursion]
     return forever(n + 1)
@@ -44,7 +35,6 @@ def forever(n):
 
 @cuda.jit
 def recursion(a, n):
-    is_even(n)
     forever(n)
 
     def count_down(k):

@@ -17,8 +17,8 @@ async def later():
 
 
 def options(**given):
-#             ^ error: a kernel cannot use a '**' parameter [unsupported]
-    pass
+    return given["scale"]
+#          ^ error: no keyword 'scale' is given here [index]
 
 
 @cuda.jit
@@ -65,19 +65,16 @@ def expressions(a):
     items.append(3)
     table = {1: 2}
 #           ^ error: a dict allocates memory [needs-heap]
-    a[0] = sum([x for x in a])
-#              ^ error: a list comprehension allocates memory [needs-heap]
-#   note: a generator expression
-    scratch = np.zeros(4)
-#             ^ error: numpy.zeros() allocates memory [needs-heap]
-#   note: cuda.local.array(shape, dtype)
+    squares = [x * x for x in a]
+#             ^ error: a list comprehension allocates memory [needs-heap]
+#   note: pass it straight to np.array
     first, *rest = a
 #          ^ error: a starred target needs a length that is known at compile time [needs-heap]
     lazy = (x for x in a)
 #          ^ error: a kernel cannot use a generator expression [unsupported]
 #   note: pass it straight to sum
-    print(f"{a[0]}")
-#         ^ error: a kernel cannot use an f-string [unsupported]
+    print(f"{a[0]:,}")
+#         ^ error: a kernel cannot format float64 as ',' [unsupported]
     a[1] = max((x for x in a), default=0)
 #          ^ error: max() takes a generator alone [arguments]
     copy = tuple(x for x in a)

@@ -18,8 +18,7 @@ def functions(a, small, z):
     a[0] = z // 2
 #          ^ error: '//' is not defined for complex64 and int64 [operands]
     a[0] = np.sqrt(a)
-#          ^ error: this would make a new array [needs-heap]
-#   note: pass an array for the result
+#          ^ error: this makes a new array [not-constant]
     a[0] = np.floor(z)
 #          ^ error: numpy.floor() cannot take (complex64) [arguments]
     a[0] = a[1].view(int64)
@@ -31,8 +30,8 @@ def functions(a, small, z):
 #   note: sinf
     a[0] = xoroshiro128p_next(a, 0)
 #          ^ error: an array from create_xoroshiro128p_states() [arguments]
-    cuda.atomic.add(small, 0, 1)
-#   ^ error: it takes an aligned array of int32, int64, uint32, uint64 or floats [arguments]
+    cuda.atomic.inc(small, 0, 1)
+#   ^ error: it takes an aligned array of uint32 or uint64 [arguments]
 
 
 @cuda.jit("void(int32[::1], int8)")

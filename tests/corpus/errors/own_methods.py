@@ -1,4 +1,4 @@
-"""An operation that Python hands to a class's own method is refused, in a kernel and at the top of the file."""
+"""An enum's own method is refused in a kernel and at the top of the file, and a named tuple's is there."""
 
 # rules: types.own-methods, arrays.update
 # check: -s '(int64[::1],)'
@@ -35,10 +35,6 @@ HAS_SIDE = bool(Side.NEITHER)
 @cuda.jit
 def kernel(out):
     out[0] = UNIT.x + UNIT[1]
-    out[1] = (UNIT + Vec(3.0, 4.0))[0]
-#             ^ error: the class 'Vec' has its own '__add__', which a kernel cannot run [unsupported]
-    out[2] = UNIT != Vec(1.0, 5.0)
-#            ^ error: the class 'Vec' has its own '__eq__', which a kernel cannot run [unsupported]
     out[3] = not Side.NEITHER
 #            ^ error: the class 'Side' has its own '__bool__', which a kernel cannot run [unsupported]
     out[4] = TWICE[0]

@@ -39,7 +39,7 @@ def records(a, n):
 #   ^ error: this record, readonly record(mass: float32, id: int16), cannot be written to [readonly]
 #   note: a global array is frozen into the kernel; to change an array, pass a writable one as an argument
     BODIES["id"][0] = 1
-#   ^ error: this array, readonly int16[:], cannot be written to [readonly]
+#   ^ error: this array, readonly int16[2], cannot be written to [readonly]
 #   note: a global array is frozen into the kernel; to change an array, pass a writable one as an argument
 
 
