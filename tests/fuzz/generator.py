@@ -69,7 +69,7 @@ class Program:
 
     def __str__(self):
         body = self.kernel_body()
-        used = names_in(body)
+        used = names_in(body + str(self.tree))
         functions = FIXED_FUNCTIONS | {
             name: f"def {name}(a, b):\n" + started(f"{block}\n    return a + b + c + total", DEVICE_START)
             for name, block in zip(("first", "second"), self.tree.parts[1:], strict=False)

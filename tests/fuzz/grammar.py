@@ -13,7 +13,7 @@ remove tags for what fills it: {block +loop -uniform}.
 The rest are topics, of which each program takes some.
 """
 
-TOPICS = ("unsigned", "floats", "views", "calls", "closures", "exits", "sync", "atomics")
+TOPICS = ("unsigned", "floats", "views", "calls", "closures", "exits", "sync", "atomics", "objects")
 
 # The kinds of hole, and what each is when it may go no deeper.
 LEAVES = {
@@ -111,6 +111,16 @@ EXPRESSIONS = {
         "[calls kukri] (first, second, third)[{S} % 6 - 3]({S}, {S})",
         "[calls kukri] (first if {C} else third)({S}, {S})",
         "[calls kukri] descend({S} + 0, {S} & 3)",
+        *each("[objects kukri] (pair(int64({S})) + 2 * pair(int64({S}), int64(b)))@", ".a .b .mixed (c)") * 2,
+        "[objects kukri] (pair(int64({S})) if {C} else partial(max, int64({S})))(int64({S}))",
+        "[objects kukri] (pair(1, 2), pair(3).__call__, partial(min, 7))[{S} % 6 - 3](int64({S}))",
+        *each(
+            "[objects kukri] (np.array((int64({S}), int64({S}), 3)) * int64({S}) - np.arange(3))@",
+            ".sum() .min() .argmax() [a%6-3] .dot((1,2,3))",
+        ),
+        "[objects kukri] np.cross(np.full(3, int64({S})) + (0, 1, 2), (1, int64({S}), 5))[{S} % 3]",
+        "[objects kukri] (({S} in some) + table.get({S} % 5, int64(c)))",
+        "[objects kukri] ping(int64({S}), {S} & 3)",
         "[closures kukri] (lambda b={S}: {S -assigns})()",
         "[closures kukri] (sum({S -assigns} + k for k in range(b % 4) if {C -assigns}) + 0)",
         *each("[closures kukri] (@({C -assigns} for k in (a + 0, 2)) + c)", "any all"),
@@ -277,4 +287,24 @@ DEVICE_START = {"c": "c = a ^ b", "k": "k = b", "total": "total = 0", "fuel": "f
 FIXED_FUNCTIONS = {
     "third": "def third(a, b):\n    return a - b",
     "descend": "def descend(a, n):\n    if n == 0:\n        return a\n    return descend(a * 3, n - 1) * 5 ^ a",
+    "ping": "def ping(a, n):\n    return a if n == 0 else pong(a + 1, n)\n"
+    "def pong(a, n):\n    return ping(a, n - 1) * 3",
+    "partial": "from functools import partial",
+    "some": "some = {-1, 0, 2, 31}",
+    "table": "table = {0: 7, 3: -2}",
+    "pair": """\
+import dataclasses
+@dataclasses.dataclass
+class pair:
+    a: int
+    b: int = 1
+    def __add__(self, other):
+        return pair(self.a + other.a, self.b - other.b)
+    def __rmul__(self, factor):
+        return dataclasses.replace(self, a=self.a * factor)
+    def __call__(self, x):
+        return self.a * x + self.b
+    @property
+    def mixed(self):
+        return self.a if self.a > self.b else self.a ^ self.b""",
 }

@@ -38,13 +38,22 @@ OPERATORS = {
     "LShift": shifting(operator.lshift),
     "RShift": shifting(operator.rshift),
 }
-NAMES = {name: lambda a, b, exact=exact: wrap(exact(int(a), int(b))) for name, exact in OPERATORS.items()}
+
+
+def wrapping(exact):
+    """Arrays and objects have their own operators."""
+    whole = int | np.integer | np.bool_
+    return lambda a, b: wrap(exact(int(a), int(b))) if isinstance(a, whole) and isinstance(b, whole) else exact(a, b)
+
+
+NAMES = {name: wrapping(exact) for name, exact in OPERATORS.items()}
 NAMES |= {
     "abs": lambda a: wrap(abs(int(a))),
     "divmod": lambda a, b: (NAMES["FloorDiv"](a, b), NAMES["Mod"](a, b)),
     "sum": lambda items: wrap(sum(items)),
     "range": lambda *bounds: range(*map(int, bounds)),
     "literal_unroll": tuple,
+    "np": np,
     "float32": float,
     "int64": np.int64,
     **{f"int{bits}": lambda a, bits=bits: wrap(a, bits) for bits in (8, 16, 32)},
