@@ -74,9 +74,11 @@ constexpr MathFunction kFunctions[] = {
 
     {"comb"},
     {"dist"},
+    {"fma"},
     {"fsum"},
     {"perm"},
     {"prod"},
+    {"sumprod"},
     {"ulp"},
 };
 
