@@ -36,9 +36,10 @@ class Dice:
         return self.state / 2**31
 
     def direction(self) -> Vector:
-        height, angle = 2 * self.roll() - 1, 2 * math.pi * self.roll()
-        radius = math.sqrt(1 - height * height)
-        return np.array((radius * math.cos(angle), height, radius * math.sin(angle)))
+        while True:
+            point = 2 * np.array((self.roll(), self.roll(), self.roll())) - 1
+            if point @ point < 1:
+                return unit(point)
 
 
 class Hit(NamedTuple):
@@ -56,7 +57,7 @@ class Matte:
         return self.colour
 
     def __call__(self, hit: Hit, chance: Vector) -> tuple[Vector, Vector]:
-        return unit(hit.normal + 0.999 * chance), self.colour_at(hit.point)
+        return hit.normal + 0.999 * chance, self.colour_at(hit.point)
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Metal:
     roughness: float = 0.0
 
     def __call__(self, hit: Hit, chance: Vector) -> tuple[Vector, Vector]:
-        return unit(mirrored(hit.way, hit.normal) + self.roughness * chance), self.colour
+        return mirrored(hit.way, hit.normal) + self.roughness * chance, self.colour
 
 
 @dataclass(frozen=True)
@@ -128,16 +129,16 @@ class Scene(NamedTuple):
 def light_along(way: Vector, scene: Scene, dice: Dice) -> Vector:
     origin, share = scene.camera.eye.copy(), np.ones(3)
     for _ in range(BOUNCES):
-        distance, sphere = math.inf, scene.spheres[0]
-        for each in scene.spheres:
+        distance, nearest = math.inf, 0
+        for i, each in enumerate(scene.spheres):
             if (own := each.distance(origin, way)) < distance:
-                distance, sphere = own, each
+                distance, nearest = own, i
         if distance == math.inf:
             return share * (1 - np.array((0.55, 0.35, 0.0)) * math.sqrt(abs(way[1])))
-        origin = origin + distance * way
+        sphere, origin = scene.spheres[nearest], origin + distance * way
         hit = Hit(origin, way, (origin - sphere.centre) / sphere.radius)
         way, colour = scene.materials[sphere.material](hit, dice.direction())
-        share *= colour
+        way, share = unit(way), share * colour
     return np.zeros(3)
 
 

@@ -85,6 +85,16 @@ def rolled(state):
     return state, state / 2**31
 
 
+def direction(state):
+    while True:
+        state, x = rolled(state)
+        state, y = rolled(state)
+        state, z = rolled(state)
+        x, y, z = 2 * x - 1, 2 * y - 1, 2 * z - 1
+        if x * x + y * y + z * z < 1:
+            return state, unit(x, y, z)
+
+
 def distance_to(spheres, k, ox, oy, oz, wx, wy, wz):
     gx, gy, gz = spheres[k, 0] - ox, spheres[k, 1] - oy, spheres[k, 2] - oz
     middle = gx * wx + gy * wy + gz * wz
@@ -127,22 +137,20 @@ def light_along(ox, oy, oz, wx, wy, wz, spheres, materials, state):
         ox, oy, oz = ox + distance * wx, oy + distance * wy, oz + distance * wz
         sphere = spheres[nearest]
         nx, ny, nz = (ox - sphere[0]) / sphere[3], (oy - sphere[1]) / sphere[3], (oz - sphere[2]) / sphere[3]
-        state, first = rolled(state)
-        state, second = rolled(state)
-        cy, angle = 2 * first - 1, 2 * math.pi * second
-        radius = math.sqrt(1 - cy * cy)
-        cx, cz = radius * math.cos(angle), radius * math.sin(angle)
-        material, shade = materials[int(sphere[4])], 1.0
-        if material[0] == GLASS:
-            wx, wy, wz = through_glass(material[4], wx, wy, wz, nx, ny, nz, cy)
-            continue
-        spread = 0.999
-        if material[0] == METAL:
-            (nx, ny, nz), spread = mirrored(wx, wy, wz, nx, ny, nz), material[4]
-        elif material[0] == CHEQUERED:
-            shade = 1 - 0.7 * ((np.floor(ox) + np.floor(oz)) % 2)
-        wx, wy, wz = unit(nx + spread * cx, ny + spread * cy, nz + spread * cz)
-        r, g, b = r * (material[1] * shade), g * (material[2] * shade), b * (material[3] * shade)
+        state, (cx, cy, cz) = direction(state)
+        kind, red, green, blue, number = materials[int(sphere[4])]
+        if kind == GLASS:
+            wx, wy, wz = through_glass(number, wx, wy, wz, nx, ny, nz, cy)
+        elif kind == METAL:
+            wx, wy, wz = mirrored(wx, wy, wz, nx, ny, nz)
+            wx, wy, wz = wx + number * cx, wy + number * cy, wz + number * cz
+        else:
+            wx, wy, wz = nx + 0.999 * cx, ny + 0.999 * cy, nz + 0.999 * cz
+            if kind == CHEQUERED:
+                shade = 1 - 0.7 * ((np.floor(ox) + np.floor(oz)) % 2)
+                red, green, blue = red * shade, green * shade, blue * shade
+        wx, wy, wz = unit(wx, wy, wz)
+        r, g, b = r * red, g * green, b * blue
     return 0.0, 0.0, 0.0, state
 
 
