@@ -16,7 +16,7 @@ using ast::Node;
 namespace {
 
 Vals items_to_unpack(Checker& c, const Val& packed, const ast::Nodes& targets) {
-  const Val value = as_collection(c, builtins::operand_of(c, packed));
+  const Val value = as_collection(c, builtins::as_it_is(c, packed));
   const std::size_t count = targets.size();
   if (!value.type.is(TypeKind::Tuple) && !value.type.is(TypeKind::Array) && !value.type.is(TypeKind::Composite) &&
       !value.type.is(TypeKind::Record) && !builtins::is_string(c, value.type)) {
@@ -69,7 +69,7 @@ struct Location {
     if (is_row_of_small(c, container)) whole = std::make_unique<Location>(c, container);
     object = whole ? whole->read() : check_expression(c, container);
     const Sharing::Extent extent(c.sharing);
-    index = check_expression(c, *target.as<ast::Subscript>().index);
+    index = check_index(c, object, *target.as<ast::Subscript>().index);
   }
 
   Val read() const {
@@ -116,7 +116,9 @@ void assign(Checker& c, const Node& target, const Val& value) {
   const Span outer = std::exchange(c.b.span, target.span);
   if (target.kind == Kind::Tuple || target.kind == Kind::List) {
     const ast::Nodes& targets = target.as<ast::Sequence>().items;
-    const Vals items = items_to_unpack(c, value, targets);
+    Vals items = items_to_unpack(c, value, targets);
+    for (Val& item : items)
+      item.is_fresh = value.is_fresh && value.type.is(TypeKind::Tuple) && is_changeable(item.type);
     for (std::size_t i = 0; i < items.size(); ++i)
       assign(c, targets[i]->kind == Kind::Starred ? *targets[i]->as<ast::Wrapper>().value : *targets[i], items[i]);
   } else {
@@ -131,7 +133,13 @@ void check_assignment(Checker& c, const ast::Nodes& targets, const Node& source)
   // Member by member, so that `a, b = np.zeros(3), np.zeros(3)` gives each name an array of its own.
   if (targets.size() == 1 && is_plain_display(first) && is_plain_display(source) &&
       first.as<ast::Sequence>().items.size() == source.as<ast::Sequence>().items.size()) {
-    const Vals items = check_items(c, source.as<ast::Sequence>().items);
+    Vals items = check_items(c, source.as<ast::Sequence>().items);
+    // In `u, v = v, u` each value leaves its variable.
+    for (const Node* target : first.as<ast::Sequence>().items) {
+      const std::optional<Slot> slot =
+          target->kind == Kind::Name ? c.frame().find(target->as<ast::Identifier>().name) : std::nullopt;
+      for (Val& item : items) item.is_fresh = item.is_fresh || (slot && item.home == slot && c.sharing.is_sole(item));
+    }
     for (std::size_t i = 0; i < items.size(); ++i) assign(c, *first.as<ast::Sequence>().items[i], items[i]);
     return;
   }
@@ -161,7 +169,9 @@ void check_augmented(Checker& c, const ast::BinOp& node) {
   if (is_array) {
     const Val updated = builtins::updated_small(c, old, node.op, operand);
     if (old.type.is(TypeKind::Array)) return builtins::assign_view(c, builtins::Array(old), updated);
-    if (location.object.type.is(Form::Small)) return location.write(updated);
+    // A new array, such as an index array picks, is not the target's own.
+    if (location.object.type.is(Form::Small) || (old.is_fresh && node.left->kind != Kind::Name))
+      return location.write(updated);
     // What may be a view cannot be written as a small array.
     if (old.type.is(Form::Union)) old.home.reset();
     c.change(old, updated);

@@ -123,6 +123,9 @@ Val call_method_of_each(Checker& c, const Val& object, Name name, const ast::Cal
 Val Checker::split(const Val& value, const std::function<Val(const Val&)>& compute) {
   const bool is_union = value.type.is(Form::Union);
   if (!is_union && !value.type.is(TypeKind::Choice)) return compute(value);
+  const auto with_extents = [this](Val each) {
+    return each.type.is(TypeKind::Array) ? builtins::with_known_extents(*this, std::move(each)) : each;
+  };
   const Dispatch dispatch =
       is_union ? dispatch_on_alternative(value) : dispatch_on_index(b, value).value_or(dispatch_on_tag(value));
   const std::vector<Type>& members = dispatch.members;
@@ -138,7 +141,8 @@ Val Checker::split(const Val& value, const std::function<Val(const Val&)>& compu
   std::optional<Type> merged;
   for (std::size_t i = 0; i < members.size(); ++i) {
     flow.enter({{targets[i], before.bindings}});
-    Val result = compute(is_union ? builtins::member_of(value, i + 1) : Val{members[i], {}});
+    Val result =
+        with_extents(compute(with_extents(is_union ? builtins::member_of(value, i + 1) : Val{members[i], {}})));
     b.span = span;
     results.push_back(result.type);
     merged = merged ? merge(*merged, result.type) : result.type;

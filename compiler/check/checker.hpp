@@ -125,6 +125,8 @@ using CheckItem = Val (*)(Checker&, const ast::Node&);
 Vals check_items(Checker& c, const ast::Nodes& nodes, CheckItem check_item = check_expression);
 /// The same for a call, where the builtins that only go through their arguments take lists too.
 Vals check_arguments(Checker& c, const Val& callee, const ast::Nodes& nodes);
+/// Among an array's indices, a list stands for an array.
+Val check_index(Checker& c, const Val& container, const ast::Node& node);
 /// `object.name`, where the object has been checked.
 Val check_attribute(Checker& c, const Val& object, Name name);
 [[noreturn]] void refuse_construct(const ast::Node& node);
@@ -156,6 +158,9 @@ Val check_comprehension(Checker& c, const ast::Comprehension& node);
 
 // conditions.cpp
 Branches check_condition(Checker& c, const ast::Node& node);
+/// The same paths, on which `isinstance(subject, classes)` has this answer. A variable has only the classes that suit
+/// that.
+Edges narrowing(Checker& c, Edges edges, const ast::Node& subject, const ast::Node& classes, bool answer);
 /// `and`, `or`, a chained comparison or a conditional expression, for its value.
 Val check_choice(Checker& c, const ast::Node& node);
 /// Tests each in turn, going on while they give `continues_on`.
@@ -230,6 +235,8 @@ bool holds_inner_function(const Checker& c, Type type, std::size_t first_serial 
 void enter_frame(Checker& c, Frame& frame, const Vals& arguments);
 /// Checks a frame's body and joins its returns. Absent if no path's result could be typed.
 std::optional<Val> run_frame(Checker& c, Frame& frame, const Vals& arguments);
+/// Whether nothing holds the value once the function has returned it.
+bool outlives_its_holder(const Checker& c, const Val& result);
 void leave_frame(Checker& c, Val result, Span where);
 /// A signature's types as one for each parameter, with those that `*args` takes in a tuple.
 std::vector<Type> group_parameters(const ast::Function& definition, std::vector<Type> types);

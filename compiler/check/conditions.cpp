@@ -1,4 +1,5 @@
 // Expressions that branch.
+#include "compiler/builtins/semantics/instance_tests.hpp"
 #include "compiler/builtins/semantics/nulls.hpp"
 #include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
@@ -45,6 +46,13 @@ Branches comparison_chain(Checker& c, const ast::Compare& node) {
     refuse_equality_with_null(c, node, left, right);
     return c.flow.split(builtins::compare(c, node.ops[i], std::exchange(left, right), right));
   });
+}
+
+/// Whether it can be evaluated again with no effect.
+bool only_names(const Node& node) {
+  if (node.kind == Kind::Attribute) return only_names(*node.as<ast::Attribute>().value);
+  if (node.kind != Kind::Tuple) return node.kind == Kind::Name;
+  return std::ranges::all_of(node.as<ast::Sequence>().items, [](const Node* each) { return only_names(*each); });
 }
 
 /// A value that several paths give.
@@ -125,6 +133,22 @@ Branches short_circuit(Checker& c, std::size_t count, bool continues_on,
   return continues_on ? Branches{c.flow.leave(), std::move(decided)} : Branches{std::move(decided), c.flow.leave()};
 }
 
+Edges narrowing(Checker& c, Edges edges, const Node& subject, const Node& classes, bool answer) {
+  const std::optional<Slot> slot =
+      subject.kind == Kind::Name ? c.frame().find(subject.as<ast::Identifier>().name) : std::nullopt;
+  if (!slot || edges.empty() || !builtins::may_be_object(c, c.flow.on(edges.front(), *slot).value.type) ||
+      !only_names(classes))
+    return edges;
+  c.flow.enter(std::move(edges));
+  Binding binding = c.flow[*slot];
+  const std::optional<values::Value> known = builtins::lower(c, check_expression(c, classes));
+  if (known && binding.state == Binding::State::Assigned) {
+    binding.value = builtins::narrowed(c, binding.value, *known, answer);
+    c.flow.set(*slot, std::move(binding));
+  }
+  return c.flow.leave();
+}
+
 Branches check_condition(Checker& c, const Node& node) {
   const Sharing::Extent extent(c.sharing);
   c.b.span = node.span;
@@ -138,7 +162,15 @@ Branches check_condition(Checker& c, const Node& node) {
     Branches branches = check_condition(c, *node.as<ast::Unary>().operand);
     return {std::move(branches.no), std::move(branches.yes)};
   }
-  return c.flow.split(builtins::truth(c, check_expression(c, node)));
+  Branches branches = c.flow.split(builtins::truth(c, check_expression(c, node)));
+  const auto* const call = dynamic_cast<const ast::Call*>(&node);
+  if (call == nullptr || call->callee->span.text() != "isinstance" || call->arguments.size() != 2) return branches;
+  if (branches.yes.empty() || branches.no.empty() || c.frame().find(Name("isinstance")) ||
+      c.frame().scope->lookup(Name("isinstance")).value_or(values::Value()).is<values::Function>())
+    return branches;
+  branches.yes = narrowing(c, std::move(branches.yes), *call->arguments[0], *call->arguments[1], true);
+  branches.no = narrowing(c, std::move(branches.no), *call->arguments[0], *call->arguments[1], false);
+  return branches;
 }
 
 Val check_choice(Checker& c, const Node& node) {

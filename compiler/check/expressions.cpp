@@ -50,6 +50,16 @@ void require_stack(const Node& node) {
         .raise();
 }
 
+Operand operation(Checker& c, const Node& node);
+
+/// Beside an array, a list is as good as a tuple.
+Operand side_of_operation(Checker& c, const Node& node) {
+  if (node.kind != Kind::List) return operation(c, node);
+  Operand list{node.span};
+  list.value = check_sequence(c, node);
+  return list;
+}
+
 /// Arithmetic on literals alone is done as CPython has done it before Numba sees it: `2 ** 63` and `-1` are literals.
 Operand operation(Checker& c, const Node& node) {
   require_stack(node);
@@ -64,8 +74,10 @@ Operand operation(Checker& c, const Node& node) {
     if (!result.literal) result.value = builtins::unary(c, unary.op, value_of(c, x));
   } else if (node.kind == Kind::BinOp) {
     const auto& binary = node.as<ast::BinOp>();
-    const Operand x = operation(c, *binary.left);
-    const Operand y = operation(c, *binary.right);
+    const Operand x = side_of_operation(c, *binary.left);
+    const Operand y = side_of_operation(c, *binary.right);
+    if (binary.left->kind == Kind::List && !builtins::is_array_like(y.value.type)) refuse_construct(*binary.left);
+    if (binary.right->kind == Kind::List && !builtins::is_array_like(x.value.type)) refuse_construct(*binary.right);
     c.b.span = node.span;
     if (x.literal && y.literal)
       result.literal = folded([&] { return eval::binary(binary.op, *x.literal, *y.literal); });
@@ -94,7 +106,8 @@ Val call(Checker& c, const ast::Call& node) {
   if (node.arguments.empty()) return check_call(c, node);
   const std::string_view name = node.callee->span.text();
   // These take every item, so a list need not be made, nor have a known length.
-  const bool takes_all = name == "sum" || ((name == "min" || name == "max") && node.arguments.size() == 1);
+  const bool takes_all =
+      name == "sum" || ((name == "min" || name == "max") && node.arguments.size() == 1 && node.keywords.empty());
   const Kind first = node.arguments.front()->kind;
   return first == Kind::GeneratorExp || (first == Kind::ListComp && takes_all) ? check_reduction(c, node)
                                                                                : check_call(c, node);
@@ -103,9 +116,7 @@ Val call(Checker& c, const ast::Call& node) {
 Val subscript(Checker& c, const ast::Subscript& node) {
   const Val container =
       node.value->kind == Kind::List ? check_sequence(c, *node.value) : check_expression(c, *node.value);
-  if (node.index->kind != Kind::List || !builtins::is_array_like(container.type))
-    return builtins::get_item(c, container, check_expression(c, *node.index));
-  return builtins::get_item(c, container, builtins::small_of(c, check_sequence(c, *node.index)).val());
+  return builtins::get_item(c, container, check_index(c, container, *node.index));
 }
 
 Val compute(Checker& c, const Node& node) {
@@ -171,6 +182,18 @@ void refuse_construct(const Node& node) {
   if (node.kind == Kind::Try || node.kind == Kind::TryStar)
     diagnostic.help("an exception ends its thread, and the host sees it at the next synchronisation");
   diagnostic.raise();
+}
+
+Val check_index(Checker& c, const Val& container, const Node& node) {
+  const auto check_part = [](Checker& inner, const Node& part) {
+    return part.kind == Kind::List ? builtins::small_of(inner, check_sequence(inner, part)).val()
+                                   : check_expression(inner, part);
+  };
+  if (!builtins::is_array_like(container.type)) return check_expression(c, node);
+  const bool has_list =
+      node.kind == Kind::Tuple && std::ranges::count(node.as<ast::Sequence>().items, Kind::List, &Node::kind) > 0;
+  return has_list ? builtins::tuple_of(check_items(c, node.as<ast::Sequence>().items, check_part))
+                  : check_part(c, node);
 }
 
 Val check_expression(Checker& c, const Node& node) {

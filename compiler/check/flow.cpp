@@ -1,6 +1,7 @@
 #include "compiler/check/flow.hpp"
 
 #include "compiler/builtins/semantics/convert.hpp"
+#include "compiler/builtins/semantics/numeric.hpp"
 #include "compiler/types/merge.hpp"
 
 namespace kukri::check {
@@ -31,6 +32,14 @@ bool absorb_type(Binding& into, const Binding& other) {
   return true;
 }
 
+bool differ_in_kind(const Binding& a, const Binding& b) {
+  const auto holds_array = [](const Binding& each) {
+    return each.state == State::Assigned && each.value.type.is(Form::Small);
+  };
+  return holds_array(a) && holds_array(b) &&
+         builtins::is_whole(a.value.type.scalar()) != builtins::is_whole(b.value.type.scalar());
+}
+
 bool may_be_fresh(const Binding& binding) {
   return binding.state != State::Assigned || binding.value.is_fresh || binding.value.is_none() || binding.is_zero;
 }
@@ -39,11 +48,13 @@ bool may_be_fresh(const Binding& binding) {
 bool absorb(Binding& into, const Binding& other) {
   const bool was_partial = into.is_partial;
   const bool was_fresh = into.value.is_fresh;
-  const bool stays_fresh = may_be_fresh(into) && may_be_fresh(other);
+  const bool mixes = into.mixes_kinds || other.mixes_kinds || differ_in_kind(into, other);
+  const bool stays_fresh = may_be_fresh(into) && may_be_fresh(other) && !mixes;
   const bool was_zero = into.is_zero;
   const bool stays_zero =
       (was_zero || into.state != State::Assigned) && (other.is_zero || other.state != State::Assigned);
   bool changed = absorb_type(into, other);
+  into.mixes_kinds = mixes;
   into.is_zero = stays_zero && into.state == State::Assigned;
   changed = changed || (was_zero && !stays_zero);
   into.value.is_fresh = stays_fresh && into.state == State::Assigned;
@@ -80,11 +91,14 @@ void Flow::set(Slot slot, Binding binding) {
 
 void Flow::assign(Slot slot, Val value, Span where) {
   value.home.reset();
+  set(slot, {Binding::State::Assigned, std::move(value), where});
+}
+
+void Flow::let_start_sum(Slot slot) {
+  Binding& binding = store_[current_[ir::index_of(slot)]];
+  const Val& value = binding.value;
   const bool is_real = value.type.is_integer() || value.type.is_float();
-  const bool is_zero = tracks_zeros_ && is_real && c_.b.function().constant(value.parts[0]) == 0;
-  Binding binding{State::Assigned, std::move(value), where};
-  binding.is_zero = is_zero;
-  set(slot, std::move(binding));
+  binding.is_zero = tracks_zeros_ && is_real && c_.b.function().constant(value.parts[0]) == 0;
 }
 
 Edges Flow::leave() {
@@ -196,6 +210,8 @@ ir::BlockId Flow::open_header(const Header& header, const Edge& entry) {
     for (const Repr part : binding.state == State::Assigned ? binding.value.type.parts() : std::vector<Repr>()) {
       binding.value.parts.push_back(c_.b.parameter(c_.b.block(), part));
     }
+    // As a constant, it takes the width of the first array that is added to it.
+    if (binding.is_zero) binding.value = builtins::zero_of(c_, binding.value.type);
     if (binding.state == State::Assigned && binding.is_partial) binding.is_set = c_.b.parameter(c_.b.block(), Repr::I1);
     set(slot, std::move(binding));
   }

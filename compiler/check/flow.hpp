@@ -30,7 +30,8 @@ struct Binding {
   /// Some path that leads here has not assigned it. Then `is_set` tells at run time.
   bool is_partial = false;
   ir::ValueId is_set{};
-  bool is_zero = false;  ///< The number 0 on every path. It is set only if the flow tracks that.
+  bool is_zero = false;      ///< The number 0 on every path. It is set only if the flow tracks that.
+  bool mixes_kinds = false;  ///< A small array of integers on some paths, where a store would truncate.
 };
 
 /// A path that has left an unfinished block, to be joined with others.
@@ -59,7 +60,9 @@ class Flow {
   const Binding& on(const Edge& edge, Slot slot) const { return binding_in(edge.bindings, slot); }
   void set(Slot slot, Binding binding);
   void assign(Slot slot, Val value, Span where);
-  /// From now on the number 0 merges with a small array, as the start of a sum. That takes loops more rounds.
+  /// If the slot has just been assigned the number 0, that merges with a small array once zeros are tracked.
+  void let_start_sum(Slot slot);
+  /// It takes loops more rounds.
   void track_zeros() { tracks_zeros_ = true; }
 
   /// Takes the current path, if there is one. Nothing is reachable until the next enter().

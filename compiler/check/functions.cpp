@@ -172,11 +172,29 @@ Val inline_call(Checker& c, Frame& frame, Options options, const Vals& arguments
   return *result;
 }
 
+/// A small array suits the signatures that an array in memory would.
+Type as_in_memory(Type type) {
+  if (type.is(Form::Union) && builtins::is_small(type))
+    return as_in_memory(*std::ranges::find_if(type.alternatives(), builtins::is_small));
+  return type.is(Form::Small) ? Type::array(type.scalar(), type.rank(), Layout::C).with_extents(type.extents()) : type;
+}
+
+Val as_declared_type(Checker& c, const Val& value, Type declared) {
+  const bool stays_small =
+      builtins::is_small(value.type) && conversion(as_in_memory(value.type), declared) != Conversion::Impossible;
+  if (stays_small) return value;
+  const bool keeps_extents = value.type.is(TypeKind::Array) && declared.is(TypeKind::Array) &&
+                             declared.extents().empty() && value.type.rank() == declared.rank();
+  return builtins::convert(c, value, keeps_extents ? declared.with_extents(value.type.extents()) : declared);
+}
+
 std::optional<Match> best_signature(const values::Function& function, const Vals& arguments) {
   std::vector<std::vector<Type>> candidates;
   for (const Signature& signature : function.signatures)
     candidates.push_back(group_parameters(*function.definition, signature.parameters));
-  return best_match_for_reading(candidates, builtins::types_of(arguments));
+  std::vector<Type> given = builtins::types_of(arguments);
+  std::ranges::transform(given, given.begin(), as_in_memory);
+  return best_match_for_reading(candidates, given);
 }
 
 /// Converts the arguments to the declared signature that suits them best, and returns its result type.
@@ -191,13 +209,14 @@ std::optional<Type> apply_signature(Checker& c, const values::Function& function
   const Signature& signature = function.signatures[match->index];
   const std::vector<Type> parameters = group_parameters(*function.definition, signature.parameters);
   for (std::size_t i = 0; i < arguments.size(); ++i)
-    arguments[i] = builtins::convert(c, arguments[i], readonly_like(parameters[i], arguments[i].type));
+    arguments[i] = as_declared_type(c, arguments[i], readonly_like(parameters[i], arguments[i].type));
   return signature.result;
 }
 
 /// The argument with the integers in it that are known at compile time as types of their own.
 Val frozen(Checker& c, const Val& argument) {
   if (argument.parts.empty()) return argument;
+  if (argument.type.is(TypeKind::Array)) return builtins::with_whole_windows(c, argument);
   const bool may_be_shape = argument.type.is_integer() || argument.type.is(TypeKind::Tuple);
   if (const std::optional<values::Value> known = may_be_shape ? builtins::lower(c, argument) : std::nullopt)
     return {c.unit.constants.type_of(*known), {}};
@@ -328,16 +347,20 @@ Val define_inner_function(Checker& c, const ast::Function& definition) {
   return builtins::composite_of(Form::Method, {entry->second, builtins::tuple_of(defaults)});
 }
 
-void leave_frame(Checker& c, Val result, Span where) {
-  Frame& frame = c.frame();
-  // Its own variable ends here, so nothing holds that value any more.
+bool outlives_its_holder(const Checker& c, const Val& result) {
+  const Frame& frame = c.frame();
   const auto is_home = [&](const auto& variable) {
     return variable.second == result.home && !frame.borrowed.contains(variable.second);
   };
-  if (c.sharing.is_sole(result) && frame.inner_functions.empty() && std::ranges::any_of(frame.variables, is_home))
-    result.is_fresh = true;
+  return result.is_fresh ||
+         (c.sharing.is_sole(result) && frame.inner_functions.empty() && std::ranges::any_of(frame.variables, is_home));
+}
+
+void leave_frame(Checker& c, Val result, Span where) {
+  Frame& frame = c.frame();
+  result.is_fresh = outlives_its_holder(c, result);
   if (frame.declared_result) {
-    result = builtins::convert(c, result, *frame.declared_result);
+    result = as_declared_type(c, result, *frame.declared_result);
   } else if (c.active.size() == 1 && c.instance.result) {
     // Recursive calls have assumed a type, which every return must at least have.
     result = builtins::convert(c, result, merge(result.type, *c.instance.result).value_or(result.type));

@@ -34,7 +34,10 @@ class Reduction {
       if (clause.is_async) c_.error(Code::Unsupported, "a kernel cannot use 'async for'").raise();
       declare_targets(c_, frame_, *clause.target);
     }
-    if (initial) keep(*initial);
+    if (initial) {
+      keep(*initial);
+      c_.flow.let_start_sum(frame_.result);
+    }
     c_.flow.assign(started_, builtins::bool_val(c_.b.boolean(initial.has_value())), call);
     c_.active.push_back(&frame_);
     Edges done = check_clause(0, iterable);

@@ -154,7 +154,7 @@ Frame::Loop check_body(Checker& c, const ast::Loop& node, const std::optional<Va
 Val check_iterable(Checker& c, const ast::Loop& node) {
   Val iterable;
   const bool is_sound = c.attempt(node.span, [&] {
-    iterable = builtins::operand_of(c, check_collection(c, *node.subject));
+    iterable = builtins::as_it_is(c, check_collection(c, *node.subject));
     if (!builtins::is_iterator(c, iterable.type)) builtins::require_iterable(c, iterable.type);
   });
   if (is_sound) return iterable;
@@ -165,7 +165,7 @@ Val check_iterable(Checker& c, const ast::Loop& node) {
 }  // namespace
 
 Edges check_iteration(Checker& c, const Val& iterable, const LoopBody& body) {
-  const Val items = builtins::operand_of(c, iterable);
+  const Val items = builtins::as_it_is(c, iterable);
   if (body.unroll || builtins::needs_unrolling(items.type) ||
       (most_items(items.type) && holds_constant_data(c, items.type)))
     return check_unrolled(c, body, items);

@@ -1,4 +1,5 @@
 // The match statement. A pattern that the subject's type cannot match is decided at compile time.
+#include "compiler/builtins/semantics/instance_tests.hpp"
 #include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
@@ -73,16 +74,6 @@ std::vector<Name> positional_names(Checker& c, const values::Value& type) {
 
 Branches match_class(Checker& c, const Pattern& pattern, const Val& subject, Captures& captures) {
   const Val type = check_expression(c, *pattern.value);
-  if (subject.type.is(Form::Union)) {
-    // Each alternative is matched alone, since only some have the attributes.
-    const std::int64_t count = std::ssize(subject.type.alternatives());
-    return short_circuit(c, count, false, [&](std::size_t i) {
-      return short_circuit(c, 2, true, [&](std::size_t step) {
-        return step == 0 ? c.flow.split(c.b.op(ir::Op::Eq, {subject.id(), c.b.i32(static_cast<std::int64_t>(i))}))
-                         : match_class(c, pattern, builtins::member_of(subject, i + 1), captures);
-      });
-    });
-  }
   std::vector<ast::Keyword> parts;
   if (!pattern.patterns.empty()) {
     const std::vector<Name> names = positional_names(c, builtins::require_constant(c, type, "the class"));
@@ -93,7 +84,8 @@ Branches match_class(Checker& c, const Pattern& pattern, const Val& subject, Cap
   parts.insert(parts.end(), pattern.keywords.begin(), pattern.keywords.end());
   return short_circuit(c, parts.size() + 1, true, [&](std::size_t i) {
     if (i == 0) return c.flow.split(builtins::call_builtin(c, "isinstance", {subject, type}).id());
-    return match_pattern(c, *parts[i - 1].value, builtins::get_attribute(c, subject, parts[i - 1].name), captures);
+    const Val object = builtins::narrowed(c, subject, builtins::require_constant(c, type, "the class"), true);
+    return match_pattern(c, *parts[i - 1].value, builtins::get_attribute(c, object, parts[i - 1].name), captures);
   });
 }
 
@@ -154,6 +146,14 @@ Branches match_case(Checker& c, const Node& pattern, const Val& subject) {
   return branches;
 }
 
+/// Whether the subject is a variable that still has that value. A capture or a guard may have assigned it.
+bool is_unchanged(const Checker& c, const Node& node, const Val& subject, const Edges& edges) {
+  const std::optional<Slot> slot =
+      node.kind == Kind::Name ? c.frame().find(node.as<ast::Identifier>().name) : std::nullopt;
+  return slot && std::ranges::all_of(
+                     edges, [&](const Edge& edge) { return c.flow.on(edge, *slot).value.parts == subject.parts; });
+}
+
 }  // namespace
 
 void check_match(Checker& c, const ast::Match& node) {
@@ -163,7 +163,11 @@ void check_match(Checker& c, const ast::Match& node) {
   for (const ast::Match::Case& each : node.cases) {
     if (!c.flow.reachable()) break;
     Branches branches = short_circuit(c, each.guard != nullptr ? 2 : 1, true, [&](std::size_t i) {
-      return i == 0 ? match_case(c, *each.pattern, subject) : check_condition(c, *each.guard);
+      if (i > 0) return check_condition(c, *each.guard);
+      Branches matched = match_case(c, *each.pattern, subject);
+      if (each.pattern->kind == Kind::MatchClass && is_unchanged(c, *node.subject, subject, matched.yes))
+        matched.yes = narrowing(c, std::move(matched.yes), *node.subject, *each.pattern->as<Pattern>().value, true);
+      return matched;
     });
     c.flow.enter(std::move(branches.yes));
     check_block(c, each.body);

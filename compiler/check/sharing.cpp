@@ -71,6 +71,7 @@ void Sharing::assign(Slot slot, Val value, Span where) {
   value.is_fresh = value.is_fresh && is_changeable(value.type);
   if (value.is_fresh) ever_sole_.insert(slot);
   flow_.assign(slot, std::move(value), where);
+  flow_.let_start_sum(slot);
 }
 
 bool Sharing::is_sole(const Val& value) const {
@@ -118,14 +119,21 @@ Val Checker::change(const Val& old, Val changed) {
     changed.home = home;
     return changed;
   }
+  if (old.home && flow[*old.home].mixes_kinds) {
+    error(Code::TypeConflict,
+          "this array holds integers on some paths and floats on others, so it cannot be changed in place")
+        .help("make it of floats from the start")
+        .raise();
+  }
   note_changed_parameter(old);
   const bool is_array = builtins::is_small(old.type);
   const std::string_view name = old.home ? name_in(*this, *old.home) : "";
   const std::string what = !name.empty() ? fmt::format("'{}'", name) : is_array ? "this array" : "this instance";
-  Diagnostic diagnostic = error(Code::Shared,
-                                "{} cannot be changed in place, since Python would show that wherever else it is held, "
-                                "and a kernel has copied it",
-                                what);
+  Diagnostic diagnostic =
+      error(Code::Shared,
+            "{} cannot be changed in place: it may be held elsewhere too, where Python would show the "
+            "change and a kernel would not",
+            what);
   if (old.home && flow[*old.home].where.file != nullptr)
     diagnostic.note(flow[*old.home].where, "{} is given its value here", what);
   diagnostic

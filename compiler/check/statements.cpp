@@ -48,8 +48,18 @@ bool holds_iterator(const Checker& c, Type type) {
          std::ranges::any_of(type.members(), [&](Type member) { return holds_iterator(c, member); });
 }
 
+/// A tuple is fresh if nothing else will hold any of its members.
+Val check_result(Checker& c, const Node& node) {
+  if (node.kind != Kind::Tuple) return check_expression(c, node);
+  const Vals items = check_items(c, node.as<ast::Sequence>().items);
+  Val tuple = builtins::tuple_of(items);
+  tuple.is_fresh = std::ranges::all_of(
+      items, [&](const Val& each) { return !is_changeable(each.type) || outlives_its_holder(c, each); });
+  return finish_expression(c, node, std::move(tuple), c.sharing.mark());
+}
+
 void check_return(Checker& c, const ast::Wrapper& node) {
-  Val value = node.value != nullptr ? check_expression(c, *node.value) : Val();
+  Val value = node.value != nullptr ? check_result(c, *node.value) : Val();
   if (c.instance.is_kernel && c.active.size() == 1 && !value.is_none()) {
     c.error(Code::KernelReturn, "kernels are void, but this returns {}", value.type.str())
         .help("write the result into an array argument, or make '{}' a device function with device=True",

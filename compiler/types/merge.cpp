@@ -72,7 +72,12 @@ std::optional<Type> merge_same_kind(Type a, Type b) {
   if (a.name() != b.name() || a.labels() != b.labels() || a.own_methods() != b.own_methods() ||
       a.class_number() != b.class_number() || a.extents() != b.extents())
     return std::nullopt;
-  if (a.is(Form::Small)) return Type::small(promote(a.scalar(), b.scalar()), a.extents());
+  if (a.is(Form::Small)) {
+    // Narrow integers wrap, which a wider type would hide.
+    const auto wraps = [](Type each) { return is_integer(each.scalar()) && each.scalar() != Scalar::Int64; };
+    if (wraps(a) || wraps(b) || a.scalar() == Scalar::Bool || b.scalar() == Scalar::Bool) return std::nullopt;
+    return Type::small(promote(a.scalar(), b.scalar()), a.extents());
+  }
   // Each function keeps its own arguments, and each f-string its own formats.
   if ((a.is(Form::Partial) && a.element() != b.element()) || a.is(Form::Formatted)) return std::nullopt;
   std::optional<std::vector<Type>> members = merge_members(a, b);

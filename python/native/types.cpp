@@ -32,8 +32,7 @@ const char* family_of(Type type) {
 
 /// Such a type means something only to the kernel that made it, or cannot be declared.
 bool has_constants(Type type) {
-  return type.is(TypeKind::Constant) || type.is(Form::Instance) || type.is(Form::Partial) ||
-         std::ranges::any_of(type.members(), has_constants);
+  return type.is(TypeKind::Constant) || type.is(Form::Partial) || std::ranges::any_of(type.members(), has_constants);
 }
 
 Type as_element(Type type) {

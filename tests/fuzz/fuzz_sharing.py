@@ -53,6 +53,12 @@ def twice(n):
     fresh = made(n)
     return fresh, fresh
 
+def both(vector, cell):
+    own = vector * 2
+    if cell.n & 1:
+        return own, Cell(0, own)
+    return own, Cell(1, vector)
+
 def grow(target, by):
     target += by
     return target
@@ -86,7 +92,7 @@ FORMS = {
         *["({A} + {A})", "({A} * {N})", "{A}.copy()", "made({N})", "np.array(({N}, 1, 2))", "np.cross({A}, FIXED)"] * 2,
         *["{A}[::-1]", "{A}[:]", "{M}[{N} % 2]", "{M}.T[:, 0]", "{O}.v", "same({A})", "either({A}, {A}, {N})"],
         *["({A} if {C} else {A})", "({A}, {A})[{N} & 1]", "np.asarray({A})", "{A}.reshape(3)", "(lambda: {a})()"],
-        *["x[{N} % 2]", "({a} := {A})", "!grow({a}, {N})", "!drained({o}, {A})"],
+        *["x[{N} % 2]", "{A}.conj()", "{A}[[2, 0, 0]]", "({a} := {A})", "!grow({a}, {N})", "!drained({o}, {A})"],
     ],
     "M": ["np.array(({A}, {A}))", "({M} + {A})", "{M}[::-1]", "np.outer((1, 2), {A})"],
     "O": [
@@ -97,10 +103,25 @@ FORMS = {
     "s": [
         *["{a} = {A}", "{o} = {O}", "m = {M}", "j = {N} % 11", "total = total * 3 + {N}"] * 2,
         *["{a} = {a} = {A}", "{a}, {a} = {A}, {A}", "{a}, {a} = twice({N})", "{a}, {a} = {M}", "x[{N} % 2] = {A}"],
-        *["x[{N} % 2] += {A}", "held = ({A}, {O})", "{a}, {o} = held", "weigh = {O}.weight\n{s}\ntotal += weigh()"],
+        *[
+            "x[{N} % 2] += {A}",
+            "x[:, [2, 0]] += {N}",
+            "{a}, {a} = {a}, {a}",
+            "{a}, {o} = both({A}, {O})",
+            "held = ({A}, {O})",
+            "{a}, {o} = held",
+            "weigh = {O}.weight\n{s}\ntotal += weigh()",
+        ],
         *["!{a} += {A}", "!{a}[{N} % 3] = {N}", "!{a}[1:] *= 2", "!{o}.n += {N}", "!{o}.bump({N})", "!{o}.v = {A}"] * 2,
         *["!m[{N} % 2] = {A}", "!m[1][{N} % 3] += 1", "!{o}.v += 1", "!{o}.v[0] = {N}", "!{o} *= 2", "!{a}.fill({N})"],
-        *["!grow({A}, 1)", "!{M}[0] += 1", "!{a}[:] = {A}", "!m[0], m[1] = m[1], m[0]", "!{a}.sort()"],
+        *[
+            "!grow({A}, 1)",
+            "!{M}[0] += 1",
+            "!{a}[:] = {A}",
+            "!m[0], m[1] = m[1], m[0]",
+            "!{a}.sort()",
+            "!{a}[[1, 1]] += {N}",
+        ],
     ],
     "S": [
         *["if {C}:\n{B}", "if {C}:\n{B}\nelse:\n{B}", "for i in range({N} % 3):\n{B}"],

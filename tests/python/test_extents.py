@@ -104,6 +104,36 @@ def test_a_local_array_sized_by_an_argument(target):
         kernel[1, 1](out, a, 0, -1)
 
 
+@pytest.mark.parametrize("start", [-1, 5])
+@pytest.mark.parametrize("hold", [lambda a: a, lambda a: a.copy()], ids=["in memory", "small"])
+def test_a_window_that_an_end_cuts_short_raises(start, hold, target):
+    @cuda.jit
+    def kernel(out, a, i):
+        out[0] = (hold(a)[i : i + 3] * 2).sum()
+
+    out = np.zeros(1)
+    for i in range(5):
+        kernel[1, 1](out, np.arange(7.0), i)
+        assert out[0] == 2 * np.arange(7.0)[i : i + 3].sum()
+    assert compilations(kernel) == 1
+    with pytest.raises(ValueError, match="past an end"):
+        kernel[1, 1](out, np.arange(7.0), start)
+
+
+def test_a_small_array_suits_a_signature_for_arrays():
+    @cuda.jit("f8[:](f8[:], f4)", device=True)
+    def scaled(v, factor):
+        return v[:2] * factor
+
+    @cuda.jit
+    def kernel(a):
+        a[0, :2] = scaled(a[0] - a[1], 2)
+
+    a = np.array([[5.0, 6, 7], [1, 1, 1]])
+    kernel[1, 1](a)
+    assert a[0].tolist() == [8, 10, 7]
+
+
 def test_a_size_that_is_read_from_memory_is_refused():
     @cuda.jit
     def kernel(a):

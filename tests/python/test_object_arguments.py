@@ -109,6 +109,7 @@ def test_what_a_kernel_cannot_take_matters_only_if_it_is_read():
     class Job:
         rate: float
         history: list = field(default_factory=list)
+        others: tuple = (2**70, np.array([None]), np.ma.zeros(2), ([1],))
         log: object = field(default_factory=lambda: logging.getLogger("job"))
 
     assert applied(partial(lambda job, i: job.rate * i, Job(2.0))) == [0, 2, 4]
@@ -119,7 +120,8 @@ def test_what_a_kernel_cannot_take_matters_only_if_it_is_read():
 def test_an_argument_that_holds_itself_is_refused():
     line = Line(1.0)
     line.offset = line
-    with pytest.raises(TypeError, match="holds itself"):
+    assert applied(partial(lambda own, i: own.slope, line)) == [1, 1, 1]
+    with pytest.raises(TypingError, match="holds itself"):
         applied(line)
 
 
@@ -201,6 +203,19 @@ def test_elements_are_instances(place, target):
     assert energies.tolist() == [each.energy() for each in before]
     assert after["speed"].tolist() == [[2, 2, 2], [3, 0, 0]]
     assert after["hits"].tolist() == [5, 1]
+
+
+def test_the_host_stores_an_instance():
+    lines = cuda.to_device([Line(1.0), Line(2.0)])
+    lines[1] = Line(3.0, 4.0)
+    assert lines.copy_to_host().tolist() == [(1, 0), (3, 4)]
+
+
+def test_the_type_of_an_instance_can_be_declared():
+    kernel = cuda.jit((float64[:], kukri.typeof(Line(1.0))))(apply.py_func)
+    out = np.zeros(2)
+    kernel[1, 2](out, Line(2, np.float32(1)))
+    assert out.tolist() == [1, 3]
 
 
 def test_a_list_of_mixed_classes_is_refused():

@@ -58,6 +58,11 @@ class Sorted(collections.namedtuple("Sorted", "low high")):
         return super().__new__(cls, min(a, b), max(a, b))
 
 
+class Alike(collections.namedtuple("Alike", "x")):  # noqa: PLW1641
+    def __eq__(self, other):
+        return True
+
+
 class Scaled(collections.namedtuple("Scaled", "size")):
     @property
     def size(self):
@@ -154,6 +159,11 @@ MODES, SIZES, PAIR = ["fast"], {"fast": 3}, [1, 2]
         lambda v: (v._replace(x=0) + v)[0],
         lambda v: (2 * v)[0],
         lambda v: Vec(0, 5) > v,  # noqa: SIM300
+        lambda v: Vec(0, 5) < v,  # noqa: SIM300
+        lambda v: Vec(0, 5) > Velocity(*v),
+        lambda v: Velocity(0, 5) > v,  # noqa: SIM300
+        lambda v: Sorted(0, 5) > v,  # noqa: SIM300
+        lambda v: 2 * (Alike(v.x) == Alike(9)) + (Alike(v.x) != Alike(9)),
         lambda v: 1 if Velocity(0 * v.x, 0) else 0,
         lambda v: Sorted(5, 3).low,
         lambda v: type(ORDERED)(5, 3).low,

@@ -4,6 +4,7 @@
 #include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/prelude/prelude.hpp"
 #include "compiler/builtins/semantics/array.hpp"
+#include "compiler/builtins/semantics/index_arrays.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/records.hpp"
 #include "compiler/builtins/semantics/small.hpp"
@@ -36,7 +37,7 @@ void set_array_attribute(Context& c, const Val& array, Name name, const Val& val
 
 Val array_item(Context& c, const Val& array, const Val& index) {
   if (const Field* const field = indexed_field(c, array.type, index)) return get_field(c, array, *field);
-  if (is_array_like(index.type) && (is_small(index.type) || index.type.rank() > 0)) return gather(c, array, index);
+  if (has_index_array(index.type)) return gather(c, array, index);
   const auto [view, is_element] = select_from(c, array, index);
   return is_element ? view.load(c, view.data) : view.val();
 }
@@ -44,6 +45,7 @@ Val array_item(Context& c, const Val& array, const Val& index) {
 void set_array_item(Context& c, const Val& array, const Val& index, const Val& value) {
   if (const Field* const field = indexed_field(c, array.type, index)) return set_field(c, array, *field, value);
   require_writable(c, array.type);
+  if (has_index_array(index.type)) return scatter(c, array, index, value);
   const auto [view, is_element] = select_from(c, array, index);
   const bool has_axes = is_array_like(value.type) || value.type.is(TypeKind::Tuple);
   if (is_element && !has_axes) return store_element(c, view.element(), view.data, view.alignment(), value);

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "compiler/builtins/families/family.hpp"
+#include "compiler/builtins/semantics/iteration.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
+#include "compiler/builtins/semantics/small.hpp"
 #include "runtime/types/ranking.hpp"
 
 namespace kukri::builtins {
@@ -75,6 +77,10 @@ Val super_attribute(Context& c, const Val& view, Name name) {
 }
 
 Val attribute_of_each(Context& c, const Val& value, Name name) {
+  if (is_small(value.type) && name == "flat") {
+    const Val array = operand_of(c, value);
+    return array.type.rank() == 1 ? value : get_attribute(c, array, name);
+  }
   return c.split(value, [&](const Val& each) { return get_attribute(c, each, name); });
 }
 
@@ -87,6 +93,18 @@ void set_attribute_of_each(Context& c, const Val& object, Name name, const Val& 
 
 ValueId truth_of_each(Context& c, const Val& value) {
   return c.split(value, [&](const Val& each) { return bool_val(truth(c, each)); }).id();
+}
+
+void require_arrays(const Context& c, Type type) {
+  if (!is_small(type)) refuse_loop(c, type, "");
+}
+
+ValueId length_of_each(Context& c, const Val& value) {
+  return c.split(value, [&](const Val& each) { return int64_val(length_of(c, each)); }).id();
+}
+
+Val item_of_each(Context& c, const Val& value, ValueId position) {
+  return c.split(value, [&](const Val& each) { return item_at(c, each, position); });
 }
 
 Val call_each(Caller& c, const Val& callee, const Vals& arguments, const Keywords& keywords) {
@@ -125,6 +143,9 @@ constinit const Family kUnionFamily = {
     .get_attribute = attribute_of_each,
     .set_attribute = set_attribute_of_each,
     .truth = truth_of_each,
+    .require_iterable = require_arrays,
+    .length = length_of_each,
+    .item_at = item_of_each,
     .call = call_each,
     .convert = convert_to_union,
 };

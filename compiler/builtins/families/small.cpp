@@ -6,6 +6,7 @@
 
 #include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/semantics/checks.hpp"
+#include "compiler/builtins/semantics/index_arrays.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/eval/python/operators.hpp"
@@ -76,7 +77,33 @@ class Region {
     next_axis(std::nullopt);
   }
 
+  /// Replaces each start by one for each of the first `count` values of this position.
+  void start_at(ValueId position, std::int64_t count) {
+    ir::Builder& b = c_.b;
+    std::vector<Start> more;
+    for (const Start& start : starts) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        const ValueId is_this = b.op(Op::Eq, {position, b.i64(i)});
+        if (b.known_truth(is_this) != false)
+          more.push_back({b.op(Op::And, {start.holds, is_this}), start.offset + i * stride()});
+      }
+    }
+    starts = std::move(more);
+  }
+
+  void take_window(const Vals& bounds, std::int64_t length) {
+    ir::Builder& b = c_.b;
+    const ValueId first = bounds[0].is_none() ? b.i64(0) : clamped_to_int64(c_, bounds[0]);
+    const std::int64_t count = extent() - length + 1;
+    const ValueId has_length = b.op(Op::Eq, {b.op(Op::Sub, {clamped_to_int64(c_, bounds[1]), first}), b.i64(length)});
+    require_whole_window(c_, b.op(Op::And, {has_length, b.op(Op::ULt, {first, b.i64(count)})}), length);
+    start_at(first, count);
+    cut({0, 1, length});
+  }
+
   void take(const Val& index) {
+    const auto length = index.type.is(Form::Slice) && !lower(c_, index) ? window_length(c_, index) : std::nullopt;
+    if (length && *length <= extent()) return take_window(members_of(index), *length);
     if (index.type.is(Form::Slice))
       return cut(eval::select(*require_constant(c_, index, "a small array's slice").as<values::Slice>(), extent()));
     if (!index.type.is_integer()) refuse_index(c_, index);
@@ -85,15 +112,7 @@ class Region {
     const ValueId position = b.op(Op::WrapIndex, {given, b.i64(extent())});
     if (b.known_truth(b.op(Op::ULt, {position, b.i64(extent())})) == false || extent() == 0)
       c_.error(Code::Index, "this index is out of bounds for shape {}", shape_text(whole_.shape)).raise();
-    std::vector<Start> more;
-    for (const Start& start : starts) {
-      for (std::int64_t i = 0; i < extent(); ++i) {
-        const ValueId is_this = b.op(Op::Eq, {position, b.i64(i)});
-        if (b.known_truth(is_this) != false)
-          more.push_back({b.op(Op::And, {start.holds, is_this}), start.offset + i * stride()});
-      }
-    }
-    starts = std::move(more);
+    start_at(position, extent());
     next_axis(Subscript{given, position});
   }
 
@@ -105,7 +124,7 @@ class Region {
 };
 
 Val small_item(Context& c, const Val& array, const Val& index) {
-  if (is_small(index.type)) return gather(c, array, index);
+  if (has_index_array(index.type)) return gather(c, array, index);
   const Small whole = small_of(c, array);
   const Region region(c, whole, index);
   Small part{whole.element, region.shape, {}};
@@ -117,36 +136,15 @@ Val small_item(Context& c, const Val& array, const Val& index) {
   return as_numpys(c, part.val());
 }
 
-/// The value in this shape, which NumPy's assignment broadcasts it to.
-Small fitted(Context& c, const Val& value, const Shape& shape, Scalar element) {
-  Small given = small_of(c, value);
-  while (given.shape.size() > shape.size() && given.shape.front() == 1) given.shape.erase(given.shape.begin());
-  const auto fits = [](std::int64_t own, std::int64_t wanted) { return own == wanted || own == 1; };
-  if (given.shape.size() > shape.size() ||
-      !std::ranges::equal(given.shape, std::span(shape).last(given.shape.size()), fits))
-    c.error(Code::Shape, "could not broadcast an array of shape {} into shape {}", shape_text(given.shape),
-            shape_text(shape))
-        .raise();
-  return Small::of(c, element, shape, [&](const Shape& position) { return given.at(position); });
-}
-
 void set_small_item(Context& c, const Val& array, const Val& index, const Val& value) {
+  if (has_index_array(index.type)) return scatter(c, array, index, value);
   Small whole = small_of(c, array);
-  if (is_small(index.type)) {
-    const Small mask = small_of(c, index);
-    if (mask.element != Scalar::Bool || mask.shape != whole.shape || !operand_of(c, value).type.is_number())
-      c.error(Code::Index, "only one number can be stored through an array, which must be a mask of the same shape")
-          .raise();
-    for (std::size_t i = 0; i < whole.items.size(); ++i)
-      whole.items[i] = select(c, mask.items[i].id(), convert(c, value, whole.element), whole.items[i]);
-  } else {
-    const Region region(c, whole, index);
-    const Small given = fitted(c, value, region.shape, whole.element);
-    for (const auto& [holds, start] : region.starts) {
-      for (std::size_t i = 0; i < given.items.size(); ++i) {
-        Val& item = whole.items[start + region.offsets[i]];
-        item = select(c, holds, given.items[i], item);
-      }
+  const Region region(c, whole, index);
+  const Small given = broadcast_into(c, value, region.shape, whole.element);
+  for (const auto& [holds, start] : region.starts) {
+    for (std::size_t i = 0; i < given.items.size(); ++i) {
+      Val& item = whole.items[start + region.offsets[i]];
+      item = select(c, holds, given.items[i], item);
     }
   }
   c.change(array, whole.val());

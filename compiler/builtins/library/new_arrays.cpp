@@ -50,6 +50,7 @@ Val copy(Context& c, const Vals& a) {
 }
 
 Val as_array(Context& c, const Vals& a) {
+  if (a[0].type.is(Form::Union)) return c.split(a[0], [&](const Val& each) { return as_array(c, {each, a[1]}); });
   const Val given = operand_of(c, a[0]);
   if (!is_array_like(given.type)) return copy(c, a);
   const Type element = given.type.is(TypeKind::Array) ? given.type.element() : Type(given.type.scalar());

@@ -48,7 +48,25 @@ Val extreme_of_two(Context& c, const Val& left, const Val& right, bool least) {
   return {type, {c.b.op(is_signed(type) ? (least ? Op::SMin : Op::SMax) : (least ? Op::UMin : Op::UMax), {x, y})}};
 }
 
+Val extreme_by_key(Context& c, const Vals& given, const Val& key, bool least) {
+  const std::optional<Vals> items = given.size() == 1 ? known_items(c, operand_of(c, given[0])) : given;
+  if (!items) c.error(Code::NotConstant, "with a key, the number of items must be known at compile time").raise();
+  require(!items->empty(), "at least one item");
+  Val best = items->front();
+  Val best_key = c.call(key, {best});
+  for (const Val& next : std::span(*items).subspan(1)) {
+    const Val next_key = c.call(key, {next});
+    const ValueId is_better = compare(c, least ? ast::CompareOp::Lt : ast::CompareOp::Gt, next_key, best_key);
+    best = first_that_holds(c, {{is_better, next}, {is_better, best}});
+    best_key = first_that_holds(c, {{is_better, next_key}, {is_better, best_key}});
+  }
+  return {best.type, best.parts};
+}
+
 Val extreme(Context& c, Vals values, bool least) {
+  const Val key = values.back();
+  values.pop_back();
+  if (!key.is_none()) return extreme_by_key(c, values, key, least);
   if (values.size() == 1 && values[0].type.is(TypeKind::Array))
     return call_prelude(c, least ? "containers.least" : "containers.greatest", values);
   if (values.size() == 1) values = known_items(c, operand_of(c, values[0])).value_or(Vals());
@@ -180,9 +198,9 @@ void add_number_entries(Table& table) {
             });
   table.add("complex", "(real=0, imag=0)", "complex64 from float32 parts, and otherwise complex128.", make_complex);
   table.add("abs", "(x)", "Keeps the type; a complex number gives its real type.", absolute);
-  table.add("min", "(*values)", "The least, in the merged type. Between floats a NaN is dropped.",
+  table.add("min", "(*values, key=None)", "The least, in the merged type. Between floats a NaN is dropped.",
             [](Context& c, const Vals& a) { return extreme(c, a, true); });
-  table.add("max", "(*values)", "The greatest, in the merged type. Between floats a NaN is dropped.",
+  table.add("max", "(*values, key=None)", "The greatest, in the merged type. Between floats a NaN is dropped.",
             [](Context& c, const Vals& a) { return extreme(c, a, false); });
   table.add("pow", "(base, exp, mod=None)", "`base ** exp`; with `mod`, its exact remainder, for `exp` from 0 up.",
             power);

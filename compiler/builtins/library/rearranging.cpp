@@ -147,6 +147,15 @@ Val append(Context& c, const Vals& a) {
 }
 
 Val diagonal(Context& c, const Vals& a) {
+  if (const Val given = operand_of(c, a[0]); given.type.is(TypeKind::Array)) {
+    require(given.type.rank() == 2, "a matrix");
+    const Array whole(given);
+    const ir::ValueIds strides = whole.byte_strides(c.b);
+    Array view = whole.recast(whole.element(), Layout::Any, {c.b.op(ir::Op::SMin, {whole.shape[0], whole.shape[1]})},
+                              {c.b.op(ir::Op::Add, {strides[0], strides[1]})});
+    view.type = Type::array(whole.element(), 1, Layout::Any, true, given.type.aligned());
+    return with_known_extents(c, view.val());
+  }
   const Small matrix = small_of(c, a[0]);
   require(matrix.rank() == 2, "a matrix");
   const Shape shape = {std::min(matrix.shape[0], matrix.shape[1])};
@@ -154,6 +163,8 @@ Val diagonal(Context& c, const Vals& a) {
 }
 
 Val diag(Context& c, const Vals& a) {
+  if (const Val matrix = operand_of(c, a[0]); matrix.type.is(TypeKind::Array) && matrix.type.rank() == 2)
+    return diagonal(c, {matrix});
   const Small given = small_of(c, a[0]);
   if (given.rank() != 1) return diagonal(c, {given.val()});
   const auto item = [&](const Shape& at) { return at[0] == at[1] ? given.items[at[0]] : zero_of(c, given.element); };
@@ -225,6 +236,16 @@ Val refuse_address(Context& c, const Vals&) {
       .raise();
 }
 
+/// For a function that gives a view of its first argument, where that is one.
+Emit on_each_kind(Emit emit) {
+  return [emit = std::move(emit)](Context& c, Vals a) {
+    return c.split(Val(a[0]), [&](const Val& each) {
+      a[0] = each;
+      return emit(c, a);
+    });
+  };
+}
+
 void add_forms_for_small(Table& table) {
   const Emit ravel = [](Context& c, const Vals& a) { return flattened(small_of(c, a[0])).val(); };
   for (const std::string owner : {"array.", "numpy."}) {
@@ -278,13 +299,14 @@ void add_rearranging_entries(Table& table) {
   add_forms_for_small(table);
   table.add("array.flatten", "(self)", "A copy with one axis, as a small array.",
             [](Context& c, const Vals& a) { return fresh(flattened(small_of(c, a[0])).val()); });
-  add_function_and_method(table, "swapaxes", ", axis1, axis2", "A view with two axes exchanged.", swap_axes);
-  add_function_and_method(table, "diagonal", "", "A matrix's diagonal, as a small array.", diagonal);
+  add_function_and_method(table, "swapaxes", ", axis1, axis2", "A view with two axes exchanged.",
+                          on_each_kind(swap_axes));
+  add_function_and_method(table, "diagonal", "", "A read-only view of a matrix's diagonal.", on_each_kind(diagonal));
   add_function_and_method(table, "argsort", ", axis=-1", "The positions in sorted order, for up to 32 elements a row.",
                           sorter(true));
   table.add("numpy.sort", "(a, axis=-1)", "A sorted small array, with up to 32 elements a row.", sorter(false));
   table.add("array.sort", "(self, axis=-1)", "The same, in place.", sort_in_place);
-  table.add("numpy.diag", "(v)", "A diagonal matrix of a vector, or a matrix's diagonal.", diag);
+  table.add("numpy.diag", "(v)", "A diagonal matrix of a vector, or a matrix's diagonal.", on_each_kind(diag));
   table.add("numpy.concatenate", "(arrays, axis=0)", "Joins arrays along an axis, into a small array.", concatenate);
   table.add("numpy.stack", "(arrays, axis=0)", "The same, along a new axis.", stack);
   table.add("numpy.vstack", "(tup)", "The same, as rows.", stacker(Stacking::Rows));
@@ -292,7 +314,7 @@ void add_rearranging_entries(Table& table) {
   table.add("numpy.column_stack", "(tup)", "The same, as columns.", stacker(Stacking::Columns));
   table.add("numpy.append", "(arr, values, axis=None)", "The same, for two.", append);
   table.add("numpy.roll", "(a, shift, axis=None)", "A small array, rotated by a constant.", roll);
-  table.add("numpy.flip", "(m, axis=None)", "The elements in reverse order.", flip);
+  table.add("numpy.flip", "(m, axis=None)", "The elements in reverse order.", on_each_kind(flip));
 }
 
 }  // namespace kukri::builtins

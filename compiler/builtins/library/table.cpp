@@ -135,8 +135,10 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
   try {
     Vals bound = bind_values(c, *entry, std::move(arguments), keywords);
     if (entry->of_small && is_small(bound.front().type)) {
-      bound.front() = operand_of(c, bound.front());
-      return entry->of_small(c, bound);
+      return c.split(Val(bound.front()), [&](const Val& each) {
+        bound.front() = each;
+        return each.type.is(Form::Small) ? entry->of_small(c, bound) : entry->emit(c, bound);
+      });
     }
     if (const std::optional<Val> test = classify_null(c, path, bound)) return *test;
     if (any_may_be_null(bound) && propagates_nulls(path)) return propagate_nulls(c, bound, entry->emit);

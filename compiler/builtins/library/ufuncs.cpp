@@ -274,8 +274,11 @@ void add_ufunc_entries(Table& table) {
   table.add("numpy.clip", "(a, a_min=None, a_max=None, out=None)", "`minimum(maximum(a, a_min), a_max)`.", clip);
   table.add("array.clip", "(self, min=None, max=None, out=None)", "As `np.clip`.", clip);
   for (const char* const name : {"array.conj", "array.conjugate"})
-    table.add(name, "(self)", "As `np.conjugate`.",
-              [](Context& c, const Vals& a) { return call_builtin(c, "numpy.conjugate", a); });
+    table.add(name, "(self)", "As `np.conjugate`, but an array of real numbers gives itself.",
+              [](Context& c, const Vals& a) {
+                const Type element = a[0].type.is(Form::Small) ? a[0].type.scalar() : a[0].type.element();
+                return element.is_complex() ? call_builtin(c, "numpy.conjugate", a) : a[0];
+              });
   table.add("numpy.isclose", "(a, b, rtol=1e-05, atol=1e-08)", "Whether `abs(a - b) <= atol + rtol * abs(b)`.",
             is_close);
   table.add("numpy.where", "(condition, x, y)", "One of two numbers at each position, in their promoted type.", choose);

@@ -61,8 +61,8 @@ struct Selection {
   bool is_element = false;
 };
 Selection select_from(Context& c, const Val& array, const Val& index);
-/// The rows, in a new small array, that a small array of integers picks.
-Val gather(Context& c, const Val& array, const Val& positions);
+/// How many elements a slice such as `i - 1 : i + 2` has where no end cuts it short, if that is a constant.
+std::optional<std::int64_t> window_length(const Context& c, const Val& slice);
 [[noreturn]] void refuse_index(const Context& c, const Val& index);
 /// The address of the one element that the index must select.
 ir::ValueId element_address(Context& c, const Val& array, const Val& index);

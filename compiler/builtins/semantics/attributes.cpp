@@ -4,13 +4,11 @@
 #include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
-#include "compiler/builtins/semantics/small.hpp"
 
 namespace kukri::builtins {
 namespace {
 
 Val present(Context& c, const Val& object) {
-  if (is_small(object.type)) return operand_of(c, object);
   if (!object.type.is(TypeKind::Optional)) return object;
   c.raise_if(c.b.negation(object.id()), "TypeError", fmt::format("expected {}, got None", object.type.element().str()));
   Val value = payload_of(object);

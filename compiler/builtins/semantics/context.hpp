@@ -71,6 +71,8 @@ class Context {
   Options options;
   /// The first parts of the constants that are NumPy's numbers. Beside an array they keep their width.
   std::set<ir::ValueId> numpy_constants;
+  /// The extents of slices that have a window_length(), with that.
+  std::map<ir::ValueId, std::int64_t> windows;
 };
 
 // Between compile-time values and a kernel's: constants.cpp.

@@ -103,6 +103,8 @@ Val operand_of(Context& c, const Val& value) {
   return operand_of(c, payload_of(value));
 }
 
+Val as_it_is(Context& c, const Val& value) { return value.type.is(Form::Union) ? value : operand_of(c, value); }
+
 ValueId is_nonzero(Context& c, const Val& value) {
   ir::Builder& b = c.b;
   ValueId any = b.boolean(false);

@@ -18,6 +18,8 @@ Val payload_of(const Val& optional);
 /// What an operator sees: an Optional's value (raising TypeError for None), the number that a member of an IntEnum,
 /// or of an enum of floats, acts as, and a small array for what may be one or a view.
 Val operand_of(Context& c, const Val& value);
+/// The same, but what may be a view is not read into a small array, so it goes on showing later stores.
+Val as_it_is(Context& c, const Val& value);
 /// Whether it is the type of such a member.
 bool acts_as_number(Type type);
 ir::ValueId truth(Context& c, const Val& value);

@@ -1,10 +1,14 @@
 // NumPy's basic indexing: integers, slices, `...` and None.
+#include <bit>
+#include <numeric>
+
 #include "compiler/builtins/semantics/array.hpp"
 #include "compiler/builtins/semantics/checks.hpp"
 #include "compiler/builtins/semantics/convert.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/small.hpp"
+#include "compiler/source/limits.hpp"
 #include "runtime/support/text.hpp"
 
 namespace kukri::builtins {
@@ -51,6 +55,30 @@ ValueId slice_part(Context& c, const Val& given, ValueId absent, const std::func
   return adjust(clamped_to_int64(c, as_integer(c, given)));
 }
 
+/// What an integer would be, were all that it is computed from arbitrary. Equal expressions give equal samples.
+std::uint64_t sample_of(const ir::Function& function, ValueId id, int depth) {
+  constexpr int kDeepest = 10;
+  constexpr std::uint64_t kScramble = 0x9E3779B97F4A7C15;
+  const ir::Instruction& each = function[id];
+  if (const std::optional<std::uint64_t> bits = function.constant(id)) return *bits;
+  if (each.operands.empty() || each.operands.size() > 3 || depth == kDeepest) {
+    return (each.op == Op::Special ? ~each.special_code() : ir::index_of(id) + 1) * kScramble;
+  }
+  std::vector<std::uint64_t> inputs;
+  for (const ValueId operand : each.operands) inputs.push_back(sample_of(function, operand, depth + 1));
+  switch (each.op) {
+    case Op::Add: return inputs[0] + inputs[1];
+    case Op::Sub: return inputs[0] - inputs[1];
+    case Op::Mul: return inputs[0] * inputs[1];
+    case Op::SignExtend:
+    case Op::ZeroExtend: return inputs[0];
+    default:
+      return std::accumulate(
+          inputs.begin(), inputs.end(), static_cast<std::uint64_t>(each.op),
+          [](std::uint64_t sum, std::uint64_t next) { return std::rotl((sum ^ next) * kScramble, 29); });
+  }
+}
+
 Step cut(Context& c, const Val& slice, ValueId extent) {
   ir::Builder& b = c.b;
   const Vals bounds = members_of(slice);
@@ -72,6 +100,8 @@ Step cut(Context& c, const Val& slice, ValueId extent) {
   const ValueId stop = bound(bounds[1], b.select(backward, lowest, highest));
   const ValueId distance =
       b.op(Op::SMax, {b.exact(Op::Sub, b.select(backward, start, stop), b.select(backward, stop, start)), zero});
+  if (const auto length = c.unit.tracks_extents && !b.known(distance) ? window_length(c, slice) : std::nullopt)
+    c.windows[distance] = *length;
   if (unit) return {Step::Kind::Run, start, distance, step};
   const ValueId stride = b.select(backward, b.op(Op::Sub, {zero, step}), step);
   return {Step::Kind::Strided, start,
@@ -168,27 +198,18 @@ void refuse_index(const Context& c, const Val& index) {
   }
   if (index.type.is(Scalar::Bool)) diagnostic.help("NumPy would take it for a mask; int() makes it 0 or 1");
   if (index.type.is(TypeKind::Enum)) diagnostic.help("take its .value, or derive the class from IntEnum");
-  if (is_array_like(index.type))
-    diagnostic.help("an array of integers can be the only index, and only for reading; otherwise loop over it");
+  if (is_array_like(index.type)) diagnostic.help("loop over its elements");
   diagnostic.raise();
 }
 
-Val gather(Context& c, const Val& array, const Val& positions) {
-  const Type element =
-      positions.type.is(TypeKind::Array) ? positions.type.element() : Type(small_of(c, positions).element);
-  if (!element.is_integer()) {
-    c.error(Code::NeedsHeap, "indexing with an array of {} would make an array of a length that is not known",
-            element.str())
-        .help("use np.where, or loop over the elements")
-        .raise();
-  }
-  const Small given = small_of(c, positions);
-  Vals rows;
-  for (const Val& position : given.items) rows.push_back(get_item(c, array, position));
-  Small picked = small_of(c, tuple_of(rows));
-  picked.shape.erase(picked.shape.begin());
-  picked.shape.insert(picked.shape.begin(), given.shape.begin(), given.shape.end());
-  return fresh(picked.val());
+std::optional<std::int64_t> window_length(const Context& c, const Val& slice) {
+  const Vals bounds = members_of(slice);
+  if (!bounds[1].type.is_integer() || !bounds[2].is_none()) return std::nullopt;
+  if (!bounds[0].type.is_integer() && !bounds[0].is_none()) return std::nullopt;
+  const ir::Function& function = c.b.function();
+  const std::uint64_t length =
+      sample_of(function, bounds[1].id(), 0) - (bounds[0].is_none() ? 0 : sample_of(function, bounds[0].id(), 0));
+  return length > 0 && length <= limits::kSmallElements ? std::optional(length) : std::nullopt;
 }
 
 Selection select_from(Context& c, const Val& array, const Val& index) { return select(c, array, index, true); }

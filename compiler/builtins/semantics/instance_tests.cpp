@@ -126,6 +126,22 @@ ir::ValueId is_instance(Context& c, const Val& value, const values::Value& class
   return c.b.select(is_valid(c, value), belongs, c.b.boolean(takes_none));
 }
 
+Val narrowed(Context& c, const Val& value, const values::Value& classes, bool answer) {
+  const bool is_union = value.type.is(Form::Union);
+  if ((!is_union && !value.type.is(TypeKind::Choice)) || !may_be_object(c, value.type)) return value;
+  std::vector<Case> cases;
+  const std::vector<Type>& members = value.type.members();
+  for (std::int64_t i = is_union ? 1 : 0; i < std::ssize(members); ++i) {
+    const Val each = is_union ? member_of(value, i) : Val{members[i], {}};
+    if (c.b.known_truth(is_instance(c, each, classes)) == !answer) continue;
+    cases.push_back({c.b.op(ir::Op::Eq, {value.id(), c.b.i32(is_union ? i - 1 : members[i].slot())}), each});
+  }
+  if (cases.empty()) return value;
+  Val one = first_that_holds(c, cases);
+  one.is_fresh = value.is_fresh;
+  return one;
+}
+
 bool has_class(const Context& c, Type type, const values::Value& python_class) {
   const LibraryClass* const known = find_class(python_class);
   const bool is_named_tuple = type.is(TypeKind::Tuple) && !type.name().empty();

@@ -52,6 +52,14 @@ bool is_subclass(const UserClass* derived, const UserClass* base) {
   return derived != nullptr && base != nullptr && derived != base && derived->find(base->info().number);
 }
 
+/// Whether one named tuple's class derives from that of a tuple which has no members of its own.
+bool derives_from_tuple(const Context& c, Type derived, Type base) {
+  const UserClass* const owner = class_of(c, derived);
+  if (owner == nullptr || base.class_number() != 0) return false;
+  const auto is_base = [&](const auto& each) { return each->name == base.name() && derived.labels() == base.labels(); };
+  return base.name().empty() || std::ranges::any_of(std::span(owner->lineage).subspan(1), is_base);
+}
+
 bool overrides(const UserClass& derived, const UserClass& base, Name method) {
   const std::optional<Member> own = find_member(derived, method);
   const std::optional<Member> inherited = find_member(base, method);
@@ -104,15 +112,22 @@ std::optional<Val> objects_compare(Context& c, CompareOp op, const Val& left, co
   const auto again = [&](const Val& x, const Val& y) { return bool_val(compare(c, op, x, y)); };
   if (auto result = on_each_pair(c, left, right, again)) return result;
   const std::string reflected = values::comparing_method(mirrored(op));
-  const bool right_goes_first = is_subclass(class_of(c, right.type), class_of(c, left.type));
+  const bool are_tuples = left.type.is(TypeKind::Tuple) && right.type.is(TypeKind::Tuple);
+  const bool right_goes_first = is_subclass(class_of(c, right.type), class_of(c, left.type)) ||
+                                (are_tuples && derives_from_tuple(c, right.type, left.type));
   Negotiation operands(c);
+  if (are_tuples) {
+    // What a class does not have, `tuple` does, so only one side is asked.
+    const std::optional<Val> answer = right_goes_first ? call_special(c, right, reflected, {left})
+                                                       : call_special(c, left, values::comparing_method(op), {right});
+    if (answer && is_not_implemented(c, *answer)) refuse_operands(c, symbol_of(op), left.type, right.type);
+    return answer;
+  }
   std::optional<Val> result = right_goes_first ? operands.ask(right, reflected, left) : std::nullopt;
   if (!result) result = operands.ask(left, values::comparing_method(op), right);
   if (!result && !right_goes_first) result = operands.ask(right, reflected, left);
-  const bool are_tuples = left.type.is(TypeKind::Tuple) && right.type.is(TypeKind::Tuple);
-  if (result || (are_tuples && !operands.was_refused)) return result;
-  if (!is_equality(op) || are_tuples || is_array_like(right.type))
-    refuse_operands(c, symbol_of(op), left.type, right.type);
+  if (result) return result;
+  if (!is_equality(op) || is_array_like(right.type)) refuse_operands(c, symbol_of(op), left.type, right.type);
   const ir::ValueId same = identical(c, left, right);
   return bool_val(op == CompareOp::Eq ? same : c.b.negation(same));
 }

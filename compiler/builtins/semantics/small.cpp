@@ -1,6 +1,7 @@
 #include "compiler/builtins/semantics/small.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/builtins/semantics/iteration.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
@@ -100,7 +101,7 @@ std::int64_t small_size(const Context& c, const Shape& shape) {
 
 Shape shape_of(Context& c, const Val& value) {
   if (!value.type.is(TypeKind::Array)) return small_of(c, value).shape;
-  const Array array(with_known_extents(c, value));
+  const Array array(with_whole_windows(c, value));
   Shape shape;
   for (std::size_t axis = 0; axis < array.shape.size(); ++axis) shape.push_back(known_extent(c, array, axis));
   return shape;
@@ -117,8 +118,8 @@ Small small_of(Context& c, const Val& value) {
     return small_of(c, lift(c, values::make<values::Tuple>(c.unit.constants[given.type].as<values::List>()->items)));
   if (!given.type.is(TypeKind::Array)) refuse_elements(c, given.type);
   if (!given.type.element().is_number()) refuse_elements(c, given.type.element());
-  const Array array(with_known_extents(c, given));
-  return Small::of(c, array.element().scalar(), shape_of(c, given), [&](const Shape& position) {
+  const Array array(with_whole_windows(c, given));
+  return Small::of(c, array.element().scalar(), shape_of(c, array.val()), [&](const Shape& position) {
     ir::ValueIds at;
     for (const std::int64_t each : position) at.push_back(c.b.i64(each));
     return array.load(c, array.address(c.b, at));
@@ -157,6 +158,22 @@ Val with_known_extents(Context& c, Val array) {
   }
   array.type = array.type.with_extents(std::move(extents));
   return array;
+}
+
+void require_whole_window(Context& c, ir::ValueId is_whole, std::int64_t length) {
+  c.raise_unless(
+      is_whole, "ValueError",
+      fmt::format("a slice is used as a small array of {} elements, but reaches past an end of its axis", length));
+}
+
+Val with_whole_windows(Context& c, Val array) {
+  for (ir::ValueId& extent : std::span(array.parts).subspan(1, array.type.rank())) {
+    const auto window = c.windows.find(extent);
+    if (window == c.windows.end()) continue;
+    const ir::ValueId given = std::exchange(extent, c.b.i64(window->second));
+    require_whole_window(c, c.b.op(ir::Op::Eq, {given, extent}), window->second);
+  }
+  return with_known_extents(c, std::move(array));
 }
 
 void require_extents(Context& c, const Array& array, Type stated) {

@@ -44,10 +44,16 @@ int axis_argument(Context& c, const Val& given, int rank);
 
 /// Has an array's type and its parts agree on the extents that are known.
 Val with_known_extents(Context& c, Val array);
+/// Takes each window among an array's extents to be whole, and raises if it is not.
+Val with_whole_windows(Context& c, Val array);
+void require_whole_window(Context& c, ir::ValueId is_whole, std::int64_t length);
 /// Raises unless the array has the extents that this type states.
 void require_extents(Context& c, const Array& array, Type stated);
 
 // small_operators.cpp
+Shape broadcast_shape(const Context& c, std::span<const Small> operands);
+/// The value in this shape, as NumPy's assignment broadcasts it.
+Small broadcast_into(Context& c, const Val& value, const Shape& shape, Scalar element);
 Scalar result_type(std::span<const Small> operands);
 /// Calls `emit` on the elements at each position of the broadcast operands, which have been promoted.
 Val map_elements(Context& c, const Vals& operands, const Emit& emit);

@@ -20,25 +20,6 @@ bool holds_numbers(Type type) {
   return type.is_number() || acts_as_number(type) || is_small(type);
 }
 
-Shape broadcast_shape(const Context& c, std::span<const Small> operands) {
-  Shape shape;
-  for (const Small& each : operands) {
-    const Shape before = shape;
-    if (each.shape.size() > shape.size()) shape.insert(shape.begin(), each.shape.size() - shape.size(), 1);
-    auto extent = shape.end() - each.rank();
-    for (const std::int64_t own : each.shape) {
-      if (*extent != own && *extent != 1 && own != 1) {
-        c.error(Code::Shape, "operands could not be broadcast together with shapes {} and {}", shape_text(before),
-                shape_text(each.shape))
-            .raise();
-      }
-      if (own != 1) *extent = own;
-      ++extent;
-    }
-  }
-  return shape;
-}
-
 const char* ufunc_for(BinaryOp op) {
   switch (op) {
     case BinaryOp::Add: return "numpy.add";
@@ -64,6 +45,37 @@ bool overflows(const Context& c, const Small& number, Scalar type) {
 }
 
 }  // namespace
+
+Shape broadcast_shape(const Context& c, std::span<const Small> operands) {
+  Shape shape;
+  for (const Small& each : operands) {
+    const Shape before = shape;
+    if (each.shape.size() > shape.size()) shape.insert(shape.begin(), each.shape.size() - shape.size(), 1);
+    auto extent = shape.end() - each.rank();
+    for (const std::int64_t own : each.shape) {
+      if (*extent != own && *extent != 1 && own != 1) {
+        c.error(Code::Shape, "operands could not be broadcast together with shapes {} and {}", shape_text(before),
+                shape_text(each.shape))
+            .raise();
+      }
+      if (own != 1) *extent = own;
+      ++extent;
+    }
+  }
+  return shape;
+}
+
+Small broadcast_into(Context& c, const Val& value, const Shape& shape, Scalar element) {
+  Small given = small_of(c, value);
+  while (given.shape.size() > shape.size() && given.shape.front() == 1) given.shape.erase(given.shape.begin());
+  const auto fits = [](std::int64_t own, std::int64_t wanted) { return own == wanted || own == 1; };
+  if (given.shape.size() > shape.size() ||
+      !std::ranges::equal(given.shape, std::span(shape).last(given.shape.size()), fits))
+    c.error(Code::Shape, "could not broadcast an array of shape {} into shape {}", shape_text(given.shape),
+            shape_text(shape))
+        .raise();
+  return Small::of(c, element, shape, [&](const Shape& position) { return given.at(position); });
+}
 
 Scalar result_type(std::span<const Small> operands) {
   std::optional<Scalar> strong, weak;

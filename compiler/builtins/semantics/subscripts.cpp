@@ -26,6 +26,8 @@ Val get_item(Context& c, const Val& container, const Val& index) {
       return get_item(c, container, composite_of(Form::Slice, bounds));
     });
   }
+  if (container.type.is(Form::Union))
+    return c.split(container, [&](const Val& each) { return get_item(c, each, index); });
   const Val object = operand_of(c, container);
   const Family& family = family_of(object.type);
   if (family.get_item == nullptr) refuse_subscript(c, object.type);

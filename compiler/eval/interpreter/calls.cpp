@@ -154,7 +154,7 @@ Value run_call(const Env& env, Span span, const Value& callee, const CallArgumen
   // It may come to hold itself, as through a method that `getattr` gives.
   if (callee.is<Builtin>() && !arguments.positional.empty())
     env->evaluator.changing_quietly(arguments.positional.front());
-  if (callee.is_builtin("setattr") && !arguments.positional.empty())
+  if ((callee.is_builtin("setattr") || callee.is_builtin("object.__setattr__")) && !arguments.positional.empty())
     env->evaluator.changing(arguments.positional.front());
   if (callee.is_builtin("getattr") && env->evaluator.guards.of_anything > 0)
     require_present(arguments.require(0), Name(str_of(arguments.require(1))));

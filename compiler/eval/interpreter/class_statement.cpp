@@ -62,6 +62,8 @@ void inherit(Class& type, const Values& bases) {
       type.compares_fields = type.compares_fields || known->compares_fields;
       type.is_frozen = type.is_frozen || known->is_frozen;
       type.has_slots = type.has_slots || known->has_slots;
+    } else if (base.is<Poison>() && possible.sole_path().starts_with("typing.Generic")) {
+      continue;  // It adds only special attributes.
     } else if (base.is<Poison>() && !possible.sole_path().empty() && !possible.sole_path().starts_with('?')) {
       type.unknown_base =
           std::make_shared<Poison>(base.poison()->origin, base.poison()->reason, base.poison()->way_out);

@@ -166,6 +166,15 @@ void add_function_tools(NativeTable& table) {
     a.allow(2);
     return named_attribute(a, true).has_value();
   };
+  table["object.__setattr__"] = [](Args a) {
+    a.allow(3);
+    const Name name(str_of(a.require(1)));
+    const Value object = a.require(0);
+    if (!is_instance(object) || is_special(name) || class_declares(object, name).value_or(Value()).is<Object>())
+      give_up("the evaluator cannot set the attribute '{}' of {}", name.str(), object.describe());
+    attributes_of(object)->values[name.str()] = a.find(2, "").value_or(Value());
+    return Value();
+  };
   table["setattr"] = [](Args a) {
     a.allow(3);
     assign_attribute(a.require(0), Name(str_of(a.require(1))), a.find(2, "").value_or(Value()));

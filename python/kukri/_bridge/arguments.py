@@ -76,11 +76,14 @@ def element_for(dtype: object) -> _native.Type:
     return element
 
 
+_MOST_HOLDERS = 32
 _NUMBERS = int | float | complex | np.generic
 _CONSTANTS = enum.Enum | str | bytes | np.dtype
 
 
 def _refusal(kind: type) -> tuple[str, str]:
+    if kind is int:
+        return "it fits neither int64 nor uint64", ""
     advice = "pass an array or a tuple" if issubclass(kind, list | dict | set | range) else "pass what it holds"
     return f"a kernel cannot take an object of the class '{kind.__name__}'", advice
 
@@ -91,14 +94,25 @@ def _unknown(reason: str, way_out: str) -> _native.Value:
     return _native.Value.unknown(reason, way_out)
 
 
-def _as_attribute(thing: object) -> object:
-    """What a kernel cannot take is an error only where the kernel reads it."""
-    if type(thing) in _PLAIN or thing is None or callable(thing) or objects.is_compound(thing):
+def _as_attribute(thing: Any, holders: tuple[int, ...]) -> object:
+    """What a kernel cannot take is an error only where the kernel reads it. `holders` are the ids of those that lead here."""
+    kind = type(thing)
+    if kind in (float, bool) or thing is None or (kind is int and -(2**63) <= thing < 2**64):
         return thing
-    if isinstance(thing, _NUMBERS | _CONSTANTS | tuple | np.ndarray | _native.Array):
+    if id(thing) in holders or len(holders) >= _MOST_HOLDERS:
+        return _unknown(f"it holds itself, or objects nested deeper than the limit of {_MOST_HOLDERS}", "")
+    if isinstance(thing, tuple) and not isinstance(thing, enum.Enum):
+        items = [_as_attribute(item, (*holders, id(thing))) for item in tuple.__iter__(thing)]
+        return next((item for item in items if isinstance(item, _native.Value)), None) or tuple.__new__(kind, items)
+    if isinstance(thing, np.ndarray):
+        is_plain = thing.dtype.isnative and not thing.dtype.hasobject and not arrays.has_mask(thing)
+        return thing if is_plain else _unknown("a kernel cannot take an array with a mask or of that dtype", "")
+    if isinstance(thing, _native.Array) or hasattr(kind, "__dlpack__") or protocols.interface_of(thing) is not None:
         return thing
-    is_array = protocols.has_dlpack(thing) or protocols.interface_of(thing) is not None
-    return thing if is_array else _unknown(*_refusal(type(thing)))
+    if objects.is_compound(thing):
+        return objects.taken_apart(thing, lambda each: _as_attribute(each, (*holders, id(thing))))
+    is_taken = kind is not int and (callable(thing) or isinstance(thing, _NUMBERS | _CONSTANTS))
+    return thing if is_taken else _unknown(*_refusal(kind))
 
 
 class Adapter:
@@ -116,7 +130,7 @@ class Adapter:
         if isinstance(thing, _NUMBERS) and not isinstance(thing, enum.Enum):
             return values.convert(thing).value
         if objects.is_compound(thing):
-            return objects.taken_apart(thing, _as_attribute)
+            return objects.taken_apart(thing, lambda each: _as_attribute(each, (id(thing),)))
         if not (callable(thing) or isinstance(thing, _CONSTANTS)):
             raise TypeError("; ".join(_refusal(type(thing))))
         known = self._twins.convert(thing)

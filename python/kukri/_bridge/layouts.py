@@ -8,7 +8,6 @@ import numpy as np
 
 from kukri import types
 from kukri._bridge import values
-from kukri._bridge.arrays import HostArray
 
 
 def dtype_of(kind: type) -> np.dtype[Any]:
@@ -28,9 +27,15 @@ def _row_of(instance: Any, dtype: np.dtype[Any]) -> Any:
     return instance if kind is None else tuple(_row_of(getattr(instance, name), dtype[name]) for name in dtype.names)
 
 
-def as_host_array(thing: Any) -> HostArray:
-    """As np.asarray(), which would keep a dataclass's instances as objects."""
-    if not (isinstance(thing, Sequence) and thing and dataclasses.is_dataclass(type(thing[0]))):
-        return np.asarray(thing)
-    dtype = dtype_of(type(thing[0]))
-    return np.array([_row_of(each, dtype) for each in thing], dtype)
+def _is_instance(thing: object) -> bool:
+    return dataclasses.is_dataclass(type(thing)) and not hasattr(thing, "__array__")
+
+
+def as_records(value: Any) -> Any:
+    """An instance of a dataclass, or a sequence of them, as an array. Anything else stays as it is."""
+    if _is_instance(value):
+        return as_records([value]).reshape(())
+    if not (isinstance(value, Sequence) and value and _is_instance(value[0])):
+        return value
+    dtype = dtype_of(type(value[0]))
+    return np.array([_row_of(each, dtype) for each in value], dtype)

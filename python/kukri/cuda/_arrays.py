@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from kukri import _native, config, types
 from kukri._bridge import protocols
 from kukri._bridge.arrays import HostArray, has_mask
+from kukri._bridge.layouts import as_records
 from kukri._bridge.protocols import as_shape
 from kukri._native import copy_array, host_view
 from kukri.cuda import _array_methods
@@ -179,7 +180,7 @@ class DeviceNDArrayBase(_native.Array):
             # NumPy takes a tuple for one record, so the value's own shape says nothing.
             is_host_record = source is None and target.dtype.names
             host = np.empty(target.shape if is_host_record else np.shape(value), target.dtype)
-            host[...] = value if source is None else source._fetch(address)
+            host[...] = as_records(value) if source is None else source._fetch(address)
             source = self._new_beside(host.shape, host.dtype)
             source._write(host, address)
         target._write(source._broadcast(target.shape), address)

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from kukri import _native
 from kukri._bridge.arrays import HostArray
-from kukri._bridge.layouts import as_host_array
+from kukri._bridge.layouts import as_records
 from kukri._bridge.protocols import as_shape
 from kukri.cuda import _arrays, _layouts, _pointers
 from kukri.cuda._arrays import DeviceNDArray
@@ -53,7 +53,7 @@ def to_device(obj: Any, stream: Any = 0, copy: bool = True, to: Any = None) -> A
             return obj if _arrays.is_cuda_ndarray(obj) else _arrays.as_cuda_array(obj)
         _arrays.refuse_masked_elements(obj)
         if not isinstance(obj, np.void):
-            obj = as_host_array(obj)
+            obj = np.asarray(as_records(obj))
         to = _arrays.new_like(obj, stream)
     if copy:
         to.copy_to_device(obj, stream)

@@ -98,8 +98,7 @@ class Overload:
         try:
             self.check()
         except errors.TypingError as error:
-            waiting = ("undefined-name", "not-constant") if self._as_kernel else ("undefined-name",)
-            if all(each["code"] not in waiting for each in error.diagnostics):
+            if all(each["code"] not in ("undefined-name", "not-constant") for each in error.diagnostics):
                 raise error.with_traceback(None) from None
 
     def renewed(self) -> "Overload":

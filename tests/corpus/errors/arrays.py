@@ -17,9 +17,8 @@ def indices(a, n, flag):
     a[flag] = 0
 #   ^ error: an array cannot be indexed with bool [index]
 #   note: NumPy would take it for a mask; int() makes it 0 or 1
-    a[TABLE] = 0
-#   ^ error: an array cannot be indexed with readonly int64[::1] [index]
-#   note: an array of integers can be the only index, and only for reading
+    a[0] = a[TABLE > 0]
+#          ^ error: indexing with an array of bool would make an array of a length that is not known [needs-heap]
     a[0, 1, 2] = 0
 #   ^ error: float32[:, ::1] has 2 dimensions, but is given 3 indices [index]
     a[..., 0, ...] = 0

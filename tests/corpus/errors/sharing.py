@@ -28,6 +28,9 @@ def kernel(out):
     row = m[0]
     row[0] = 2
 #   ^ error: 'row' cannot be changed in place [shared]
+    whole = np.array((1, 2)) if out[0] > 0 else np.ones(2)
+    whole[0] = 0.5
+#   ^ error: 'whole' cannot be changed in place [shared]
     first = second = Count(0)
     first.bump()
     out[0] = first is second

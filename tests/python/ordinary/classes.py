@@ -7,7 +7,7 @@ import math
 from collections import namedtuple
 from dataclasses import InitVar, dataclass, field, replace
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from recording import run  # noqa: F401
@@ -417,3 +417,60 @@ def case_arrays_as_fields(x):
 def case_attributes_by_name(x):
     a = Vec.of(x[0])
     return hasattr(a, "unit"), hasattr(a, "z"), getattr(a, "z", 4), sum(getattr(a, name) for name in ("x", "y"))
+
+
+def size_of(shape):
+    if isinstance(shape, Square):
+        return shape.side
+    return shape.hole if isinstance(shape, Ring) and shape.radius > 0.5 else shape.radius
+
+
+def case_a_test_of_the_class_narrows(x):
+    total = 0.0
+    for value in x.flat:
+        known, made = SHAPES[int(value * 3)], (Ring(value), Square(value), Disc(value))[int(value * 30) % 3]
+        total += size_of(known) + 3 * size_of(made) + 5 * describe(known)
+        match made:
+            case Square():
+                total += made.side
+    return total
+
+
+def case_extremes_by_key(x):
+    hits = Hit(x[0, 0], 0), Hit(x[1, 0], 1), Hit(x[2, 0], 2)
+    return (
+        min(hits, key=lambda hit: -hit.distance).index,
+        max(x[0] - 0.5, key=abs),
+        max(Disc(1), Ring(1), key=Disc.area).area(),
+    )
+
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Holder(Generic[Item]):
+    item: Item
+
+
+HELD, NORTH_EAST = Holder(3), Direction(1.0, 1.0)
+
+
+def case_generic_and_frozen_globals(x):
+    return HELD.item, Holder(x[0]).item, NORTH_EAST.x
+
+
+class Table:
+    def __init__(self, rows):
+        self.rows = rows
+
+    def __getitem__(self, i):
+        return self.rows[i] * 2
+
+    def __setitem__(self, i, row):
+        self.rows[i] = row / 2
+
+
+def case_an_update_of_an_item_is_stored_back(x):
+    Table(x)[1] += 1
+    return x

@@ -226,3 +226,68 @@ def case_sizes_from_extents(x):
 def case_complex(x):
     z = x[0] + 1j * x[1]
     return z * z, z.real, z.imag, np.conj(z), abs(z), z.sum(), z @ z
+
+
+def case_index_arrays(x):
+    rows, m = np.array((int(x[0, 0] * 4), 3)), x.reshape(2, 2, 3) * 1
+    picked = x[rows, :2], x[:, rows - 1], x[rows, [0, 2]], x[rows[:, None], [1, 2]], x[1, [[0], [2]]]
+    return picked, m[0, :, [2, 1]], m[:, 1, [0]], m[..., [1, 0]], m[[1, 0], None, :, [0, 2]], m[None, [1]]
+
+
+def case_stores_through_index_arrays(x):
+    rows, m = np.array((int(x[0, 0] * 4), 3)), x * 2
+    x[rows] += np.ones(3)
+    x[[0, 2]] = x[[2, 0]]
+    x[:, [0, 0]] = x[:, 1:] * 3
+    x[1][x[1] > 0.5] = -1
+    m[rows, 1] -= (5, 7)
+    m[[1, 2], :] = m[[2, 1], :]
+    return x, m
+
+
+def length_of(v):
+    return np.sqrt((v * v).sum())
+
+
+def case_windows(x):
+    flat, i, k = x.ravel(), 1 + int(x[0, 0] * 2), np.zeros((4, 4))
+    for j in range(3):
+        k[j : j + 2, j : j + 2] += np.eye(2) * x[j, 0]
+    return flat[3 * i : 3 * i + 3] * 2, x[i - 1 : i + 2, 0] @ AXIS, length_of(flat[i : 2 + i]), k, k[i : i + 1]
+
+
+def case_views_of_memory_stay_views(x):
+    either = x if x[0, 0] >= 0 else x * 2
+    views = x.diagonal(), np.diag(x), x[0].conj(), either[1], either.T, np.flip(either), np.asarray(either)
+    total = 0.0
+    for row in either:
+        x *= 2
+        total += row[0]
+    return views, total
+
+
+def case_a_sum_from_zero_keeps_the_dtype(x):
+    single = narrow = 0
+    for row in x:
+        single += row.astype(np.float32)
+        narrow = narrow + (row * 255).astype(np.uint8)
+    return single, narrow, sum(x.astype(np.float32))
+
+
+def stepped(place, speed):
+    speed = speed - place / 10
+    return place + speed, speed
+
+
+def case_results_and_swapped_arrays_can_be_changed(x):
+    place, speed = x[0].copy(), np.ones(3)
+    for row in x:
+        place, speed = stepped(place, speed)
+        speed *= row
+        place, speed = speed, place
+        speed[0] = 1
+    return place, speed
+
+
+def case_lists_beside_arrays(x):
+    return x[0] - [1, 2, 3], x @ [1, 2, x[0, 0]], [[1], [2]] * x[0]
