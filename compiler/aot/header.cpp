@@ -27,7 +27,7 @@ extern "C" {{
 #endif
 
 extern const kukri_library {symbol};
-{launchers}
+{structs}{launchers}
 #ifdef __cplusplus
 }}
 #endif
@@ -38,7 +38,7 @@ extern const kukri_library {symbol};
 
 /* The same launchers, which here throw kukri::Error. */
 namespace {library} {{
-{overloads}
+{aliases}{overloads}
 }}  // namespace {library}
 #endif
 
@@ -66,23 +66,17 @@ inline void {name}(
 #endif
 )";
 
-/// A float of 16 bits is passed as its bits.
-std::string c_type(Scalar scalar) {
-  if (scalar == Scalar::Bool) return "bool";
-  if (is_integer(scalar)) return fmt::format("{}_t", name_of(scalar));
-  return scalar == Scalar::Float32 ? "float" : scalar == Scalar::Float64 ? "double" : "uint16_t";
-}
-
 std::string cpp_type(Scalar scalar) {
   return is_complex(scalar) ? "std::complex<" + c_type(real_part(scalar)) + ">" : c_type(scalar);
 }
 
 /// What a piece's address points to.
-std::string pointee(const Piece& piece, const rt::KernelImage& image, bool for_cpp) {
+std::string pointee(const Piece& piece, const rt::KernelImage& image, bool for_cpp, Structs& structs) {
   const bool has_elements = piece.type.is(TypeKind::Array) || piece.type.is(TypeKind::Pointer);
-  const Type element = has_elements ? piece.type.element() : Type();
-  const bool named = element.is_number() && (for_cpp || !element.is_complex());
-  return (image.written[piece.first_word] ? "" : "const ") + (named ? cpp_type(element.scalar()) : "void");
+  const Type element = has_elements ? piece.type.element() : piece.type;
+  const std::string qualifier = image.written[piece.first_word] ? "" : "const ";
+  if (element.is(TypeKind::Record) && element.item_size() > 0) return qualifier + structs.name_of(element);
+  return qualifier + (element.is_number() && (for_cpp || !element.is_complex()) ? cpp_type(element.scalar()) : "void");
 }
 
 std::string word_name(const Piece& piece, const Word& word) {
@@ -107,14 +101,6 @@ std::string member_for(const Word& word) {
   }
 }
 
-/// Compilers keep names that start with '_' for themselves, and macros start with a capital, as `EOF` and `M_PIf` do.
-std::string parameter_name(const std::string& name) {
-  if (name.starts_with('_')) return "arg" + name;
-  if (name == "math_errhandling") return "arg_" + name;
-  const bool is_axis = name.find("_extent") != std::string::npos || name.find("_stride") != std::string::npos;
-  return name.size() > 1 && name.front() >= 'A' && name.front() <= 'Z' && !is_axis ? "arg_" + name : name;
-}
-
 /// One launcher's parameters, in either language.
 class Parameters {
  public:
@@ -122,17 +108,18 @@ class Parameters {
     std::string type, name;
   };
 
-  Parameters() {
+  explicit Parameters(Structs& structs) : structs_(structs) {
     names_.take("device");
     names_.take("launch");
   }
 
   const std::string& add(std::string type, const std::string& name) {
-    return all_.emplace_back(Parameter{std::move(type), names_.take(parameter_name(name))}).name;
+    return all_.emplace_back(Parameter{std::move(type), names_.take(safe_from_macros(name))}).name;
   }
 
   const std::string& add(const Piece& piece, const Word& word, const rt::KernelImage& image) {
-    return add(word.scalar ? c_type(*word.scalar) : pointee(piece, image, false) + "*", word_name(piece, word));
+    return add(word.scalar ? c_type(*word.scalar) : pointee(piece, image, false, structs_) + "*",
+               word_name(piece, word));
   }
 
   std::string declarations() const {
@@ -144,6 +131,7 @@ class Parameters {
   }
 
  private:
+  Structs& structs_;
   Names names_;
   std::vector<Parameter> all_;
 };
@@ -151,18 +139,24 @@ class Parameters {
 /// For a comment, in ASCII. A record's field may have any name, `*/` among them.
 std::string signature_of(const Described& kernel) {
   const std::string quoted =
-      string_repr(fmt::format("{}({})", kernel.image.name, to_string(kernel.job.signature.parameters)));
+      string_repr(fmt::format("{}({})", kernel.image.name, to_string(declared_parameters(kernel.job))));
   std::string text;
   for (const char c : quoted.substr(1, quoted.size() - 2)) text += c == '/' ? "\\x2f" : std::string(1, c);
   return text;
 }
 
 std::string write_launcher(const std::string& launcher, const Described& kernel, const std::string& symbol,
-                           std::size_t index) {
-  Parameters parameters;
+                           std::size_t index, Structs& structs) {
+  Parameters parameters(structs);
   std::string copies;
   std::size_t count = 0;
   for (const Piece& piece : pieces_of(kernel.job)) {
+    if (piece.is_by_value) {
+      copies += fmt::format("  memcpy(&kukri_words[{0}], &{1}, sizeof {1});\n", count,
+                            parameters.add(structs.name_of(piece.type), piece.name));
+      count += piece.words.size();
+      continue;
+    }
     for (const Word& word : piece.words) {
       copies += fmt::format("  memcpy(&kukri_words[{0}], &{1}, sizeof {1});\n", count++,
                             parameters.add(piece, word, kernel.image));
@@ -175,15 +169,20 @@ std::string write_launcher(const std::string& launcher, const Described& kernel,
 }
 
 /// `declared` holds the overloads so far. One that C++ could not tell from an earlier one takes its entry's name.
-std::string write_overload(const std::string& launcher, const Described& kernel, std::set<std::string>& declared) {
+std::string write_overload(const std::string& launcher, const Described& kernel, std::set<std::string>& declared,
+                           Structs& structs) {
   static constexpr const char* kOrders[] = {"", ", kukri::Order::F", ", kukri::Order::Strided"};
-  Parameters parameters;
+  Parameters parameters(structs);
   std::string arguments;
   for (const Piece& piece : pieces_of(kernel.job)) {
+    if (piece.is_by_value) {
+      arguments += ", " + parameters.add("const " + structs.name_of(piece.type) + "&", piece.name);
+      continue;
+    }
     std::string whole;
     if (piece.type.is_complex()) whole = parameters.add(cpp_type(piece.type.scalar()), piece.name);
     if (piece.type.is(TypeKind::Array)) {
-      whole = parameters.add(fmt::format("kukri::DeviceSpan<{}, {}{}>", pointee(piece, kernel.image, true),
+      whole = parameters.add(fmt::format("kukri::DeviceSpan<{}, {}{}>", pointee(piece, kernel.image, true, structs),
                                          piece.type.rank(), kOrders[static_cast<int>(piece.type.layout())]),
                              piece.name);
     }
@@ -199,25 +198,34 @@ std::string write_overload(const std::string& launcher, const Described& kernel,
 
 }  // namespace
 
-Header write_header(const std::string& library, std::span<const Described> kernels) {
+Header write_header(const std::string& library, std::span<const Described> kernels, const RecordNames& names) {
   const auto launcher = [&](const Described& kernel) { return library + "_" + kernel.image.entry; };
   for (const Described& kernel : kernels) {
     if (is_reserved(launcher(kernel)))
       fail(ErrorKind::Value, "a launcher would be called '{}', which C or C++ reserves; rename the library",
            launcher(kernel));
   }
+  Names taken;
+  for (const Described& kernel : kernels) {
+    taken.take(kernel.image.entry);
+  }
+  Structs structs(library, names, std::move(taken));
   const auto launchers = [&](const std::string& symbol) {
     std::string text;
     for (std::size_t i = 0; i < kernels.size(); ++i)
-      text += write_launcher(launcher(kernels[i]), kernels[i], symbol, i);
+      text += write_launcher(launcher(kernels[i]), kernels[i], symbol, i, structs);
     return text;
   };
-  const std::string symbol = fmt::format("kukri_kernels_{}_{}", library, codegen::digest(launchers("")).substr(0, 12));
+  const std::string unnamed = launchers("");
+  const std::string symbol =
+      fmt::format("kukri_kernels_{}_{}", library, codegen::digest(unnamed + structs.declarations).substr(0, 12));
   std::set<std::string> declared;
-  const std::string overloads =
-      join(kernels, "", [&](const Described& kernel) { return write_overload(launcher(kernel), kernel, declared); });
+  const std::string overloads = join(kernels, "", [&](const Described& kernel) {
+    return write_overload(launcher(kernel), kernel, declared, structs);
+  });
   return {fmt::format(fmt::runtime(kFrame), fmt::arg("library", library), fmt::arg("symbol", symbol),
-                      fmt::arg("launchers", launchers(symbol)), fmt::arg("overloads", overloads)),
+                      fmt::arg("launchers", launchers(symbol)), fmt::arg("overloads", overloads),
+                      fmt::arg("structs", structs.declarations), fmt::arg("aliases", structs.aliases)),
           symbol};
 }
 

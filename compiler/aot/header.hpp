@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/aot/manifest.hpp"
+#include "compiler/aot/structs.hpp"
 
 namespace kukri::aot {
 
@@ -12,6 +13,6 @@ struct Header {
 };
 
 /// A launcher is named after its image's entry, and its overload after its image's name.
-Header write_header(const std::string& library, std::span<const Described> kernels);
+Header write_header(const std::string& library, std::span<const Described> kernels, const RecordNames& names);
 
 }  // namespace kukri::aot

@@ -39,7 +39,7 @@ class Packer {
   }
 
   Library finish() {
-    Header header = write_header(request_.name, library_.kernels);
+    Header header = write_header(request_.name, library_.kernels, request_.record_names);
     const std::string description = api::encode(std::move(packed_));
     library_.object = on_large_stack([&] { return codegen::compile_library(header.symbol, description, for_cpu_); });
     library_.header = std::move(header.text);
@@ -119,7 +119,7 @@ Library compile_library(const LibraryRequest& request) {
          request.name);
   }
   Packer packer(request);
-  for (const NamedJob& kernel : request.kernels) packer.add(kernel);
+  for (const NamedJob& kernel : request.kernels) packer.add({kernel.name, with_structs_by_value(kernel.job)});
   return packer.finish();
 }
 

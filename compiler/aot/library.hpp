@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/aot/manifest.hpp"
+#include "compiler/aot/structs.hpp"
 
 namespace kukri::aot {
 
@@ -15,6 +16,7 @@ struct LibraryRequest {
   std::vector<NamedJob> kernels;
   std::vector<std::string> architectures;
   bool cubins = false;  ///< Beside the PTX. A kernel with linked code has only cubins.
+  RecordNames record_names = {};
 };
 
 struct Library {

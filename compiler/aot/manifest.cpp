@@ -9,6 +9,16 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kFormatVersion = 1;
 
+void add_layout(Json& json, Type record) {
+  json["item_size"] = record.item_size();
+  json["fields"] = Json::array();
+  for (const Field& field : record.fields()) {
+    Json& each = json["fields"].emplace_back(
+        Json{{"name", field.name}, {"dtype", field.type.str()}, {"offset", field.offset}, {"shape", field.shape}});
+    if (field.type.is(TypeKind::Record)) add_layout(each, field.type);
+  }
+}
+
 Json describe(const Piece& piece, const Word& word, std::int64_t& offset, bool written) {
   static constexpr const char* kRoles[] = {"value", "real", "imag", "present", "data", "extent", "stride"};
   const int size = word.scalar ? byte_size(*word.scalar) : 8;
@@ -26,6 +36,8 @@ Json describe(const Piece& piece, const Word& word, std::int64_t& offset, bool w
     json["dtype"] = piece.type.element().str();
     json["layout"] = kLayouts[static_cast<int>(piece.type.layout())];
   }
+  const Type element = piece.type.is(TypeKind::Array) ? piece.type.element() : piece.type;
+  if (&word == piece.words.data() && element.is(TypeKind::Record)) add_layout(json, element);
   return json;
 }
 
@@ -39,7 +51,7 @@ Json describe(const Described& kernel) {
   }
   return {{"name", image.name},
           {"entry", image.entry},
-          {"signature", "(" + to_string(kernel.job.signature.parameters) + ")"},
+          {"signature", "(" + to_string(declared_parameters(kernel.job)) + ")"},
           {"static_shared_bytes", image.shared_bytes},
           {"max_threads", image.max_threads > 0 ? Json(image.max_threads) : Json()},
           {"cooperative", image.cooperative},

@@ -25,6 +25,13 @@ bool is_reserved(std::string_view name) { return kReserved.find(fmt::format(" {}
 
 bool is_c_identifier(std::string_view name) { return codegen::ptx_symbol(name) == name && !is_reserved(name); }
 
+std::string safe_from_macros(const std::string& name) {
+  if (name.starts_with('_')) return "arg" + name;
+  if (name == "math_errhandling") return "arg_" + name;
+  const bool is_axis = name.find("_extent") != std::string::npos || name.find("_stride") != std::string::npos;
+  return name.size() > 1 && name.front() >= 'A' && name.front() <= 'Z' && !is_axis ? "arg_" + name : name;
+}
+
 std::string Names::take(std::string_view wanted) {
   const std::string base = codegen::ptx_symbol(wanted) + (is_reserved(wanted) ? "_" : "");
   std::string name = base;

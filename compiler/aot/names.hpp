@@ -9,6 +9,9 @@ namespace kukri::aot {
 bool is_reserved(std::string_view name);
 bool is_c_identifier(std::string_view name);
 
+/// Compilers keep names that start with '_' for themselves, and macros start with a capital, as `EOF` and `M_PIf` do.
+std::string safe_from_macros(const std::string& name);
+
 /// Gives out each name once.
 class Names {
  public:

@@ -1,5 +1,9 @@
 #include "compiler/aot/parameters.hpp"
 
+#include <algorithm>
+
+#include "compiler/values/classes.hpp"
+
 namespace kukri::aot {
 namespace {
 
@@ -31,9 +35,19 @@ std::vector<Word> words_of(Type type) {
   return words;
 }
 
+std::size_t next_word(const std::vector<Piece>& pieces) {
+  return pieces.empty() ? 0 : pieces.back().first_word + pieces.back().words.size();
+}
+
+/// The record of its class, if its fields have the annotated types. Otherwise itself.
+Type layout_for(Type instance) {
+  const Type layout = values::layout_of(*values::class_numbered(instance.class_number()), {});
+  return values::instance_type_of(layout) == instance ? layout : instance;
+}
+
 void append(std::vector<Piece>& pieces, const std::string& name, Type type, bool optional) {
-  const std::size_t next = pieces.empty() ? 0 : pieces.back().first_word + pieces.back().words.size();
-  if (type.is(TypeKind::Tuple)) {
+  const std::size_t next = next_word(pieces);
+  if (type.is(TypeKind::Tuple) || type.is(Form::Instance) || type.is(Form::Small)) {
     for (std::size_t i = 0; i < type.members().size(); ++i) {
       const std::string member = type.labels().empty() ? std::to_string(i) : type.labels()[i];
       append(pieces, name + "_" + member, type.members()[i], optional);
@@ -60,9 +74,40 @@ std::vector<Piece> pieces_of(const jit::Job& job) {
     const bool follows_star = i >= star && count - i < declared.size() - star;
     std::string name = declared[follows_star ? declared.size() - (count - i) : std::min(i, star)].name.str();
     if (i >= star && !follows_star) name += fmt::format("_{}", i - star);
-    append(pieces, name, job.signature.parameters[i], false);
+    const Type type = job.signature.parameters[i];
+    if (job.records.contains(i)) {
+      pieces.push_back({name, job.records.at(i), next_word(pieces),
+                        std::vector(type.members().size(), Word{Role::Value, 0, Scalar::UInt64}), false, true});
+    } else {
+      append(pieces, name, type, false);
+    }
   }
   return pieces;
+}
+
+jit::Job with_structs_by_value(jit::Job job) {
+  // An entry's parameters may take 4 KiB on any GPU.
+  constexpr std::int64_t kLargestStruct = 1024;
+  std::vector<Type>& parameters = job.signature.parameters;
+  const auto may_be_struct = [](Type type) { return type.is(TypeKind::Record) || type.is(Form::Instance); };
+  if (std::ranges::none_of(parameters, may_be_struct)) return job;
+  const std::vector<bool> written = jit::Compilation(job, Target::Cuda).describe().written;
+  std::size_t word = 0;
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const Type record = parameters[i].is(Form::Instance) ? layout_for(parameters[i]) : parameters[i];
+    const bool is_read = record.is(TypeKind::Record) && (record != parameters[i] || !written[word]);
+    word += parameters[i].parts().size();
+    if (!is_read || record.item_size() == 0 || record.item_size() > kLargestStruct) continue;
+    job.records[i] = record;
+    parameters[i] = Type::tuple(std::vector<Type>((record.item_size() + 7) / 8, Scalar::UInt64));
+  }
+  return job;
+}
+
+std::vector<Type> declared_parameters(const jit::Job& job) {
+  std::vector<Type> parameters = job.signature.parameters;
+  for (const auto& [position, record] : job.records) parameters[position] = record;
+  return parameters;
 }
 
 }  // namespace kukri::aot

@@ -20,8 +20,14 @@ struct Piece {
   Type type;
   std::size_t first_word = 0;
   std::vector<Word> words;
-  bool optional = false;  ///< The piece before it says whether it is there.
+  bool optional = false;     ///< The piece before it says whether it is there.
+  bool is_by_value = false;  ///< A record, whose words are its bytes.
 };
+
+/// The job with each instance, and each record that it cannot write, passed as the bytes of a struct.
+jit::Job with_structs_by_value(jit::Job job);
+/// Its parameters' types as they were before that.
+std::vector<Type> declared_parameters(const jit::Job& job);
 
 std::vector<Piece> pieces_of(const jit::Job& job);
 

@@ -1,6 +1,7 @@
 // The C API's kernels.
 #include "compiler/api/handles.hpp"
 #include "compiler/api/text.hpp"
+#include "compiler/jit/signatures.hpp"
 #include "runtime/api/device.hpp"
 
 using namespace kukri;
@@ -10,8 +11,7 @@ namespace {
 
 jit::Job job_for(kukri_kernel* kernel, const char* signature) {
   jit::Job job = required(kernel, "kernel")->kernel.job({});
-  job.signature = parse_signature(required(signature, "signature"));
-  return job;
+  return jit::with_signature(std::move(job), *kernel->program->source, required(signature, "signature"));
 }
 
 }  // namespace

@@ -151,6 +151,18 @@ Val compute(Checker& c, const Node& node) {
   }
 }
 
+/// If it fails, those that follow are still searched for errors of their own.
+Val check_item_before(Checker& c, const Node& node, std::span<const Node* const> rest, CheckItem check_item) {
+  Val value;
+  if (c.recovering([&] { value = check_item(c, node); })) return value;
+  if (!c.flow.reachable()) c.flow.resume();
+  for (const Slot slot : c.assigned_in(node.span)) c.flow.set(slot, {Binding::State::Failed});
+  for (const Node* later : rest) {
+    if (later->kind != Kind::Starred) c.attempt(later->span, [&] { check_item(c, *later); });
+  }
+  throw Abandoned();
+}
+
 }  // namespace
 
 void refuse_construct(const Node& node) {
@@ -254,9 +266,10 @@ Vals check_arguments(Checker& c, const Val& callee, const ast::Nodes& nodes) {
 
 Vals check_items(Checker& c, const ast::Nodes& nodes, CheckItem check_item) {
   Vals values;
-  for (const Node* node : nodes) {
+  for (const Node* const& node : nodes) {
     if (node->kind != Kind::Starred) {
-      values.push_back(check_item(c, *node));
+      const auto rest = std::span(nodes).subspan(&node - nodes.data() + 1);
+      values.push_back(rest.empty() ? check_item(c, *node) : check_item_before(c, *node, rest, check_item));
       continue;
     }
     const Val spread = check_collection(c, *node->as<ast::Wrapper>().value);

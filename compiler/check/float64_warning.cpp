@@ -103,9 +103,10 @@ void warn_of_float64(builtins::Unit& unit) {
     const Instruction* const widening =
         function.is_builtin ? nullptr : Search(program, function).first_costly_widening();
     if (widening == nullptr) continue;
+    const Repr narrow = function[widening->operands.front()].type;
     Diagnostic warning(Code::Float64, widening->span,
-                       "float{} is widened to float64 here, and the kernel computes in it though no array holds it",
-                       bit_width(function[widening->operands.front()].type));
+                       "{} is widened to float64 here, and the kernel computes in it though no array holds it",
+                       narrow == Repr::BF16 ? "bfloat16" : fmt::format("float{}", bit_width(narrow)));
     warning.help(
         "most GPUs are far slower at float64: use literals=\"weak\", or wrap the other operand in float32(); "
         "to keep it, write float64()");

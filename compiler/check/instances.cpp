@@ -33,10 +33,16 @@ void apply_launch(Checker& c, Vals& arguments) {
   for (Val& argument : arguments) {
     require_stated_extents(c, argument);
     for (ir::ValueId& part : argument.parts) {
-      const auto pin = c.instances.pins().words.find(word++);
-      if (pin != c.instances.pins().words.end()) part = c.b.constant(c.b.type_of(part), pin->second);
+      const auto pin = c.instances.request().pins.words.find(word++);
+      if (pin != c.instances.request().pins.words.end()) part = c.b.constant(c.b.type_of(part), pin->second);
     }
     if (c.unit.tracks_extents) argument = with_extents_inside(c, argument);
+  }
+  for (const auto& [position, record] : c.instances.request().records) {
+    const ir::ValueIds words = arguments[position].parts;
+    const ir::ValueId copy = c.b.local(8 * std::ssize(words), 8);
+    for (std::int64_t i = 0; i < std::ssize(words); ++i) c.b.store(c.b.offset(copy, c.b.i64(i), 8), words[i], 8);
+    arguments[position] = builtins::load_element(c, record, copy, record.alignment());
   }
 }
 

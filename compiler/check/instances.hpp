@@ -42,7 +42,7 @@ class Instances {
   /// Checks the instance unless that has been done. `call` places the error for a limit or a cycle.
   Instance& get(std::shared_ptr<values::Function> function, std::vector<Type> parameters,
                 std::optional<Type> declared_result, bool is_kernel, Span call);
-  const rt::Pins& pins() const { return request_.pins; }
+  const Request& request() const { return request_; }
   bool is_entry(const Instance& instance) const { return stack_.front() == &instance; }
   Options options_for(const values::Function& function) const;
   /// Whether the code is for a debugger, which wants the variables of the user's functions.

@@ -41,8 +41,9 @@ check::Checked check(const Job& job) {
   options.sanitize = own.sanitize;
   options.boundscheck = own.boundscheck;
   options.fma = own.fma;
-  return on_large_stack(
-      [&] { return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants, job.pins}); });
+  return on_large_stack([&] {
+    return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants, job.pins, job.records});
+  });
 }
 
 Prepared::Prepared(const Job& job)

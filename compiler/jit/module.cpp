@@ -12,6 +12,17 @@ eval::EvaluatorOptions knowing_builtins(eval::EvaluatorOptions evaluation) {
   return evaluation;
 }
 
+void find_decorated(const ast::Nodes& body, std::map<std::string, Span>& found) {
+  for (const ast::Node* statement : body) {
+    if (const auto* const function = dynamic_cast<const ast::Function*>(statement)) {
+      if (!function->decorators.empty()) found[function->name.str()] = function->name_span;
+    } else if (const auto* const branch = dynamic_cast<const ast::If*>(statement)) {
+      find_decorated(branch->body, found);
+      find_decorated(branch->orelse, found);
+    }
+  }
+}
+
 }  // namespace
 
 Module::Module(std::shared_ptr<const SourceFile> file, eval::EvaluatorOptions evaluation, Options options)
@@ -52,19 +63,35 @@ Kernel& Module::kernel(std::string_view expression) {
   return kernels_.try_emplace(std::string(expression), function(expression, true), options_).first->second;
 }
 
-std::vector<Module::Named> Module::functions(values::Role role) {
+std::vector<std::pair<std::string, values::Value>> Module::globals() {
   const std::lock_guard lock(evaluator_.mutex);
   eval::Environment& root = evaluator_.root();
+  std::vector<std::pair<std::string, values::Value>> all;
+  for (const Name name : std::vector(root.order))
+    all.emplace_back(name.str(), root.peek(name).value_or(values::Value()));
+  return all;
+}
+
+void Module::refuse_unknown_definitions() {
+  std::map<std::string, Span> decorated;
+  find_decorated(evaluator_.root().tree->body, decorated);
+  std::vector<Diagnostic> errors;
+  for (const auto& [name, value] : globals()) {
+    if (value.poison() && decorated.contains(name)) errors.push_back(value.poison()->explain(decorated[name], name));
+  }
+  if (!errors.empty()) throw CompileError(std::move(errors));
+}
+
+std::vector<Module::Named> Module::functions(values::Role role) {
   std::vector<Named> found;
   std::vector<Diagnostic> errors;
-  for (const Name name : std::vector(root.order)) {
-    const values::Value value = root.peek(name).value_or(values::Value());
+  for (const auto& [name, value] : globals()) {
     const std::shared_ptr<values::Poison> poison = value.poison();
     if (poison && (poison->code == Code::Signature || poison->code == Code::KernelReturn))
-      errors.push_back(poison->explain({}, name.str()));
+      errors.push_back(poison->explain({}, name));
     const std::shared_ptr<values::Function> function = value.share<values::Function>();
     if (function && function->role == role && std::ranges::count(found, function, &Named::function) == 0)
-      found.push_back({name.str(), function});
+      found.push_back({name, function});
   }
   if (!errors.empty()) throw CompileError(std::move(errors));
   return found;

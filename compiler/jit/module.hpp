@@ -32,6 +32,10 @@ class Module {
   };
   /// The functions with this role that the file's globals name, in order. Throws for one whose decorator is wrong.
   std::vector<Named> functions(values::Role role);
+  /// Throws for the decorated functions that could not be evaluated, if there are any.
+  void refuse_unknown_definitions();
+  /// In the order that they were first bound. Some may be poisons.
+  std::vector<std::pair<std::string, values::Value>> globals();
 
  private:
   std::string path_;

@@ -96,21 +96,21 @@ int count_up_to(const Node& node, int limit) {
   return static_cast<int>(count.integer);
 }
 
-Type read_type(const Node& node);
+Type read_type(const TypeFinder& find, const Node& node, bool as_element = false);
 
-std::vector<Type> read_types(const ast::Nodes& nodes) {
+std::vector<Type> read_types(const TypeFinder& find, const ast::Nodes& nodes) {
   std::vector<Type> types;
-  for (const Node* node : nodes) types.push_back(read_type(*node));
+  for (const Node* node : nodes) types.push_back(read_type(find, *node));
   return types;
 }
 
-Type read_element(const Node& node) {
-  const Type element = read_type(node);
+Type read_element(const TypeFinder& find, const Node& node) {
+  const Type element = read_type(find, node, true);
   if (element.item_size() == 0) malformed(node, "a type that an array can hold");
   return element;
 }
 
-Type read_array(const ast::Subscript& node) {
+Type read_array(const TypeFinder& find, const ast::Subscript& node) {
   const ast::Nodes axes = items_of(*node.index);
   if (axes.size() > rt::kMaxRank) malformed(*node.index, fmt::format("at most {} axes", rt::kMaxRank));
   Layout layout = Layout::Any;
@@ -128,11 +128,11 @@ Type read_array(const ast::Subscript& node) {
       malformed(*axis, "':', or '::1' on the first or last axis,");
     layout = axis == axes.back() ? Layout::C : Layout::F;
   }
-  return Type::array(read_element(*node.value), static_cast<int>(axes.size()), layout).with_extents(extents);
+  return Type::array(read_element(find, *node.value), static_cast<int>(axes.size()), layout).with_extents(extents);
 }
 
 /// `Array(dtype, ndim, layout, readonly=False, aligned=True)`.
-Type read_array_call(const ast::Call& call) {
+Type read_array_call(const TypeFinder& find, const ast::Call& call) {
   const std::string& order = literal(*call.arguments[2], ast::Constant::Type::String, "'C', 'F' or 'A'").text;
   if (order != "C" && order != "F" && order != "A") malformed(*call.arguments[2], "'C', 'F' or 'A'");
   bool readonly = false;
@@ -144,27 +144,27 @@ Type read_array_call(const ast::Call& call) {
     (name == "readonly" ? readonly : aligned) = flag == "True";
   }
   const Layout layout = order == "C" ? Layout::C : order == "F" ? Layout::F : Layout::Any;
-  return Type::array(read_element(*call.arguments[0]), count_up_to(*call.arguments[1], rt::kMaxRank), layout, readonly,
-                     aligned);
+  return Type::array(read_element(find, *call.arguments[0]), count_up_to(*call.arguments[1], rt::kMaxRank), layout,
+                     readonly, aligned);
 }
 
 /// Absent if the callee is not one of Numba's type constructors.
-std::optional<Type> read_constructor(const ast::Call& call) {
+std::optional<Type> read_constructor(const TypeFinder& find, const ast::Call& call) {
   const std::string_view name = last_name(*call.callee);
   const ast::Nodes& arguments = call.arguments;
-  if (name == "Array" && arguments.size() == 3) return read_array_call(call);
+  if (name == "Array" && arguments.size() == 3) return read_array_call(find, call);
   if (!call.keywords.empty()) malformed(*call.keywords.front().value, "no keyword");
   if (name == "UniTuple" && arguments.size() == 2)
-    return Type::tuple(std::vector(count_up_to(*arguments[1], limits::kTupleMembers), read_type(*arguments[0])));
+    return Type::tuple(std::vector(count_up_to(*arguments[1], limits::kTupleMembers), read_type(find, *arguments[0])));
   if (arguments.size() != 1) return std::nullopt;
-  if (name == "Tuple") return Type::tuple(read_types(items_of(*arguments[0])));
+  if (name == "Tuple") return Type::tuple(read_types(find, items_of(*arguments[0])));
   if (name == "FunctionType") {
     if (arguments[0]->kind != Kind::Call) malformed(*arguments[0], "a signature with a return type");
     const auto& signature = arguments[0]->as<ast::Call>();
-    return Type::function(read_type(*signature.callee), read_types(signature.arguments));
+    return Type::function(read_type(find, *signature.callee), read_types(find, signature.arguments));
   }
-  if (name == "CPointer") return Type::pointer(read_element(*arguments[0]));
-  if (name == "Optional" || name == "optional") return Type::optional(read_type(*arguments[0]));
+  if (name == "CPointer") return Type::pointer(read_element(find, *arguments[0]));
+  if (name == "Optional" || name == "optional") return Type::optional(read_type(find, *arguments[0]));
   if (name != "NPDatetime" && name != "NPTimedelta") return std::nullopt;
   const std::optional<Type> type = time_type(name == "NPDatetime" ? TypeKind::Datetime : TypeKind::Timedelta,
                                              literal(*arguments[0], ast::Constant::Type::String, "a time unit").text);
@@ -172,16 +172,67 @@ std::optional<Type> read_constructor(const ast::Call& call) {
   return type;
 }
 
-Type read_type(const Node& node) {
-  if (node.kind == Kind::Subscript) return read_array(node.as<ast::Subscript>());
-  if (node.kind == Kind::Call) {
-    if (const std::optional<Type> type = read_constructor(node.as<ast::Call>())) return *type;
+/// `Point(float64, int32)` or `Vec(x=float32, y=float32)`, as such types are printed. Absent if it names no class.
+std::optional<Type> read_instance(const TypeFinder& find, const ast::Call& call) {
+  const std::optional<Type> model = find ? find(call.callee->span.text(), false) : std::nullopt;
+  if (!model || model->labels().empty()) return std::nullopt;
+  const std::vector<std::string>& labels = model->labels();
+  std::vector<Type> members = read_types(find, call.arguments);
+  if (model->is(TypeKind::Tuple) && members.size() == labels.size() && call.keywords.empty())
+    return model->with_members(members);
+  if (model->is(TypeKind::Tuple) || !members.empty())
+    malformed(call, model->is(TypeKind::Tuple) ? "a type for each field" : "fields as keywords");
+  members = model->members();
+  for (const auto& [name, value] : call.keywords) {
+    const auto label = name ? std::ranges::find(labels, name.str()) : labels.end();
+    if (label == labels.end()) malformed(*value, fmt::format("a field of '{}'", model->name()));
+    members[label - labels.begin()] = read_type(find, *value);
   }
+  return model->with_members(std::move(members));
+}
+
+/// What with_prefixes_as_operators() has made of `readonly` and `unaligned`.
+Type read_qualified(const TypeFinder& find, const ast::Unary& node) {
+  const Type type = read_type(find, *node.operand);
+  const bool readonly = type.readonly() || node.op == ast::UnaryOp::USub;
+  const bool aligned = type.aligned() && node.op != ast::UnaryOp::Invert;
+  if (type.is(TypeKind::Record)) return type.placed(readonly, aligned);
+  if (!type.is(TypeKind::Array)) malformed(*node.operand, "an array or a record");
+  return Type::array(type.element(), type.rank(), type.layout(), readonly, aligned).with_extents(type.extents());
+}
+
+std::optional<Type> builtin_type(const Node& node) {
+  const std::string_view name = last_name(node);
+  if (const std::optional<Type> type = numba_type_named(name)) return type;
+  if (const std::optional<Type> type = vector_type_named(name)) return type;
+  const std::optional<Type> printed = numpy_type_named(node.span.text());
+  return printed && !printed->is_number() ? printed : std::nullopt;
+}
+
+Type read_type(const TypeFinder& find, const Node& node, bool as_element) {
+  if (const std::optional<Type> type = builtin_type(node)) return *type;
+  if (node.kind == Kind::Subscript) return read_array(find, node.as<ast::Subscript>());
+  if (node.kind == Kind::UnaryOp) return read_qualified(find, node.as<ast::Unary>());
+  if (node.kind == Kind::Tuple) return Type::tuple(read_types(find, items_of(node)));
+  if (node.kind == Kind::Call) {
+    if (const std::optional<Type> type = read_constructor(find, node.as<ast::Call>())) return *type;
+    if (const std::optional<Type> type = read_instance(find, node.as<ast::Call>())) return *type;
+  }
+  if (const std::optional<Type> type = find ? find(node.span.text(), as_element) : std::nullopt) return *type;
   const std::string_view name = last_name(node);
   if (name.empty()) malformed(node, "a type");
-  if (const std::optional<Type> type = numba_type_named(name)) return *type;
-  if (const std::optional<Type> type = vector_type_named(name)) return *type;
   Diagnostic(Code::Signature, node.span, "'{}' is not a type", name).suggest(name, numba_type_names()).raise();
+}
+
+/// Types are printed with two words before them that Python's grammar has no place for.
+std::string with_prefixes_as_operators(std::string text) {
+  for (const auto& [word, symbol] : {std::pair<std::string_view, char>{"readonly ", '-'}, {"unaligned ", '~'}}) {
+    for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos; ++at) {
+      const std::size_t next = text.find_first_not_of(' ', at + word.size());
+      if (next != std::string::npos && text[next] != '=') text.replace(at, word.size(), 1, symbol);
+    }
+  }
+  return text;
 }
 
 }  // namespace
@@ -230,14 +281,18 @@ std::optional<Type> numpy_type_named(std::string_view text) {
   return Type::chars(count, text.front() == 'S' ? 1 : 4);
 }
 
-Signature parse_signature(std::string_view text) {
-  return on_large_stack([text]() -> Signature {
-    const auto tree = syntax::parse_expression("<signature>", text);
+Signature parse_signature(std::string_view text, const TypeFinder& find) {
+  return on_large_stack([&]() -> Signature {
+    const auto tree = syntax::parse_expression("<signature>", with_prefixes_as_operators(std::string(text)));
     const Node& root = *tree->body.front();
-    if (root.kind != Kind::Call || read_constructor(root.as<ast::Call>()))
-      return {read_types(items_of(root)), std::nullopt};
-    return {read_types(root.as<ast::Call>().arguments), read_type(*root.as<ast::Call>().callee)};
+    if (root.kind != Kind::Call || read_constructor(find, root.as<ast::Call>()))
+      return {read_types(find, items_of(root)), std::nullopt};
+    return {read_types(find, root.as<ast::Call>().arguments), read_type(find, *root.as<ast::Call>().callee)};
   });
+}
+
+Type parse_type(std::string_view text, const TypeFinder& find) {
+  return on_large_stack([&] { return read_type(find, *syntax::parse_expression("<annotation>", text)->body.front()); });
 }
 
 }  // namespace kukri

@@ -108,6 +108,23 @@ std::vector<std::shared_ptr<const ClassInfo>> lineage_of(const Value& type) {
 
 Type layout_of(const Value& type, Span where) { return layout_at(type, where, 0); }
 
+Type instance_type_of(Type layout) {
+  std::vector<Field> fields = layout.fields();
+  const std::shared_ptr<const Value> type = class_numbered(layout.class_number());
+  const auto* const tuple = type ? type->as<NamedTupleClass>() : nullptr;
+  if (tuple == nullptr) std::ranges::sort(fields, {}, &Field::name);
+  std::vector<std::string> labels;
+  std::vector<Type> members;
+  for (const Field& field : fields) {
+    labels.push_back(field.name);
+    members.push_back(!field.shape.empty()             ? Type::small(field.type.scalar(), field.shape)
+                      : field.type.class_number() != 0 ? instance_type_of(field.type)
+                                                       : field.type);
+  }
+  return tuple != nullptr ? tuple->type(members)
+                          : Type::instance(layout.name(), layout.class_number(), labels, members);
+}
+
 std::int64_t new_class_number() {
   static std::atomic<std::int64_t> last = 0;
   return ++last;

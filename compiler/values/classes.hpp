@@ -60,6 +60,9 @@ std::vector<std::shared_ptr<const ClassInfo>> lineage_of(const Value& type);
 /// The record in which an array holds an instance, by its fields' annotations. Throws CompileError if they give none.
 Type layout_of(const Value& type, Span where);
 
+/// What an element of an array with that layout is in a kernel: an instance, or a named tuple.
+Type instance_type_of(Type layout);
+
 // A type names its class by a number that is never used again, so that it keeps nothing alive.
 
 std::int64_t new_class_number();

@@ -222,10 +222,12 @@ void bind_classes(nb::module_& module, nb::class_<Value>& values) {
       .def_static("of", describe_class, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
                   nb::arg(), nb::arg());
   values.def_static("partial", partial)
-      .def_static("static_method", [](Value function) { return make<values::Descriptor>(Kind::Static, function); })
-      .def_static("class_method", [](Value function) { return make<values::Descriptor>(Kind::ClassMethod, function); })
+      .def_static("static_method",
+                  [](const Value& function) { return make<values::Descriptor>(Kind::Static, function); })
+      .def_static("class_method",
+                  [](const Value& function) { return make<values::Descriptor>(Kind::ClassMethod, function); })
       .def_static("property",
-                  [](Value getter, Value setter, bool is_cached) {
+                  [](const Value& getter, const Value& setter, bool is_cached) {
                     return make<values::Descriptor>(is_cached ? Kind::CachedProperty : Kind::Property, getter, setter);
                   })
       .def("layout", [](const Value& self) { return values::layout_of(self, {}); });

@@ -32,7 +32,10 @@ std::optional<NumberFormat> NumberFormat::parse(std::string_view specification) 
     format.flags += '0';
   }
   format.width = number().value_or(0);
-  if (take(".") != '\0' && !(format.precision = number())) return std::nullopt;
+  if (take(".") != '\0') {
+    format.precision = number();
+    if (!format.precision) return std::nullopt;
+  }
   const char type = take("dxXoeEfFgG%");
   format.has_type = type != '\0';
   if (format.has_type) format.type = type;

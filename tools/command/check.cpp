@@ -37,8 +37,8 @@ void check_file(const std::string& file, const CheckFlags& flags, Findings& find
   }
   jit::Module module = load(file, flags.source);
   const Selection selection = select(module, flags.selection);
-  for (const jit::Job& job : selection.jobs)
-    findings.attempt(file, [&] { findings.add(jit::Prepared(job).checked().warnings); });
+  for (const aot::NamedJob& each : selection.jobs)
+    findings.attempt(file, [&] { findings.add(jit::Prepared(each.job).checked().warnings); });
   if (selection.jobs.empty() && selection.left_out.empty())
     say(fmt::format("{} defines no {}", file, flags.selection.device ? "device function" : "kernel"));
   if (!selection.left_out.empty())

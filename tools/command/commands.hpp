@@ -1,6 +1,7 @@
 // The subcommands of `kukri`, and their flags. Each returns the exit status, or throws Error for status 1.
 #pragma once
 
+#include "compiler/aot/library.hpp"
 #include "compiler/jit/module.hpp"
 
 namespace kukri::command {
@@ -82,7 +83,8 @@ std::pair<std::string, std::string> split_assignment(const std::string& word);
 jit::Module load(const std::string& file, const SourceFlags& flags);
 
 struct Selection {
-  std::vector<jit::Job> jobs;
+  /// Each has the name by which the file knows it, which for a factory's kernel is not the function's own.
+  std::vector<aot::NamedJob> jobs;
   Words left_out;  ///< Functions that have no signature.
 };
 Selection select(jit::Module& module, const SelectionFlags& flags);

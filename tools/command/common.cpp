@@ -3,6 +3,9 @@
 #include <deque>
 #include <filesystem>
 
+#include "compiler/aot/names.hpp"
+#include "compiler/aot/ufuncs.hpp"
+#include "compiler/jit/signatures.hpp"
 #include "compiler/source/draft.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/types/ranking.hpp"
@@ -13,6 +16,40 @@ namespace {
 
 /// A message may quote a null character.
 void write_error(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void add_function(Selection& selection, jit::Module& module, const jit::Module::Named& named, const Words& given,
+                  bool as_device_function, bool is_chosen) {
+  const jit::Job blank{named.function, {}, !as_device_function, module.options()};
+  std::vector<jit::Job> jobs;
+  for (const std::string& text : given) jobs.push_back(jit::with_signature(blank, module, text));
+  for (const Signature& declared : given.empty() ? named.function->signatures : std::vector<Signature>())
+    jobs.emplace_back(blank).signature = declared;
+  if (jobs.empty()) {
+    std::optional<jit::Job> annotated =
+        named.function->parameter_count() == 0 ? blank : jit::with_annotated_signature(blank, module);
+    annotated ? jobs.push_back(std::move(*annotated)) : selection.left_out.push_back(named.name);
+  }
+  for (jit::Job& job : jobs) {
+    // Only a launch can say which function a function type stands for.
+    if (!is_chosen && std::ranges::any_of(job.signature.parameters, awaits_function)) {
+      selection.left_out.push_back(named.name);
+    } else {
+      selection.jobs.push_back(
+          {aot::is_c_identifier(named.name) || !is_chosen ? named.name : named.function->name(), std::move(job)});
+    }
+  }
+}
+
+void add_ufunc(Selection& selection, jit::Module& module, const std::string& expression, const eval::Ufunc& ufunc,
+               const Words& given, bool as_device_function) {
+  if (as_device_function) return add_function(selection, module, {expression, ufunc.function}, given, true, true);
+  std::vector<Signature> signatures = given.empty() ? ufunc.function->signatures : std::vector<Signature>();
+  for (const std::string& text : given) signatures.push_back(jit::with_signature({}, module, text).signature);
+  if (signatures.empty()) selection.left_out.push_back(expression);
+  const std::string name = aot::is_c_identifier(expression) ? expression : ufunc.function->name();
+  for (const Signature& each : signatures)
+    selection.jobs.push_back({name, aot::job_for_ufunc(ufunc, each, module.options())});
+}
 
 }  // namespace
 
@@ -28,28 +65,38 @@ jit::Module load(const std::string& file, const SourceFlags& flags) {
 }
 
 Selection select(jit::Module& module, const SelectionFlags& flags) {
-  std::vector<jit::Module::Named> functions;
-  for (const std::string& expression : flags.kernels)
-    functions.push_back({expression, module.function(expression, !flags.device)});
-  if (flags.kernels.empty()) functions = module.functions(flags.device ? values::Role::Device : values::Role::Kernel);
-  report(module.take_warnings());
-  std::vector<Signature> given;
-  std::ranges::transform(flags.signatures, std::back_inserter(given), parse_signature);
+  // `-s 'name: signature'` is for that one kernel, which it also chooses.
+  Words expressions = flags.kernels;
+  Words common;
+  std::multimap<std::string, std::string> own;
+  for (const std::string& text : flags.signatures) {
+    const std::size_t colon = text.find_first_of(":([");
+    if (colon == std::string::npos || text[colon] != ':') {
+      common.push_back(text);
+      continue;
+    }
+    const std::string name = text.substr(0, text.find_last_not_of(' ', colon - 1) + 1);
+    own.emplace(name, text.substr(std::min(text.find_first_not_of(' ', colon + 1), text.size())));
+    if (std::ranges::count(expressions, name) == 0) expressions.push_back(name);
+  }
   Selection selection;
-  for (const auto& [name, function] : functions) {
-    const std::vector<Signature>& signatures = given.empty() ? function->signatures : given;
-    if (signatures.empty() && function->parameter_count() == 0)
-      selection.jobs.push_back({function, {}, !flags.device, module.options()});
-    if (signatures.empty() && function->parameter_count() > 0) selection.left_out.push_back(name);
-    for (const Signature& signature : signatures) {
-      // Only a launch can say which function a function type stands for.
-      if (flags.kernels.empty() && std::ranges::any_of(signature.parameters, awaits_function)) {
-        selection.left_out.push_back(name);
-      } else {
-        selection.jobs.push_back({function, signature, !flags.device, module.options()});
-      }
+  for (const std::string& expression : expressions) {
+    Words given;
+    for (auto [each, end] = own.equal_range(expression); each != end; ++each) given.push_back(each->second);
+    if (given.empty()) given = common;
+    if (const auto ufunc = module.callable(expression).share<eval::Ufunc>()) {
+      add_ufunc(selection, module, expression, *ufunc, given, flags.device);
+    } else {
+      add_function(selection, module, {expression, module.function(expression, !flags.device)}, given, flags.device,
+                   true);
     }
   }
+  if (expressions.empty()) {
+    const auto functions = module.functions(flags.device ? values::Role::Device : values::Role::Kernel);
+    if (functions.empty()) module.refuse_unknown_definitions();
+    for (const jit::Module::Named& each : functions) add_function(selection, module, each, common, flags.device, false);
+  }
+  report(module.take_warnings());
   return selection;
 }
 

@@ -2,9 +2,9 @@
 #include <filesystem>
 
 #include "compiler/aot/library.hpp"
-#include "compiler/aot/names.hpp"
 #include "compiler/ir/text.hpp"
 #include "compiler/jit/linking.hpp"
+#include "compiler/jit/signatures.hpp"
 #include "compiler/jit/symbols.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
@@ -16,7 +16,7 @@
 namespace kukri::command {
 namespace {
 
-std::vector<jit::Job> jobs_for(jit::Module& module, const SelectionFlags& flags) {
+std::vector<aot::NamedJob> jobs_for(jit::Module& module, const SelectionFlags& flags) {
   Selection selection = select(module, flags);
   const std::string_view kind = flags.device ? "device function" : "kernel";
   if (selection.left_out.empty() && selection.jobs.empty())
@@ -66,23 +66,11 @@ void check_flags(const CompileFlags& flags) {
     fail(ErrorKind::Value, "--manifest describes kernels in kukri's own ABI, for --emit ptx, cubin or library");
 }
 
-/// A launcher takes the name by which the file knows its kernel, which for a factory's is not the function's own.
-std::string launcher_name(jit::Module& module, const SelectionFlags& flags, const jit::Job& job) {
-  std::vector<jit::Module::Named> known;
-  if (flags.kernels.empty()) known = module.functions(values::Role::Kernel);
-  for (const std::string& expression : flags.kernels) {
-    if (aot::is_c_identifier(expression)) known.push_back({expression, module.function(expression, true)});
-  }
-  const auto found = std::ranges::find(known, job.function, &jit::Module::Named::function);
-  return found != known.end() ? found->name : job.function->name();
-}
-
 Products produce_library(jit::Module& module, const CompileFlags& flags) {
   aot::LibraryRequest request{std::filesystem::path(flags.output).filename(), {}, flags.architectures, flags.cubins};
-  for (jit::Job& job : jobs_for(module, flags.selection)) {
-    job.options.boundscheck = job.options.boundscheck.value_or(true);
-    request.kernels.push_back({launcher_name(module, flags.selection, job), job});
-  }
+  request.kernels = jobs_for(module, flags.selection);
+  request.record_names = jit::named_records(module);
+  for (auto& [name, job] : request.kernels) job.options.boundscheck = job.options.boundscheck.value_or(true);
   aot::Library library = aot::compile_library(request);
   report(library.warnings);
   return {{{flags.output + ".o", std::move(library.object)}, {flags.output + ".h", std::move(library.header)}},
@@ -104,7 +92,7 @@ Products produce_code(jit::Module& module, const CompileFlags& flags) {
   Products products;
   std::deque<jit::Compilation> all;
   std::vector<codegen::Entry> entries;
-  for (const jit::Job& job : jobs_for(module, flags.selection)) {
+  for (const auto& [name, job] : jobs_for(module, flags.selection)) {
     const jit::Compilation& compiled = all.emplace_back(job, Target::Cuda);
     if (!flags.symbol.empty() && !entries.empty())
       fail(ErrorKind::Value, "--symbol names one entry; choose one function with -k, and one signature with -s");

@@ -92,7 +92,7 @@ Val linspace(Context& c, const Vals& a) {
   const std::vector<Small> ends = {small_of(c, number_operand(c, a[0])), small_of(c, number_operand(c, a[1]))};
   const Scalar type = is_whole(result_type(ends)) ? Scalar::Float64 : result_type(ends);
   const Val start = ends[0].as(c, type).val();
-  const Val stop = ends[1].as(c, type).val();
+  Val stop = ends[1].as(c, type).val();
   const std::int64_t steps = std::max<std::int64_t>(has_end ? count - 1 : count, 1);
   const Val step = binary(c, BinaryOp::Div, binary(c, BinaryOp::Sub, stop, start), convert(c, number(c, steps), type));
   const auto item = [&](const Shape& at) {

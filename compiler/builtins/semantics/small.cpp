@@ -53,7 +53,9 @@ Small Small::of(Context& c, Scalar element, Shape shape, const std::function<Val
   Shape position(made.shape.size());
   for (std::int64_t left = small_size(c, made.shape); left > 0; --left) {
     made.items.push_back(convert(c, item(position), element));
-    for (std::size_t axis = position.size(); axis-- > 0 && ++position[axis] == made.shape[axis];) position[axis] = 0;
+    for (std::size_t axis = position.size(); axis-- > 0; position[axis] = 0) {
+      if (++position[axis] < made.shape[axis]) break;
+    }
   }
   return made;
 }

@@ -83,11 +83,6 @@ class Cpu final : public Machine {
     if (instruction.op == Op::Special) return special(b, static_cast<int>(instruction.special_code()));
     if (instruction.op == Op::ThreadSlot) return slot_address(b, instruction.slot(), hidden(b, kThread));
     if (instruction.op == Op::Store) return nullptr;
-    if (instruction.op == Op::Assembly) {
-      Diagnostic(Code::Target, instruction.span, "the CPU target cannot run inline PTX")
-          .help("run this kernel on a GPU, or write the operation in the kernel language")
-          .raise();
-    }
     // A sleep or a leftover yield only has to make a loop read memory again.
     const bool within_block = instruction.op != Op::Fence || instruction.fence_scope() == ir::FenceScope::Block;
     if (instruction.effect() == ir::Effect::Write) {

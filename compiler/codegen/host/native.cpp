@@ -49,6 +49,11 @@ std::vector<llvm::Function*> emit_regions(llvm::Module& module, const Entry& ker
 void require_runs_on_cpu(const Entry& kernel) {
   for (const std::size_t index : callees_first(kernel.program)) {
     for_each_instruction(kernel.program.functions[index], [&](ir::ValueId, const ir::Instruction& instruction) {
+      if (instruction.op == ir::Op::Assembly) {
+        Diagnostic(Code::Target, instruction.span, "the CPU target cannot run inline PTX")
+            .help("run this kernel on a GPU, or write the operation in the kernel language")
+            .raise();
+      }
       if (instruction.op != ir::Op::Foreign) return;
       Diagnostic(Code::Target, instruction.span, "'{}' is linked GPU code, which the CPU target cannot run",
                  kernel.program.foreign[instruction.foreign()]->symbol)

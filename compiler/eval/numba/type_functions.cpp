@@ -69,6 +69,15 @@ void add_type_functions(NativeTable& table) {
     std::ranges::transform(items_of(a.only()), std::back_inserter(members), require_type);
     return tuple_type(std::move(members));
   };
+  table["numba.NamedTuple"] = [](Args a) {
+    a.allow(2);
+    std::vector<Type> members;
+    std::ranges::transform(items_of(a.require(0)), std::back_inserter(members), require_type);
+    const Value owner = a.require(1);
+    if (!owner.is<NamedTupleClass>() || owner.as<NamedTupleClass>()->labels.size() != members.size())
+      give_up("a named tuple's class with {} fields is needed here, not {}", members.size(), owner.describe());
+    return TypeValue{owner.as<NamedTupleClass>()->type(std::move(members))};
+  };
   table["numba.FunctionType"] = [](Args a) {
     const Signature signature = signature_of(a.only());
     if (!signature.result) give_up("a function type needs a return type, which {} lacks", signature.str());

@@ -17,6 +17,12 @@ extern "C" {
 
 #define KUKRI_CHECKED __attribute__((warn_unused_result))
 
+#ifdef __cplusplus
+#define KUKRI_ASSERT_LAYOUT(condition) static_assert(condition, "the struct's layout is not the kernel's")
+#else
+#define KUKRI_ASSERT_LAYOUT(condition) __extension__ _Static_assert(condition, "the struct's layout is not the kernel's")
+#endif
+
 typedef int32_t kukri_status;
 enum {
   KUKRI_ERROR_COMPILE = 1, /* The program is wrong. */
