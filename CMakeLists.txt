@@ -1,9 +1,19 @@
 cmake_minimum_required(VERSION 3.25)
-project(kukri VERSION 0.3.0 LANGUAGES C CXX)
+
+# Before any compiler is looked for.
+cmake_host_system_information(RESULT host_processor QUERY OS_PLATFORM)
+if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL Linux OR NOT host_processor MATCHES "^(x86_64|aarch64)$")
+  message(FATAL_ERROR "kukri builds only on Linux, for x86-64 and aarch64. This is ${CMAKE_HOST_SYSTEM_NAME} on ${host_processor}.")
+endif()
+
+file(STRINGS runtime/include/kukri/runtime.h version REGEX "^#define KUKRI_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(kukri VERSION ${version} LANGUAGES C CXX)
 
 option(KUKRI_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(KUKRI_PYTHON "Build the Python package, if Python_EXECUTABLE has nanobind" ${PROJECT_IS_TOP_LEVEL})
 option(KUKRI_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+option(KUKRI_PORTABLE "Link the C++ library statically, for release files" OFF)
 set(KUKRI_SANITIZERS "" CACHE STRING "Clang's sanitizers to build with, as -fsanitize= takes them")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -26,9 +36,7 @@ include(cmake/settings.cmake)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
-if(NOT SKBUILD)
-  include(cmake/install.cmake)
-endif()
+include(cmake/install.cmake)
 if(KUKRI_PYTHON)
   add_subdirectory(python)
 endif()

@@ -5,10 +5,14 @@ include(CMakePackageConfigHelpers)
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE bin_to_lib)
 set_target_properties(kukri_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib} EXPORT_NAME command)
-set_target_properties(kukri PROPERTIES EXPORT_NAME jit)
+set_target_properties(kukri PROPERTIES INSTALL_RPATH $ORIGIN EXPORT_NAME jit)
 set_target_properties(kukri_runtime PROPERTIES EXPORT_NAME runtime)
 install(TARGETS kukri kukri_runtime kukri_command EXPORT kukri INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY runtime/include/ compiler/include/ TYPE INCLUDE)
+install(FILES NOTICES.md TYPE DOC)
+if(KUKRI_LICENSES) # A folder of the texts that it names.
+  install(DIRECTORY ${KUKRI_LICENSES} TYPE DOC)
+endif()
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/kukri)
 write_basic_package_version_file(kukri-config-version.cmake COMPATIBILITY SameMajorVersion)

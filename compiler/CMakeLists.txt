@@ -33,4 +33,8 @@ target_link_options(kukri PRIVATE LINKER:--version-script=${exports} LINKER:--gc
 if(NOT KUKRI_SANITIZERS) # A sanitizer's own functions are in the program, not in the library.
   target_link_options(kukri PRIVATE LINKER:-z,defs)
 endif()
-set_target_properties(kukri PROPERTIES LINK_DEPENDS ${exports})
+if(KUKRI_HAS_LLD)
+  target_link_options(kukri PRIVATE LINKER:--icf=safe LINKER:-O2)
+endif()
+# The number changes only if a program that was linked with the C API would break.
+set_target_properties(kukri PROPERTIES LINK_DEPENDS ${exports} SOVERSION 1)

@@ -20,7 +20,6 @@ kukri_sources(sources native)
 # Not the stable ABI: it has neither audit hooks nor, before 3.12, vectorcall.
 nanobind_add_module(kukri_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kukri ${sources})
 target_link_libraries(kukri_python PRIVATE kukri kukri_internal)
-target_compile_definitions(kukri_python PRIVATE KUKRI_VERSION="${PROJECT_VERSION}")
 kukri_precompile_standard_headers(kukri_python <nanobind/nanobind.h>)
 set_target_properties(kukri_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
                                               INSTALL_RPATH $ORIGIN/lib)
@@ -40,7 +39,11 @@ endforeach()
 
 if(SKBUILD)
   set_target_properties(kukri_command PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+  install(FILES ../NOTICES.md DESTINATION kukri COMPONENT python)
+  if(KUKRI_LICENSES)
+    install(DIRECTORY ${KUKRI_LICENSES} DESTINATION kukri COMPONENT python)
+  endif()
   install(TARGETS kukri_python LIBRARY DESTINATION kukri COMPONENT python)
-  install(TARGETS kukri kukri_command LIBRARY DESTINATION kukri/lib COMPONENT python
+  install(TARGETS kukri kukri_command LIBRARY DESTINATION kukri/lib COMPONENT python NAMELINK_SKIP
                                       RUNTIME DESTINATION kukri/bin COMPONENT python)
 endif()

@@ -2,7 +2,6 @@ kukri_sources(sources .)
 add_library(kukri_runtime_objects OBJECT ${sources})
 target_link_libraries(kukri_runtime_objects PRIVATE kukri_internal)
 kukri_precompile_standard_headers(kukri_runtime_objects)
-set_source_files_properties(api/device.cpp PROPERTIES COMPILE_DEFINITIONS KUKRI_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(support/format.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(kukri_runtime STATIC $<TARGET_OBJECTS:kukri_runtime_objects>)

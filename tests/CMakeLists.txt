@@ -1,6 +1,3 @@
-find_package(GTest)
-kukri_require(GTest_FOUND GoogleTest libgtest-dev)
-
 # Both programs run in the root of the source tree, where they find their data.
 kukri_sources(sources unit)
 add_executable(unit_tests ${sources})

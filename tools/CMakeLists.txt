@@ -3,7 +3,6 @@ kukri_sources(sources command)
 add_library(kukri_command_objects OBJECT ${sources})
 target_link_libraries(kukri_command_objects PUBLIC kukri kukri_internal)
 target_include_directories(kukri_command_objects SYSTEM PRIVATE ${KUKRI_CLI11_HEADERS})
-target_compile_definitions(kukri_command_objects PRIVATE KUKRI_VERSION="${PROJECT_VERSION}")
 kukri_precompile_standard_headers(kukri_command_objects)
 
 add_executable(kukri_command main.cpp)

@@ -84,10 +84,15 @@ def diagnostics_page() -> str:
     )
 
 
-def builtins_page() -> str:
+def builtins() -> list[list[str]]:
+    """The name, the parameters and the doc line of each."""
     program = Path(os.environ.get("KUKRI_BUILD", ROOT / "build")) / "bin" / "list_builtins"
+    return list(json.loads(subprocess.check_output([program])))
+
+
+def builtins_page() -> str:
     groups: dict[str, dict[str, list[str]]] = {}
-    for name, parameters, doc in json.loads(subprocess.check_output([program])):
+    for name, parameters, doc in builtins():
         if not re.search(r"(^|\.)_", name):
             groups.setdefault(name.rpartition(".")[0], {}).setdefault(doc, []).append(f"`{name}{parameters}`")
     return BUILTINS + "".join(

@@ -66,6 +66,29 @@ inline void {name}(
 #endif
 )";
 
+constexpr std::string_view kReducer = R"(
+/* {signature} */
+KUKRI_CHECKED static inline kukri_error* {launcher}(
+    kukri_device* device, void* stream, const {element}* values, int64_t count, {element}* total) {{
+  const kukri_reduction kukri_shape = {{{index}, {size}, {threads}, {per_block}, {blocks}}};
+  return kukri_library_reduce(device, &{symbol}, &kukri_shape, stream, values, count, total);
+}}
+)";
+
+constexpr std::string_view kReducerOverload = R"(
+/* {signature} */
+#ifndef {name}
+inline {element} {name}(
+    const kukri::Device& device, kukri::DeviceSpan<const {element}> values, void* stream = nullptr) {{
+  const kukri::Buffer<{element}> total(device, 1, stream);
+  {element} answer;
+  kukri::detail::throw_if(::{launcher}(device.handle(), stream, values.data, values.shape[0], total.data()));
+  kukri::detail::throw_if(kukri_memory_copy(device.handle(), &answer, total.data(), sizeof answer, stream));
+  return answer;
+}}
+#endif
+)";
+
 std::string cpp_type(Scalar scalar) {
   return is_complex(scalar) ? "std::complex<" + c_type(real_part(scalar)) + ">" : c_type(scalar);
 }
@@ -139,14 +162,28 @@ class Parameters {
 /// For a comment, in ASCII. A record's field may have any name, `*/` among them.
 std::string signature_of(const Described& kernel) {
   const std::string quoted =
-      string_repr(fmt::format("{}({})", kernel.image.name, to_string(declared_parameters(kernel.job))));
+      string_repr(fmt::format("{}({})", kernel.image.name, to_string(kernel.job.signature.parameters)));
   std::string text;
   for (const char c : quoted.substr(1, quoted.size() - 2)) text += c == '/' ? "\\x2f" : std::string(1, c);
   return text;
 }
 
+/// What a reduction's values and total are.
+std::string total_type(const Described& kernel, bool for_cpp, Structs& structs) {
+  const Piece totals = pieces_of(kernel.job).back();
+  return totals.type.element().is_time() ? "int64_t" : pointee(totals, kernel.image, for_cpp, structs);
+}
+
 std::string write_launcher(const std::string& launcher, const Described& kernel, const std::string& symbol,
                            std::size_t index, Structs& structs) {
+  if (const std::optional<Reduction>& shape = kernel.reduction) {
+    return fmt::format(fmt::runtime(kReducer), fmt::arg("signature", signature_of(kernel)),
+                       fmt::arg("launcher", launcher), fmt::arg("element", total_type(kernel, false, structs)),
+                       fmt::arg("index", index),
+                       fmt::arg("size", kernel.job.signature.parameters.front().element().item_size()),
+                       fmt::arg("threads", shape->threads), fmt::arg("per_block", shape->values_per_block),
+                       fmt::arg("blocks", shape->most_blocks), fmt::arg("symbol", symbol));
+  }
   Parameters parameters(structs);
   std::string copies;
   std::size_t count = 0;
@@ -191,7 +228,9 @@ std::string write_overload(const std::string& launcher, const Described& kernel,
   }
   std::string name = Names().take(kernel.image.name);
   for (Names spare; !declared.insert(name + "(" + parameters.types()).second;) name = spare.take(kernel.image.entry);
-  return fmt::format(fmt::runtime(kOverload), fmt::arg("signature", signature_of(kernel)), fmt::arg("name", name),
+  return fmt::format(fmt::runtime(kernel.reduction ? kReducerOverload : kOverload),
+                     fmt::arg("element", kernel.reduction ? total_type(kernel, true, structs) : ""),
+                     fmt::arg("signature", signature_of(kernel)), fmt::arg("name", name),
                      fmt::arg("parameters", parameters.declarations()), fmt::arg("launcher", launcher),
                      fmt::arg("arguments", arguments));
 }

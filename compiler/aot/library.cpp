@@ -20,6 +20,7 @@ class Packer {
   void add(const NamedJob& kernel) {
     const jit::Prepared prepared(kernel.job);
     const jit::Compilation compiled(prepared, Target::Cuda, {});
+    require_portable(compiled);
     std::ranges::copy(compiled.checked().warnings, std::back_inserter(library_.warnings));
     codegen::Entry entry = compiled.entry();
     entry.symbol = names_.take(kernel.name);
@@ -27,7 +28,7 @@ class Packer {
     rt::KernelImage image = compiled.describe();
     image.name = kernel.name;
     image.entry = entry.symbol;
-    library_.kernels.push_back({kernel.job, image});
+    library_.kernels.push_back({kernel.job, image, kernel.reduction});
 
     api::PackedKernel& packed = packed_.emplace_back();
     describe_words(kernel.job, packed);
@@ -119,7 +120,11 @@ Library compile_library(const LibraryRequest& request) {
          request.name);
   }
   Packer packer(request);
-  for (const NamedJob& kernel : request.kernels) packer.add({kernel.name, with_structs_by_value(kernel.job)});
+  for (NamedJob kernel : request.kernels) {
+    kernel.job.options.boundscheck = kernel.job.options.boundscheck.value_or(true);
+    kernel.job = with_structs_by_value(kernel.job);
+    packer.add(kernel);
+  }
   return packer.finish();
 }
 

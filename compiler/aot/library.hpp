@@ -6,11 +6,6 @@
 
 namespace kukri::aot {
 
-struct NamedJob {
-  std::string name;
-  jit::Job job;
-};
-
 struct LibraryRequest {
   std::string name;  ///< The launchers' prefix in C, and their namespace in C++.
   std::vector<NamedJob> kernels;

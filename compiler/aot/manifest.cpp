@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "runtime/support/fail.hpp"
+
 namespace kukri::aot {
 namespace {
 
@@ -41,6 +43,48 @@ Json describe(const Piece& piece, const Word& word, std::int64_t& offset, bool w
   return json;
 }
 
+Json describe(const rt::FailureSite& site) {
+  const auto type_of = [](rt::FailureMark kind) {
+    switch (kind) {
+      case rt::FailureMark::Unsigned:
+      case rt::FailureMark::FormattedUnsigned: return "uint64";
+      case rt::FailureMark::Float64:
+      case rt::FailureMark::Float32: return "float64";
+      case rt::FailureMark::Bool: return "bool";
+      case rt::FailureMark::Minus: return "sign";
+      default: return "int64";
+    }
+  };
+  const rt::FailureMessage message(site.message);
+  Json pieces = Json::array();
+  for (const auto& value : message.values)
+    pieces.insert(pieces.end(), {Json(value.before), Json{{"type", type_of(value.kind)}}});
+  pieces.push_back(message.after);
+  return {{"exception", site.exception}, {"message", pieces}, {"file", site.file}, {"line", site.line}};
+}
+
+/// How a host that launches bare code hears of an exception.
+Json describe_failures(std::span<const Described> kernels) {
+  Json sites = Json::array();
+  for (const Described& kernel : kernels) {
+    for (const rt::FailureSite& site : kernel.image.failure_sites) sites.push_back(describe(site));
+  }
+  if (sites.empty()) return {};
+  const auto field = [](const char* name, const char* type, std::size_t offset, int count) {
+    return Json{
+        {"name", name}, {"dtype", type}, {"offset", offset}, {"shape", count == 1 ? Json::array() : Json{count}}};
+  };
+  using Record = rt::FailureRecord;
+  const Json fields = {
+      field("complete", "uint32", offsetof(Record, complete), 1), field("site", "uint32", offsetof(Record, site), 1),
+      field("block", "uint32", offsetof(Record, block), 3), field("thread", "uint32", offsetof(Record, thread), 3),
+      field("values", "int64", offsetof(Record, values), rt::kFailureValues)};
+  return {{"symbol", rt::kFailureChannelSymbol},
+          {"flags_size", sizeof(rt::FailureFlags)},
+          {"record", {{"item_size", sizeof(Record)}, {"fields", fields}}},
+          {"sites", sites}};
+}
+
 Json describe(const Described& kernel) {
   const rt::KernelImage& image = kernel.image;
   Json parameters = Json::array();
@@ -49,20 +93,34 @@ Json describe(const Described& kernel) {
     for (const Word& word : piece.words)
       parameters.push_back(describe(piece, word, offset, image.written[parameters.size()]));
   }
-  return {{"name", image.name},
-          {"entry", image.entry},
-          {"signature", "(" + to_string(declared_parameters(kernel.job)) + ")"},
-          {"static_shared_bytes", image.shared_bytes},
-          {"max_threads", image.max_threads > 0 ? Json(image.max_threads) : Json()},
-          {"cooperative", image.cooperative},
-          {"parameters", parameters}};
+  Json json = {{"name", image.name},
+               {"entry", image.entry},
+               {"signature", "(" + to_string(kernel.job.signature.parameters) + ")"},
+               {"static_shared_bytes", image.shared_bytes},
+               {"max_threads", image.max_threads > 0 ? Json(image.max_threads) : Json()},
+               {"cooperative", image.cooperative},
+               {"parameters", parameters}};
+  if (const std::optional<Reduction>& shape = kernel.reduction)
+    json["reduction"] = {{"threads", shape->threads},
+                         {"values_per_block", shape->values_per_block},
+                         {"most_blocks", shape->most_blocks}};
+  return json;
 }
 
 }  // namespace
 
-std::string manifest(std::span<const Described> kernels, std::span<const std::string> architectures) {
+void require_portable(const jit::Compilation& compiled) {
+  if (compiled.checked().program.captured.empty()) return;
+  fail(ErrorKind::Value,
+       "'{}' has captured an array in this process's device memory, so it cannot be exported; pass the array as an "
+       "argument",
+       compiled.describe().name);
+}
+
+std::string manifest(std::span<const Described> kernels, std::span<const std::string> architectures, bool is_bare) {
   Json json = {{"version", kFormatVersion}, {"architectures", architectures}, {"kernels", Json::array()}};
   for (const Described& kernel : kernels) json["kernels"].push_back(describe(kernel));
+  if (is_bare) json["failures"] = describe_failures(kernels);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

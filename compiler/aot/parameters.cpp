@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/values/classes.hpp"
+#include "runtime/types/type_limits.hpp"
 
 namespace kukri::aot {
 namespace {
@@ -55,6 +56,9 @@ void append(std::vector<Piece>& pieces, const std::string& name, Type type, bool
   } else if (type.is(TypeKind::Optional)) {
     pieces.push_back({name + "_present", Scalar::Bool, next, {{Role::Present, 0, Scalar::Bool}}, optional});
     append(pieces, name, type.element(), true);
+  } else if (type.is(Form::Packed)) {
+    const std::vector words(type.parts().size(), Word{Role::Value, 0, Scalar::UInt64});
+    pieces.push_back({name, type.element(), next, words, optional, true});
   } else if (type.is(TypeKind::Enum)) {
     append(pieces, name, type.element(), optional);
   } else if (!type.parts().empty()) {
@@ -74,20 +78,12 @@ std::vector<Piece> pieces_of(const jit::Job& job) {
     const bool follows_star = i >= star && count - i < declared.size() - star;
     std::string name = declared[follows_star ? declared.size() - (count - i) : std::min(i, star)].name.str();
     if (i >= star && !follows_star) name += fmt::format("_{}", i - star);
-    const Type type = job.signature.parameters[i];
-    if (job.records.contains(i)) {
-      pieces.push_back({name, job.records.at(i), next_word(pieces),
-                        std::vector(type.members().size(), Word{Role::Value, 0, Scalar::UInt64}), false, true});
-    } else {
-      append(pieces, name, type, false);
-    }
+    append(pieces, name, job.signature.parameters[i], false);
   }
   return pieces;
 }
 
 jit::Job with_structs_by_value(jit::Job job) {
-  // An entry's parameters may take 4 KiB on any GPU.
-  constexpr std::int64_t kLargestStruct = 1024;
   std::vector<Type>& parameters = job.signature.parameters;
   const auto may_be_struct = [](Type type) { return type.is(TypeKind::Record) || type.is(Form::Instance); };
   if (std::ranges::none_of(parameters, may_be_struct)) return job;
@@ -97,17 +93,10 @@ jit::Job with_structs_by_value(jit::Job job) {
     const Type record = parameters[i].is(Form::Instance) ? layout_for(parameters[i]) : parameters[i];
     const bool is_read = record.is(TypeKind::Record) && (record != parameters[i] || !written[word]);
     word += parameters[i].parts().size();
-    if (!is_read || record.item_size() == 0 || record.item_size() > kLargestStruct) continue;
-    job.records[i] = record;
-    parameters[i] = Type::tuple(std::vector<Type>((record.item_size() + 7) / 8, Scalar::UInt64));
+    if (is_read && record.item_size() > 0 && record.item_size() <= limits::kPackedBytes)
+      parameters[i] = Type::packed(record);
   }
   return job;
-}
-
-std::vector<Type> declared_parameters(const jit::Job& job) {
-  std::vector<Type> parameters = job.signature.parameters;
-  for (const auto& [position, record] : job.records) parameters[position] = record;
-  return parameters;
 }
 
 }  // namespace kukri::aot

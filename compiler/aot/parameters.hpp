@@ -26,8 +26,6 @@ struct Piece {
 
 /// The job with each instance, and each record that it cannot write, passed as the bytes of a struct.
 jit::Job with_structs_by_value(jit::Job job);
-/// Its parameters' types as they were before that.
-std::vector<Type> declared_parameters(const jit::Job& job);
 
 std::vector<Piece> pieces_of(const jit::Job& job);
 

@@ -6,24 +6,32 @@
 #include "compiler/eval/numba/callables.hpp"
 #include "compiler/rows/function.hpp"
 #include "runtime/api/device.hpp"
+#include "runtime/types/ranking.hpp"
 
 using namespace kukri;
 using namespace kukri::api;
 
 struct kukri_row_function {
   std::shared_ptr<Program> program;
-  rows::Function function;
+  std::shared_ptr<Callee<rows::Function>> callee;
 };
 
 namespace {
 
-rt::Arguments extras_for(kukri_row_function* function, const rt::DeviceInfo& device, const kukri_argument* arguments,
-                         std::size_t count) {
-  kukri_kernel subject{required(function, "function")->program, function->function.subject()};
-  rt::Arguments packed;
-  pack(subject, device, {count > 0 ? required(arguments, "arguments") : nullptr, count}, packed);
-  return packed;
-}
+/// The code for some further arguments, and those.
+struct Call {
+  Call(kukri_row_function* function, const rt::DeviceInfo& device, Given given) {
+    Callee<rows::Function>& callee = *required(function, "function")->callee;
+    const Guests guests = guests_in(given, *function->program);
+    code = guests.empty() ? std::shared_ptr<rows::Function>(function->callee, &callee.own) : callee.with(guests, false);
+    pack(code->subject(), callee.layouts, device, given, 1, extras);
+    if (std::ranges::any_of(extras.types, holds_packed))
+      fail(ErrorKind::Type, "a row function takes structs only in arrays");
+  }
+
+  std::shared_ptr<rows::Function> code;
+  rt::Arguments extras;
+};
 
 /// Where a function leaves an Arrow struct, which stays released if it fails.
 template <class T>
@@ -36,10 +44,11 @@ T& cleared(T* place, const char* name) {
 kukri_error* kukri_module_row_function(kukri_module* module, const char* expression, kukri_row_function** function) {
   return compiling([&] {
     kukri_row_function*& made = result(function, "function");
-    jit::Module& source = *required(module, "module")->program->source;
+    jit::Module& source = required(module, "module")->program->module();
     const auto wrapped = eval::as_function(source.callable(required(expression, "expression")));
-    made = new kukri_row_function{module->program,
-                                  {wrapped ? wrapped : source.function(expression, false), source.options()}};
+    made = new kukri_row_function{
+        module->program, std::make_shared<Callee<rows::Function>>(
+                             module->program->source->module, wrapped ? wrapped : source.function(expression, false))};
   });
 }
 
@@ -49,8 +58,8 @@ kukri_error* kukri_row_function_type(kukri_row_function* function, const ArrowSc
                                      const kukri_argument* arguments, std::size_t count, ArrowSchema* type) {
   return compiling([&] {
     ArrowSchema& made = cleared(type, "type");
-    const rt::Arguments extras = extras_for(function, {}, arguments, count);
-    rows::export_type(function->function.type(rows::Schema(*required(schema, "schema")), extras), made);
+    const auto [code, extras] = Call(function, {}, given_at(arguments, count));
+    rows::export_type(code->type(rows::Schema(*required(schema, "schema")), extras), made);
   });
 }
 
@@ -62,10 +71,10 @@ kukri_error* kukri_row_function_apply(kukri_row_function* function, kukri_device
     ArrowSchema& made_type = cleared(type, "type");
     ArrowDeviceArray& made = cleared(column, "column");
     rt::Device& target = device_of(device);
-    const rt::Arguments extras = extras_for(function, target.info(), arguments, count);
+    const auto [code, extras] = Call(function, target.info(), given_at(arguments, count));
     const rows::Column computed =
-        function->function.apply(target, stream, rows::Schema(*required(schema, "schema")),
-                                 {chunk_count > 0 ? required(chunks, "chunks") : nullptr, chunk_count}, extras);
+        code->apply(target, stream, rows::Schema(*required(schema, "schema")),
+                    {chunk_count > 0 ? required(chunks, "chunks") : nullptr, chunk_count}, extras);
     rows::export_type(computed.type, made_type);
     computed.export_to(made);
   });
@@ -77,9 +86,9 @@ kukri_error* kukri_row_function_ptx(kukri_row_function* function, const ArrowSch
   return compiling([&] {
     char*& made = result(text, "text");
     if (abi != KUKRI_ABI_C && abi != KUKRI_ABI_NUMBA) fail(ErrorKind::Value, "{} is no ABI", abi);
-    const rt::Arguments extras = extras_for(function, {}, arguments, count);
-    made = copy_of(function->function.ptx(rows::Schema(*required(schema, "schema")), extras,
-                                          abi == KUKRI_ABI_C ? codegen::Abi::C : codegen::Abi::Numba,
-                                          required(symbol, "symbol"), required(architecture, "architecture")));
+    const auto [code, extras] = Call(function, {}, given_at(arguments, count));
+    made = copy_of(code->ptx(rows::Schema(*required(schema, "schema")), extras,
+                             abi == KUKRI_ABI_C ? codegen::Abi::C : codegen::Abi::Numba, required(symbol, "symbol"),
+                             required(architecture, "architecture")));
   });
 }

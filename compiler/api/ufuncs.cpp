@@ -11,13 +11,13 @@ kukri_error* kukri_module_ufunc(kukri_module* module, const char* expression, ku
     kukri_ufunc*& made = result(ufunc, "ufunc");
     Program& program = *required(module, "module")->program;
     const std::lock_guard lock(program.mutex);
-    const values::Value value = program.source->callable(required(expression, "expression"));
+    const values::Value value = program.module().callable(required(expression, "expression"));
     if (!value.is<eval::Ufunc>()) {
       Diagnostic(Code::NotKernel, {}, "'{}' is {}, not a ufunc", expression, value.describe())
-          .at_start_of(program.source->path())
+          .at_start_of(program.module().path())
           .raise();
     }
-    const auto found = program.ufuncs.try_emplace(expression, value.share<eval::Ufunc>(), program.source->options());
+    const auto found = program.ufuncs.try_emplace(expression, value.share<eval::Ufunc>(), program.module().options());
     made = new kukri_ufunc{module->program, found.first->second};
   });
 }

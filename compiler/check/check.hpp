@@ -17,8 +17,6 @@ struct Request {
   /// What the Constant types among the parameters stand for.
   builtins::ConstantTable constants;
   rt::Pins pins = {};
-  /// The records that are passed by value, by their positions. In the signature each is a tuple of words, its bytes.
-  std::map<std::size_t, Type> records = {};
 };
 
 /// The types inferred in one function, for one set of argument types.

@@ -6,6 +6,7 @@
 #include "compiler/source/stack.hpp"
 #include "compiler/types/merge.hpp"
 #include "runtime/cuda/stack_floor.hpp"
+#include "runtime/types/ranking.hpp"
 
 namespace kukri::check {
 namespace {
@@ -27,6 +28,23 @@ Val with_extents_inside(Checker& c, const Val& value) {
   return builtins::assemble(type.with_members(builtins::types_of(members)), members);
 }
 
+/// Each thread gets its own copy of a record that is passed by value.
+Val unpacked(Checker& c, const Val& value) {
+  if (!holds_packed(value.type)) return value;
+  if (value.type.is(TypeKind::Tuple)) {
+    Vals members = builtins::members_of(value);
+    for (Val& member : members) member = unpacked(c, member);
+    return builtins::assemble(value.type.with_members(builtins::types_of(members)), members);
+  }
+  const Type record = value.type.element();
+  const ir::ValueId copy = c.b.local(8 * std::ssize(value.parts), 8);
+  for (std::int64_t i = 0; i < std::ssize(value.parts); ++i)
+    c.b.store(c.b.offset(copy, c.b.i64(i), 8), value.parts[i], 8);
+  Val loaded = builtins::load_element(c, record, copy, record.alignment());
+  if (loaded.type.is(TypeKind::Record)) loaded.type = record;
+  return loaded;
+}
+
 /// A program that launches code built ahead of time knows nothing of a signature's extents, so the code tests them.
 void apply_launch(Checker& c, Vals& arguments) {
   std::size_t word = 0;
@@ -36,13 +54,8 @@ void apply_launch(Checker& c, Vals& arguments) {
       const auto pin = c.instances.request().pins.words.find(word++);
       if (pin != c.instances.request().pins.words.end()) part = c.b.constant(c.b.type_of(part), pin->second);
     }
+    argument = unpacked(c, argument);
     if (c.unit.tracks_extents) argument = with_extents_inside(c, argument);
-  }
-  for (const auto& [position, record] : c.instances.request().records) {
-    const ir::ValueIds words = arguments[position].parts;
-    const ir::ValueId copy = c.b.local(8 * std::ssize(words), 8);
-    for (std::int64_t i = 0; i < std::ssize(words); ++i) c.b.store(c.b.offset(copy, c.b.i64(i), 8), words[i], 8);
-    arguments[position] = builtins::load_element(c, record, copy, record.alignment());
   }
 }
 

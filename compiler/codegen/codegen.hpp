@@ -29,6 +29,7 @@ struct Entry {
   bool is_hot = false;                                  ///< It is compiled in the background, so nobody waits for it.
   std::size_t further_words = 0;  ///< What a regrouped kernel takes after its signature's parameters.
   bool takes_ticket = false;      ///< A GPU kernel that kukri's runtime launches: see runtime/launch/failure.hpp.
+  std::size_t first_site = 0;     ///< The number of its first place that can raise, among all of a module's.
 };
 
 enum class Stage : std::uint8_t {

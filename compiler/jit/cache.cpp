@@ -130,7 +130,8 @@ fs::path entry_for(const fs::path& root, const CacheKey& key) {
 
 }  // namespace
 
-CacheSettings::CacheSettings() : folder(rt::read_setting(rt::Setting::CacheFolder)) {
+CacheSettings::CacheSettings(std::string chosen_folder)
+    : folder(chosen_folder.empty() ? rt::read_setting(rt::Setting::CacheFolder) : std::move(chosen_folder)) {
   const std::string mode = rt::read_setting(rt::Setting::Cache);
   if (!mode.empty() && mode != "on" && mode != "off")
     fail(ErrorKind::Value, "KUKRI_CACHE is '{}', but must be on or off", mode);

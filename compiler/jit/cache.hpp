@@ -41,7 +41,7 @@ struct CacheSettings {
   enum class Use : std::uint8_t { Never, WhenAsked, Always };
 
   /// Reads the environment. Throws for a setting that makes no sense.
-  CacheSettings();
+  explicit CacheSettings(std::string chosen_folder = {});
 
   /// `asked` is a kernel's `cache=True`.
   bool is_on(bool asked) const { return use == Use::Always || (asked && use == Use::WhenAsked); }

@@ -91,7 +91,7 @@ std::shared_ptr<const Linking> linking_for(const codegen::Entry& entry, const rt
 
 void add_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device, const Linking* linking,
               CacheCounts& counts) {
-  const CacheSettings cache;
+  const CacheSettings cache(entry.options.cache_folder);
   device.target == Target::Cpu ? add_cpu_code(image, entry, cache, counts)
                                : add_gpu_code(image, entry, device, linking, cache, counts);
 }

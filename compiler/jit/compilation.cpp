@@ -41,9 +41,8 @@ check::Checked check(const Job& job) {
   options.sanitize = own.sanitize;
   options.boundscheck = own.boundscheck;
   options.fma = own.fma;
-  return on_large_stack([&] {
-    return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants, job.pins, job.records});
-  });
+  return on_large_stack(
+      [&] { return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants, job.pins}); });
 }
 
 Prepared::Prepared(const Job& job)
@@ -117,7 +116,7 @@ std::shared_ptr<const rt::KernelImage> Prepared::outline(const rt::DeviceInfo& d
   if (!options_.optimize) return variant({});
   auto outline = std::make_shared<rt::KernelImage>(describe(device.target));
   outline->specialize = std::move(variant);
-  if (const CacheSettings cache; is_kept(cache, whole())) {
+  if (const CacheSettings cache(options_.cache_folder); is_kept(cache, whole())) {
     const auto history = std::make_shared<History>(cache, whole(), device);
     outline->recall = [history] { return history->recall(); };
     outline->keep = [history](const rt::Facts& facts) { history->keep(facts); };

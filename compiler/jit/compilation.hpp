@@ -18,7 +18,6 @@ struct Job {
   Options options;
   builtins::ConstantTable constants;  ///< What the Constant types in the signature stand for.
   rt::Pins pins = {};
-  std::map<std::size_t, Type> records = {};  ///< As in check::Request.
 };
 
 /// The job as it is for a kernel that kukri itself will launch, which KUKRI_SANITIZE and KUKRI_BOUNDSCHECK apply to.

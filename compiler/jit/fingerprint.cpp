@@ -14,8 +14,8 @@ class Fingerprint {
 
   void add(const codegen::Entry& entry) {
     const auto& [program, usage, symbol, signature, is_kernel, abi, options, pointers, is_hot, further_words,
-                 takes_ticket] = entry;
-    key_.add(symbol, is_kernel, abi, is_hot, further_words, takes_ticket, pointers.size());
+                 takes_ticket, first_site] = entry;
+    key_.add(symbol, is_kernel, abi, is_hot, further_words, takes_ticket, first_site, pointers.size());
     for (const auto& [unaliased, read_only, aligned] : pointers) key_.add(unaliased, read_only, aligned);
     add(signature);
     add(options);
@@ -37,7 +37,8 @@ class Fingerprint {
   void add(const Options& options) {
     // Linked code has keys of its own, and checks and what `njit` declares are in the IR.
     const auto& [fastmath, debug, lineinfo, sanitize, boundscheck, is_generated, optimize, force_inline, weak_literals,
-                 max_registers, launch_bounds, shared_carveout, cache, link, cpu, fma, python_errors] = options;
+                 max_registers, launch_bounds, shared_carveout, cache, cache_folder, link, cpu, fma, python_errors] =
+        options;
     key_.add(fastmath, debug, lineinfo, sanitize, optimize, force_inline, weak_literals, max_registers, launch_bounds);
   }
 

@@ -63,16 +63,16 @@ std::string remembered(const CacheKey& key, const std::function<std::string()>& 
 }
 
 std::string to_ptx(const toolkit::CudaSource& source, const toolkit::Includes& includes,
-                   const toolkit::LinkOptions& options, bool cache_asked) {
+                   const toolkit::LinkOptions& options, const Options& own) {
   const auto compile = [&] { return toolkit::compile_cuda(source, options.architecture, options.line_info); };
   if (!includes.complete) return compile();
   CacheKey key;
   key.add("nvrtc", toolkit::nvrtc_identity(), options.architecture, options.line_info, source.name, source.text,
           source.include_directories);
   for (const auto& [path, text] : includes.headers) key.add(path, text);
-  const CacheSettings cache;
+  const CacheSettings cache(own.cache_folder);
   return remembered(key, [&] {
-    if (!cache.is_on(cache_asked)) return compile();
+    if (!cache.is_on(own.cache)) return compile();
     CacheKey lasting = key;
     if (source.text.find("include") != std::string::npos) lasting.add(toolkit::headers_identity());
     return cached(cache, lasting, compile);
@@ -103,7 +103,7 @@ Linking::Linking(std::span<const codegen::Entry> entries, const std::string& arc
         const toolkit::CudaSource source{name, std::move(bytes), include_directories()};
         const toolkit::Includes includes = toolkit::scan_includes(source);
         for (const auto& header : includes.headers) files_.push_back(header.first);
-        bytes = to_ptx(source, includes, options_, entry.options.cache);
+        bytes = to_ptx(source, includes, options_, entry.options);
       }
       inputs_.push_back({input_kind(linked->kind), name, std::move(bytes)});
     }

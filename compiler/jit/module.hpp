@@ -14,6 +14,7 @@ class Module {
   const std::string& path() const { return path_; }
   /// Those of the modules that have been read so far, its own among them.
   std::vector<std::string> paths() { return evaluator_.paths(); }
+  eval::Environment& scope() { return evaluator_.root(); }
   const Options& options() const { return options_; }
   values::Value evaluate(const std::string& origin, std::string_view expression) {
     return evaluator_.evaluate(origin, expression);

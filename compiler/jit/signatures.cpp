@@ -20,15 +20,7 @@ bool is_callable(const values::Value& value) {
 /// For a named tuple's class without annotations. A signature has to give the types of its fields.
 Type outline_of(const values::NamedTupleClass& owner) { return owner.type(std::vector<Type>(owner.labels.size())); }
 
-std::optional<Type> type_in(Module& module, Job& job, std::string_view expression, bool as_element) {
-  values::Value value;
-  try {
-    value = module.evaluate("<signature>", expression);
-  } catch (const CompileError& error) {
-    // The parser says that it is no type, and suggests one.
-    if (error.diagnostics().front().code != Code::UndefinedName) throw;
-    return std::nullopt;
-  }
+std::optional<Type> type_of(const values::Value& value, Job& job, bool as_element) {
   if (const auto* const owner = value.as<values::EnumClass>()) return owner->type;
   if (const auto info = values::class_info(value)) {
     const auto* const tuple = value.as<values::NamedTupleClass>();
@@ -43,8 +35,23 @@ std::optional<Type> type_in(Module& module, Job& job, std::string_view expressio
   return is_callable(value) ? std::optional(job.constants.type_of(value)) : std::nullopt;
 }
 
-TypeFinder finder_for(Module& module, Job& job) {
-  return [&](std::string_view expression, bool as_element) { return type_in(module, job, expression, as_element); };
+TypeFinder finder_for(const Lookup& lookup, Job& job) {
+  return [&](std::string_view expression, bool as_element) {
+    const std::optional<values::Value> value = lookup(expression);
+    return value ? type_of(*value, job, as_element) : std::nullopt;
+  };
+}
+
+Lookup lookup_in(eval::Environment& scope) {
+  return [&scope](std::string_view expression) -> std::optional<values::Value> {
+    try {
+      return scope.evaluator.evaluate("<signature>", expression, &scope);
+    } catch (const CompileError& error) {
+      // The parser says that it is no type, and suggests one.
+      if (error.diagnostics().front().code != Code::UndefinedName) throw;
+      return std::nullopt;
+    }
+  };
 }
 
 /// A record is printed without its offsets, so its text can only stand for one that the file has.
@@ -69,23 +76,36 @@ std::string with_records_named(Module& module, std::string text) {
 
 }  // namespace
 
-Job with_signature(Job job, Module& module, std::string_view text) {
-  job.signature = parse_signature(with_records_named(module, std::string(text)), finder_for(module, job));
+Lookup lookup_around(const values::Function& function) {
+  auto* const scope = dynamic_cast<eval::Environment*>(function.scope.get());
+  return scope != nullptr ? lookup_in(*scope) : [](std::string_view) { return std::optional<values::Value>(); };
+}
+
+Job with_signature(Job job, const Lookup& lookup, std::string_view text) {
+  job.signature = parse_signature(text, finder_for(lookup, job));
   return job;
 }
 
-std::optional<Job> with_annotated_signature(Job job, Module& module) {
-  if (job.function->tree->file->path() != module.path()) return std::nullopt;
+Job with_signature(Job job, Module& module, std::string_view text) {
+  return with_signature(std::move(job), lookup_in(module.scope()), with_records_named(module, std::string(text)));
+}
+
+std::optional<Type> annotated_type(Job& job, const Lookup& lookup, const ast::Parameter& parameter) {
+  if (parameter.annotation == nullptr || parameter.kind == ast::Parameter::Kind::Star) return std::nullopt;
+  const auto* const quoted = dynamic_cast<const ast::Constant*>(parameter.annotation);
+  const bool is_quoted = quoted != nullptr && quoted->type == ast::Constant::Type::String;
+  try {
+    return parse_type(is_quoted ? quoted->text : parameter.annotation->span.text(), finder_for(lookup, job));
+  } catch (const CompileError&) {
+    return std::nullopt;  // An annotation may be anything, such as `np.ndarray`.
+  }
+}
+
+std::optional<Job> with_annotated_signature(Job job, const Lookup& lookup) {
   for (const ast::Parameter& parameter : job.function->definition->parameters) {
-    if (parameter.annotation == nullptr || parameter.kind == ast::Parameter::Kind::Star) return std::nullopt;
-    const auto* const quoted = dynamic_cast<const ast::Constant*>(parameter.annotation);
-    const bool is_quoted = quoted != nullptr && quoted->type == ast::Constant::Type::String;
-    try {
-      const std::string text = is_quoted ? quoted->text : std::string(parameter.annotation->span.text());
-      job.signature.parameters.push_back(parse_type(text, finder_for(module, job)));
-    } catch (const CompileError&) {
-      return std::nullopt;  // An annotation may be anything, such as `np.ndarray`.
-    }
+    const std::optional<Type> type = annotated_type(job, lookup, parameter);
+    if (!type) return std::nullopt;
+    job.signature.parameters.push_back(*type);
   }
   return job;
 }

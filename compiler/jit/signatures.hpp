@@ -1,14 +1,23 @@
-// Signatures in the scope of a file, where they can name its records, classes and functions.
+// Signatures in the scope of a program, where they can name its records, classes and functions.
 #pragma once
 
 #include "compiler/jit/module.hpp"
 
 namespace kukri::jit {
 
+/// What an expression in some scope gives. Absent if it names nothing.
+using Lookup = std::function<std::optional<values::Value>(std::string_view expression)>;
+
+/// The scope of a function that the evaluator has made.
+Lookup lookup_around(const values::Function& function);
+
 /// The job with this signature. The functions that it names are added to the job's constants.
+Job with_signature(Job job, const Lookup& lookup, std::string_view text);
 Job with_signature(Job job, Module& module, std::string_view text);
-/// The same from the annotations of its function's parameters. Absent unless each has one that is a type.
-std::optional<Job> with_annotated_signature(Job job, Module& module);
+/// Absent unless the parameter has an annotation that is a type.
+std::optional<Type> annotated_type(Job& job, const Lookup& lookup, const ast::Parameter& parameter);
+/// The job with the signature that its parameters' annotations give. Absent unless each has one that is a type.
+std::optional<Job> with_annotated_signature(Job job, const Lookup& lookup);
 
 /// The record types that the file's globals hold, each with the first of its names.
 std::map<Type, std::string> named_records(Module& module);

@@ -1,26 +1,32 @@
 #include "compiler/source/name.hpp"
 
-#include <mutex>
 #include <unordered_set>
 
-#include "runtime/support/fork.hpp"
-
 namespace kukri {
+namespace {
 
-Name::Name(std::string_view text) {
-  struct Table {
-    rt::ShortMutex mutex;
-    std::unordered_set<std::string> names;
-  };
-  static auto* const table = new Table;
-  if (text.empty()) return;
-  const std::lock_guard lock(table->mutex);
-  text_ = &*table->names.insert(std::string(text)).first;
-}
+struct Entry : rt::Tally {
+  bool operator==(const Entry& other) const { return text == other.text; }
+
+  std::string text;
+};
+
+struct Hash {
+  std::size_t operator()(const Entry& entry) const { return std::hash<std::string>()(entry.text); }
+};
+
+using Table = rt::InternTable<std::unordered_set<Entry, Hash>>;
+
+}  // namespace
+
+constinit const rt::Tally Name::kEmpty;
+
+Name::Name(std::string_view text)
+    : entry_(text.empty() ? rt::Interned(&kEmpty) : Table::intern({{}, std::string(text)}, false)) {}
 
 const std::string& Name::str() const {
   static const std::string empty;
-  return text_ != nullptr ? *text_ : empty;
+  return *this ? static_cast<const Entry*>(entry_.get())->text : empty;
 }
 
 }  // namespace kukri

@@ -1,4 +1,4 @@
-// The syntax tree of all of Python 3.12. Kinds are named as in CPython's `ast`; kinds of one shape share a struct.
+// The syntax tree of all of Python 3.14. Kinds are named as in CPython's `ast`; kinds of one shape share a struct.
 #pragma once
 
 #include <deque>
@@ -33,6 +33,8 @@ namespace kukri::ast {
   X(Call, Call, "a call")                                  \
   X(FormattedValue, FormattedValue, "an f-string")         \
   X(JoinedStr, Sequence, "an f-string")                    \
+  X(Interpolation, FormattedValue, "a template string")    \
+  X(TemplateStr, Sequence, "a template string")            \
   X(Constant, Constant, "a literal")                       \
   X(Attribute, Attribute, "an attribute")                  \
   X(Subscript, Subscript, "a subscript")                   \
@@ -201,6 +203,7 @@ struct Call : Node {
 struct FormattedValue : Node {
   const Node *value = nullptr, *format = nullptr;
   int conversion = -1;
+  std::string text;  ///< Of an Interpolation's expression.
 };
 
 struct Attribute : Node {
@@ -228,7 +231,7 @@ struct Parameter {
 struct TypeParameter {
   int stars = 0;
   Name name;
-  const Node* bound = nullptr;
+  const Node *bound = nullptr, *default_value = nullptr;
 };
 
 /// A `def`, or a lambda, whose body is one Return.

@@ -80,8 +80,10 @@ Node* try_statement(Cursor& in) {
   while (in.accept("except")) {
     ast::Try::Handler handler;
     if (node.kind == Kind::TryStar) in.expect("*");
-    if (node.kind == Kind::TryStar || !in.sees(":")) handler.type = expression(in);
+    if (node.kind == Kind::TryStar || !in.sees(":")) handler.type = item_or_tuple(in, expression);
     if (handler.type != nullptr && in.accept("as")) {
+      if (handler.type->kind == Kind::Tuple && !handler.type->parenthesized)
+        syntax_error(handler.type->span, "several exception types need parentheses before 'as'");
       const Span name = in.span();
       handler.name = in.expect_name();
       in.bind(handler.name, name);

@@ -96,6 +96,7 @@ std::vector<ast::TypeParameter> type_parameters(Cursor& in) {
     each.stars = in.accept("*") ? 1 : in.accept("**") ? 2 : 0;
     each.name = in.expect_name();
     if (each.stars == 0 && in.accept(":")) each.bound = expression(in);
+    if (in.accept("=")) each.default_value = each.stars == 1 ? star_expression(in) : expression(in);
     list.push_back(each);
   } while (in.accept(",") && !in.sees("]"));
   in.expect("]");

@@ -49,7 +49,8 @@ std::string show(const std::vector<Keyword>& keywords) {
 std::string show(const std::vector<TypeParameter>& parameters) {
   static constexpr std::string_view kKinds[] = {"TypeVar", "TypeVarTuple", "ParamSpec"};
   return list(parameters, [](const TypeParameter& p) {
-    return record(kKinds[p.stars], {{"name", show(p.name)}, {"bound", show(p.bound)}});
+    return record(kKinds[p.stars],
+                  {{"name", show(p.name)}, {"bound", show(p.bound)}, {"default_value", show(p.default_value)}});
   });
 }
 
@@ -167,7 +168,7 @@ std::string fields(const Wrapper& n, Labels is) {
 
 std::string fields(const Sequence& n, Labels is) {
   if (n.kind == Kind::Delete) return record(is.kind, {{"targets", show(n.items, "Del")}});
-  if (n.kind == Kind::JoinedStr) return record(is.kind, {{"values", show(n.items)}});
+  if (n.kind == Kind::JoinedStr || n.kind == Kind::TemplateStr) return record(is.kind, {{"values", show(n.items)}});
   return record(is.kind, {{"elts", show(n.items, is.context)}, {"ctx", n.kind == Kind::Set ? "" : is.ctx()}});
 }
 
@@ -195,9 +196,10 @@ std::string fields(const Compare& n, Labels is) {
 }
 
 std::string fields(const FormattedValue& n, Labels is) {
-  return record(
-      is.kind,
-      {{"value", show(n.value)}, {"conversion", std::to_string(n.conversion)}, {"format_spec", show(n.format)}});
+  return record(is.kind, {{"value", show(n.value)},
+                          {"str", n.kind == Kind::Interpolation ? string_repr(n.text) : ""},
+                          {"conversion", std::to_string(n.conversion)},
+                          {"format_spec", show(n.format)}});
 }
 
 std::string fields(const Function& n, Labels is) {

@@ -29,7 +29,8 @@ bool is_string_prefix(std::string_view word) {
   std::string letters(word.substr(0, 3));
   for (char& c : letters) c = static_cast<char>(c | 0x20);
   std::sort(letters.begin(), letters.end());
-  return letters == "r" || letters == "u" || letters == "b" || letters == "f" || letters == "br" || letters == "fr";
+  return letters == "r" || letters == "u" || letters == "b" || letters == "f" || letters == "br" || letters == "fr" ||
+         letters == "t" || letters == "rt";
 }
 
 /// For the characters that come with code pasted from a document or a web page.
@@ -257,7 +258,7 @@ class Lexer {
     const Quote quote{text_.substr(at_, peek(1) == peek() && peek(2) == peek() ? 3 : 1), begin,
                       prefix.find_first_of("rR") != std::string_view::npos};
     at_ += quote.mark.size();
-    const bool formatted = prefix.find_first_of("fF") != std::string_view::npos;
+    const bool formatted = prefix.find_first_of("fFtT") != std::string_view::npos;
     if (formatted) {
       add(TokenKind::FStringStart, begin);
       fstring_text(quote, 0);

@@ -1,4 +1,4 @@
-// Python 3.12's tokens.
+// Python 3.14's tokens.
 #pragma once
 
 #include <vector>

@@ -83,7 +83,7 @@ std::string unescape(Span span, std::string_view text, bool raw, bool bytes) {
 /// The pieces of a run of adjacent strings, with neighbouring text joined.
 class Pieces {
  public:
-  explicit Pieces(Cursor& in) : in_(in) {}
+  Pieces(Cursor& in, bool is_template) : in_(in), is_template_(is_template) {}
 
   ast::Constant& text(Span span) {
     if (open_ == nullptr) {
@@ -98,7 +98,7 @@ class Pieces {
   void read_formatted(bool raw) {
     while (in_.kind() == TokenKind::FStringText || in_.sees("{")) {
       if (in_.sees("{")) {
-        read_field();
+        read_field(raw);
         continue;
       }
       const Span span = in_.take();
@@ -108,7 +108,7 @@ class Pieces {
 
   Node* joined(Span start) {
     close_text();
-    auto& node = in_.begin<ast::Sequence>(Kind::JoinedStr, start);
+    auto& node = in_.begin<ast::Sequence>(is_template_ ? Kind::TemplateStr : Kind::JoinedStr, start);
     node.items = std::move(items_);
     return in_.finish(node);
   }
@@ -119,11 +119,13 @@ class Pieces {
     open_ = nullptr;
   }
 
-  void read_field() {
+  void read_field(bool raw) {
     const Span opener = in_.take();
     const std::size_t first = in_.position();
-    auto& field = in_.begin<ast::FormattedValue>(Kind::FormattedValue, opener);
+    auto& field = in_.begin<ast::FormattedValue>(is_template_ ? Kind::Interpolation : Kind::FormattedValue, opener);
     field.value = yield_or_star_expressions(in_);
+    if (is_template_) field.text = in_.text_from(first);
+    field.text.erase(field.text.find_last_not_of(" \t\n\f") + 1);
     const bool echoes = in_.accept("=");
     if (echoes) text(opener).text += in_.text_from(first);
     if (in_.sees("!")) {
@@ -137,8 +139,8 @@ class Pieces {
     }
     if (in_.sees(":")) {
       const Span colon = in_.take();
-      Pieces format(in_);
-      format.read_formatted(false);  // Python 3.12 decodes these escapes even in a raw string.
+      Pieces format(in_, false);
+      format.read_formatted(raw);
       field.format = format.joined(colon);
     }
     if (echoes && field.conversion < 0 && field.format == nullptr) field.conversion = 'r';
@@ -148,6 +150,7 @@ class Pieces {
   }
 
   Cursor& in_;
+  bool is_template_;
   ast::Nodes items_;
   ast::Constant* open_ = nullptr;
 };
@@ -184,11 +187,13 @@ Node* strings(Cursor& in) {
   };
   const bool bytes = prefix_has(start, "bB");
   bool formatted = false;
-  Pieces pieces(in);
+  const bool is_template = prefix_has(start, "tT");
+  Pieces pieces(in, is_template);
   while (in.kind() == TokenKind::String || in.kind() == TokenKind::FStringStart) {
     const bool plain = in.kind() == TokenKind::String;
     const Span span = in.take();
     if (prefix_has(span, "bB") != bytes) syntax_error(span, "bytes and text literals cannot be joined");
+    if (prefix_has(span, "tT") != is_template) syntax_error(span, "a template string can be joined only to another");
     if (plain) {
       const std::string_view quoted = span.text().substr(span.text().find_first_of("'\""));
       const std::size_t marks = quoted.size() >= 6 && quoted[1] == quoted[0] ? 3 : 1;

@@ -229,7 +229,7 @@ def reduction(x, initial, out):
 std::shared_ptr<values::Function> make_kernel(const Recipe& recipe, const std::map<std::string, values::Value>& names) {
   const Type total = recipe.total;
   const auto cast = [total](Context& c, const Vals& a) { return builtins::convert(c, a[0], total); };
-  const auto as_total = [total, name = recipe.function ? recipe.function->name() : ""](Context& c, const Vals& a) {
+  const auto as_total = [total, name = recipe.function ? recipe.function->name() : "it"](Context& c, const Vals& a) {
     return converted_result(c, a[0], total, name);
   };
   GivenNames globals;
@@ -274,6 +274,11 @@ const std::shared_ptr<values::Function>& identity_function() {
 
 bool is_packable(Type element) {
   return element.is_number() || element.is(TypeKind::Datetime) || element.is(TypeKind::Timedelta);
+}
+
+int packet_width(Type element) {
+  constexpr std::int64_t kWidest = 8;
+  return is_packable(element) ? static_cast<int>(std::min(kWidest, kPacketBytes / element.item_size())) : 1;
 }
 
 std::string packed_source(const std::vector<bool>& is_array, int width) {

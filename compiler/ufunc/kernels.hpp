@@ -8,7 +8,9 @@
 namespace kukri::ufunc {
 
 inline constexpr int kPacketBytes = 16;
+/// A reduction's tree has a shape that depends on no device, so that every device rounds alike.
 inline constexpr int kTreeThreads = 256;
+inline constexpr std::int64_t kTreeBlocks = 1024;
 
 /// A kernel's text, and what its two free names mean.
 struct Recipe {
@@ -27,6 +29,8 @@ const std::shared_ptr<values::Function>& identity_function();
 
 /// Whether neighbouring elements of this type can move as one access.
 bool is_packable(Type element);
+/// How many a thread of a reduction takes at once.
+int packet_width(Type element);
 
 /// Takes (count, operands...), the last being the output. A thread does `width` elements of contiguous arrays, whose
 /// addresses must be multiples of that many elements.

@@ -8,14 +8,6 @@
 namespace kukri::ufunc {
 namespace {
 
-/// The tree's shape depends on no device, so that every device rounds alike.
-constexpr std::int64_t kTreeBlocks = 1024;
-constexpr std::int64_t kWidestPacket = 8;
-
-int packet_width(Type element) {
-  return is_packable(element) ? static_cast<int>(std::min(kWidestPacket, kPacketBytes / element.item_size())) : 1;
-}
-
 /// In ascending order.
 Axes folded_axes(const Keywords& keywords, std::size_t rank) {
   const values::Value given = keywords.axis.value_or(values::Int{0});

@@ -10,6 +10,8 @@ Options Options::under(const Options& compilation) const {
   both.weak_literals = weak_literals || compilation.weak_literals;
   both.optimize = optimize && compilation.optimize;
   both.fma = fma && compilation.fma;
+  both.cache = cache || compilation.cache;
+  if (cache_folder.empty()) both.cache_folder = compilation.cache_folder;
   if (!boundscheck) both.boundscheck = compilation.boundscheck;
   return both;
 }

@@ -45,6 +45,7 @@ struct Options {
   std::vector<int> launch_bounds;
   int shared_carveout = -1;
   bool cache = false;
+  std::string cache_folder;  ///< Empty for the usual one.
   std::vector<std::shared_ptr<const values::Linked>> link;
   std::shared_ptr<const CpuDeclarations> cpu;  ///< Null unless there are any.
   bool fma = true;

@@ -1,5 +1,5 @@
-// Launches kernels that the build compiled from kernels.py, and checks their results against plain C++.
-// The program holds no compiler. It runs on the GPU where there is one, and otherwise on the CPU.
+// Runs the particle engine of ../embed from kernels that the build has compiled. The program holds no compiler. It runs
+// on the GPU where there is one, and otherwise on the CPU.
 #include <cmath>
 #include <iostream>
 
@@ -7,44 +7,49 @@
 
 namespace {
 
-constexpr int kCount = 1000;
-const kukri::Launch kShape = {.grid = (kCount + 127) / 128, .block = 128};
+using kernels::Particle;  // The header declares a struct for each class.
 
-template <class T>
-std::vector<T> points() {
-  std::vector<T> x(kCount);
-  for (int i = 0; i < kCount; ++i) x[i] = static_cast<T>(i - 500) / 64;
-  return x;
+constexpr int kCount = 1024, kSteps = 50;
+const kukri::Launch kShape = {.grid = kCount / 128, .block = 128};
+
+std::vector<Particle> spiral() {
+  std::vector<Particle> all;
+  for (int i = 0; i < kCount; ++i) {
+    const float turn = 0.1F * static_cast<float>(i);
+    all.push_back({{std::cos(turn), std::sin(turn), static_cast<float>(i) / kCount - 0.5F}, {}, 1.0F / kCount});
+  }
+  return all;
 }
 
-/// The overload follows from the buffers' type.
-template <class T>
-bool saxpy_is_right(const kukri::Device& device) {
-  std::vector<T> expected = points<T>();
-  const kukri::Buffer<T> x(device, expected);
-  const kukri::Buffer<T> y(device, std::vector<T>(kCount, 1));
-  kernels::saxpy(device, kShape, y, x, 3);
-  for (T& each : expected) each = 1 + 3 * each;
-  return y.to_host() == expected;
-}
+void run(const kukri::Device& device) {
+  const kukri::Buffer particles(device, spiral());
+  const kukri::Buffer<float> memory(device, 3 * kCount);
+  const kukri::DeviceSpan<float, 2> forces(memory.data(), {kCount, 3});
+  const kernels::Settings settings = {.step = 0.001F, .softening = 0.1F};
+  for (int step = 0; step < kSteps; ++step) {
+    kernels::pull(device, kShape, forces, particles, settings);
+    kernels::advance(device, kShape, particles, forces, settings);
+  }
 
-bool sum_is_right(const kukri::Device& device) {
-  const kukri::Buffer<double> x(device, points<double>());
-  const kukri::Buffer<double> total(device, std::vector<double>{0});
-  kernels::sum_of_bells(device, kShape, total, x);
-  double expected = 0;
-  for (const double each : points<double>()) expected += std::exp(-each * each / 2);
-  return std::abs(total.to_host().front() - expected) < 1e-10;
+  double radius = 0;
+  std::vector<float> masses;
+  std::vector<float> speeds;
+  for (const auto& [position, velocity, mass] : particles.to_host()) {
+    radius += std::hypot(position[0], position[1], position[2]) / kCount;
+    masses.push_back(mass);
+    speeds.push_back(std::hypot(velocity[0], velocity[1], velocity[2]));
+  }
+  const kukri::Buffer<float> energies(device, kCount);
+  kernels::kinetic_energy(device, kShape, kukri::Buffer(device, masses), kukri::Buffer(device, speeds), energies);
+  std::cout << "on " << device.name() << ": radius " << radius << ", energy " << kernels::add_reduce(device, energies)
+            << '\n';
 }
 
 }  // namespace
 
 int main() {
   try {
-    const kukri::Device device;
-    const bool right = saxpy_is_right<float>(device) && saxpy_is_right<double>(device) && sum_is_right(device);
-    std::cout << "the results are " << (right ? "right" : "WRONG") << " on " << device.name() << '\n';
-    return right ? 0 : 1;
+    run(kukri::Device());
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

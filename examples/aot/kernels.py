@@ -1,27 +1,18 @@
-"""Each signature becomes a launcher in kernels.h."""
+"""The kernels and the laws of ../embed, with a ufunc and a reduction. CMakeLists.txt has the kernels' signatures."""
 
-from kukri import cuda, float64
-from shapes import BLOCK, bell
+from engine import Particle, Settings, advance, pull
+from laws import LAWS
 
+from kukri import vectorize
 
-@cuda.jit(["void(float32[::1], float32[::1], float32)", "void(float64[::1], float64[::1], float64)"])
-def saxpy(y, x, a):
-    i = cuda.grid(1)
-    if i < y.size:
-        y[i] += a * x[i]
+__all__ = ["LAWS", "Particle", "Settings", "add", "advance", "kinetic_energy", "pull"]
 
 
-@cuda.jit("void(float64[::1], float64[::1])")
-def sum_of_bells(total, x):
-    assert cuda.blockDim.x == BLOCK, "the block has the wrong size"
-    partial = cuda.shared.array(BLOCK, float64)
-    i, thread = cuda.grid(1), cuda.threadIdx.x
-    partial[thread] = bell(x[i]) if i < x.size else 0.0
-    step = BLOCK // 2
-    while step > 0:
-        cuda.syncthreads()
-        if thread < step:
-            partial[thread] += partial[thread + step]
-        step //= 2
-    if thread == 0:
-        cuda.atomic.add(total, 0, partial[0])
+@vectorize(["float32(float32, float32)"], target="cuda")
+def kinetic_energy(mass, speed):
+    return mass * speed * speed / 2
+
+
+@vectorize(["float32(float32, float32)"], target="cuda", identity=0)
+def add(a, b):
+    return a + b

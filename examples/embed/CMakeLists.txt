@@ -3,8 +3,9 @@ project(embed LANGUAGES C CXX)
 
 find_package(kukri REQUIRED)
 
-add_executable(embed embed.cpp)
-target_link_libraries(embed PRIVATE kukri::jit)
+add_executable(engine engine.cpp)
+target_link_libraries(engine PRIVATE kukri::jit)
+target_compile_definitions(engine PRIVATE FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
-add_executable(embed_c embed.c)
-target_link_libraries(embed_c PRIVATE kukri::jit m)
+add_executable(formulas formulas.c)
+target_link_libraries(formulas PRIVATE kukri::jit m)

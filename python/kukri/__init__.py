@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kukri import config, cuda, errors, extending, rows, types
     from kukri._arguments import typeof
     from kukri._bridge.layouts import dtype_of
+    from kukri._export import export
     from kukri._host_functions import carray, farray, jit, literal_unroll, njit, prange
     from kukri._numba.imports import install
     from kukri.cuda._ufuncs import guvectorize, vectorize
@@ -29,6 +30,7 @@ __version__: str = _native.version
 _MODULES = ("config", "cuda", "errors", "extending", "rows", "types")
 _HOMES = {
     "install": "_numba.imports",
+    "export": "_export",
     "jit": "_host_functions",
     "njit": "_host_functions",
     "prange": "_host_functions",
@@ -51,7 +53,7 @@ _HOMES = {
 _TYPES = _native.type_names()
 
 __all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
-__all__ += ["NA", "apply", "dtype_of", "rows"]
+__all__ += ["NA", "apply", "dtype_of", "export", "rows"]
 __all__ += ["carray", "farray", "guvectorize", "prange", "typeof", "types", "vectorize"]
 __all__ += [name for name in _TYPES if name != "bool"]
 

@@ -45,5 +45,6 @@ void bind_dlpack(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_ufuncs(nb::module_& module);
 void bind_rows(nb::module_& module);
+void bind_exports(nb::module_& module);
 
 }  // namespace kukri::python

@@ -1,4 +1,6 @@
 // kukri._native: its errors, and the hook that sees generated source.
+#include <kukri/runtime.h>
+
 #include <cstring>
 
 #include "compiler/eval/interpreter/unknown.hpp"
@@ -113,4 +115,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   bind_kernels(module);
   bind_ufuncs(module);
   bind_rows(module);
+  bind_exports(module);
 }

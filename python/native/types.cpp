@@ -83,7 +83,7 @@ void bind_types(nb::module_& module) {
       .def_prop_ro("class_number", &Type::class_number)
       .def_prop_ro("extents", [](Type type) { return type.extents(); })
       .def("__str__", &Type::str)
-      .def_prop_ro("identity", [](Type type) { return std::bit_cast<std::intptr_t>(type); })
+      .def_prop_ro("identity", &Type::identity)
       .def_prop_ro("family", family_of)
       .def_prop_ro("members", [](Type type) { return type.members(); })
       .def_prop_ro("labels", [](Type type) { return type.labels(); })

@@ -38,6 +38,8 @@ kukri_error* allocate(kukri_device* device, std::size_t bytes, void** address, A
 using namespace kukri;
 using namespace kukri::api;
 
+const char* kukri_version() { return KUKRI_VERSION; }
+
 kukri_error* kukri_device_open(kukri_target target, std::int32_t ordinal, kukri_device** device) {
   return guarded([&] {
     kukri_device*& made = result(device, "device");
@@ -88,6 +90,11 @@ kukri_error* kukri_memory_allocate_in(kukri_device* device, std::size_t bytes, v
   });
 }
 
+kukri_error* kukri_memory_allocate_pinned(kukri_device* device, std::size_t bytes, void** address) {
+  return allocate(device, bytes, address,
+                  [bytes](rt::Device& owner) { return owner.allocate(bytes, rt::MemoryKind::Pinned); });
+}
+
 void kukri_memory_free(kukri_device* device, void* address) {
   if (device == nullptr) return;
   decltype(device->allocations)::node_type memory;  // It is dropped after the lock is released.
@@ -104,5 +111,13 @@ kukri_error* kukri_memory_copy(kukri_device* device, void* to, const void* from,
     rt::Device& owner = device_of(device);
     if (bytes > 0) owner.copy(required(to, "to"), required(from, "from"), bytes, stream);
     owner.synchronize_stream(stream);
+  });
+}
+
+kukri_error* kukri_memory_copy_async(kukri_device* device, void* to, const void* from, std::size_t bytes,
+                                     void* stream) {
+  return guarded([&] {
+    rt::Device& owner = device_of(device);
+    if (bytes > 0) owner.copy(required(to, "to"), required(from, "from"), bytes, stream);
   });
 }

@@ -18,6 +18,7 @@ struct kukri_device {
   kukri::rt::Device& device;
   kukri::rt::ShortMutex mutex;
   std::map<void*, std::shared_ptr<std::byte>> allocations;
+  std::map<void*, std::shared_ptr<void>> streams;
   std::map<const kukri_library*, std::shared_ptr<kukri::api::LoadedLibrary>> libraries;
 };
 

@@ -14,7 +14,14 @@ struct Finding {
   std::string file;
   int line = 0, column = 0;
   std::string code, message;
+  bool is_warning = false;
+  int end_column = 0;
+  std::string help = {};
+  std::vector<Finding> notes = {};
 };
+
+/// For the caller to free.
+kukri_error* make_error(kukri_status status, std::string text, std::vector<Finding> findings);
 
 /// The exception that is being handled, as an error for the caller to free.
 kukri_error* current_error(std::vector<Finding> findings = {}) noexcept;

@@ -146,3 +146,22 @@ kukri_error* kukri_library_launch(kukri_device* device, const kukri_library* lib
     variant.launch(shape, {words, chosen.packed.words});
   });
 }
+
+kukri_error* kukri_library_reduce(kukri_device* device, const kukri_library* library, const kukri_reduction* reduction,
+                                  void* stream, const void* values, std::int64_t count, void* total) {
+  const auto pass = [&](const void* from, std::int64_t size, void* to, std::int64_t blocks) {
+    const kukri_launch launch = {{blocks, 1, 1}, {reduction->threads, 1, 1}, 0, stream};
+    std::uint64_t words[] = {reinterpret_cast<std::uintptr_t>(from), static_cast<std::uint64_t>(size),
+                             reinterpret_cast<std::uintptr_t>(to), static_cast<std::uint64_t>(blocks)};
+    return kukri_library_launch(device, library, reduction->kernel, &launch, words);
+  };
+  std::int64_t blocks = 1;
+  std::shared_ptr<std::byte> partials;
+  kukri_error* error = guarded([&] {
+    required(reduction, "reduction");
+    if (count > 0) blocks = std::min((count - 1) / reduction->values_per_block + 1, reduction->most_blocks);
+    if (blocks > 1) partials = device_of(device).allocate_in_order(blocks * reduction->item_size, stream);
+  });
+  if (error == nullptr) error = pass(values, count, partials ? partials.get() : total, blocks);
+  return error == nullptr && partials ? pass(partials.get(), blocks, total, 1) : error;
+}

@@ -1,12 +1,13 @@
 #include "runtime/cpu/interrupts.hpp"
 
-#include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csetjmp>
 #include <csignal>
 #include <mutex>
+#include <span>
 #include <string_view>
 #include <system_error>
 #include <thread>
@@ -37,29 +38,47 @@ struct Escaping {
   Escape* outer;
 };
 
-#if defined(__x86_64__) && defined(DLFO_STRUCT_HAS_EH_DBASE)
 [[noreturn]] void leave() { siglongjmp(escape->point, 1); }
 
-/// Generated code is all that a worker runs outside the program and its libraries. The math library holds no lock
-/// either, and many kernels spend nearly all their time there.
-bool is_kernels_own(void* instruction) {
-  dl_find_object found{};
-  return _dl_find_object(instruction, &found) != 0 ||
-         std::string_view(found.dlfo_link_map->l_name).ends_with("/libm.so.6");
+/// The code of the program and its libraries. Generated code is all that a worker runs outside it. The math library
+/// is left out, since it holds no lock either, and many kernels spend nearly all their time there.
+using Ranges = std::vector<std::pair<std::uintptr_t, std::uintptr_t>>;
+std::atomic<const Ranges*> host_code = nullptr;
+
+/// A signal's handler cannot ask the loader. One may still be reading an earlier answer, so that is never freed.
+void survey_host_code() {
+  Ranges found;
+  const auto add = [](dl_phdr_info* object, std::size_t /*size*/, void* ranges) {
+    if (std::string_view(object->dlpi_name).ends_with("/libm.so.6")) return 0;
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
+        static_cast<Ranges*>(ranges)->emplace_back(object->dlpi_addr + segment.p_vaddr, segment.p_memsz);
+    }
+    return 0;
+  };
+  dl_iterate_phdr(add, &found);
+  if (host_code == nullptr || *host_code != found) host_code = new Ranges(std::move(found));
 }
 
 void on_signal(int /*signal*/, siginfo_t* /*info*/, void* interrupted) {
-  greg_t* const registers = static_cast<ucontext_t*>(interrupted)->uc_mcontext.gregs;
-  if (!is_kernels_own(reinterpret_cast<void*>(registers[REG_RIP]))) return;
+  mcontext_t& registers = static_cast<ucontext_t*>(interrupted)->uc_mcontext;
+#ifdef __x86_64__
+  auto &instruction = registers.gregs[REG_RIP], &stack = registers.gregs[REG_RSP];
+  constexpr int kReturnAddressBytes = 8;
+#else
+  auto &instruction = registers.pc, &stack = registers.sp;
+  constexpr int kReturnAddressBytes = 0;
+#endif
+  const auto holds = [&](const auto& range) {
+    return static_cast<std::uintptr_t>(instruction) - range.first < range.second;
+  };
+  if (std::ranges::any_of(*host_code, holds)) return;
   // From here on the handler is as free as a function that the kernel had called.
   if (escape == nullptr || !escape->launch.should_stop()) return;
   // Returning into the jump, as if it were called, restores the signal mask and the floating-point modes.
-  registers[REG_RSP] = (registers[REG_RSP] & ~greg_t{15}) - 8;
-  registers[REG_RIP] = reinterpret_cast<greg_t>(&leave);
+  stack = stack / 16 * 16 - kReturnAddressBytes;
+  instruction = reinterpret_cast<std::uintptr_t>(&leave);
 }
-#else
-void on_signal(int /*signal*/, siginfo_t* /*info*/, void* /*interrupted*/) {}
-#endif
 
 /// False if the host handles the signal itself. A launch can then be stopped only between blocks.
 bool claim_signal() {
@@ -124,6 +143,7 @@ class Sentry {
       }
       do {
         std::this_thread::sleep_for(kBetweenSignals);
+        survey_host_code();
       } while (signal_stragglers());
     }
   }

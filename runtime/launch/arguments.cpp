@@ -4,7 +4,9 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/support/fail.hpp"
 #include "runtime/types/times.hpp"
+#include "runtime/types/type_limits.hpp"
 
 namespace kukri::rt {
 namespace {
@@ -128,6 +130,17 @@ bool Arguments::add_plain_array(Scalar element, const void* data, std::span<cons
     words.push_back(extent);
   }
   return true;
+}
+
+void Arguments::add_packed(Type record, const void* bytes) {
+  if (record.item_size() > limits::kPackedBytes) {
+    fail(ErrorKind::Value,
+         "a struct of {} bytes is past the limit of {} for one that is passed by value; pass an array of one",
+         record.item_size(), limits::kPackedBytes);
+  }
+  const std::size_t first = words.size();
+  words.resize(first + types.emplace_back(Type::packed(record)).parts().size());
+  std::memcpy(&words[first], bytes, record.item_size());
 }
 
 void Arguments::add_pointer(Type element, const void* address) {

@@ -30,6 +30,8 @@ struct Arguments {
   void add_device_array(const ArrayRef& array);
   void add_device_array(const ArrayView& view) { add_device_array(ArrayRef::to(view)); }
   void add_host_array(const ArrayView& view);
+  /// A record by value.
+  void add_packed(Type record, const void* bytes);
   void add_pointer(Type element, const void* address);
   /// A value that takes no storage, such as None or a function.
   void add_constant(Type type) { types.push_back(type); }

@@ -53,6 +53,7 @@ std::vector<Type> Dispatcher::resolve(std::span<const Type> types) const {
   }
   std::vector<Type> signature = declared_[match->index];
   std::ranges::transform(signature, types, signature.begin(), bind_functions);
+  std::ranges::transform(signature, types, signature.begin(), bind_packed);
   return signature;
 }
 
@@ -127,13 +128,18 @@ void Dispatcher::launch(Device& device, const Launch& launch, Arguments& argumen
   rt::launch(select(arguments, launch, device), launch, arguments);
 }
 
-std::string Dispatcher::explain() {
+std::string Dispatcher::explain_launches() {
   const std::lock_guard compiling(compiling_);
   std::string text;
   for (const Specialization& each : specializations_) {
     const std::string done = each.variants.explain();
     if (!done.empty()) text += fmt::format("{}({}):\n{}", name_, to_string(each.signature), done);
   }
+  return text;
+}
+
+std::string Dispatcher::explain() {
+  const std::string text = explain_launches();
   return text.empty() ? fmt::format("{} has not been launched yet.\n", name_) : text;
 }
 
@@ -161,6 +167,12 @@ void start(Specialization& specialization, const Variant& variant, const Launch&
 }
 
 }  // namespace
+
+void load_for(Specialization& specialization, const Launch& launch, Arguments& arguments) {
+  if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);
+  const bool copies = !arguments.host_arrays.empty() && specialization.device->info().target != Target::Cpu;
+  choose(specialization, {launch, arguments.words, copies});
+}
 
 void launch(Specialization& specialization, const Launch& launch, Arguments& arguments) {
   if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);

@@ -57,6 +57,8 @@ class Dispatcher {
   void launch(Device& device, const Launch& launch, Arguments& arguments);
 
   /// For each specialization that has been launched: what was done to the code that its latest launch ran.
+  std::string explain_launches();
+  /// The same, or else that there has been none.
   std::string explain();
 
  private:
@@ -78,6 +80,9 @@ class Dispatcher {
   ShortMutex routing_;
   GrowingList<Route> routes_;
 };
+
+/// Has the code loaded that a launch would run.
+void load_for(Specialization& specialization, const Launch& launch, Arguments& arguments);
 
 /// Launches a specialization that was selected for these arguments.
 void launch(Specialization& specialization, const Launch& launch, Arguments& arguments);

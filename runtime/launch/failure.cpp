@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <utility>
 
 #include "runtime/support/number_format.hpp"
 #include "runtime/support/number_text.hpp"
@@ -30,27 +31,23 @@ FailureMark take_kind(std::string_view& text) {
   return kind;
 }
 
-std::string describe(const FailureSite& site, const FailureRecord& record) {
+std::string filled(const FailureMessage& message, const FailureRecord& record) {
   std::string text;
-  std::string advice;
-  std::string_view rest = site.message;
-  for (int used = 0; !rest.empty() && advice.empty();) {
-    const char c = rest.front();
-    rest.remove_prefix(1);
-    if (c != kFailureValueMark) {
-      text += c;
-    } else if (const FailureMark kind = take_kind(rest); kind == FailureMark::Advice) {
-      advice = fmt::format(". {}", rest);
-    } else if (kind >= FailureMark::Formatted && used < kFailureValues) {
-      const std::string_view specification = rest.substr(0, rest.find(';'));
-      rest.remove_prefix(std::min(rest.size(), specification.size() + 1));
-      text += NumberFormat::parse(specification)
-                  .value_or(NumberFormat())
-                  .apply(record.values[used++], kind != FailureMark::Formatted);
-    } else if (used < kFailureValues) {
-      text += show(record.values[used++], kind);
-    }
+  const std::int64_t* value = record.values;
+  for (const auto& [before, kind, format] : message.values) {
+    text += before +
+            (kind < FailureMark::Formatted
+                 ? show(*value, kind)
+                 : NumberFormat::parse(format).value_or(NumberFormat()).apply(*value, kind != FailureMark::Formatted));
+    ++value;
   }
+  return text + message.after;
+}
+
+std::string describe(const FailureSite& site, const FailureRecord& record) {
+  const FailureMessage message(site.message);
+  const std::string text = filled(message, record);
+  const std::string advice = message.advice.empty() ? "" : ". " + message.advice;
   // A builtin that is applied as a ufunc has a name in place of a file, and no line.
   const std::string place = site.line > 0 ? fmt::format("{}:{}", site.file, site.line) : site.file;
   return fmt::format("{}{}at {} in block ({}, {}, {}), thread ({}, {}, {}){}", text, text.empty() ? "raised " : ", ",
@@ -65,10 +62,31 @@ std::string failure_mark(FailureMark kind) {
   return {kFailureValueMark, static_cast<char>(kind)};
 }
 
+FailureMessage::FailureMessage(std::string_view marked) {
+  while (!marked.empty()) {
+    const char c = marked.front();
+    marked.remove_prefix(1);
+    if (c != kFailureValueMark) {
+      after += c;
+    } else if (const FailureMark kind = take_kind(marked); kind == FailureMark::Advice) {
+      advice = std::exchange(marked, {});
+    } else if (values.size() < kFailureValues) {
+      const std::string_view format = kind >= FailureMark::Formatted ? marked.substr(0, marked.find(';')) : "";
+      if (kind >= FailureMark::Formatted) marked.remove_prefix(std::min(marked.size(), format.size() + 1));
+      values.push_back({std::exchange(after, {}), kind, std::string(format)});
+    }
+  }
+}
+
 KernelError::KernelError(std::string exception, const std::string& detail)
-    : Error(ErrorKind::Kernel, exception + ": " + detail), exception_(std::move(exception)) {}
+    : Error(ErrorKind::Kernel, exception + ": " + detail),
+      exception_(std::move(exception)),
+      place_(std::make_shared<Place>(Place{detail})) {}
 
 KernelError::KernelError(const FailureSite& site, const FailureRecord& record)
-    : KernelError(site.exception, describe(site, record)) {}
+    : KernelError(site.exception, describe(site, record)) {
+  place_ = std::make_shared<Place>(Place{filled(FailureMessage(site.message), record), site.file, site.line,
+                                         std::to_array(record.block), std::to_array(record.thread)});
+}
 
 }  // namespace kukri::rt

@@ -2,8 +2,10 @@
 // KernelError at the next synchronisation.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <kukri/error.hpp>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,20 @@ enum class FailureMark : char {
   FormattedUnsigned
 };
 std::string failure_mark(FailureMark kind);
+
+/// A site's message, taken apart.
+struct FailureMessage {
+  struct Value {
+    std::string before;
+    FailureMark kind;
+    std::string format;
+  };
+
+  explicit FailureMessage(std::string_view marked);
+
+  std::vector<Value> values;
+  std::string after, advice;
+};
 
 struct FailureRecord {
   std::uint32_t complete = 0;  ///< Written last.
@@ -85,8 +101,17 @@ class KernelError : public Error {
   /// what() without the leading class name.
   const char* detail() const { return what() + exception_.size() + 2; }
 
+  struct Place {
+    std::string message;    ///< As it was raised.
+    std::string file = {};  ///< Empty unless one thread raised it at one line.
+    int line = 0;
+    std::array<std::uint32_t, 3> block = {}, thread = {};
+  };
+  const Place& place() const { return *place_; }
+
  private:
   std::string exception_;
+  std::shared_ptr<const Place> place_;
 };
 
 }  // namespace kukri::rt

@@ -142,6 +142,7 @@ Conversion conversion(Type from, Type to) {
     return may_be_function ? Conversion::Safe : Conversion::Impossible;
   }
   if (to.is(Form::Declared) && from == to.element()) return Conversion::Safe;
+  if (from.is(Form::Packed)) return same_storage(from.element(), to) ? Conversion::Safe : Conversion::Impossible;
   if (from.kind() != to.kind()) return Conversion::Impossible;
   switch (from.kind()) {
     case TypeKind::Scalar: return scalar_conversion(from.scalar(), to.scalar());
@@ -172,6 +173,19 @@ Type bind_functions(Type declared, Type given) {
   if (declared.is(Form::Function)) return Type::composite(Form::Declared, {given, declared});
   std::vector<Type> members = declared.members();
   for (std::size_t i = 0; i < members.size(); ++i) members[i] = bind_functions(members[i], given.members()[i]);
+  return declared.with_members(std::move(members));
+}
+
+bool holds_packed(Type type) {
+  return type.is(Form::Packed) || (type.is(TypeKind::Tuple) && std::ranges::any_of(type.members(), holds_packed));
+}
+
+Type bind_packed(Type declared, Type given) {
+  if (!holds_packed(given)) return declared;
+  if (given.is(Form::Packed)) return given;
+  if (declared.is(TypeKind::Optional)) return bind_packed(declared.element(), given);
+  std::vector<Type> members = declared.members();
+  std::ranges::transform(members, given.members(), members.begin(), bind_packed);
   return declared.with_members(std::move(members));
 }
 

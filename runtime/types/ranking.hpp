@@ -22,6 +22,11 @@ bool same_storage(Type a, Type b);
 /// A function is part of its value's type, so a declared function type takes on the one that it is given.
 /// `given` must convert to `declared`.
 Type bind_functions(Type declared, Type given);
+
+/// Whether it is a record that is passed by value, or a tuple with one.
+bool holds_packed(Type type);
+/// The declared type, but with each record that is given by value still passed so.
+Type bind_packed(Type declared, Type given);
 /// Whether there is a function type in it that has been given no function.
 bool awaits_function(Type type);
 

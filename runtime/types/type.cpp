@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <set>
 
 #include "runtime/support/fail.hpp"
-#include "runtime/support/fork.hpp"
 #include "runtime/support/text.hpp"
 #include "runtime/types/row_types.hpp"
 #include "runtime/types/type_limits.hpp"
@@ -40,6 +38,18 @@ struct TypeInfo {
 };
 
 namespace {
+
+struct Entry : rt::Tally {
+  bool operator<(const Entry& other) const { return info < other.info; }
+
+  TypeInfo info;
+};
+
+/// There are only so many of these, and they are what most launches take.
+bool lasts(const TypeInfo& info) {
+  return info.kind == TypeKind::None || info.kind == TypeKind::Scalar ||
+         (info.kind == TypeKind::Array && info.members.front().is_number() && info.extents.empty());
+}
 
 void require_few(std::int64_t members) {
   if (members > limits::kTypeMembers)
@@ -112,7 +122,7 @@ std::string brief_text(Type type) {
 
 std::string small_text(Type type) {
   const std::string shape = join(type.extents(), "x", [](std::int64_t extent) { return std::to_string(extent); });
-  return fmt::format("array({} {})", shape, name_of(type.scalar()));
+  return fmt::format("{}({} {})", type.is(Form::Tile) ? "tile" : "array", shape, name_of(type.scalar()));
 }
 
 }  // namespace
@@ -120,37 +130,36 @@ std::string small_text(Type type) {
 Type Type::intern(TypeInfo info) {
   info.nested_members = 0;
   const auto count = [&](Type member) {
-    info.depth = std::max(info.depth, member.info_->depth + 1);
+    info.depth = std::max(info.depth, member.info().depth + 1);
     // The members of a choice are constants, which hold nothing.
-    if (info.kind != TypeKind::Choice) info.nested_members += member.info_->nested_members + 1;
+    if (info.kind != TypeKind::Choice) info.nested_members += member.info().nested_members + 1;
   };
   std::ranges::for_each(info.members, count);
   std::ranges::for_each(info.fields, count, &Field::type);
   require_few(info.nested_members);
   if (info.depth > limits::kTypeDepth)
     fail(ErrorKind::Value, "a type is nested deeper than the limit of {}", limits::kTypeDepth);
-  struct Table {
-    rt::ShortMutex mutex;
-    std::set<TypeInfo> entries;
-  };
-  static auto* const table = new Table;  // Never destroyed: other threads may still hold types at exit.
-  const std::lock_guard lock(table->mutex);
-  return Type(&*table->entries.insert(std::move(info)).first);
+  const bool is_lasting = lasts(info);
+  return Type(rt::InternTable<std::set<Entry>>::intern({{}, std::move(info)}, is_lasting));
 }
 
-Type::Type() {
-  static const Type none = intern({});
-  info_ = none.info_;
-}
+const TypeInfo& Type::info() const { return static_cast<const Entry*>(entry_.get())->info; }
 
-Type::Type(Scalar scalar) {
-  static const auto infos = [] {
-    std::array<const TypeInfo*, kScalarCount> all{};
-    for (int i = 0; i < kScalarCount; ++i) all[i] = intern(scalar_info(static_cast<Scalar>(i))).info_;
-    return all;
-  }();
-  info_ = infos[static_cast<int>(scalar)];
-}
+Type::Type()
+    : entry_([] {
+        static const rt::Tally* const none = intern({}).entry_.get();
+        return none;
+      }()) {}
+
+Type::Type(Scalar scalar)
+    : entry_([scalar] {
+        static const auto entries = [] {
+          std::array<const rt::Tally*, kScalarCount> all{};
+          for (int i = 0; i < kScalarCount; ++i) all[i] = intern(scalar_info(static_cast<Scalar>(i))).entry_.get();
+          return all;
+        }();
+        return entries[static_cast<int>(scalar)];
+      }()) {}
 
 Type Type::weak(Scalar scalar) {
   TypeInfo info = scalar_info(scalar);
@@ -191,14 +200,14 @@ Type Type::record(std::vector<Field> fields, std::int64_t size, bool aligned_str
 }
 
 Type Type::placed(bool readonly, bool aligned) const {
-  TypeInfo info = *info_;
+  TypeInfo info = this->info();
   info.readonly = readonly;
   info.aligned = aligned || info.count == 1;
   return intern(std::move(info));
 }
 
 Type Type::with_members(std::vector<Type> members) const {
-  TypeInfo info = *info_;
+  TypeInfo info = this->info();
   info.parts = parts_of(members);
   info.members = std::move(members);
   info.depth = 0;
@@ -207,13 +216,13 @@ Type Type::with_members(std::vector<Type> members) const {
 
 Type Type::overriding(std::vector<std::string> methods) const {
   if (methods == own_methods()) return *this;
-  TypeInfo info = *info_;
+  TypeInfo info = this->info();
   info.own_methods = std::move(methods);
   return intern(std::move(info));
 }
 
 Type Type::of_class(std::string name, std::int64_t class_number) const {
-  TypeInfo info = *info_;
+  TypeInfo info = this->info();
   info.name = std::move(name);
   info.class_number = class_number;
   return intern(std::move(info));
@@ -221,8 +230,8 @@ Type Type::of_class(std::string name, std::int64_t class_number) const {
 
 Type Type::with_extents(std::vector<std::int64_t> extents) const {
   if (std::ranges::count(extents, kAnyExtent) == std::ssize(extents)) extents.clear();
-  if (extents == info_->extents) return *this;
-  TypeInfo info = *info_;
+  if (extents == info().extents) return *this;
+  TypeInfo info = this->info();
   info.extents = std::move(extents);
   return intern(std::move(info));
 }
@@ -231,11 +240,11 @@ Type Type::array(Type element, int rank, Layout layout, bool readonly, bool alig
   if (rank == 0 || (rank == 1 && layout == Layout::F)) layout = Layout::C;
   // Every launch asks for its arrays' types, so the usual ones are remembered where no lock is needed.
   constexpr int kUsualRanks = 5;
-  static std::atomic<const TypeInfo*> usual[kScalarCount][kUsualRanks][3][2];
+  static std::atomic<const rt::Tally*> usual[kScalarCount][kUsualRanks][3][2];
   const bool is_usual = element.is_number() && !element.is_weak() && rank < kUsualRanks && aligned;
   auto* const known =
       is_usual ? &usual[static_cast<int>(element.scalar())][rank][static_cast<int>(layout)][readonly ? 1 : 0] : nullptr;
-  if (known != nullptr && *known != nullptr) return Type(*known);
+  if (known != nullptr && *known != nullptr) return Type(rt::Interned(*known));
 
   std::vector<Repr> parts(1 + rank * (layout == Layout::Any ? 2 : 1), Repr::I64);
   parts.front() = Repr::Ptr;
@@ -246,7 +255,7 @@ Type Type::array(Type element, int rank, Layout layout, bool readonly, bool alig
                             .count = rank,
                             .members = {element},
                             .parts = std::move(parts)});
-  if (known != nullptr) *known = type.info_;
+  if (known != nullptr) *known = type.entry_.get();
   return type;
 }
 
@@ -332,6 +341,22 @@ Type Type::small(Scalar element, std::vector<std::int64_t> shape) {
                  .parts = std::move(parts)});
 }
 
+Type Type::tile(Scalar element, std::vector<std::int64_t> shape) {
+  return intern({.kind = TypeKind::Composite,
+                 .scalar = element,
+                 .form = Form::Tile,
+                 .count = std::ssize(shape),
+                 .extents = std::move(shape),
+                 .parts = {Repr::I32}});
+}
+
+Type Type::packed(Type record) {
+  return intern({.kind = TypeKind::Composite,
+                 .form = Form::Packed,
+                 .members = {record},
+                 .parts = std::vector((record.item_size() + 7) / 8, Repr::I64)});
+}
+
 Type Type::function(Type result, std::vector<Type> parameters) {
   parameters.insert(parameters.begin(), result);
   return intern({.kind = TypeKind::Composite, .form = Form::Function, .members = std::move(parameters)});
@@ -348,32 +373,32 @@ Type Type::choice(std::vector<Type> constants) {
   return intern({.kind = TypeKind::Choice, .members = std::move(constants), .parts = {Repr::I32}});
 }
 
-TypeKind Type::kind() const { return info_->kind; }
-Scalar Type::scalar() const { return info_->scalar; }
-bool Type::is_weak() const { return info_->weak; }
+TypeKind Type::kind() const { return info().kind; }
+Scalar Type::scalar() const { return info().scalar; }
+bool Type::is_weak() const { return info().weak; }
 bool Type::is_int65() const { return *this == int65(); }
-const std::vector<Type>& Type::members() const { return info_->members; }
-const std::vector<std::string>& Type::labels() const { return info_->labels; }
-const std::vector<Field>& Type::fields() const { return info_->fields; }
-const std::string& Type::name() const { return info_->name; }
-int Type::rank() const { return static_cast<int>(info_->count); }
-Layout Type::layout() const { return info_->layout; }
-bool Type::readonly() const { return info_->readonly; }
-bool Type::aligned() const { return info_->aligned; }
-bool Type::is_aligned_struct() const { return info_->aligned_struct; }
+const std::vector<Type>& Type::members() const { return info().members; }
+const std::vector<std::string>& Type::labels() const { return info().labels; }
+const std::vector<Field>& Type::fields() const { return info().fields; }
+const std::string& Type::name() const { return info().name; }
+int Type::rank() const { return static_cast<int>(info().count); }
+Layout Type::layout() const { return info().layout; }
+bool Type::readonly() const { return info().readonly; }
+bool Type::aligned() const { return info().aligned; }
+bool Type::is_aligned_struct() const { return info().aligned_struct; }
 bool Type::is_int_enum() const { return enum_base() == EnumBase::IntEnum || enum_base() == EnumBase::IntFlag; }
-EnumBase Type::enum_base() const { return info_->enum_base; }
-const std::vector<std::string>& Type::own_methods() const { return info_->own_methods; }
-std::int64_t Type::class_number() const { return info_->class_number; }
-const std::vector<std::int64_t>& Type::extents() const { return info_->extents; }
-Form Type::form() const { return info_->form; }
-int Type::slot() const { return static_cast<int>(info_->count); }
-std::int64_t Type::count() const { return info_->count; }
-const std::vector<Repr>& Type::parts() const { return info_->parts; }
-std::int64_t Type::item_size() const { return info_->size; }
+EnumBase Type::enum_base() const { return info().enum_base; }
+const std::vector<std::string>& Type::own_methods() const { return info().own_methods; }
+std::int64_t Type::class_number() const { return info().class_number; }
+const std::vector<std::int64_t>& Type::extents() const { return info().extents; }
+Form Type::form() const { return info().form; }
+int Type::slot() const { return static_cast<int>(info().count); }
+std::int64_t Type::count() const { return info().count; }
+const std::vector<Repr>& Type::parts() const { return info().parts; }
+std::int64_t Type::item_size() const { return info().size; }
 
 int Type::alignment() const {
-  if (is(TypeKind::Record)) return aligned() ? static_cast<int>(info_->count) : 1;
+  if (is(TypeKind::Record)) return aligned() ? static_cast<int>(info().count) : 1;
   return parts().empty() ? 1 : byte_size(parts().front());
 }
 
@@ -395,6 +420,8 @@ static const char* name_of(Form form) {
     case Form::Keywords:
     case Form::Union:
     case Form::Small:
+    case Form::Tile:
+    case Form::Packed:
     case Form::Formatted:
     case Form::Function:
     case Form::Declared:
@@ -413,7 +440,8 @@ std::string Type::str() const {
   if (is(Form::Declared)) return members().front().str() + " as " + members().back().str();
   if (is(Form::Instance) || is(Form::Keywords)) return labelled_text(*this);
   if (is(Form::Union)) return "one of (" + to_string(alternatives()) + ")";
-  if (is(Form::Small)) return small_text(*this);
+  if (is(Form::Small) || is(Form::Tile)) return small_text(*this);
+  if (is(Form::Packed)) return element().str();
   if (is(Form::Formatted)) return "an f-string";
   switch (kind()) {
     case TypeKind::None: return "none";

@@ -1,5 +1,5 @@
-// The types of the kernel language, interned for the life of the process so that comparing two is comparing
-// pointers. Launch arguments use the same types, which is why they live in the runtime.
+// The types of the kernel language, interned so that comparing two is comparing pointers. Launch arguments use the same
+// types, which is why they live in the runtime.
 #pragma once
 
 #include <compare>
@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/support/interned.hpp"
 #include "runtime/types/scalar.hpp"
 
 namespace kukri {
@@ -52,6 +53,8 @@ enum class Form : std::uint8_t {
   Super,      ///< the Constant class after which the search starts, and an object or a class
   Union,      ///< an int32 that says which of the other members is the value, from 0
   Small,      ///< a small array's elements, in C order
+  Tile,       ///< none: see Type::tile()
+  Packed,     ///< a record that a launch passes by value, whose parts are its bytes
   Formatted,  ///< for each piece of an f-string, a value and the Constant format
   // Those of row functions; see row_types.hpp.
   Null,
@@ -77,7 +80,7 @@ inline constexpr std::int64_t kMaxCharacters = 256;
 
 inline constexpr std::int64_t kAnyExtent = -1;
 
-class Type {
+class KUKRI_IN_REGISTERS Type {
  public:
   /// The type of None.
   Type();
@@ -109,6 +112,9 @@ class Type {
   static Type keywords(std::vector<std::string> labels, std::vector<Type> members);
   static Type union_of(std::vector<Type> alternatives);
   static Type small(Scalar element, std::vector<std::int64_t> shape);
+  /// An array that a whole block holds. Its one part names it.
+  static Type tile(Scalar element, std::vector<std::int64_t> shape);
+  static Type packed(Type record);
   static Type function(Type result, std::vector<Type> parameters);
   static Type constant(int slot, std::string description);
   static Type choice(std::vector<Type> constants);
@@ -176,13 +182,16 @@ class Type {
 
   bool operator==(const Type&) const = default;
   /// An arbitrary order, for use as a key.
-  std::strong_ordering operator<=>(const Type& other) const { return std::compare_three_way()(info_, other.info_); }
+  std::strong_ordering operator<=>(const Type& other) const { return identity() <=> other.identity(); }
+  /// No other type has it while this one exists.
+  std::uintptr_t identity() const { return reinterpret_cast<std::uintptr_t>(entry_.get()); }
 
  private:
-  explicit Type(const TypeInfo* info) : info_(info) {}
+  explicit Type(const rt::Interned& entry) : entry_(entry) {}
   static Type intern(TypeInfo info);
+  const TypeInfo& info() const;
 
-  const TypeInfo* info_;
+  rt::Interned entry_;
 };
 
 struct Field {

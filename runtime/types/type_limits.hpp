@@ -7,5 +7,7 @@ namespace kukri::limits {
 
 inline constexpr int kTypeDepth = 128;
 inline constexpr std::int64_t kTypeMembers = 1 << 20;  // At all depths.
+/// The largest struct that is passed by value. An entry's parameters may take 4 KiB on any GPU.
+inline constexpr int kPackedBytes = 1024;
 
 }  // namespace kukri::limits

@@ -101,3 +101,46 @@ def test_cupy_launches_the_ptx_by_the_manifest(described, tmp_path):
     arguments = tuple(argument_for(parameter, values) for parameter in kernels["double"]["parameters"])
     cupy.RawModule(path=str(tmp_path / "first.ptx")).get_function("double")((1,), (3, 4), arguments)
     assert out.get().tolist() == (-2 * host[:, ::2] + 200.5).tolist()
+
+
+RAISING = """
+from kukri import cuda
+
+@cuda.jit("(int64,)")
+def first(n):
+    assert n > 0, "not positive"
+
+@cuda.jit("(int64,)")
+def second(n):
+    if cuda.grid(1) == 40:
+        raise KeyError(f"{n} is wrong")
+"""
+
+
+@pytest.fixture
+def raising(tmp_path):
+    (tmp_path / "k.py").write_text(RAISING)
+    kukri("compile", "k.py", "-o", "k.ptx", "--manifest", "k.json", cwd=tmp_path)
+    return json.loads((tmp_path / "k.json").read_text())["failures"]
+
+
+def test_the_manifest_lists_what_can_be_raised(raising, tmp_path):
+    assert raising["sites"] == [
+        {"exception": "AssertionError", "message": ["not positive"], "file": "k.py", "line": 6},
+        {"exception": "KeyError", "message": ["", {"type": "int64"}, " is wrong"], "file": "k.py", "line": 11},
+    ]
+    assert raising["symbol"] in (tmp_path / "k.ptx").read_text()
+
+
+def test_cupy_hears_of_an_exception_by_the_manifest(raising, tmp_path):
+    if not has_gpu():
+        pytest.skip("no GPU")
+    cupy = pytest.importorskip("cupy")
+    module = cupy.RawModule(path=str(tmp_path / "k.ptx"))
+    record, flags = cupy.zeros(raising["record"]["item_size"], "u1"), cupy.zeros(raising["flags_size"], "u1")
+    channel = cupy.ndarray(2, "u8", module.get_global(raising["symbol"]))
+    channel.set(np.array([record.data.ptr, flags.data.ptr], "u8"))
+    module.get_function("second")((2,), (32,), (np.int64(-5),))
+    fields = raising["record"]["fields"]
+    seen = {each["name"]: record.get()[each["offset"] :].view(each["dtype"])[0] for each in fields}
+    assert seen == {"complete": 1, "site": 1, "block": 1, "thread": 8, "values": -5}

@@ -1,9 +1,12 @@
 """Installs the build outside the checkout, moves the prefix, and uses it as another project would."""
 
 import os
+import re
 import shutil
 import subprocess
+import threading
 
+import numpy as np
 import pytest
 from support import BUILD, GIVE_UP_SECONDS, ROOT
 
@@ -37,7 +40,7 @@ def prefix(tmp_path_factory):
 
 
 def build_example(name, prefix):
-    source = shutil.copytree(ROOT / "examples" / name, prefix.parent / f"the {name} example")
+    source = shutil.copytree(ROOT / "examples", prefix.parent / f"the {name} example") / name
     run("cmake", "-S", source, "-B", source / "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", source / "build")
     return source / "build"
@@ -79,6 +82,28 @@ def libraries(prefix):
     )
     flags = pkg_config(prefix, "kukri-runtime")
     run("cc", "-std=c11", *STRICT, "launch.c", "first.o", "second.o", *flags, "-o", "launch", cwd=folder)
+    run(
+        *command,
+        "third.py",
+        "-o",
+        "third",
+        "-k",
+        "shift",
+        "-k",
+        "scale",
+        "-k",
+        "dot",
+        "-k",
+        "total",
+        "-k",
+        "minus.reduce",
+        "-s",
+        "total: int64(int64, int64)",
+        "-s",
+        "gather: (float64[::1], TIGHT[::1], TIGHT)",
+        cwd=folder,
+    )
+    run("cc", "-std=c99", *STRICT, "structs.c", "third.o", *flags, "-o", "structs", cwd=folder)
     (library,) = prefix.glob("**/libkukri.so")
     flags = [*flags, *pkg_config(prefix, "kukri"), f"-Wl,-rpath,{library.parent}"]
     run("c++", "-std=c++20", *STRICT, "both.cpp", "first.o", *flags, "-o", "both", cwd=folder)
@@ -86,8 +111,104 @@ def libraries(prefix):
     return folder
 
 
-def test_the_aot_example_checks_its_results(aot, target):
-    assert "the results are right" in run(aot / "aot", env={"KUKRI_TARGET": target})
+@pytest.fixture(scope="module")
+def simulated():
+    """The examples' mean radius and kinetic energy after 50 steps."""
+    turn = 0.1 * np.arange(1024)
+    places = np.stack([np.cos(turn), np.sin(turn), np.arange(1024) / 1024 - 0.5], 1)
+    velocities = np.zeros_like(places)
+    for _ in range(50):
+        squares = (places**2).sum(1)
+        distance = np.sqrt(squares[:, None] + squares - 2 * places @ places.T + 0.01)
+        share = (1024.0**-2 / distance**2 + 0.001 * (distance - 1)) / distance
+        velocities += (share @ places - share.sum(1)[:, None] * places) * 0.001 * 1024
+        places += velocities * 0.001
+    return np.linalg.norm(places, axis=1).mean(), (velocities**2).sum() / 2 / 1024
+
+
+def test_the_aot_example_agrees_with_numpy(aot, target, simulated):
+    shown = re.search(r"radius (\S+), energy (\S+)", run(aot / "aot", env={"KUKRI_TARGET": target}))
+    assert tuple(map(float, shown.groups())) == pytest.approx(simulated, rel=1e-3)
+
+
+def test_the_engine_agrees_with_numpy(embed, target, simulated):
+    shown = run(embed / "engine", env={"KUKRI_TARGET": target})
+    radius, *times = map(float, re.search(r"frame 5: radius (\S+), pull (\S+) ms, advance (\S+) ms", shown).groups())
+    assert radius == pytest.approx(simulated[0], rel=1e-3)
+    assert min(times) > 0 and "warning" not in shown
+
+
+def test_the_engine_reloads_an_imported_file_and_outlives_its_errors(embed, target, tmp_path):
+    def save(text):
+        (tmp_path / "new").write_text(text)
+        (tmp_path / "new").replace(tmp_path / "mine.py")
+
+    (tmp_path / "laws.py").write_text("from mine import law\nLAWS = (law,)\n")
+    save("def law(distance, masses):\n    return 0\n")
+    command = [embed / "engine", tmp_path / "laws.py", "1000000000"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, env={**os.environ, "KUKRI_TARGET": target}
+    ) as engine:
+        patience = threading.Timer(GIVE_UP_SECONDS, engine.kill)
+        patience.start()
+
+        def until(pattern):
+            return next(found for line in engine.stdout if (found := re.search(pattern, line)))
+
+        try:
+            at_rest = until(r"radius (\S+),")[1]
+            save("def law(distance, masses):\n    return distance, masses\n")
+            until(r"mine.py:1: error: 'law' returns \(float32, float32\)")
+            assert until(r"radius (\S+),")[1] == at_rest
+            save("def law(distance, masses):\n    return masses * 1000\n")
+            until("^loaded")
+            assert float(until(r"radius (\S+),")[1]) < float(at_rest)
+        finally:
+            patience.cancel()
+            engine.kill()
+
+
+def test_the_library_has_a_version_and_notices(prefix):
+    (library,) = prefix.glob("**/libkukri.so")
+    assert "libkukri.so.1" in run("readelf", "-d", library)
+    assert "LLVM" in (prefix / "share" / "doc" / "kukri" / "NOTICES.md").read_text()
+
+
+@pytest.mark.parametrize("header", ["kukri.hpp", "runtime.hpp", "rows.hpp"])
+def test_cpp17_gets_one_clear_error(prefix, header):
+    said = run(
+        "c++",
+        "-std=c++17",
+        "-fsyntax-only",
+        f"-I{prefix}/include",
+        "-include",
+        f"kukri/{header}",
+        "-xc++",
+        "/dev/null",
+        status=1,
+    )
+    assert "need C++20" in said and len(re.findall(r": error:", said)) == 1
+
+
+def test_cudas_own_types_convert(prefix, tmp_path, target):
+    if not shutil.which("nvcc"):
+        pytest.skip("no nvcc")
+    (library,) = prefix.glob("**/libkukri.so")
+    source = ROOT / "tests" / "command" / "libraries" / "cuda_types.cu"
+    run(
+        "nvcc",
+        "-std=c++20",
+        source,
+        *pkg_config(prefix, "kukri"),
+        f"-Xlinker=-rpath={library.parent}",
+        "-o",
+        tmp_path / "program",
+    )
+    run(tmp_path / "program", env={"KUKRI_TARGET": target})
+
+
+def test_structs_ufuncs_and_reductions_from_c(libraries, target):
+    run(libraries / "structs", env={"KUKRI_TARGET": target})
 
 
 def test_the_aot_example_is_small_and_holds_no_compiler(aot, tmp_path):
@@ -100,7 +221,7 @@ def test_the_aot_example_is_small_and_holds_no_compiler(aot, tmp_path):
 
 def test_an_imported_module_is_a_dependency(aot):
     assert "no work to do" in run("ninja", "-n", cwd=aot)
-    imported = aot.parent / "shapes.py"
+    imported = aot.parent.parent / "embed" / "laws.py"
     before = imported.stat()
     imported.touch()
     planned = run("ninja", "-n", cwd=aot)
@@ -108,8 +229,8 @@ def test_an_imported_module_is_a_dependency(aot):
     assert "Compiling the kernels of kernels.py" in planned
 
 
-@pytest.mark.parametrize("program", ["embed", "embed_c"])
-def test_the_embed_examples(embed, program, target):
+def test_the_example_in_c(embed, target):
+    program = "formulas"
     env = {"KUKRI_TARGET": target}
     assert "3000 of 3000 results are right" in run(embed / program, env=env)
     shown = run(embed / program, "x * x", "7 - x", env=env)

@@ -1,10 +1,10 @@
 """Compares kukri's parser with the `ast` module of the Python that runs this script.
 
-    python3.12 tests/parser/compare.py build/bin/dump_trees
+    python3.14 tests/parser/compare.py build/bin/dump_trees
 
 takes every file of the standard library, mutations of their statements, and the cases in corners.txt with mutations
-of those. Both parsers must give the same tree, or both refuse. Another Python than 3.12 judges only the sources that
-avoid what its grammar and 3.12's differ in.
+of those. Both parsers must give the same tree, or both refuse. Another Python than 3.14 judges only the sources that
+avoid what its grammar and 3.14's differ in.
 """
 
 import argparse
@@ -22,13 +22,13 @@ from pathlib import Path
 
 from mutations import mutate
 
-IS_REFERENCE = sys.version_info[:2] == (3, 12)
+IS_REFERENCE = sys.version_info[:2] == (3, 14)
 # f-strings and t-strings, type parameters and aliases, 'except A, B', and character names.
 VARIES_BY_VERSION = re.compile(
     rb"""(?i:(?<![a-z_])r?[ft]r?)['"]|\b(def|class)[\s\\]+[^\s(:]+[\s\\]*\[|\btype[\s\\]+\S+[\s\\]*[=\[]"""
     rb"|\bexcept\b[^:(]*,|\\N\{"
 )
-# Releases of 3.12 differ among themselves over an f-string field that ends in '=', where it holds a '#' or a backslash
+# Releases differ among themselves over an f-string field that ends in '=', where it holds a '#' or a backslash
 # or lies in a format specification. A disagreement there is counted apart.
 UNSETTLED_ECHO = re.compile(rb"""[fF][rR]?['"].*\{[^}]*(?:[#\\]|:[^}]*\{)[^}]*=\s*[}!:]""", re.DOTALL)
 LONGEST_MUTATED_LINES = 12

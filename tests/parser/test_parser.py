@@ -1,4 +1,4 @@
-"""A seeded sample of compare.py, judged by a Python 3.12 where the machine has one."""
+"""A seeded sample of compare.py, judged by a Python 3.14 where the machine has one."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from support import BUILD, GIVE_UP_SECONDS
 
 def judge():
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
-    for python in [shutil.which("python3.12"), *sorted(pyenv.glob("versions/3.12.*/bin/python"))]:
+    for python in [shutil.which("python3.14"), *sorted(pyenv.glob("versions/3.14.*/bin/python"))]:
         # A pyenv shim is on the path even when it leads nowhere.
         if python and subprocess.run([python, "-V"], capture_output=True).returncode == 0:
             return python

@@ -201,7 +201,7 @@ TEST(Module, ItsErrorsCarryTheDiagnostics) {
     FAIL() << "it compiled";
   } catch (const SourceError& error) {
     ASSERT_EQ(error.diagnostics().size(), 1);
-    const auto& [file, line, column, code, message] = error.diagnostics().front();
+    const auto& [file, line, column, code, message, is_warning, end_column, help, notes] = error.diagnostics().front();
     EXPECT_EQ(std::tie(file, line, column, code), std::make_tuple("embedding.py", 26, 14, "undefined-name"));
   }
 }

@@ -1,7 +1,9 @@
 // The subcommands of `kukri`, and their flags. Each returns the exit status, or throws Error for status 1.
 #pragma once
 
-#include "compiler/aot/library.hpp"
+#include <kukri/runtime.h>
+
+#include "compiler/aot/products.hpp"
 #include "compiler/jit/module.hpp"
 
 namespace kukri::command {
@@ -90,9 +92,8 @@ struct Selection {
 Selection select(jit::Module& module, const SelectionFlags& flags);
 
 void write_output(std::string_view bytes);
-/// Paths and their bytes; no path is standard output.
-using Files = std::vector<std::pair<std::string, std::string>>;
-/// No file is replaced until every one has been written beside its place. None may be one of `inputs`.
+using aot::Files;
+/// As aot::write_files(), with standard output.
 void write_files(const Files& files, const Words& inputs);
 /// A line for standard error.
 void say(std::string_view message);

@@ -1,12 +1,8 @@
 #include <cstdio>
 #include <cstring>
-#include <deque>
-#include <filesystem>
 
 #include "compiler/aot/names.hpp"
-#include "compiler/aot/ufuncs.hpp"
 #include "compiler/jit/signatures.hpp"
-#include "compiler/source/draft.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/types/ranking.hpp"
 #include "tools/command/commands.hpp"
@@ -25,8 +21,9 @@ void add_function(Selection& selection, jit::Module& module, const jit::Module::
   for (const Signature& declared : given.empty() ? named.function->signatures : std::vector<Signature>())
     jobs.emplace_back(blank).signature = declared;
   if (jobs.empty()) {
-    std::optional<jit::Job> annotated =
-        named.function->parameter_count() == 0 ? blank : jit::with_annotated_signature(blank, module);
+    std::optional<jit::Job> annotated = named.function->parameter_count() == 0
+                                            ? blank
+                                            : jit::with_annotated_signature(blank, jit::lookup_around(*named.function));
     annotated ? jobs.push_back(std::move(*annotated)) : selection.left_out.push_back(named.name);
   }
   for (jit::Job& job : jobs) {
@@ -46,9 +43,23 @@ void add_ufunc(Selection& selection, jit::Module& module, const std::string& exp
   std::vector<Signature> signatures = given.empty() ? ufunc.function->signatures : std::vector<Signature>();
   for (const std::string& text : given) signatures.push_back(jit::with_signature({}, module, text).signature);
   if (signatures.empty()) selection.left_out.push_back(expression);
-  const std::string name = aot::is_c_identifier(expression) ? expression : ufunc.function->name();
+  std::string name = expression;
+  std::ranges::replace(name, '.', '_');
+  if (!aot::is_c_identifier(name)) name = ufunc.function->name();
   for (const Signature& each : signatures)
-    selection.jobs.push_back({name, aot::job_for_ufunc(ufunc, each, module.options())});
+    selection.jobs.push_back(aot::job_for_ufunc(name, ufunc, each, module.options()));
+}
+
+/// Those for a GPU that declare signatures.
+void add_ufuncs(Selection& selection, jit::Module& module) {
+  std::set<const eval::Ufunc*> seen;
+  for (const auto& [name, value] : module.globals()) {
+    const auto* const ufunc = value.as<eval::Ufunc>();
+    if (ufunc == nullptr || ufunc->target == Target::Cpu || ufunc->loops.empty() || !seen.insert(ufunc).second)
+      continue;
+    if (ufunc->kind != eval::Ufunc::Kind::Accumulation && ufunc->kind != eval::Ufunc::Kind::Outer)
+      add_ufunc(selection, module, name, *ufunc, {}, false);
+  }
 }
 
 }  // namespace
@@ -95,6 +106,7 @@ Selection select(jit::Module& module, const SelectionFlags& flags) {
     const auto functions = module.functions(flags.device ? values::Role::Device : values::Role::Kernel);
     if (functions.empty()) module.refuse_unknown_definitions();
     for (const jit::Module::Named& each : functions) add_function(selection, module, each, common, flags.device, false);
+    if (!flags.device && common.empty()) add_ufuncs(selection, module);
   }
   report(module.take_warnings());
   return selection;
@@ -108,22 +120,14 @@ void write_output(std::string_view bytes) {
 
 void write_files(const Files& files, const Words& inputs) {
   // Where standard output is a file, replacing it by this name would lose what it holds.
-  const auto is_output = [](const std::string& path) { return path.empty() || path == "/dev/stdout"; };
-  std::deque<Draft> drafts;
-  for (const auto& [path, bytes] : files) {
-    if (is_output(path)) continue;
-    const std::string& target = drafts.emplace_back(path, bytes).target();
-    if (!target.empty() && std::ranges::count(drafts, target, &Draft::target) > 1)
-      fail(ErrorKind::Value, "'{}' is named for two outputs", path);
-    std::error_code absent;
-    if (std::ranges::any_of(inputs,
-                            [&](const auto& input) { return std::filesystem::equivalent(input, target, absent); }))
-      fail(ErrorKind::Value, "'{}' is a source file, and an output would replace it", path);
-  }
-  for (const auto& [path, bytes] : files) {
-    if (is_output(path)) write_output(bytes);
-  }
-  for (Draft& draft : drafts) draft.commit();
+  const auto is_output = [](const auto& file) { return file.first.empty() || file.first == "/dev/stdout"; };
+  Files named = files;
+  std::erase_if(named, is_output);
+  aot::write_files(named, inputs, [&] {
+    for (const auto& file : files) {
+      if (is_output(file)) write_output(file.second);
+    }
+  });
 }
 
 void say(std::string_view message) { write_error(fmt::format("kukri: {}\n", message)); }

@@ -1,14 +1,7 @@
-#include <deque>
-#include <filesystem>
-
-#include "compiler/aot/library.hpp"
-#include "compiler/ir/text.hpp"
-#include "compiler/jit/linking.hpp"
 #include "compiler/jit/signatures.hpp"
 #include "compiler/jit/symbols.hpp"
 #include "compiler/source/stack.hpp"
 #include "compiler/syntax/parser.hpp"
-#include "compiler/toolkit/toolkit.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/text.hpp"
 #include "tools/command/commands.hpp"
@@ -41,13 +34,6 @@ codegen::Abi abi_for(const CompileFlags& flags) {
   return device ? codegen::Abi::C : codegen::Abi::Kukri;
 }
 
-/// What one run makes. Nothing is written until all of it has been made.
-struct Products {
-  Files files;
-  std::vector<aot::Described> kernels;
-  Words inputs;  ///< Those that are not modules.
-};
-
 void check_flags(const CompileFlags& flags) {
   const bool is_library = flags.emit == "library";
   const bool has_entries = is_library || flags.emit == "ptx" || flags.emit == "cubin";
@@ -66,92 +52,46 @@ void check_flags(const CompileFlags& flags) {
     fail(ErrorKind::Value, "--manifest describes kernels in kukri's own ABI, for --emit ptx, cubin or library");
 }
 
-Products produce_library(jit::Module& module, const CompileFlags& flags) {
-  aot::LibraryRequest request{std::filesystem::path(flags.output).filename(), {}, flags.architectures, flags.cubins};
-  request.kernels = jobs_for(module, flags.selection);
-  request.record_names = jit::named_records(module);
-  for (auto& [name, job] : request.kernels) job.options.boundscheck = job.options.boundscheck.value_or(true);
-  aot::Library library = aot::compile_library(request);
-  report(library.warnings);
-  return {{{flags.output + ".o", std::move(library.object)}, {flags.output + ".h", std::move(library.header)}},
-          std::move(library.kernels),
-          std::move(library.linked_files)};
-}
-
-std::string to_cubin(const std::string& ptx, std::span<const codegen::Entry> entries, const CompileFlags& flags,
-                     Words& inputs) {
-  const std::string& architecture = flags.architectures.front();
-  if (flags.selection.device || std::ranges::none_of(entries, jit::needs_linking))
-    return toolkit::assemble(ptx, architecture, flags.selection.device);
-  const jit::Linking linking(entries, architecture);
-  inputs = linking.files();
-  return linking.cubin(ptx);
-}
-
-Products produce_code(jit::Module& module, const CompileFlags& flags) {
-  Products products;
-  std::deque<jit::Compilation> all;
-  std::vector<codegen::Entry> entries;
-  for (const auto& [name, job] : jobs_for(module, flags.selection)) {
-    const jit::Compilation& compiled = all.emplace_back(job, Target::Cuda);
-    if (!flags.symbol.empty() && !entries.empty())
-      fail(ErrorKind::Value, "--symbol names one entry; choose one function with -k, and one signature with -s");
-    entries.push_back(compiled.entry(abi_for(flags), flags.symbol));
-    products.kernels.push_back({job, compiled.describe()});
-    report(compiled.checked().warnings);
-    if (!job.as_kernel)
-      say(fmt::format("{}({}) returns {}", compiled.name(), to_string(job.signature.parameters),
-                      compiled.checked().result.str()));
-  }
-  jit::name_apart(entries);
-  for (std::size_t i = 0; i < entries.size(); ++i) products.kernels[i].image.entry = entries[i].symbol;
-
-  std::string bytes;
-  if (flags.emit == "types") {
-    bytes = join(all, "\n", [](const jit::Compilation& each) { return check::print_types(each.checked().typings); });
-  } else if (flags.emit == "ir") {
-    bytes = join(all, "\n", [](const jit::Compilation& each) { return ir::print(each.checked().program); });
-  } else {
-    bytes = jit::to_ptx(entries, flags.architectures.front(),
-                        flags.emit == "llvm" ? codegen::Stage::Llvm : codegen::Stage::Assembly);
-  }
-  if (flags.emit == "cubin") bytes = to_cubin(bytes, entries, flags, products.inputs);
-  products.files.emplace_back(flags.output, std::move(bytes));
-  return products;
-}
-
 std::string explanation_of(const aot::Described& kernel) {
   jit::Job job = kernel.job;
   job.options.boundscheck = job.options.boundscheck.value_or(true);
   return jit::Prepared(job).explain();
 }
 
-Products produce(const CompileFlags& flags) {
+/// Nothing is written until all of it has been made.
+Files produce(const CompileFlags& flags, Words& inputs) {
   if (flags.emit == "ast") {
-    std::string dump = on_large_stack([&] { return ast::dump(*syntax::parse_module(SourceFile::read(flags.file))); });
-    return {{{flags.output, std::move(dump)}}, {}, {flags.file}};
+    inputs = {flags.file};
+    return {
+        {flags.output, on_large_stack([&] { return ast::dump(*syntax::parse_module(SourceFile::read(flags.file))); })}};
   }
   jit::Module module = load(flags.file, flags.source);
-  Products products = flags.emit == "library" ? produce_library(module, flags) : produce_code(module, flags);
+  aot::Products products =
+      aot::produce({jobs_for(module, flags.selection), flags.emit, flags.output, flags.architectures, flags.manifest,
+                    flags.cubins, abi_for(flags), flags.symbol, jit::named_records(module)});
+  report(products.warnings);
+  for (std::size_t i = 0; flags.selection.device && i < products.kernels.size(); ++i) {
+    const Signature& signature = products.signatures[i];
+    say(fmt::format("{}({}) returns {}", products.kernels[i].image.name, to_string(signature.parameters),
+                    signature.result->str()));
+  }
   if (flags.explain) {
-    if (flags.output.empty()) products.files.clear();
+    if (flags.output.empty()) products.files.erase(products.files.begin());
     products.files.emplace_back("", join(products.kernels, "\n", explanation_of));
   }
-  if (!flags.manifest.empty())
-    products.files.emplace_back(flags.manifest, aot::manifest(products.kernels, flags.architectures));
-  products.kernels.clear();  // They must not outlive the module.
-  std::ranges::copy(module.paths(), std::back_inserter(products.inputs));
-  return products;
+  inputs = products.linked_files;
+  std::ranges::copy(module.paths(), std::back_inserter(inputs));
+  return products.files;
 }
 
 }  // namespace
 
 int compile(const CompileFlags& flags) {
   check_flags(flags);
-  Products products = produce(flags);
-  if (!flags.depfile.empty())
-    products.files.emplace_back(flags.depfile, dependency_rule(products.files.front().first, products.inputs));
-  write_files(products.files, products.inputs);
+  Words inputs;
+  Files files = produce(flags, inputs);
+  if (!flags.depfile.empty()) files.emplace_back(flags.depfile, dependency_rule(files.front().first, inputs));
+  write_files(files, inputs);
   return 0;
 }
 

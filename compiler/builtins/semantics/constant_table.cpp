@@ -1,7 +1,5 @@
 #include "compiler/builtins/semantics/constant_table.hpp"
 
-#include <bit>
-
 #include "compiler/values/data.hpp"
 #include "runtime/support/text.hpp"
 
@@ -12,7 +10,7 @@ namespace {
 std::string identity_of(const values::Value& value) {
   if (const auto* tuple = value.as<values::Tuple>()) return "(" + join(tuple->items, ",", identity_of) + ")";
   if (const auto* type = value.as<values::TypeValue>())
-    return fmt::format("type {} {}", std::bit_cast<std::uintptr_t>(type->type), type->from_numpy);
+    return fmt::format("type {} {}", type->type.identity(), type->from_numpy);
   if (const auto* member = value.as<values::EnumMember>()) return value.describe() + "=" + identity_of(member->value);
   if (const auto* number = value.as<Number>())
     return fmt::format("{} {} {}", name_of(number->type), number->bits[0], number->bits[1]);

@@ -70,7 +70,8 @@ class Gpu final : public Machine {
 
   // LLVM would drop an empty block, and make the copies for the exit's values ahead of the test, where all threads run.
   Value* failure_site(Builder& b, std::int64_t site) override {
-    llvm::CallInst* const number = call_assembly(b, "mov.b32 $0, $1;", "=r,r,~{memory}", {b.getInt32(site)});
+    llvm::CallInst* const number =
+        call_assembly(b, "mov.b32 $0, $1;", "=r,r,~{memory}", {b.getInt32(entry_.first_site + site)});
     number->addFnAttr(llvm::Attribute::NoMerge);
     return number;
   }

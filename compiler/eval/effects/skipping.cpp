@@ -133,6 +133,10 @@ Aliases Skipper::evaluate(const Node& node) {
     case Kind::BinOp: return effects_.combine(evaluate_all({node.as<ast::BinOp>().left, node.as<ast::BinOp>().right}));
     case Kind::UnaryOp: return effects_.combine(evaluate(*node.as<ast::Unary>().operand));
     case Kind::JoinedStr: evaluate_all(node.as<ast::Sequence>().items); return {};
+    // A template keeps its values as they are.
+    case Kind::TemplateStr: return effects_.operate(evaluate_all(node.as<ast::Sequence>().items));
+    case Kind::Interpolation:
+      return evaluate_all({node.as<ast::FormattedValue>().value, node.as<ast::FormattedValue>().format});
     case Kind::FormattedValue:
       effects_.operate(evaluate_all({node.as<ast::FormattedValue>().value, node.as<ast::FormattedValue>().format}));
       return {};

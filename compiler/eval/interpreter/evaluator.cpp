@@ -291,20 +291,21 @@ Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const as
   return value;
 }
 
-Value Evaluator::evaluate(const std::string& origin, std::string_view text) {
-  return evaluate_text(origin, text, nullptr);
+Value Evaluator::evaluate(const std::string& origin, std::string_view text, Environment* scope) {
+  return evaluate_text(origin, text, scope != nullptr ? *scope : *root_, nullptr);
 }
 
 Value Evaluator::evaluate_function(const std::string& origin, std::string_view text,
                                    std::vector<Diagnostic>& warnings) {
-  return evaluate_text(origin, text, &warnings);
+  return evaluate_text(origin, text, *root_, &warnings);
 }
 
-Value Evaluator::evaluate_text(const std::string& origin, std::string_view text, std::vector<Diagnostic>* warnings) {
+Value Evaluator::evaluate_text(const std::string& origin, std::string_view text, Environment& scope,
+                               std::vector<Diagnostic>* warnings) {
   return on_large_stack([&] {
     const std::lock_guard lock(mutex);
     const auto tree = syntax::parse_expression(origin, text);
-    Value value = evaluate_in(*root_, tree, warnings != nullptr);
+    Value value = evaluate_in(scope, tree, warnings != nullptr);
     if (const auto hidden = wrapped.find(value.share<Object>()); warnings != nullptr && hidden != wrapped.end()) {
       const auto& [function, wrapper, reason] = hidden->second;
       Diagnostic warning(Code::UnknownValue, {}, "'{}' is taken without its wrapper, which {}", function->name(),

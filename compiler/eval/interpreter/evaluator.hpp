@@ -113,8 +113,8 @@ class Evaluator {
   Evaluator& operator=(const Evaluator&) = delete;
 
   Environment& root() { return *root_; }
-  /// An expression in the root's scope, where `np` is always NumPy. Throws CompileError if it is unknown.
-  Value evaluate(const std::string& origin, std::string_view text);
+  /// An expression in a scope, by default the root's, where `np` is always NumPy. Throws CompileError if it is unknown.
+  Value evaluate(const std::string& origin, std::string_view text, Environment* scope = nullptr);
   /// The same, but where that gives a wrapper around a function, the function and a warning that says so.
   Value evaluate_function(const std::string& origin, std::string_view text, std::vector<Diagnostic>& warnings);
   /// The paths of the modules that have been run so far, the root's among them.
@@ -163,7 +163,8 @@ class Evaluator {
  private:
   bool is_supplied(const std::string& dotted) const;
   bool is_supplied_package(const std::string& dotted) const;
-  Value evaluate_text(const std::string& origin, std::string_view text, std::vector<Diagnostic>* warnings);
+  Value evaluate_text(const std::string& origin, std::string_view text, Environment& scope,
+                      std::vector<Diagnostic>* warnings);
   std::string locate(const std::string& dotted) const;
   void add_module(const std::shared_ptr<Environment>& module);
   void run_root();

@@ -138,9 +138,11 @@ std::vector<std::string> code_cells(const SourceFile& file) {
 }  // namespace
 
 std::shared_ptr<const ast::Tree> parse_once(std::shared_ptr<const SourceFile> file) {
+  constexpr std::size_t kMostTrees = 256;
   static std::mutex mutex;
   static auto* const trees = new std::map<std::string, std::shared_ptr<const ast::Tree>>;
   const std::lock_guard lock(mutex);
+  if (trees->size() >= kMostTrees) std::erase_if(*trees, [](const auto& each) { return each.second.use_count() <= 1; });
   std::shared_ptr<const ast::Tree>& tree = (*trees)[file->path()];
   if (!tree || tree->file->text() != file->text()) tree = syntax::parse_module(std::move(file));
   return tree;

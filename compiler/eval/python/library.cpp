@@ -42,6 +42,12 @@ constexpr std::string_view kModules[] = {"math",     "cmath",       "operator", 
 
 /// Other paths to the same thing.
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {{"kukri", "numba"},
+                                                                      {"numba_cuda_mlir", "numba"},
+                                                                      {"numba.numba_cuda", "cuda"},
+                                                                      {"cuda.local_array", "cuda.local.array"},
+                                                                      {"cuda.shared_array", "cuda.shared.array"},
+                                                                      {"cuda.carray", "numba.carray"},
+                                                                      {"cuda.farray", "numba.farray"},
                                                                       {"numba.cuda", "cuda"},
                                                                       {"numba.types", "numba"},
                                                                       {"numba.core", "numba"},
@@ -148,7 +154,9 @@ std::optional<std::string> exception_name(const Value& value) {
 std::optional<Value> library_module(std::string_view dotted) {
   const std::size_t dot = dotted.rfind('.');
   if (dot == std::string_view::npos)
-    return among(kModules, dotted) || dotted == "kukri" ? std::optional(canonical(dotted)) : std::nullopt;
+    return among(kModules, dotted) || dotted == "kukri" || dotted == "numba_cuda_mlir"
+               ? std::optional(canonical(dotted))
+               : std::nullopt;
   const std::optional<Value> parent = library_module(dotted.substr(0, dot));
   return parent ? attribute(*parent, Name(dotted.substr(dot + 1))) : std::nullopt;
 }

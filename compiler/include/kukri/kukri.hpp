@@ -7,12 +7,15 @@
 // Module, Kernel, Vectorized and ModuleValue are handles: copies share one object, and any thread may use them.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "kukri's C++ headers need C++20: compile with -std=c++20, or use its C header, <kukri/kukri.h>"
+#else
+
 #include <kukri/kukri.h>
 
-#include <bit>
-#include <complex>
 #include <cstring>
 #include <initializer_list>
+#include <kukri/dtypes.hpp>
 #include <kukri/runtime.hpp>
 #include <map>
 #include <optional>
@@ -20,11 +23,6 @@
 #include <string_view>
 
 namespace kukri {
-
-/// The C++ types that a kernel has: bool, the integers, float, double, and std::complex of those two.
-template <class T>
-concept Numeric = (std::is_integral_v<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double> ||
-                  std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
 /// What an expression in a module gave: a function, a tuple of functions, a number, an array.
 class ModuleValue {
@@ -46,9 +44,15 @@ class Argument {
   using Listed = std::initializer_list<std::int64_t>;
 
  public:
-  template <Numeric T>
-  Argument(T number) : raw_{KUKRI_NUMBER, dtype_of<T>(), nullptr, 0, 0, nullptr, nullptr} {
-    std::memcpy(few_.data(), &number, sizeof number);
+  /// A number, or a struct by value.
+  template <Element T>
+  Argument(T value) : raw_{KUKRI_NUMBER, dtype_of<T>(), nullptr, 0, 0, nullptr, nullptr} {
+    if constexpr (sizeof value <= sizeof few_) {
+      std::memcpy(few_.data(), static_cast<const void*>(&value), sizeof value);
+    } else {
+      kept_ = std::make_shared<T>(value);
+      raw_.data = kept_.get();
+    }
   }
 
   /// Python's None.
@@ -57,32 +61,32 @@ class Argument {
 
   /// A vector, span or the like in host memory, as an array of one dimension.
   template <std::ranges::contiguous_range Range>
-    requires std::ranges::borrowed_range<Range> && Numeric<std::ranges::range_value_t<Range>>
+    requires std::ranges::borrowed_range<Range> && Element<std::ranges::range_value_t<Range>>
   Argument(Range&& range) : Argument(host(std::ranges::data(range), {std::ranges::ssize(range)})) {}
 
-  template <Numeric T>
+  template <Element T>
   Argument(const Buffer<T>& buffer) : Argument(device(buffer.data(), {buffer.size()})) {}
 
   /// A GPU launch copies it in, waits, and copies it back if the kernel can write it. No strides mean C order.
   template <class T>
-    requires Numeric<std::remove_const_t<T>>
+    requires Element<std::remove_const_t<T>>
   static Argument host(T* data, const Axes& shape, const Axes& byte_strides = {}) {
     return {KUKRI_HOST_ARRAY, data, shape, byte_strides};
   }
   template <class T>
-    requires Numeric<std::remove_const_t<T>>
+    requires Element<std::remove_const_t<T>>
   static Argument host(T* data, Listed shape, Listed byte_strides = {}) {
     return {KUKRI_HOST_ARRAY, data, shape, byte_strides};
   }
 
   /// An array that the device can address.
   template <class T>
-    requires Numeric<std::remove_const_t<T>>
+    requires Element<std::remove_const_t<T>>
   static Argument device(T* data, const Axes& shape, const Axes& byte_strides = {}) {
     return {KUKRI_DEVICE_ARRAY, data, shape, byte_strides};
   }
   template <class T>
-    requires Numeric<std::remove_const_t<T>>
+    requires Element<std::remove_const_t<T>>
   static Argument device(T* data, Listed shape, Listed byte_strides = {}) {
     return {KUKRI_DEVICE_ARRAY, data, shape, byte_strides};
   }
@@ -107,14 +111,6 @@ class Argument {
   friend class Kernel;
   friend class Vectorized;
   friend class RowFunction;
-
-  template <class T>
-  static constexpr kukri_dtype dtype_of() {
-    constexpr int kStep = std::countr_zero(sizeof(T));
-    if (std::same_as<T, bool>) return KUKRI_BOOL;
-    if (std::is_integral_v<T>) return (std::is_signed_v<T> ? KUKRI_INT8 : KUKRI_UINT8) + kStep;
-    return std::is_floating_point_v<T> ? KUKRI_FLOAT32 + kStep - 2 : KUKRI_COMPLEX64 + kStep - 3;
-  }
 
   Argument(kukri_argument_kind kind, const void* data) : raw_{kind, 0, data, 0, 0, nullptr, nullptr} {}
 
@@ -153,7 +149,7 @@ class Argument {
         *raw = argument.raw_;
         if (raw->shape == nullptr) raw->shape = argument.few_.data();
         if (argument.has_strides_) raw->strides = raw->shape + raw->count;
-        if (raw->kind == KUKRI_NUMBER) raw->data = argument.few_.data();
+        if (raw->kind == KUKRI_NUMBER && raw->data == nullptr) raw->data = argument.few_.data();
         ++raw;
       }
     }
@@ -170,7 +166,8 @@ class Argument {
   kukri_argument raw_;
   std::array<std::int64_t, 6> few_ = {};  ///< A number's bytes, or an array's extents and then its strides.
   bool has_strides_ = false;
-  std::shared_ptr<const void> kept_;  ///< What `raw_` points to: a value, a tuple's members, or axes that are not few.
+  std::shared_ptr<const void>
+      kept_;  ///< What `raw_` points to: a value, a tuple's members, or what is too large for `few_`.
 };
 
 /// Each `signature` is in Numba's notation, such as "void(float32[::1], float32)".
@@ -182,6 +179,18 @@ class Kernel {
   }
   void launch(const Device& device, const Launch& shape, std::initializer_list<Argument> arguments) const {
     launch_raw(device, shape, Argument::Raw(arguments));
+  }
+
+  /// Compiles and loads what that launch would run. No array is read or written.
+  void compile(const Device& device, const Launch& shape, const std::vector<Argument>& arguments) const {
+    const kukri_launch launch = detail::to_c(shape);
+    Argument::Raw raw(arguments);
+    detail::throw_if(kukri_kernel_compile(handle_.get(), device.handle(), &launch, raw.data(), raw.size()));
+  }
+
+  /// Those found since the last call.
+  std::vector<Warning> take_warnings() const {
+    return detail::diagnostics_of(detail::own(kukri_error_free, kukri_kernel_take_warnings, handle_.get()).get());
   }
 
   /// It needs no GPU.
@@ -237,6 +246,9 @@ struct ModuleOptions {
   std::map<std::string, std::string> modules = {};
   /// By default a launch checks its indices, and PTX does not.
   std::optional<bool> boundscheck = {};
+  bool sanitize = false;
+  /// The folder in which compiled code is kept; "" is the user's cache. By default none is written.
+  std::optional<std::string> cache = {};
 };
 
 class Module {
@@ -271,6 +283,25 @@ class Module {
         detail::own(kukri_value_free, kukri_module_evaluate, handle_.get(), std::string(expression).c_str()));
   }
 
+  /// Checks a function, or each of a tuple of them, against a signature such as "float32(float32, float32)", whose
+  /// names are this module's. Kernels call the result with those types.
+  ModuleValue check(const ModuleValue& functions, const std::string& contract) const {
+    return ModuleValue(
+        detail::own(kukri_value_free, kukri_module_check, handle_.get(), functions.handle_.get(), contract.c_str()));
+  }
+
+  /// Those that its checks, kernels and ufuncs have found since the last call.
+  std::vector<Warning> take_warnings() const {
+    return detail::diagnostics_of(detail::own(kukri_error_free, kukri_module_take_warnings, handle_.get()).get());
+  }
+
+  /// The paths of the files that it has read, its own first.
+  std::vector<std::string> files() const {
+    std::vector<std::string> all;
+    while (const char* const path = kukri_module_file(handle_.get(), all.size())) all.emplace_back(path);
+    return all;
+  }
+
  private:
   friend class RowFunction;
   explicit Module(std::shared_ptr<kukri_module> handle) : handle_(std::move(handle)) {}
@@ -286,6 +317,8 @@ class Module {
       all.push_back({*options.boundscheck ? KUKRI_OPTION_BOUNDSCHECK : KUKRI_OPTION_NO_BOUNDSCHECK, nullptr, nullptr});
     if (options.lineinfo) all.push_back({KUKRI_OPTION_LINEINFO, nullptr, nullptr});
     if (options.weak_literals) all.push_back({KUKRI_OPTION_WEAK_LITERALS, nullptr, nullptr});
+    if (options.sanitize) all.push_back({KUKRI_OPTION_SANITIZE, nullptr, nullptr});
+    if (options.cache) all.push_back({KUKRI_OPTION_CACHE, nullptr, options.cache->c_str()});
     return all;
   }
 
@@ -293,3 +326,5 @@ class Module {
 };
 
 }  // namespace kukri
+
+#endif

@@ -4,6 +4,10 @@
 //   const kukri::ArrowColumn column = price.apply(kukri::Device(), schema, table, {0.2});
 #pragma once
 
+#if __cplusplus < 202002L
+#error "kukri's C++ headers need C++20: compile with -std=c++20, or use its C header, <kukri/rows.h>"
+#else
+
 #include <kukri/rows.h>
 
 #include <kukri/kukri.hpp>
@@ -76,3 +80,5 @@ class RowFunction {
 };
 
 }  // namespace kukri
+
+#endif

@@ -15,6 +15,7 @@ from kukri._warnings import warn
 _MODULES = {
     "kukri": {
         **dict.fromkeys(("core", "misc", "np", "special"), "kukri"),
+        "numba_cuda": "kukri.cuda",
         "numpy_support": "kukri._numba.numpy_support",
     },
     "kukri.cuda": {
@@ -34,6 +35,8 @@ _ERROR_CLASSES: dict[tuple[type[Exception], str], tuple[type[Exception], ...]] =
 
 class Habits(_hooks.Hooks):
     def missing_attribute(self, module: str, name: str) -> object | None:
+        if (module, name) == ("kukri.cuda", "DeviceNDArray"):  # numba_cuda_mlir has it there.
+            return kukri.cuda.devicearray.DeviceNDArray
         home = _MODULES.get(module, {}).get(name)
         return None if home is None else importlib.import_module(home)
 

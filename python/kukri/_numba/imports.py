@@ -1,4 +1,4 @@
-"""Makes `numba.cuda` resolve to kukri, and `numba` too where Numba is not installed."""
+"""Makes `numba.cuda` and `numba_cuda_mlir` resolve to kukri, and `numba` too where Numba is not installed."""
 
 import importlib
 import sys
@@ -9,6 +9,7 @@ from types import ModuleType
 
 from kukri import _hooks, types
 from kukri._numba.habits import Habits
+from kukri._numba.presence import Presence
 
 
 def _counterpart(name: str) -> ModuleType:
@@ -55,9 +56,11 @@ def install() -> None:
     """Makes `numba.cuda` resolve to kukri in this process. Numba's CPU compiler, where present, keeps working."""
     if any(isinstance(finder, _Redirect) for finder in sys.meta_path):
         return
-    if "numba.cuda" in sys.modules:
-        raise RuntimeError("Numba's own numba.cuda is already imported; call kukri.install() before importing it")
+    for name in ("numba.cuda", "numba_cuda_mlir"):
+        if name in sys.modules:
+            raise RuntimeError(f"Numba's own {name} is already imported; call kukri.install() before importing it")
     _hooks.current = Habits()
     # A mere folder of that name is found too, as a namespace package with no origin.
     has_numba = "numba" in sys.modules or getattr(find_spec("numba"), "origin", None) is not None
-    sys.meta_path.insert(0, _Redirect("numba.cuda" if has_numba else "numba"))
+    sys.meta_path[:0] = [_Redirect("numba.cuda" if has_numba else "numba"), _Redirect("numba_cuda_mlir")]
+    sys.meta_path.append(Presence())

@@ -10,6 +10,9 @@ enum class Target { Auto, Cuda, Cpu };
 
 struct Dim3 {
   Dim3(std::int64_t x = 1, std::int64_t y = 1, std::int64_t z = 1) : x(x), y(y), z(z) {}
+  /// From CUDA's `dim3`.
+  template <class Other, class = decltype(Other().x + Other().y + Other().z)>
+  Dim3(const Other& other) : Dim3(other.x, other.y, other.z) {}
 
   std::int64_t x, y, z;
 };

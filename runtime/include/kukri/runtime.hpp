@@ -1,62 +1,33 @@
-// kukri's runtime, for C++: devices and their memory. It wraps <kukri/runtime.h>, and every failure is a kukri::Error.
+// kukri's runtime, for C++: devices, memory and streams. It wraps <kukri/runtime.h>, and every failure is a
+// kukri::Error.
 //
-// Device and Buffer are handles: copies share one object, and any thread may use them.
+// Its classes are handles: copies share one object, and any thread may use them.
 #pragma once
+
+#if __cplusplus < 202002L
+#error "kukri's C++ headers need C++20: compile with -std=c++20, or use its C header, <kukri/runtime.h>"
+#else
 
 #include <kukri/runtime.h>
 
 #include <array>
-#include <kukri/error.hpp>
+#include <kukri/failures.hpp>
 #include <kukri/launch.hpp>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 namespace kukri {
 
-/// The Error for a fault that has places in the source.
-class SourceError : public Error {
- public:
-  struct Diagnostic {
-    std::string file;
-    int line, column;
-    std::string code, message;
-  };
-
-  SourceError(const std::string& message, std::vector<Diagnostic> diagnostics)
-      : Error(ErrorKind::Compile, message),
-        diagnostics_(std::make_shared<const std::vector<Diagnostic>>(std::move(diagnostics))) {}
-
-  const std::vector<Diagnostic>& diagnostics() const { return *diagnostics_; }
-
- private:
-  std::shared_ptr<const std::vector<Diagnostic>> diagnostics_;
-};
-
-/// Not part of the API.
 namespace detail {
 
-inline void throw_if(kukri_error* failed) {
-  if (failed == nullptr) return;
-  const std::unique_ptr<kukri_error, void (*)(kukri_error*)> error(failed, kukri_error_free);
-  if (error->diagnostic_count == 0)
-    throw Error(static_cast<ErrorKind>(error->status - KUKRI_ERROR_COMPILE), error->message);
-  std::vector<SourceError::Diagnostic> diagnostics;
-  for (std::size_t i = 0; i < error->diagnostic_count; ++i) {
-    const kukri_diagnostic& each = error->diagnostics[i];
-    diagnostics.push_back({each.file, each.line, each.column, each.code, each.message});
-  }
-  throw SourceError(error->message, std::move(diagnostics));
-}
-
-/// Calls a C function whose last parameter receives a handle.
-template <class Handle, class Make, class... Args>
-std::shared_ptr<Handle> own(void (*free)(Handle*), Make make, Args... args) {
-  Handle* handle = nullptr;
-  throw_if(make(args..., &handle));
-  return {handle, free};
+template <class T>
+std::size_t bytes_of(std::size_t count) {
+  if (count > PTRDIFF_MAX / sizeof(T)) throw Error(ErrorKind::Value, "the buffer's size does not fit 63 bits");
+  return count * sizeof(T);
 }
 
 inline kukri_launch to_c(const Launch& launch) {
@@ -90,6 +61,74 @@ class Device {
   explicit Device(std::shared_ptr<kukri_device> handle) : handle_(std::move(handle)) {}
 
   std::shared_ptr<kukri_device> handle_;
+};
+
+/// A place in a stream, which is reached once the work before it is done.
+class Event {
+ public:
+  /// After the work that the stream has been given so far.
+  explicit Event(const Device& device, void* stream = nullptr)
+      : handle_(detail::own(kukri_event_free, kukri_event_record, device.handle(), stream)) {}
+
+  bool is_done() const {
+    std::int32_t answer = 0;
+    detail::throw_if(kukri_event_is_done(handle(), &answer));
+    return answer != 0;
+  }
+  void synchronize() const { detail::throw_if(kukri_event_synchronize(handle())); }
+  /// It waits for both.
+  double milliseconds_since(const Event& start) const {
+    double elapsed = 0;
+    detail::throw_if(kukri_event_elapsed(start.handle(), handle(), &elapsed));
+    return elapsed;
+  }
+  kukri_event* handle() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<kukri_event> handle_;
+};
+
+/// A queue of work. It converts to what launches and copies take, which on a GPU is a CUstream.
+class Stream {
+ public:
+  explicit Stream(const Device& device) : device_(device) {
+    void* made = nullptr;
+    detail::throw_if(kukri_stream_create(device.handle(), &made));
+    handle_.reset(made, [device](void* unused) { kukri_stream_free(device.handle(), unused); });
+  }
+
+  operator void*() const { return handle_.get(); }
+  Event record() const { return Event(device_, *this); }
+  /// Has its later work wait for the event. The host does not wait.
+  void wait(const Event& event) const { detail::throw_if(kukri_stream_wait(device_.handle(), *this, event.handle())); }
+  /// Waits for its work, and throws if a thread has raised an exception.
+  void synchronize() const { detail::throw_if(kukri_stream_synchronize(device_.handle(), *this)); }
+
+ private:
+  Device device_;
+  std::shared_ptr<void> handle_;
+};
+
+/// Host memory that copies can use without waiting. Its elements are not initialised.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+class PinnedBuffer {
+ public:
+  PinnedBuffer(const Device& device, std::size_t size) : size_(size) {
+    void* address = nullptr;
+    detail::throw_if(kukri_memory_allocate_pinned(device.handle(), detail::bytes_of<T>(size), &address));
+    memory_.reset(static_cast<T*>(address), [device](T* unused) { kukri_memory_free(device.handle(), unused); });
+  }
+
+  T* data() const { return memory_.get(); }
+  std::size_t size() const { return size_; }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size_; }
+  T& operator[](std::size_t index) const { return data()[index]; }
+
+ private:
+  std::size_t size_;
+  std::shared_ptr<T> memory_;
 };
 
 /// Device memory for a number of elements.
@@ -129,10 +168,20 @@ class Buffer {
     return host;
   }
 
+  /// These only queue the copy. They have finished with memory that is not pinned by the time that they return.
+  void copy_from(std::span<const T> host, void* stream = nullptr) const {
+    queue(data(), host.data(), host.size(), stream);
+  }
+  void copy_to(std::span<T> host, void* stream = nullptr) const { queue(host.data(), data(), host.size(), stream); }
+
  private:
-  std::size_t bytes() const {
-    if (size_ > PTRDIFF_MAX / sizeof(T)) throw Error(ErrorKind::Value, "the buffer's size does not fit 63 bits");
-    return size_ * sizeof(T);
+  std::size_t bytes() const { return detail::bytes_of<T>(size_); }
+
+  void queue(T* to, const T* from, std::size_t count, void* stream) const {
+    if (count != size_)
+      throw Error(ErrorKind::Value,
+                  "the buffer has " + std::to_string(size_) + " elements, not " + std::to_string(count));
+    detail::throw_if(kukri_memory_copy_async(device_.handle(), to, from, bytes(), stream));
   }
 
   void own(void* address) {
@@ -183,3 +232,5 @@ struct DeviceSpan {
 };
 
 }  // namespace kukri
+
+#endif

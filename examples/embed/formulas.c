@@ -1,6 +1,6 @@
-/* embed.cpp in C: takes formulas from its user, and tabulates them in one launch over a tuple of functions.
+/* The C API: takes formulas from its user, and tabulates them in one launch over a tuple of functions.
  *
- *   embed_c 'x * x' 'math.sin(x)'
+ *   formulas 'x * x' 'math.sin(x)'
  *
  * With no arguments it uses formulas of its own, and checks the table against plain C. */
 #include <kukri/kukri.h>
