@@ -59,6 +59,12 @@ std::string with_records_named(Module& module, std::string text) {
   if (text.find(':') == std::string::npos) return text;
   std::vector<std::pair<std::string, std::string>> spellings;
   for (const auto& [type, name] : named_records(module)) spellings.emplace_back(type.str(), name);
+  for (const auto& [name, value] : module.globals()) {
+    const auto info = values::class_info(value);
+    const std::size_t at = info && info->name == name ? text.find(name + "(") : std::string::npos;
+    if (at != std::string::npos && text.find(": ", at) < text.find(')', at))
+      spellings.emplace_back(values::layout_of(value, {}).str(), name);
+  }
   // One may hold another.
   std::ranges::sort(spellings, std::greater(),
                     [](const auto& each) { return std::pair(each.first.size(), each.second); });

@@ -80,10 +80,14 @@ Node* try_statement(Cursor& in) {
   while (in.accept("except")) {
     ast::Try::Handler handler;
     if (node.kind == Kind::TryStar) in.expect("*");
-    if (node.kind == Kind::TryStar || !in.sees(":")) handler.type = item_or_tuple(in, expression);
+    if (node.kind == Kind::TryStar || !in.sees(":")) handler.type = expression(in);
+    if (handler.type != nullptr && in.sees(",")) {
+      auto& types = in.begin<ast::Sequence>(Kind::Tuple, handler.type->span);
+      for (types.items = {handler.type}; in.accept(",") && !in.sees(":");) types.items.push_back(expression(in));
+      handler.type = in.finish(types);
+      if (in.sees("as")) syntax_error(types.span, "several exception types need parentheses before 'as'");
+    }
     if (handler.type != nullptr && in.accept("as")) {
-      if (handler.type->kind == Kind::Tuple && !handler.type->parenthesized)
-        syntax_error(handler.type->span, "several exception types need parentheses before 'as'");
       const Span name = in.span();
       handler.name = in.expect_name();
       in.bind(handler.name, name);

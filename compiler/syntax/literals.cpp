@@ -125,7 +125,6 @@ class Pieces {
     auto& field = in_.begin<ast::FormattedValue>(is_template_ ? Kind::Interpolation : Kind::FormattedValue, opener);
     field.value = yield_or_star_expressions(in_);
     if (is_template_) field.text = in_.text_from(first);
-    field.text.erase(field.text.find_last_not_of(" \t\n\f") + 1);
     const bool echoes = in_.accept("=");
     if (echoes) text(opener).text += in_.text_from(first);
     if (in_.sees("!")) {

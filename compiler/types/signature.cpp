@@ -153,7 +153,7 @@ std::optional<Type> read_constructor(const TypeFinder& find, const ast::Call& ca
   const std::string_view name = last_name(*call.callee);
   const ast::Nodes& arguments = call.arguments;
   if (name == "Array" && arguments.size() == 3) return read_array_call(find, call);
-  if (!call.keywords.empty()) malformed(*call.keywords.front().value, "no keyword");
+  if (!call.keywords.empty()) return std::nullopt;
   if (name == "UniTuple" && arguments.size() == 2)
     return Type::tuple(std::vector(count_up_to(*arguments[1], limits::kTupleMembers), read_type(find, *arguments[0])));
   if (arguments.size() != 1) return std::nullopt;

@@ -1,6 +1,7 @@
 // A particle engine whose user writes the force laws, in a file that is loaded again whenever it changes.
 //
 //   engine [LAWS.py] [FRAMES]
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <iostream>

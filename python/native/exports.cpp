@@ -10,9 +10,10 @@ struct Export {
   std::vector<aot::NamedJob> jobs;
 };
 
-/// `find(expression)` gives a Value, or None. Needs the GIL.
+/// `find(expression)` gives a Value, or None. The parser calls it from a thread of its own.
 jit::Lookup lookup_by(nb::handle find) {
   return [find](std::string_view expression) {
+    const HeldGil gil;
     return nb::cast<std::optional<values::Value>>(find(std::string(expression)));
   };
 }
@@ -26,8 +27,10 @@ void add(Export& self, const std::string& name, jit::Job job) {
 bool add_written(Export& self, const std::string& name, Kernel& kernel, const std::optional<std::string>& text,
                  nb::handle find) {
   const jit::Job blank = kernel.compiled().job({});
-  const std::optional<jit::Job> job =
-      text ? jit::with_signature(blank, lookup_by(find), *text) : jit::with_annotated_signature(blank, lookup_by(find));
+  const std::optional<jit::Job> job = without_gil([&] {
+    return text ? jit::with_signature(blank, lookup_by(find), *text)
+                : jit::with_annotated_signature(blank, lookup_by(find));
+  });
   if (job) add(self, name, *job);
   return job.has_value();
 }

@@ -30,7 +30,12 @@ VARIES_BY_VERSION = re.compile(
 )
 # Releases differ among themselves over an f-string field that ends in '=', where it holds a '#' or a backslash
 # or lies in a format specification. A disagreement there is counted apart.
-UNSETTLED_ECHO = re.compile(rb"""[fF][rR]?['"].*\{[^}]*(?:[#\\]|:[^}]*\{)[^}]*=\s*[}!:]""", re.DOTALL)
+UNSETTLED_ECHO = re.compile(rb"""[fFtT][rR]?['"].*\{[^}]*(?:[#\\]|:[^}]*\{)[^}]*=\s*[}!:]""", re.DOTALL)
+# Earlier versions accept these, and so does kukri: a line break in a format specification, and a name whose normal
+# form is a constant's.
+ONCE_ACCEPTED = re.compile(rb"""[fFtT][rR]?['"].*\{[^}]*:[^}]*\n|\xef\xbc""", re.DOTALL)
+# Releases of 3.14 differ over whether an interpolation's text keeps the space at its end.
+TEXT_ENDS = re.compile(rb"""(?:\s|\\[nt]|\\x0c)+(?=['"], conversion=)""")
 LONGEST_MUTATED_LINES = 12
 SHOWN = 25
 
@@ -86,10 +91,12 @@ class Comparison:
             ours, theirs = (text.replace(b", type_params=[]", b"") for text in (ours, theirs))
         if not IS_REFERENCE and VARIES_BY_VERSION.search(source):
             outcome = "left out"
-        elif ours == theirs:
+        elif theirs is not None and TEXT_ENDS.sub(b"", ours) == TEXT_ENDS.sub(b"", theirs):
             outcome = "same tree"
         elif theirs is None and ours.startswith(b"!"):
             outcome = "both refuse"
+        elif theirs is None and ONCE_ACCEPTED.search(source):
+            outcome = "accepted as before 3.14"
         elif label is None and UNSETTLED_ECHO.search(source):
             outcome = "differ over an unsettled f-string"
         else:

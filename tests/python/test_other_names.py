@@ -62,5 +62,5 @@ def test_mypy_knows_the_builtins(tmp_path):
         command, cwd=tmp_path, capture_output=True, text=True, env={"MYPYPATH": ROOT / "python"}
     ).stdout
     assert 'Revealed type is "builtins.int"' in said
-    assert 'Missing positional argument "val"' in said and 'maybe "array"' in said
+    assert 'Missing positional argument "val"' in said and 'no attribute "aray"' in said
     assert "Found 2 errors" in said

@@ -105,6 +105,12 @@ struct Address {
   T* of;
 };
 
+template <class T, std::size_t I>
+constexpr auto address_of() {
+  auto& field = std::get<I>(fields_in(sample<T>));
+  return Address<std::remove_reference_t<decltype(field)>>{&field};
+}
+
 // The compiler spells a template's argument in these, and so tells of a type's name or a field's.
 template <class T>
 const char* spelt_type() {
@@ -153,8 +159,7 @@ kukri_dtype describe(std::index_sequence<I...> /*fields*/) {
   const auto offset_of = [](const void* field) {
     return static_cast<std::size_t>(static_cast<const char*>(field) - reinterpret_cast<const char*>(&sample<T>));
   };
-  const std::string names[] = {last_word(spelt_field<Address<std::remove_reference_t<std::tuple_element_t<I, Fields>>>{
-                                             &std::get<I>(fields_in(sample<T>))}>())...};
+  const std::string names[] = {last_word(spelt_field<address_of<T, I>()>())...};
   const FieldType types[] = {field_type<std::remove_cvref_t<std::tuple_element_t<I, Fields>>>()...};
   const kukri_field fields[] = {{names[I].c_str(), offset_of(&std::get<I>(fields_in(sample<T>))), types[I].dtype,
                                  static_cast<std::int32_t>(types[I].shape.size()), types[I].shape.data()}...};

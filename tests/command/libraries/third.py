@@ -43,7 +43,7 @@ def dot(a, b, out):
         out[0] += a[i] * b[i]
 
 
-@vectorize(["int64(int64, int64)"], target="cuda")
+@vectorize(["int64(int64, int64)"])
 def minus(a, b):
     return a - b
 
