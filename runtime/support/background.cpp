@@ -1,6 +1,7 @@
 #include "runtime/support/background.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -111,7 +112,7 @@ struct ExitOfMain {
 };
 
 void watch_for_exit() {
-  if (gettid() != getpid()) return;
+  if (syscall(SYS_gettid) != getpid()) return;
   thread_local const ExitOfMain watch;
 }
 
