@@ -13,13 +13,14 @@ constexpr std::string_view kMap = R"(
 def kernel({parameters}):
   if {mismatch}:
     raise ValueError("the shapes of the inputs and the outputs do not agree")
-  for position in range(cuda.grid(1), {last}.shape[0], cuda.gridsize(1)):
+  at, size = cuda.grid(3), cuda.gridsize(3)
+  for position in range(at[0] + size[0] * (at[1] + size[1] * at[2]), {last}.shape[0], size[0] * size[1] * size[2]):
     {call}
 )";
 
 constexpr std::string_view kReduce = R"(
 def kernel(values, totals):
-  if cuda.blockDim.x != {threads} or cuda.gridDim.x != totals.size or (totals.size - 1) * {per_block} >= max(values.size, 1):
+  if cuda.blockDim.x != {threads} or cuda.gridsize(3) != ({threads} * totals.size, 1, 1) or (totals.size - 1) * {per_block} >= max(values.size, 1):
     raise ValueError("a reduction takes {threads} threads a block, and a block and a total for at most each {per_block} values")
   if values.size == 0:
     {if_empty}
@@ -47,7 +48,8 @@ std::shared_ptr<values::Function> declared_as(const eval::Ufunc& ufunc, std::vec
 /// The function's own, and one for an elementwise ufunc's output.
 std::vector<std::string> operand_names(const eval::Ufunc& ufunc, std::size_t inputs, bool has_result) {
   Names names;
-  for (const char* const used : {"cuda", "f", "position", "range", "result_for", "ValueError"}) names.take(used);
+  for (const char* const used : {"at", "cuda", "f", "position", "range", "result_for", "size", "ValueError"})
+    names.take(used);
   const std::vector<ast::Parameter>& declared = ufunc.function->definition->parameters;
   std::vector<std::string> all;
   for (std::size_t i = 0; i < inputs; ++i)
@@ -72,6 +74,10 @@ jit::Job job_for_map(const eval::Ufunc& ufunc, const Signature& signature, const
   for (std::size_t i = 0; i < types.size(); ++i) {
     const std::vector<eval::CoreDimension> core = has_result ? std::vector<eval::CoreDimension>() : ufunc.core[i];
     const bool is_view = !has_result && types[i].is(TypeKind::Array);
+    const std::size_t rank = is_view ? types[i].rank() : 0;
+    if (rank != core.size() && (rank != 1 || !core.empty()))
+      refuse(ufunc,
+             fmt::format("'{}' has {} core dimensions, so it cannot be {}", names[i], core.size(), types[i].str()));
     arrays.parameters.push_back(array_of(ufunc, is_view ? types[i].element() : types[i], core.size() + 1));
     passed.push_back(names[i] + (is_view && core.empty() ? "[position : position + 1]" : "[position]"));
     mismatch += fmt::format(" or {}.shape[0] != {}.shape[0]", names[i], names.back());

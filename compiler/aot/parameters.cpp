@@ -42,8 +42,9 @@ std::size_t next_word(const std::vector<Piece>& pieces) {
 
 /// The record of its class, if its fields have the annotated types. Otherwise itself.
 Type layout_for(Type instance) {
-  const Type layout = values::layout_of(*values::class_numbered(instance.class_number()), {});
-  return values::instance_type_of(layout) == instance ? layout : instance;
+  const std::shared_ptr<const values::Value> owner = values::class_numbered(instance.class_number());
+  const std::optional<Type> layout = owner ? values::layout_if_any(*owner) : std::nullopt;
+  return layout && values::instance_type_of(*layout) == instance ? *layout : instance;
 }
 
 void append(std::vector<Piece>& pieces, const std::string& name, Type type, bool optional) {

@@ -13,6 +13,11 @@ std::int64_t size_of(const Field& field) {
   return size;
 }
 
+/// A field keeps its name if it can, since the struct is compared with the class by names.
+bool is_like_macro(const std::string& name) {
+  return name.starts_with("__") || std::ranges::none_of(name, [](char each) { return each >= 'a' && each <= 'z'; });
+}
+
 }  // namespace
 
 std::string c_type(Scalar scalar) {
@@ -70,7 +75,7 @@ std::string Structs::name_of(Type record) {
     // C has no member of no bytes, and none that overlaps another.
     if (field.offset < end || size_of(field) == 0) continue;
     pad_to(field.offset, field.type.alignment());
-    const std::string label = labels.take(safe_from_macros(field.name));
+    const std::string label = labels.take(is_like_macro(field.name) ? safe_from_macros(field.name) : field.name);
     members += member_for(field, label);
     assertions += fmt::format("KUKRI_ASSERT_LAYOUT(offsetof({}, {}) == {});\n", name, label, field.offset);
     end = field.offset + size_of(field);

@@ -130,8 +130,15 @@ std::vector<Type> Layouts::expected_at(std::optional<std::size_t> position, cons
   }
   const std::size_t named = values::star_position(*function_->definition).value_or(function_->parameter_count());
   if (jit::Job job; records.empty() && position && *position < named) {
-    if (const auto type = jit::annotated_type(job, lookup, function_->definition->parameters[*position]))
-      add_record(records, *type);
+    const ast::Parameter& parameter = function_->definition->parameters[*position];
+    std::optional<Type> type;
+    try {
+      type = jit::annotated_type(job, lookup, parameter);
+    } catch (const CompileError&) {
+      // An annotation may be anything, such as `np.ndarray`, but only an array's type has a slice in it.
+      if (parameter.annotation->span.text().find(':') != std::string_view::npos) throw;
+    }
+    if (type) add_record(records, *type);
   }
   if (!records.empty()) return records;
   const values::Value value = function_->scope->lookup(Name(name)).value_or(values::Value());

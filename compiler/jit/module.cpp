@@ -12,16 +12,59 @@ eval::EvaluatorOptions knowing_builtins(eval::EvaluatorOptions evaluation) {
   return evaluation;
 }
 
-void find_decorated(const ast::Nodes& body, std::map<std::string, Span>& found) {
-  for (const ast::Node* statement : body) {
-    if (const auto* const function = dynamic_cast<const ast::Function*>(statement)) {
-      if (!function->decorators.empty()) found[function->name.str()] = function->name_span;
-    } else if (const auto* const branch = dynamic_cast<const ast::If*>(statement)) {
-      find_decorated(branch->body, found);
-      find_decorated(branch->orelse, found);
+/// The name that a decorator such as `a.b(c)` starts with.
+Name head_of(const ast::Node* node) {
+  while (node->kind == ast::Kind::Call || node->kind == ast::Kind::Attribute)
+    node = node->kind == ast::Kind::Call ? node->as<ast::Call>().callee : node->as<ast::Attribute>().value;
+  return node->kind == ast::Kind::Name ? node->as<ast::Identifier>().name : Name();
+}
+
+/// Finds the globals that would have to be known to tell whether a function is a kernel.
+struct DecoratorSearch {
+  void search(const ast::Nodes& body, bool is_global) {
+    for (const ast::Node* statement : body) {
+      if (const auto* const function = dynamic_cast<const ast::Function*>(statement)) {
+        if (is_global) functions.insert(function->name.str());
+        for (const ast::Node* decorator : function->decorators)
+          is_global ? need(function->name, function->name_span) : need(head_of(decorator), decorator->span);
+        search(function->body, false);
+      } else if (const auto* const type = dynamic_cast<const ast::Class*>(statement)) {
+        search(type->body, false);
+      } else if (const auto* const assignment = dynamic_cast<const ast::Assign*>(statement)) {
+        if (wraps_function(*assignment->value)) need(head_of(assignment->value), assignment->value->span);
+      } else {
+        for (const ast::Nodes* inner : bodies_of(*statement)) search(*inner, is_global);
+      }
     }
   }
-}
+
+  static std::vector<const ast::Nodes*> bodies_of(const ast::Node& statement) {
+    if (const auto* const each = dynamic_cast<const ast::If*>(&statement)) return {&each->body, &each->orelse};
+    if (const auto* const each = dynamic_cast<const ast::Loop*>(&statement)) return {&each->body, &each->orelse};
+    if (const auto* const each = dynamic_cast<const ast::With*>(&statement)) return {&each->body};
+    std::vector<const ast::Nodes*> all;
+    if (const auto* const guarded = dynamic_cast<const ast::Try*>(&statement)) {
+      all = {&guarded->body, &guarded->orelse, &guarded->finally};
+      for (const ast::Try::Handler& handler : guarded->handlers) all.push_back(&handler.body);
+    } else if (const auto* const match = dynamic_cast<const ast::Match*>(&statement)) {
+      for (const ast::Match::Case& each : match->cases) all.push_back(&each.body);
+    }
+    return all;
+  }
+
+  bool wraps_function(const ast::Node& value) const {
+    const auto* const call = dynamic_cast<const ast::Call*>(&value);
+    return call != nullptr && call->arguments.size() == 1 &&
+           functions.contains(std::string(call->arguments.front()->span.text()));
+  }
+
+  void need(const Name& name, Span where) {
+    if (name) needed.try_emplace(name.str(), where);
+  }
+
+  std::set<std::string> functions;
+  std::map<std::string, Span> needed;
+};
 
 }  // namespace
 
@@ -73,11 +116,12 @@ std::vector<std::pair<std::string, values::Value>> Module::globals() {
 }
 
 void Module::refuse_unknown_definitions() {
-  std::map<std::string, Span> decorated;
-  find_decorated(evaluator_.root().tree->body, decorated);
+  DecoratorSearch search;
+  search.search(evaluator_.root().tree->body, true);
   std::vector<Diagnostic> errors;
   for (const auto& [name, value] : globals()) {
-    if (value.poison() && decorated.contains(name)) errors.push_back(value.poison()->explain(decorated[name], name));
+    if (value.poison() && search.needed.contains(name))
+      errors.push_back(value.poison()->explain(search.needed[name], name));
   }
   if (!errors.empty()) throw CompileError(std::move(errors));
 }

@@ -17,20 +17,10 @@ bool is_callable(const values::Value& value) {
          (value.is<values::Builtin>() && value.as<values::Builtin>()->path.str().starts_with("math."));
 }
 
-/// For a named tuple's class without annotations. A signature has to give the types of its fields.
-Type outline_of(const values::NamedTupleClass& owner) { return owner.type(std::vector<Type>(owner.labels.size())); }
-
 std::optional<Type> type_of(const values::Value& value, Job& job, bool as_element) {
   if (const auto* const owner = value.as<values::EnumClass>()) return owner->type;
-  if (const auto info = values::class_info(value)) {
-    const auto* const tuple = value.as<values::NamedTupleClass>();
-    if (tuple != nullptr && !as_element && !tuple->labels.empty() &&
-        !info->annotations->lookup(Name(tuple->labels.front())))
-      return outline_of(*tuple);
-    const Type layout = values::layout_of(value, {});
-    return as_element ? layout : values::instance_type_of(layout);
-  }
-  if (const auto* const tuple = value.as<values::NamedTupleClass>()) return outline_of(*tuple);
+  if (values::class_info(value) || value.is<values::NamedTupleClass>())
+    return as_element ? values::layout_of(value, {}) : values::annotated_instance_type(value);
   if (const std::optional<Type> type = value.is<values::String>() ? std::nullopt : value.dtype()) return type;
   return is_callable(value) ? std::optional(job.constants.type_of(value)) : std::nullopt;
 }
@@ -42,13 +32,14 @@ TypeFinder finder_for(const Lookup& lookup, Job& job) {
   };
 }
 
-Lookup lookup_in(eval::Environment& scope) {
-  return [&scope](std::string_view expression) -> std::optional<values::Value> {
+Lookup lookup_in(eval::Environment& scope, values::Bindings bound = {}) {
+  return [&scope, bound = std::move(bound)](std::string_view expression) -> std::optional<values::Value> {
     try {
-      return scope.evaluator.evaluate("<signature>", expression, &scope);
-    } catch (const CompileError& error) {
-      // The parser says that it is no type, and suggests one.
-      if (error.diagnostics().front().code != Code::UndefinedName) throw;
+      return scope.evaluator.evaluate("<signature>", expression, &scope, bound);
+    } catch (const CompileError&) {
+      // Of a name that nothing binds, the parser says that it is no type, and suggests one.
+      const std::lock_guard lock(scope.evaluator.mutex);
+      if (expression.find_first_of(".([") != std::string_view::npos || scope.peek(Name(expression))) throw;
       return std::nullopt;
     }
   };
@@ -62,8 +53,8 @@ std::string with_records_named(Module& module, std::string text) {
   for (const auto& [name, value] : module.globals()) {
     const auto info = values::class_info(value);
     const std::size_t at = info && info->name == name ? text.find(name + "(") : std::string::npos;
-    if (at != std::string::npos && text.find(": ", at) < text.find(')', at))
-      spellings.emplace_back(values::layout_of(value, {}).str(), name);
+    if (at == std::string::npos || text.find(": ", at) >= text.find(')', at)) continue;
+    if (const std::optional<Type> layout = values::layout_if_any(value)) spellings.emplace_back(layout->str(), name);
   }
   // One may hold another.
   std::ranges::sort(spellings, std::greater(),
@@ -84,7 +75,8 @@ std::string with_records_named(Module& module, std::string text) {
 
 Lookup lookup_around(const values::Function& function) {
   auto* const scope = dynamic_cast<eval::Environment*>(function.scope.get());
-  return scope != nullptr ? lookup_in(*scope) : [](std::string_view) { return std::optional<values::Value>(); };
+  if (scope != nullptr) return lookup_in(*scope, function.annotation_names);
+  return [](std::string_view) { return std::optional<values::Value>(); };
 }
 
 Job with_signature(Job job, const Lookup& lookup, std::string_view text) {
@@ -100,18 +92,23 @@ std::optional<Type> annotated_type(Job& job, const Lookup& lookup, const ast::Pa
   if (parameter.annotation == nullptr || parameter.kind == ast::Parameter::Kind::Star) return std::nullopt;
   const auto* const quoted = dynamic_cast<const ast::Constant*>(parameter.annotation);
   const bool is_quoted = quoted != nullptr && quoted->type == ast::Constant::Type::String;
-  try {
-    return parse_type(is_quoted ? quoted->text : parameter.annotation->span.text(), finder_for(lookup, job));
-  } catch (const CompileError&) {
-    return std::nullopt;  // An annotation may be anything, such as `np.ndarray`.
-  }
+  return parse_type(is_quoted ? quoted->text : parameter.annotation->span.text(), finder_for(lookup, job));
 }
 
-std::optional<Job> with_annotated_signature(Job job, const Lookup& lookup) {
-  for (const ast::Parameter& parameter : job.function->definition->parameters) {
-    const std::optional<Type> type = annotated_type(job, lookup, parameter);
-    if (!type) return std::nullopt;
-    job.signature.parameters.push_back(*type);
+std::variant<Job, std::string> with_annotated_signature(Job job) {
+  const Lookup lookup = lookup_around(*job.function);
+  const std::vector<ast::Parameter>& parameters = job.function->definition->parameters;
+  if (!std::ranges::all_of(parameters, &ast::Parameter::annotation)) return "";
+  for (const ast::Parameter& parameter : parameters) {
+    try {
+      const std::optional<Type> type = annotated_type(job, lookup, parameter);
+      if (!type) return "";
+      job.signature.parameters.push_back(*type);
+    } catch (const CompileError& error) {
+      // An annotation may be anything, such as `np.ndarray`.
+      return fmt::format("the annotation of '{}' in '{}' gives no type: {}", parameter.name.str(), job.function->name(),
+                         error.diagnostics().front().message);
+    }
   }
   return job;
 }

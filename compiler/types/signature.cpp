@@ -172,6 +172,19 @@ std::optional<Type> read_constructor(const TypeFinder& find, const ast::Call& ca
   return type;
 }
 
+/// A field that its annotation gives no type stands as None.
+Type complete(Type instance, const Node& node) {
+  for (std::size_t i = 0; i < instance.labels().size(); ++i) {
+    if (!complete(instance.members()[i], node).is(TypeKind::None)) continue;
+    Diagnostic(Code::Signature, node.span, "no annotation gives the field '{}' of '{}' a type", instance.labels()[i],
+               instance.name())
+        .help("give the types, as in {}({}float32, ...)", instance.name(),
+              instance.is(TypeKind::Tuple) ? "" : instance.labels()[i] + "=")
+        .raise();
+  }
+  return instance;
+}
+
 /// `Point(float64, int32)` or `Vec(x=float32, y=float32)`, as such types are printed. Absent if it names no class.
 std::optional<Type> read_instance(const TypeFinder& find, const ast::Call& call) {
   const std::optional<Type> model = find ? find(call.callee->span.text(), false) : std::nullopt;
@@ -183,16 +196,20 @@ std::optional<Type> read_instance(const TypeFinder& find, const ast::Call& call)
   if (model->is(TypeKind::Tuple) || !members.empty())
     malformed(call, model->is(TypeKind::Tuple) ? "a type for each field" : "fields as keywords");
   members = model->members();
+  std::vector<Type> others = members;
   for (const auto& [name, value] : call.keywords) {
     const auto label = name ? std::ranges::find(labels, name.str()) : labels.end();
     if (label == labels.end()) malformed(*value, fmt::format("a field of '{}'", model->name()));
     members[label - labels.begin()] = read_type(find, *value);
+    others[label - labels.begin()] = Scalar::Bool;
   }
+  complete(model->with_members(std::move(others)), call);
   return model->with_members(std::move(members));
 }
 
 /// What with_prefixes_as_operators() has made of `readonly` and `unaligned`.
 Type read_qualified(const TypeFinder& find, const ast::Unary& node) {
+  if (node.op != ast::UnaryOp::USub && node.op != ast::UnaryOp::Invert) malformed(node, "a type");
   const Type type = read_type(find, *node.operand);
   const bool readonly = type.readonly() || node.op == ast::UnaryOp::USub;
   const bool aligned = type.aligned() && node.op != ast::UnaryOp::Invert;
@@ -218,7 +235,8 @@ Type read_type(const TypeFinder& find, const Node& node, bool as_element) {
     if (const std::optional<Type> type = read_constructor(find, node.as<ast::Call>())) return *type;
     if (const std::optional<Type> type = read_instance(find, node.as<ast::Call>())) return *type;
   }
-  if (const std::optional<Type> type = find ? find(node.span.text(), as_element) : std::nullopt) return *type;
+  if (const std::optional<Type> type = find ? find(node.span.text(), as_element) : std::nullopt)
+    return complete(*type, node);
   const std::string_view name = last_name(node);
   if (name.empty()) malformed(node, "a type");
   Diagnostic(Code::Signature, node.span, "'{}' is not a type", name).suggest(name, numba_type_names()).raise();

@@ -27,9 +27,17 @@ std::vector<Diagnostic> check_one(const values::Value& callable, Type type, cons
   const std::vector parameters(type.members().begin() + 1, type.members().end());
   std::string names;
   for (std::size_t i = 0; i < parameters.size(); ++i) names += fmt::format("a{}, ", i);
-  const std::string source = fmt::format("def contract({0}):\n  as_total(given({0}))\n", names);
+  const std::string source =
+      fmt::format("def contract({0}):\n  result = given({0})\n  as_total(result)\n  return result\n", names);
   const auto caller = make_kernel({source, body_of(callable), result}, {{"given", callable}});
-  return jit::check({caller, {parameters, {}}, false, options}).warnings;
+  const auto checked = jit::check({caller, {parameters, {}}, false, options});
+  if (checked.result.is(TypeKind::Optional) && !result.is(TypeKind::Optional) && !result.is(TypeKind::None)) {
+    const auto body = body_of(callable);
+    Diagnostic(Code::Signature, body ? body->definition->name_span : Span(), "{} may return None", callable.describe())
+        .help("end each path through it with a return of a value")
+        .raise();
+  }
+  return checked.warnings;
 }
 
 }  // namespace

@@ -12,6 +12,8 @@
 namespace kukri::values {
 namespace {
 
+constexpr int kDeepestInstance = 6;
+
 struct Registry {
   static Registry& get() {
     static auto* const registry = new Registry;
@@ -37,29 +39,59 @@ std::vector<Name> stored_fields(const Value& type, Span where) {
     }
     return names;
   }
-  Diagnostic(Code::Arguments, where, "an array cannot hold instances of {}", type.describe())
+  Diagnostic(Code::Arguments, where, "a signature or an array cannot hold instances of {}", type.describe())
       .help("make it a dataclass or a named tuple, whose annotations give the layout")
       .raise();
 }
 
 Type layout_at(const Value& type, Span where, int depth);
 
-Field annotated_field(const Value& type, Name name, Span where, int depth) {
-  std::optional<Value> annotation;
+std::optional<Value> annotation_of(const Value& type, Name name) {
   for (const auto& each : lineage_of(type)) {
-    if (!annotation) annotation = each->annotations->lookup(name);
+    if (std::optional<Value> annotation = each->annotations->lookup(name)) return annotation;
   }
+  return std::nullopt;
+}
+
+bool is_small_array(Type type) {
+  return !type.extents().empty() && type.element().is_number() && std::ranges::count(type.extents(), kAnyExtent) == 0;
+}
+
+Type instance_type_at(const Value& type, int depth) {
+  const auto* const tuple = type.as<NamedTupleClass>();
+  std::vector<Name> names = stored_fields(type, {});
+  if (tuple == nullptr) std::ranges::sort(names, {}, &Name::str);
+  std::vector<std::string> labels;
+  std::vector<Type> members;
+  for (const Name& name : names) {
+    const Value annotation = annotation_of(type, name).value_or(Value());
+    Type member = annotation.dtype().value_or(Type());
+    if (is_small_array(member)) member = Type::small(member.element().scalar(), member.extents());
+    if (const auto* const choices = annotation.as<EnumClass>()) member = choices->type.value_or(Type());
+    const bool has_fields =
+        annotation.is<NamedTupleClass>() ||
+        std::ranges::any_of(lineage_of(annotation), [](auto& each) { return each->fields.has_value(); });
+    // A class that holds itself ends in None.
+    if (has_fields && depth < kDeepestInstance) member = instance_type_at(annotation, depth + 1);
+    labels.push_back(name.str());
+    members.push_back(member);
+  }
+  return tuple != nullptr ? tuple->type(members)
+                          : Type::instance(class_info(type)->name, class_info(type)->number, labels, members);
+}
+
+Field annotated_field(const Value& type, Name name, Span where, int depth) {
+  const std::optional<Value> annotation = annotation_of(type, name);
   if (annotation && annotation->poison()) annotation->poison()->explain(where, name.str()).raise();
   if (annotation && annotation->is<NamedTupleClass>()) return {name.str(), layout_at(*annotation, where, depth + 1)};
   const std::optional<Type> named = annotation ? annotation->dtype() : std::nullopt;
   if (named && named->item_size() > 0) return {name.str(), *named};
-  if (named && !named->extents().empty() && named->element().is_number() &&
-      std::ranges::count(named->extents(), kAnyExtent) == 0)
-    return {name.str(), named->element(), 0, named->extents()};
+  if (named && is_small_array(*named)) return {name.str(), named->element(), 0, named->extents()};
   if (annotation && class_info(*annotation) && class_info(*annotation)->obstacle.empty())
     return {name.str(), layout_at(*annotation, where, depth + 1)};
-  Diagnostic(Code::Arguments, where, "an array cannot hold instances of {}, since its field '{}' {}", type.describe(),
-             name.str(), annotation ? "is annotated with " + annotation->describe() : "has no annotation")
+  Diagnostic(Code::Arguments, where, "a struct or an array cannot hold instances of {}, since its field '{}' {}",
+             type.describe(), name.str(),
+             annotation ? "is annotated with " + annotation->describe() : "has no annotation")
       .help("annotate it with a number's type, a small array's such as float32[3], or another such class")
       .raise();
 }
@@ -107,6 +139,16 @@ std::vector<std::shared_ptr<const ClassInfo>> lineage_of(const Value& type) {
 }
 
 Type layout_of(const Value& type, Span where) { return layout_at(type, where, 0); }
+
+std::optional<Type> layout_if_any(const Value& type) {
+  try {
+    return layout_of(type, {});
+  } catch (const CompileError&) {
+    return std::nullopt;
+  }
+}
+
+Type annotated_instance_type(const Value& type) { return instance_type_at(type, 0); }
 
 Type instance_type_of(Type layout) {
   std::vector<Field> fields = layout.fields();

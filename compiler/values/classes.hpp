@@ -59,6 +59,9 @@ std::shared_ptr<const ClassInfo> class_info(const Value& value);
 std::vector<std::shared_ptr<const ClassInfo>> lineage_of(const Value& type);
 /// The record in which an array holds an instance, by its fields' annotations. Throws CompileError if they give none.
 Type layout_of(const Value& type, Span where);
+std::optional<Type> layout_if_any(const Value& type);
+/// An instance's type by the annotations of its fields, in which each that gives no type stands as None.
+Type annotated_instance_type(const Value& type);
 
 /// What an element of an array with that layout is in a kernel: an instance, or a named tuple.
 Type instance_type_of(Type layout);

@@ -13,6 +13,8 @@ enum class Role : std::uint8_t {
   Kernel,
 };
 
+using Bindings = std::vector<std::pair<Name, Value>>;
+
 struct Function final : Object {
   std::string describe() const override { return "the function '" + name() + "'"; }
   const std::string& name() const { return definition->name.str(); }
@@ -25,6 +27,7 @@ struct Function final : Object {
   Role role = Role::Plain;
   Options options;
   std::vector<Signature> signatures;
+  Bindings annotation_names;  ///< What the names in its annotations stood for when it was defined.
 };
 
 /// Which parameter is `*args`. A signature lists its members in its place.

@@ -3,12 +3,12 @@
 import inspect
 import os
 from collections.abc import Mapping, Sequence
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, Literal
 
 import numpy as np
 
-from kukri import _advice, _native, types
+from kukri import _advice, _native, errors, types
 from kukri._bridge import values
 from kukri._bridge.known import Known
 from kukri.cuda._ufuncs import Reduce, Ufunc
@@ -29,17 +29,14 @@ class _Shipment:
         if isinstance(owner, Ufunc | Reduce):
             given = [types.as_signature(each) for each in signatures]
             natives = [([each._type for each in one.args], one.return_type and one.return_type._type) for one in given]
-            is_added = self.native.add_ufunc(name, owner._known.value, natives, reduces)
+            if not self.native.add_ufunc(name, owner._known.value, natives, reduces):
+                raise ValueError(f"'{name}' has no signature: give one, as in (ufunc, 'f4(f4, f4)')")
         elif isinstance(owner, CUDADispatcher) and owner._is_kernel:
-            is_added = self._add_kernel(name, owner, signatures)
+            self._add_kernel(name, owner, signatures)
         else:
             raise TypeError(f"'{name}' is {subject!r}; export takes kernels, ufuncs and reductions")
-        if not is_added:
-            raise ValueError(
-                f"'{name}' has no signature: launch it first, or give one, as in (kernel, '(f4[::1], f4)')"
-            )
 
-    def _add_kernel(self, name: str, kernel: CUDADispatcher, signatures: list[Any]) -> bool:
+    def _add_kernel(self, name: str, kernel: CUDADispatcher, signatures: list[Any]) -> None:
         scope = {**kernel.py_func.__globals__, **inspect.getclosurevars(kernel.py_func).nonlocals}
         for label, value in scope.items():
             if isinstance(value, np.dtype) and value.names and not value.hasobject:
@@ -57,11 +54,32 @@ class _Shipment:
                 self.native.add_written(name, kernel, each, find)
             else:
                 self.native.add_kernel(name, kernel, [one._type for one in types.as_signature(each).args])
-        if signatures or (not kernel._declared and self.native.add_written(name, kernel, None, find)):
-            return True
+        if signatures:
+            return
+        fault = ""
+        if not kernel._declared and (annotated := _annotated_signature(kernel.py_func, scope)) is not None:
+            try:
+                return self.native.add_written(name, kernel, annotated, find)
+            except errors.NumbaError as error:  # An annotation may be anything, such as `np.ndarray`.
+                fault = f"\nIts annotations give none: {error}"
+        if not kernel.signatures:
+            raise ValueError(
+                f"'{name}' has no signature: launch it first, or give one, as in (kernel, '(f4[::1], f4)'){fault}"
+            )
         for parameters in kernel.signatures:
             self.native.add_kernel(name, kernel, [each._type for each in parameters])
-        return bool(kernel.signatures)
+
+
+def _annotated_signature(function: FunctionType, scope: dict[str, Any]) -> str | None:
+    """Each annotation that is not a string gets a name in the scope."""
+    texts = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.annotation is parameter.empty or parameter.kind is parameter.VAR_POSITIONAL:
+            return None
+        label = f"annotation_of_{name}"
+        scope[label] = parameter.annotation
+        texts.append(parameter.annotation if isinstance(parameter.annotation, str) else label)
+    return "(" + "".join(f"{each}, " for each in texts) + ")"
 
 
 def export(
@@ -76,7 +94,7 @@ def export(
     """Writes `output`, or for a library `output`.h and `output`.o. It needs no GPU.
 
     Each kernel, ufunc or reduction may be paired with a signature, or a list of them. Otherwise it has those that it
-    declares, that of its annotations, or those that it has been launched with.
+    declares; a kernel that declares none has that of its annotations, or those that it has been launched with.
     """
     targets = [architectures] if isinstance(architectures, str) else list(architectures)
     if emit not in ("library", "ptx", "cubin"):

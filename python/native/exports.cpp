@@ -23,16 +23,9 @@ void add(Export& self, const std::string& name, jit::Job job) {
   self.jobs.push_back({name, std::move(job), true});
 }
 
-/// Without a text it takes the annotations. Returns false if those are no signature.
-bool add_written(Export& self, const std::string& name, Kernel& kernel, const std::optional<std::string>& text,
-                 nb::handle find) {
+void add_written(Export& self, const std::string& name, Kernel& kernel, const std::string& text, nb::handle find) {
   const jit::Job blank = kernel.compiled().job({});
-  const std::optional<jit::Job> job = without_gil([&] {
-    return text ? jit::with_signature(blank, lookup_by(find), *text)
-                : jit::with_annotated_signature(blank, lookup_by(find));
-  });
-  if (job) add(self, name, *job);
-  return job.has_value();
+  add(self, name, without_gil([&] { return jit::with_signature(blank, lookup_by(find), text); }));
 }
 
 /// Without signatures it takes those that the ufunc declares. Returns false if there are none.
@@ -69,7 +62,7 @@ void bind_exports(nb::module_& module) {
            [](Export& self, const std::string& name, Kernel& kernel, const std::vector<Type>& parameters) {
              add(self, name, kernel.compiled().job(parameters));
            })
-      .def("add_written", add_written, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("add_written", add_written)
       .def("add_ufunc", add_ufunc)
       .def("write", write);
 }

@@ -7,6 +7,7 @@ from support import kukri
 
 SOURCE = """
 import enum
+from collections import namedtuple
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,6 +27,18 @@ class Pair(NamedTuple):
 
 class Colour(enum.IntEnum):
     RED = 1
+
+@dataclass
+class Body:
+    x: float32
+    colour: Colour
+    trail: float32[::1]
+
+@dataclass
+class Loose:
+    x: object
+
+Bare = namedtuple("Bare", "x y")
 
 def half(x):
     return x / 2
@@ -83,6 +96,9 @@ def compiled(tmp_path):
         ("sole", "Vec", "float32"),
         ("sole", "Vec(x=int8)", "int8"),
         ("sole", "Pair", "float32 int64"),
+        ("sole", "Body", "int64 pointer int64 float32"),
+        ("sole", "Loose(x=f4)", "float32"),
+        ("sole", "Bare(f8, i8)", "float64 int64"),
         ("number", "Colour", "int64"),
         ("draw", "xoroshiro128p_type[::1]", "pointer int64"),
         ("steps", "STEPS", ""),
@@ -110,8 +126,62 @@ def test_each_kernel_has_its_own_signatures(compiled):
     assert [each["entry"] for each in kernels] == ["number", "sole", "sole_2"]
 
 
-def test_check_fails_where_a_decorator_is_unknown(tmp_path):
-    (tmp_path / "k.py").write_text("from elsewhere import jit\n\n@jit\ndef k(x):\n    x[0] = 1\n")
+@pytest.mark.parametrize(
+    ("written", "message"),
+    [
+        ("Bare", "the field 'x' of 'Bare'"),
+        ("Loose", "Loose(x=float32"),
+        ("+Vec", "expected a type"),
+        ("Vex", "not a type"),
+    ],
+)
+def test_what_gives_no_type_is_refused(tmp_path, written, message):
+    (tmp_path / "k.py").write_text(SOURCE)
+    assert message in kukri("check", "k.py", "-s", f"sole: (f4[::1], {written})", cwd=tmp_path, status=1).stderr
+
+
+def test_an_instance_without_a_layout_is_passed_member_by_member(tmp_path):
+    (tmp_path / "k.py").write_text(SOURCE)
+    kukri("compile", "k.py", "-s", "sole: (f4[::1], Body)", "--emit", "library", "-o", "lib", cwd=tmp_path)
+    assert "int64_t a_colour" in (tmp_path / "lib.h").read_text()
+
+
+def test_an_annotation_means_what_it_did_at_its_definition(tmp_path):
+    source = """
+from dataclasses import dataclass
+from kukri import cuda, float32, float64
+T = float32
+@dataclass
+class Gain:
+    Value: T
+@cuda.jit
+def k(x: T[::1], gain: Gain):
+    x[0] = gain.Value
+@cuda.jit
+def typo(x: "Gian[::1]"):
+    pass
+T = float64
+"""
+    (tmp_path / "k.py").write_text(source)
+    said = kukri("compile", "k.py", "--emit", "library", "-o", "lib", cwd=tmp_path).stderr
+    assert "the annotation of 'x' in 'typo' gives no type: 'Gian' is not a type" in said
+    header = (tmp_path / "lib.h").read_text()
+    assert "float* x" in header and "  float Value;" in header and "double" not in header
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "@jit\ndef k(x):\n    pass",
+        "try:\n    @jit\n    def k(x):\n        pass\nfinally:\n    pass",
+        "for _ in range(2):\n    @jit\n    def k(x):\n        pass",
+        "class Holder:\n    @jit\n    def k(x):\n        pass",
+        "def make():\n    @jit(fastmath=True)\n    def k(x):\n        pass\n    return k\nk = make()",
+        "def f(x):\n    pass\nk = jit(f)",
+    ],
+)
+def test_check_fails_where_a_decorator_is_unknown(tmp_path, definition):
+    (tmp_path / "k.py").write_text(f"from elsewhere import jit\n{definition}\n")
     assert "elsewhere" in kukri("check", tmp_path / "k.py", status=1).stderr
 
 

@@ -85,6 +85,21 @@ def test_signatures_name_the_kernels_globals_and_annotations_serve(tmp_path):
     assert described[1]["parameters"][-1]["type"] == "float32" and described[2]["reduction"]["threads"] == 256
 
 
+Real = kukri.float64
+
+
+def test_an_annotation_has_the_value_that_python_gave_it(tmp_path):
+    def make(Real):  # noqa: N803
+        @cuda.jit
+        def k(x: Real[::1]):
+            x[0] = 1
+
+        return k
+
+    kukri.export(tmp_path / "lib", [make(float32)])
+    assert "float* x" in (tmp_path / "lib.h").read_text()
+
+
 def square_sum(a, b):
     return a + b
 

@@ -114,11 +114,14 @@ def nothing(a, b):
   pass
 def inside(a, b):
   return a[0]
+def forgetful(a, b):
+  if a > 0:
+    return b
 NUMBER = 3
 )",
                                         "user.py");
-  for (const auto& [name, line] :
-       std::map<std::string, int>{{"few", 2}, {"pair", 4}, {"nothing", 6}, {"(max, inside)", 9}, {"NUMBER", 1}}) {
+  for (const auto& [name, line] : std::map<std::string, int>{
+           {"few", 2}, {"pair", 4}, {"nothing", 6}, {"(max, inside)", 9}, {"forgetful", 10}, {"NUMBER", 1}}) {
     const auto first =
         thrown_by<SourceError>([&] { engine.check(user.evaluate(name), kContract); }).diagnostics().at(0);
     EXPECT_EQ(std::tie(first.file, first.line), std::tuple("user.py", line)) << first.message;
@@ -134,6 +137,11 @@ TEST(Modules, ListTheirFiles) {
   EXPECT_EQ(Module::from_file(folder / "main.py", {.modules = {{"given", ""}}}).files(),
             (std::vector<std::string>{folder / "main.py", folder / "helper.py"}));
   EXPECT_TRUE(Module::from_source("import math").files().empty());
+  std::ofstream(folder / "helper.py") << "X = 1\nY = = 2\n";
+  const auto broken = Module::from_file(folder / "main.py");
+  EXPECT_EQ(broken.files().back(), folder / "helper.py");
+  const auto first = thrown_by<SourceError>([&] { broken.evaluate("helper.X"); }).diagnostics().at(0);
+  EXPECT_EQ(std::tie(first.file, first.line), std::tuple(folder / "helper.py", 2));
   std::filesystem::remove_all(folder);
 }
 

@@ -38,6 +38,9 @@ def unknown(bodies, one):
     bodies[0].place.y = one.corners[3, 1] + one.place.x
     bodies[0].name = one.name
 
+def misspelt(out, points: "Pont[::1]", more):
+    pass
+
 def writes(one):
     one.kind = 1
 
@@ -62,6 +65,21 @@ TEST_P(Structs, AreInstancesOfTheClassOfTheirName) {
     sums.launch(device(), {}, {out, points, Argument::tuple({Point{10, static_cast<float>(round)}, 2})});
     ASSERT_EQ(out[0], 7 + (10 + round) * 2);
   }
+}
+
+template <class T>
+struct Engine {
+  struct Point {
+    T y, x;
+  };
+};
+
+TEST_P(Structs, AreComparedInsideTemplatesAndRefusedForAWrongAnnotation) {
+  std::vector<double> out(1);
+  const std::vector<Engine<float>::Point> swapped(2);
+  const auto launch = [&](const char* name) { kernel(name).launch(device(), {}, {out, swapped, 1}); };
+  EXPECT_TRUE(fails_with(ErrorKind::Type, "is not laid out as", [&] { launch("by_name"); }));
+  EXPECT_TRUE(fails_with(ErrorKind::Compile, "'Pont' is not a type", [&] { launch("misspelt"); }));
 }
 
 TEST_P(Structs, AreRecordsWhereTheKernelHasNoClass) {

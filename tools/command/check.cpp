@@ -42,7 +42,8 @@ void check_file(const std::string& file, const CheckFlags& flags, Findings& find
   if (selection.jobs.empty() && selection.left_out.empty())
     say(fmt::format("{} defines no {}", file, flags.selection.device ? "device function" : "kernel"));
   if (!selection.left_out.empty())
-    say(fmt::format("{}: left out, for want of a signature: {}", file, join(selection.left_out, ", ")));
+    say(fmt::format("{}: left out, for want of a signature: {}{}", file, join(selection.left_out, ", "),
+                    selection.reasons));
 }
 
 }  // namespace

@@ -87,7 +87,8 @@ jit::Module load(const std::string& file, const SourceFlags& flags);
 struct Selection {
   /// Each has the name by which the file knows it, which for a factory's kernel is not the function's own.
   std::vector<aot::NamedJob> jobs;
-  Words left_out;  ///< Functions that have no signature.
+  Words left_out;       ///< Functions that have no signature.
+  std::string reasons;  ///< Why their annotations are none, each after a line break.
 };
 Selection select(jit::Module& module, const SelectionFlags& flags);
 

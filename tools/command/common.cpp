@@ -21,10 +21,13 @@ void add_function(Selection& selection, jit::Module& module, const jit::Module::
   for (const Signature& declared : given.empty() ? named.function->signatures : std::vector<Signature>())
     jobs.emplace_back(blank).signature = declared;
   if (jobs.empty()) {
-    std::optional<jit::Job> annotated = named.function->parameter_count() == 0
-                                            ? blank
-                                            : jit::with_annotated_signature(blank, jit::lookup_around(*named.function));
-    annotated ? jobs.push_back(std::move(*annotated)) : selection.left_out.push_back(named.name);
+    auto annotated = jit::with_annotated_signature(blank);
+    if (const auto* const fault = std::get_if<std::string>(&annotated)) {
+      selection.left_out.push_back(named.name);
+      if (!fault->empty()) selection.reasons += "\n  " + *fault;
+    } else {
+      jobs.push_back(std::get<jit::Job>(std::move(annotated)));
+    }
   }
   for (jit::Job& job : jobs) {
     // Only a launch can say which function a function type stands for.

@@ -18,10 +18,10 @@ std::vector<aot::NamedJob> jobs_for(jit::Module& module, const SelectionFlags& f
   const std::string names = join(selection.left_out, ", ");
   if (selection.jobs.empty() || !flags.kernels.empty()) {
     fail(ErrorKind::Value,
-         "no signature is declared for: {}\nGive the argument types, for example: -k '{}' -s '(float32[::1], int64)'",
-         names, selection.left_out.front());
+         "no signature is declared for: {}{}\nGive the argument types, for example: -k '{}' -s '(float32[::1], int64)'",
+         names, selection.reasons, selection.left_out.front());
   }
-  say("left out, for want of a signature: " + names);
+  say("left out, for want of a signature: " + names + selection.reasons);
   return std::move(selection.jobs);
 }
 

@@ -191,6 +191,7 @@ Value make_function(const Env& env, const ast::Function& definition) {
     if (const ast::Node* const value = definition.parameters[i].default_value)
       function.as<Function>()->defaults[i] = evaluate(env, *value);
     skip_annotation(env, definition.parameters[i].annotation);
+    note_annotation(env, definition.parameters[i].annotation, function.as<Function>()->annotation_names);
   }
   skip_annotation(env, definition.returns);
   return function;

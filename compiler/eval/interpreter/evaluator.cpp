@@ -134,6 +134,7 @@ void Evaluator::release_cycles() {
     if (const Env environment = each.lock()) {
       environment->variables.clear();
       environment->overridden.clear();
+      environment->annotation_names.clear();
       environment->unknown_star = nullptr;
       environment->dict_object_ = {};
     }
@@ -243,6 +244,7 @@ Env Evaluator::load(const std::string& dotted) {
   // A mere folder gives way to an installed package.
   if (path.ends_with('/') && !is_supplied(dotted) && is_well_known(dotted)) return nullptr;
   const bool is_package = path.ends_with('/') || path.ends_with("/__init__.py") || is_supplied_package(dotted);
+  paths_read_.insert(path);
   const auto tree = parse_once(has_text              ? SourceFile::decode(path, supplied->second)
                                : path.ends_with('/') ? SourceFile::decode(path, "")
                                                      : SourceFile::read(path));
@@ -256,9 +258,9 @@ Env Evaluator::load(const std::string& dotted) {
 
 std::vector<std::string> Evaluator::paths() {
   const std::lock_guard lock(mutex);
-  std::vector<std::string> all;
-  for (const auto& [name, module] : modules_) all.push_back(module->tree->file->path());
-  return all;
+  std::set<std::string> all = paths_read_;
+  all.insert(root_->tree->file->path());
+  return {all.begin(), all.end()};
 }
 
 Allowance Evaluator::allowance(Span statement) const {
@@ -269,10 +271,11 @@ Allowance Evaluator::allowance(Span statement) const {
   return {std::min(std::max(left, least), limits::kEvaluatorSteps / 4), std::max(left, 4 * least)};
 }
 
-Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression,
-                             bool is_function) {
+Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression, bool is_function,
+                             const values::Bindings& bound) {
   const Env scope = new_environment(expression, &expression->names, module.shared_from_this());
   scope->variables[Name("np")] = builtin("numpy");
+  for (const auto& [name, value] : bound) scope->variables[name] = value;
   // Unlike a module's statements, this was asked for. Unless it names a kernel, it may be a launch's large array.
   const Budget budget(is_function
                           ? Allowance{limits::kEvaluatorSteps * 2 / 5}
@@ -291,8 +294,9 @@ Value Evaluator::evaluate_in(Environment& module, const std::shared_ptr<const as
   return value;
 }
 
-Value Evaluator::evaluate(const std::string& origin, std::string_view text, Environment* scope) {
-  return evaluate_text(origin, text, scope != nullptr ? *scope : *root_, nullptr);
+Value Evaluator::evaluate(const std::string& origin, std::string_view text, Environment* scope,
+                          const values::Bindings& bound) {
+  return evaluate_text(origin, text, scope != nullptr ? *scope : *root_, nullptr, bound);
 }
 
 Value Evaluator::evaluate_function(const std::string& origin, std::string_view text,
@@ -301,11 +305,11 @@ Value Evaluator::evaluate_function(const std::string& origin, std::string_view t
 }
 
 Value Evaluator::evaluate_text(const std::string& origin, std::string_view text, Environment& scope,
-                               std::vector<Diagnostic>* warnings) {
+                               std::vector<Diagnostic>* warnings, const values::Bindings& bound) {
   return on_large_stack([&] {
     const std::lock_guard lock(mutex);
     const auto tree = syntax::parse_expression(origin, text);
-    Value value = evaluate_in(scope, tree, warnings != nullptr);
+    Value value = evaluate_in(scope, tree, warnings != nullptr, bound);
     if (const auto hidden = wrapped.find(value.share<Object>()); warnings != nullptr && hidden != wrapped.end()) {
       const auto& [function, wrapper, reason] = hidden->second;
       Diagnostic warning(Code::UnknownValue, {}, "'{}' is taken without its wrapper, which {}", function->name(),

@@ -55,7 +55,8 @@ class Environment final : public Scope, public std::enable_shared_from_this<Envi
   bool is_imagined = false;  ///< Only Effects uses it, for all the calls of a function or the like.
   Name self;                 ///< A call's first parameter.
   std::unordered_map<Name, Value> variables;
-  std::vector<Name> order;  ///< Names as they were first bound.
+  std::vector<Name> order;            ///< Names as they were first bound.
+  values::Bindings annotation_names;  ///< A class body's, as for a function.
 
   // A module's.
   std::string module_name;
@@ -114,10 +115,11 @@ class Evaluator {
 
   Environment& root() { return *root_; }
   /// An expression in a scope, by default the root's, where `np` is always NumPy. Throws CompileError if it is unknown.
-  Value evaluate(const std::string& origin, std::string_view text, Environment* scope = nullptr);
+  Value evaluate(const std::string& origin, std::string_view text, Environment* scope = nullptr,
+                 const values::Bindings& bound = {});
   /// The same, but where that gives a wrapper around a function, the function and a warning that says so.
   Value evaluate_function(const std::string& origin, std::string_view text, std::vector<Diagnostic>& warnings);
-  /// The paths of the modules that have been run so far, the root's among them.
+  /// The paths of the modules that have been read so far, with or without success, the root's among them.
   std::vector<std::string> paths();
 
   // The rest is for the evaluator's own files.
@@ -128,7 +130,8 @@ class Evaluator {
   Value changing(Value value);
   /// Notes only that it may come to hold itself.
   Value changing_quietly(Value value);
-  Value evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression, bool is_function = false);
+  Value evaluate_in(Environment& module, const std::shared_ptr<const ast::Tree>& expression, bool is_function = false,
+                    const values::Bindings& bound = {});
   /// The file's module, which may not have run yet; null if no search directory has it.
   std::shared_ptr<Environment> load(const std::string& dotted);
   void run_module(const std::shared_ptr<Environment>& module);
@@ -164,7 +167,7 @@ class Evaluator {
   bool is_supplied(const std::string& dotted) const;
   bool is_supplied_package(const std::string& dotted) const;
   Value evaluate_text(const std::string& origin, std::string_view text, Environment& scope,
-                      std::vector<Diagnostic>* warnings);
+                      std::vector<Diagnostic>* warnings, const values::Bindings& bound = {});
   std::string locate(const std::string& dotted) const;
   void add_module(const std::shared_ptr<Environment>& module);
   void run_root();
@@ -173,6 +176,7 @@ class Evaluator {
 
   EvaluatorOptions options_;
   std::vector<std::string> search_path_;
+  std::set<std::string> paths_read_;
   std::shared_ptr<Environment> root_;
   std::map<std::string, std::shared_ptr<Environment>> modules_;
   std::vector<std::weak_ptr<Environment>> environments_;

@@ -269,6 +269,18 @@ void skip_annotation(const Env& env, const Node* node) {
   effects.analyse(cause, [&] { return Skipper(effects, env).evaluate(*node); });
 }
 
+void note_annotation(const Env& env, const Node* node, values::Bindings& names) {
+  constexpr std::string_view kBetweenWords = " \t\r\n\"'()*+,-./:=[]|";
+  const std::string_view text = node != nullptr ? node->span.text() : "";
+  for (std::size_t end = 0, at = 0; (at = text.find_first_not_of(kBetweenWords, end)) != std::string_view::npos;) {
+    end = std::min(text.find_first_of(kBetweenWords, at), text.size());
+    if ((at > 0 && text[at - 1] == '.') || (text[at] >= '0' && text[at] <= '9')) continue;
+    const Name name(text.substr(at, end - at));
+    charge(1);
+    if (const std::optional<Value> value = env->peek(name)) names.emplace_back(name, *value);
+  }
+}
+
 Value evaluate_condition(const Env& env, const Node& node) { return truth_of(env, node.span, evaluate(env, node)); }
 
 Value read_attribute(const Env& env, Span span, const Value& object, Name name) {

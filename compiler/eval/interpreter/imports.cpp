@@ -47,7 +47,12 @@ Value file_module(Evaluator& evaluator, const std::string& dotted, Span where) {
   try {
     module = evaluator.load(dotted);
   } catch (const Error& error) {
-    const Poison cause(Place(where), fmt::format("'{}' cannot be imported:\n{}", dotted, error.what()));
+    Poison cause(Place(where), fmt::format("'{}' cannot be imported: {}", dotted, error.what()));
+    if (const auto* const located = dynamic_cast<const CompileError*>(&error)) {
+      const Diagnostic& first = located->diagnostics().front();
+      cause = {first.place, fmt::format("'{}' cannot be imported: {}", dotted, first.message), first.way_out};
+      cause.code = first.code;
+    }
     assume_import(evaluator, dotted, cause);
     return from_outside("?", cause, false);
   }

@@ -21,6 +21,8 @@ struct Callback : std::function<Signature> {
 Value evaluate(const Env& env, const ast::Node& node);
 /// An annotation is not evaluated, so a call in it is skipped. `node` may be null.
 void skip_annotation(const Env& env, const ast::Node* node);
+/// Adds what the words in it stand for now, so that it can be evaluated later as Python would have here.
+void note_annotation(const Env& env, const ast::Node* node, values::Bindings& names);
 /// The truth of an expression, as a bool or a poison.
 Value evaluate_condition(const Env& env, const ast::Node& node);
 Value read_attribute(const Env& env, Span span, const Value& object, Name name);

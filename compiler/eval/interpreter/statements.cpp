@@ -211,6 +211,7 @@ Outcome run(const Env& env, const Node& node) {
       const auto& assignment = node.as<ast::AnnAssign>();
       if (assignment.value != nullptr) assign(env, *assignment.target, evaluate(env, *assignment.value));
       skip_annotation(env, assignment.annotation);
+      if (env->is_class_body) note_annotation(env, assignment.annotation, env->annotation_names);
       break;
     }
     case Kind::FunctionDef:

@@ -35,7 +35,8 @@ class Annotations final : public Scope {
       const std::string text = is_quoted ? quoted->text : std::string(field->annotation->span.text());
       Evaluator& evaluator = type.body->evaluator;
       const std::lock_guard lock(evaluator.mutex);
-      return evaluator.evaluate_in(*type.body, syntax::parse_expression("<annotation>", text));
+      return evaluator.evaluate_in(*type.body, syntax::parse_expression("<annotation>", text), false,
+                                   type.body->annotation_names);
     }
     return std::nullopt;
   }

@@ -127,6 +127,17 @@ inline std::string last_word(std::string_view text) {
   return std::string(text.substr(text.find_last_of(kPunctuation) + 1));
 }
 
+/// Without its scope, and without the arguments of a template.
+inline std::string bare_name(std::string_view spelt) {
+  std::string outside;
+  int depth = 0;
+  for (const char each : spelt) {
+    depth += each == '<' ? 1 : each == '>' ? -1 : 0;
+    if (depth == 0) outside += each;
+  }
+  return last_word(outside);
+}
+
 struct FieldType {
   kukri_dtype dtype;
   std::vector<std::int64_t> shape;
@@ -141,6 +152,8 @@ template <class T>
 FieldType field_type() {
   if constexpr (Element<T>) {
     return {dtype_of<T>(), {}};
+  } else if constexpr (std::is_pointer_v<T>) {
+    return {KUKRI_UINT64, {}};
   } else if constexpr (std::is_enum_v<T>) {
     return field_type<std::underlying_type_t<T>>();
   } else if constexpr ((std::is_array_v<T> && !std::same_as<std::remove_extent_t<T>, char>) || kIsStdArray<T>) {
@@ -163,10 +176,8 @@ kukri_dtype describe(std::index_sequence<I...> /*fields*/) {
   const FieldType types[] = {field_type<std::remove_cvref_t<std::tuple_element_t<I, Fields>>>()...};
   const kukri_field fields[] = {{names[I].c_str(), offset_of(&std::get<I>(fields_in(sample<T>))), types[I].dtype,
                                  static_cast<std::int32_t>(types[I].shape.size()), types[I].shape.data()}...};
-  const std::string_view spelt = spelt_type<T>();
   kukri_dtype dtype = 0;
-  throw_if(
-      kukri_struct_dtype(last_word(spelt.substr(0, spelt.find('<'))).c_str(), sizeof(T), fields, sizeof...(I), &dtype));
+  throw_if(kukri_struct_dtype(bare_name(spelt_type<T>()).c_str(), sizeof(T), fields, sizeof...(I), &dtype));
   return dtype;
 }
 
