@@ -10,6 +10,18 @@
 #include <cstdlib>
 #include <memory>
 
+// In a conda environment, GNU libiconv's header hides the C library's.
+#ifdef _LIBICONV_VERSION
+#undef iconv_open
+#undef iconv
+#undef iconv_close
+extern "C" {
+iconv_t iconv_open(const char* to, const char* from);
+std::size_t iconv(iconv_t converter, char** from, std::size_t* from_left, char** to, std::size_t* to_left);
+int iconv_close(iconv_t converter);
+}
+#endif
+
 namespace kukri {
 namespace {
 

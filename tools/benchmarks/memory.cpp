@@ -31,7 +31,11 @@ void serve(const std::string& source) {
       expected += i % 3;
     }
     if (values.to_host().back() != expected) throw std::runtime_error("the result is wrong");
-    const struct mallinfo2 heap = mallinfo2();
+#if __GLIBC_PREREQ(2, 33)
+    const auto heap = mallinfo2();
+#else
+    const auto heap = mallinfo();
+#endif
     std::cout << heap.uordblks + heap.hblkhd << '\n' << std::flush;
   }
 }

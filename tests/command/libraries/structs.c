@@ -47,7 +47,8 @@ static void ufuncs(void) {
   float x[5] = {1, 2, 3, 4, 5};
   const int32_t times[5] = {0, 1, 2, 3, -1};
   float* const values = upload(x, sizeof x);
-  EXPECT(!third_scale(device, &kTwo, values, 5, upload(times, sizeof times), 5, values, 5));
+  const kukri_launch deep = {{1, 2, 1}, {1, 1, 2}, 0, NULL};
+  EXPECT(!third_scale(device, &deep, values, 5, upload(times, sizeof times), 5, values, 5));
   EXPECT(!kukri_memory_copy(device, x, values, sizeof x, NULL));
   EXPECT(x[0] == 0 && x[3] == 12 && x[4] == -5);
   expect_raised(third_scale(device, &kTwo, values, 4, upload(times, sizeof times), 5, values, 5), "shapes");
