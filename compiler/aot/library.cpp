@@ -19,7 +19,7 @@ class Packer {
 
   void add(const NamedJob& kernel) {
     const jit::Prepared prepared(kernel.job);
-    const jit::Compilation compiled(prepared, Target::Cuda, {});
+    const jit::Compilation compiled(prepared, Target::Cuda, {}, request_.architectures.front());
     require_portable(compiled);
     std::ranges::copy(compiled.checked().warnings, std::back_inserter(library_.warnings));
     codegen::Entry entry = compiled.entry();
@@ -32,8 +32,13 @@ class Packer {
 
     api::PackedKernel& packed = packed_.emplace_back();
     describe_words(kernel.job, packed);
-    for (const std::string& architecture : request_.architectures)
-      packed.gpu.push_back({architecture, with_gpu_code(image, entry, architecture)});
+    for (const std::string& architecture : request_.architectures) {
+      if (prepared.has_tiles()) {
+        add_with_tiles(prepared, architecture, image, packed);
+      } else {
+        packed.gpu.push_back({architecture, with_gpu_code(image, entry, architecture)});
+      }
+    }
     for (const rt::Facts& facts : prepared.stock_facts())
       add_tailored({prepared, Target::Cuda, facts}, facts, image, packed);
     add_cpu_code(kernel, entry.symbol, packed);
@@ -58,15 +63,32 @@ class Packer {
     }
   }
 
-  void add_tailored(const jit::Compilation& compiled, const rt::Facts& facts, const rt::KernelImage& general,
-                    api::PackedKernel& packed) {
+  /// Other code for the kernel, under the same names.
+  static std::pair<rt::KernelImage, codegen::Entry> named_like(const jit::Compilation& compiled,
+                                                               const rt::KernelImage& general) {
     codegen::Entry entry = compiled.entry();
     entry.symbol = general.entry;
     entry.takes_ticket = true;
     rt::KernelImage image = compiled.describe();
-    if (!rt::is_worth_stocking(facts, image)) return;
     image.name = general.name;
     image.entry = general.entry;
+    return {std::move(image), std::move(entry)};
+  }
+
+  void add_with_tiles(const jit::Prepared& prepared, const std::string& architecture, const rt::KernelImage& general,
+                      api::PackedKernel& packed) {
+    if (std::ranges::count(packed.gpu, architecture, &api::GpuCode::architecture) > 0) return;
+    const jit::Compilation compiled(prepared, Target::Cuda, {}, architecture);
+    const auto [image, entry] = named_like(compiled, general);
+    packed.gpu.push_back({architecture, with_gpu_code(image, entry, architecture)});
+    // Only code for Hopper alone can have its fastest instructions.
+    if (architecture == "sm_90") add_with_tiles(prepared, "sm_90a", general, packed);
+  }
+
+  void add_tailored(const jit::Compilation& compiled, const rt::Facts& facts, const rt::KernelImage& general,
+                    api::PackedKernel& packed) {
+    const auto [image, entry] = named_like(compiled, general);
+    if (!rt::is_worth_stocking(facts, image)) return;
     packed.layout = rt::WordLayout(compiled.signature().parameters);
     for (api::GpuCode& code : packed.gpu)
       code.tailored.push_back({facts, with_gpu_code(image, entry, code.architecture)});

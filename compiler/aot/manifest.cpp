@@ -97,6 +97,7 @@ Json describe(const Described& kernel) {
                {"entry", image.entry},
                {"signature", "(" + to_string(kernel.job.signature.parameters) + ")"},
                {"static_shared_bytes", image.shared_bytes},
+               {"dynamic_shared_bytes", image.tile_bytes},
                {"max_threads", image.max_threads > 0 ? Json(image.max_threads) : Json()},
                {"cooperative", image.cooperative},
                {"parameters", parameters}};

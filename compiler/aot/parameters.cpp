@@ -88,7 +88,7 @@ jit::Job with_structs_by_value(jit::Job job) {
   std::vector<Type>& parameters = job.signature.parameters;
   const auto may_be_struct = [](Type type) { return type.is(TypeKind::Record) || type.is(Form::Instance); };
   if (std::ranges::none_of(parameters, may_be_struct)) return job;
-  const std::vector<bool> written = jit::Compilation(job, Target::Cuda).describe().written;
+  const std::vector<bool> written = jit::Prepared(job).written();
   std::size_t word = 0;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Type record = parameters[i].is(Form::Instance) ? layout_for(parameters[i]) : parameters[i];

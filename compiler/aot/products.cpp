@@ -40,7 +40,7 @@ Products produce_code(const Order& order) {
   std::vector<codegen::Entry> entries;
   std::size_t sites = 0;
   for (const auto& [name, job, names_entry, reduction] : order.jobs) {
-    const jit::Compilation& compiled = all.emplace_back(job, Target::Cuda);
+    const jit::Compilation& compiled = all.emplace_back(job, Target::Cuda, order.architectures.front());
     require_portable(compiled);
     rt::KernelImage image = compiled.describe();
     if (names_entry) image.name = name;

@@ -64,9 +64,9 @@ kukri_error* kukri_kernel_take_warnings(kukri_kernel* kernel, kukri_error** warn
 kukri_error* kukri_kernel_ptx(kukri_kernel* kernel, const char* signature, const char* architecture, char** text) {
   return compiling([&] {
     char*& made = result(text, "text");
-    const jit::Compilation compiled(job_for(kernel, signature), Target::Cuda);
+    const jit::Compilation compiled(job_for(kernel, signature), Target::Cuda, required(architecture, "architecture"));
     kernel->callee.warnings.add(compiled.checked().warnings);
-    made = copy_of(jit::to_ptx({compiled.entry()}, required(architecture, "architecture")));
+    made = copy_of(jit::to_ptx({compiled.entry()}, architecture));
   });
 }
 

@@ -66,6 +66,8 @@ Checked check_once(const Request& request, bool tracks_extents) {
   unit.constants = request.constants;
   unit.tracks_extents = tracks_extents;
   unit.block = request.pins.block;
+  if (request.as_kernel && !function.options.launch_bounds.empty())
+    unit.bound_threads = function.options.launch_bounds.front();
   unit.arguments = request.signature.parameters;
   const auto is_from_table = [](Type type) { return is_row(type) || type.is(Form::Nullable); };
   unit.reads_rows = std::ranges::any_of(request.signature.parameters, is_from_table);

@@ -1,6 +1,7 @@
 #include "compiler/check/instances.hpp"
 
 #include "compiler/builtins/prelude/prelude.hpp"
+#include "compiler/builtins/semantics/tiles.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/source/limits.hpp"
 #include "compiler/source/stack.hpp"
@@ -78,6 +79,9 @@ std::optional<Type> check_body(Checker& c, Instance& instance) {
   // So that `a * b + c` is as fast, and rounds the same, for vectors as it does for their components.
   const bool is_operator = is_composed(result->type) || std::ranges::any_of(instance.parameters, is_composed);
   if (is_operator && c.b.function().fusion == ir::Fusion::Own) c.b.function().fusion = ir::Fusion::WithCallers;
+  // Only the kernel itself knows where a tile is.
+  if (builtins::holds_tile(result->type) || std::ranges::any_of(instance.parameters, builtins::holds_tile))
+    c.b.function().force_inline = true;
   c.b.function().results = result->type.parts();
   c.b.end(ir::Op::Return, result->parts);
   return result->type;

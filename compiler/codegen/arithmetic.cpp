@@ -59,6 +59,8 @@ intrinsic::ID plain_intrinsic(Op op) {
     case Op::CopySign: return intrinsic::copysign;
     case Op::FMin: return intrinsic::minimumnum;
     case Op::FMax: return intrinsic::maximumnum;
+    case Op::FMinimum: return intrinsic::minimum;
+    case Op::FMaximum: return intrinsic::maximum;
     case Op::Floor: return intrinsic::floor;
     case Op::Ceil: return intrinsic::ceil;
     case Op::FTrunc: return intrinsic::trunc;
@@ -137,6 +139,10 @@ Value* lower_arithmetic(Builder& b, const ir::Instruction& instruction, Operands
     case Op::UnsignedToFloat: return integer_to_float(b, x, type, instruction.op == Op::SignedToFloat);
     case Op::FloatCast: return cast_float(b, x, type);
     case Op::Bitcast: return b.CreateBitOrPointerCast(x, type);
+    case Op::Pair: {
+      Value* const none = llvm::PoisonValue::get(llvm::FixedVectorType::get(x->getType(), 2));
+      return b.CreateBitCast(b.CreateInsertElement(b.CreateInsertElement(none, x, b.getInt32(0)), y, 1), type);
+    }
     case Op::Select: return b.CreateSelect(x, operands[1], y);
     default: fail(ErrorKind::Internal, "internal error: '{}' has no lowering", info_of(instruction.op).name);
   }

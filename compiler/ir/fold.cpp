@@ -119,7 +119,8 @@ std::optional<ValueId> fold_identity(const Function& function, const Instruction
 
 std::optional<ValueId> fold(Function& function, const Instruction& instruction) {
   const ValueIds& operands = instruction.operands;
-  if (!instruction.is(kComputation | kAddress)) return std::nullopt;
+  const bool is_left = instruction.op == Op::Pair || instruction.op == Op::FMinimum || instruction.op == Op::FMaximum;
+  if (!instruction.is(kComputation | kAddress) || is_left) return std::nullopt;
   const Bits first = function.constant(operands.front());
   const Bits last = function.constant(operands.back());
   if (first && last && operands.size() <= 2) {

@@ -137,7 +137,8 @@ struct Function {
   std::vector<Instruction> values;
   std::vector<Block> blocks;  ///< The first is the entry; its parameters are the function's.
   bool force_inline = false;
-  bool is_builtin = false;  ///< From the prelude: its arithmetic is never fused, and its lines are its caller's.
+  bool is_builtin = false;      ///< From the prelude: its arithmetic is never fused, and its lines are its caller's.
+  bool is_elementwise = false;  ///< It is applied to the elements of tiles, and is not inlined until they are expanded.
   Fusion fusion = Fusion::Own;
   std::vector<Variable> variables;
   /// If its caller runs several threads by calling it for each, an exception names that thread, and ends no other.
@@ -184,6 +185,8 @@ struct Program {
   std::size_t entry = 0;
   std::vector<Region> regions;  ///< Once a CPU kernel has been cut, these stand in for the entry.
   std::int64_t frame_bytes = 0;
+  std::int64_t tile_threads = 0;  ///< Those of a block, if it has tiles.
+  std::int64_t tile_bytes = 0;    ///< Once they are expanded: the start of dynamic shared memory, which is theirs.
   std::vector<Global> globals;
   std::vector<std::string> strings;
   std::vector<rt::FailureSite> failure_sites;

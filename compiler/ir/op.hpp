@@ -34,7 +34,9 @@ enum Trait : unsigned {
   kAddress = 1U << 12,  ///< It gives an address in the same memory as its first operand.
   kAccess = 1U << 13,   ///< It reads or writes memory at its pointers, and does nothing else.
   kAtomic = 1U << 14,
-  kOpaque = 1U << 15,  ///< It runs code that kukri cannot see into.
+  kOpaque = 1U << 15,     ///< It runs code that kukri cannot see into.
+  kBlockWide = 1U << 16,  ///< Every thread of a block must come to it.
+  kTile = 1U << 17,
   /// Its value follows from those of its operands, and it moves no pointer.
   kComputation = kIntegral | kComparison | kFloating | kConversion | kChoice,
 };
@@ -66,6 +68,8 @@ enum class Field : std::uint8_t {
   Position,
   Site,
   Variable,
+  Tile,
+  Order,
 };
 
 struct OpInfo {

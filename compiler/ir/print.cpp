@@ -75,6 +75,7 @@ class Printer {
     std::string text = fmt::format("function {} -> ({})", numbered(function_.name, number), results);
     if (function_.force_inline) text += " inline";
     if (function_.is_builtin) text += " builtin";
+    if (function_.is_elementwise) text += " elementwise";
     if (function_.fusion != Fusion::Own) text += function_.fusion == Fusion::Never ? " unfused" : " joins";
     for (const std::size_t position : function_.thread_index) text += fmt::format(" thread={}", position);
     return text + "\n";

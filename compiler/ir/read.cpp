@@ -212,6 +212,7 @@ void read_heading(Words& in, Function& function) {
   for (; !in.accept(")"); in.accept(",")) function.results.push_back(type_named(in.take(), in));
   function.force_inline = in.accept("inline");
   function.is_builtin = in.accept("builtin");
+  function.is_elementwise = in.accept("elementwise");
   if (in.accept("unfused")) function.fusion = Fusion::Never;
   if (in.accept("joins")) function.fusion = Fusion::WithCallers;
   while (!in.at_end()) function.thread_index.push_back(in.keyed("thread"));

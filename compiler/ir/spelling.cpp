@@ -33,6 +33,8 @@ std::string_view key_of(Field field) {
     case Field::Foreign: return "index";
     case Field::Seldom: return "seldom";
     case Field::Position: return "position";
+    case Field::Tile: return "tile";
+    case Field::Order: return "order";
     default: return "";
   }
 }

@@ -44,10 +44,10 @@ void add_cpu_code(rt::KernelImage& image, const codegen::Entry& entry, const Cac
 
 /// Empty unless there is a toolkit that suits the driver and knows the GPU. The driver then compiles the PTX, and has a
 /// cache of its own.
-std::string cubin_of(const std::string& ptx, const rt::DeviceInfo& device) {
+std::string cubin_of(const std::string& ptx, const rt::DeviceInfo& device, bool is_specific) {
   try {
     toolkit::require_linker_suits_driver(device.driver_version);
-    return toolkit::assemble(ptx, fmt::format("sm_{}", device.architecture));
+    return toolkit::assemble(ptx, fmt::format("sm_{}{}", device.architecture, is_specific ? "a" : ""));
   } catch (const Error&) {
     return {};
   }
@@ -56,7 +56,7 @@ std::string cubin_of(const std::string& ptx, const rt::DeviceInfo& device) {
 void add_gpu_code(rt::KernelImage& image, codegen::Entry entry, const rt::DeviceInfo& device, const Linking* linking,
                   const CacheSettings& cache, CacheCounts& counts) {
   entry.takes_ticket = true;
-  const std::string architecture = codegen::architecture_for(device.architecture);
+  const std::string architecture = architecture_of(entry.program, device);
   image.entry = entry.symbol;
   if (!is_kept(cache, entry)) {
     image.ptx = to_ptx({entry}, architecture);
@@ -71,13 +71,18 @@ void add_gpu_code(rt::KernelImage& image, codegen::Entry entry, const rt::Device
   // The driver takes longer over the PTX than kukri does, so an entry holds the cubin too.
   const std::string both = counted(counts, cache, key, [&] {
     const std::string ptx = to_ptx({entry}, architecture);
-    return ptx + '\0' + (linking != nullptr ? linking->cubin(ptx) : cubin_of(ptx, device));
+    return ptx + '\0' + (linking != nullptr ? linking->cubin(ptx) : cubin_of(ptx, device, architecture.ends_with('a')));
   });
   image.ptx = both.substr(0, both.find('\0'));
   image.cubin = both.substr(image.ptx.size() + 1);
 }
 
 }  // namespace
+
+std::string architecture_of(const ir::Program& program, const rt::DeviceInfo& device) {
+  const std::string portable = codegen::architecture_for(device.architecture);
+  return program.tile_threads > 0 && device.architecture == 90 ? portable + "a" : portable;
+}
 
 bool is_kept(const CacheSettings& cache, const codegen::Entry& entry) {
   return cache.is_on(entry.options.cache) && entry.program.captured.empty();

@@ -18,4 +18,7 @@ std::shared_ptr<const Linking> linking_for(const codegen::Entry& entry, const rt
 void add_code(rt::KernelImage& image, const codegen::Entry& entry, const rt::DeviceInfo& device, const Linking* linking,
               CacheCounts& counts);
 
+/// What code for that GPU is compiled for.
+std::string architecture_of(const ir::Program& program, const rt::DeviceInfo& device);
+
 }  // namespace kukri::jit

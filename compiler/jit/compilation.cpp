@@ -54,7 +54,7 @@ Prepared::Prepared(const Job& job)
       pins_(job.pins),
       checked_(check(job)),
       signature_{job.signature.parameters, checked_.result} {
-  passes::run_pipeline(checked_.program);
+  passes::run_pipeline(checked_.program, is_kernel_);
   if (options_.sanitize) passes::place_failures(checked_.program);
   written_ = analysis::written_parameters(checked_.program)[checked_.program.entry];
   usage_ = passes::usage_of(checked_.program);
@@ -68,6 +68,7 @@ rt::KernelImage Prepared::describe(Target target) const {
       .written = written_,
       .failure_sites = usage_.fails || target == Target::Cpu ? program.failure_sites : std::vector<rt::FailureSite>(),
       .shared_bytes = usage_.shared_bytes,
+      .tile_bytes = program.tile_bytes,
       .local_bytes = usage_.local_bytes,
       .constant_bytes = usage_.constant_bytes,
       .max_threads = options_.launch_bounds.empty() ? 0 : options_.launch_bounds.front(),
@@ -80,13 +81,16 @@ rt::KernelImage Prepared::describe(Target target) const {
 }
 
 std::vector<rt::Facts> Prepared::stock_facts() const {
-  if (!is_kernel_ || !options_.optimize || usage_.synchronises_grid || needs_linking(whole())) return {};
+  if (!is_kernel_ || !options_.optimize || has_tiles() || usage_.synchronises_grid || needs_linking(whole())) return {};
   return rt::WordLayout(signature_.parameters).stock_facts();
 }
 
-std::string Prepared::explain() const {
+std::string Prepared::explain(std::string_view architecture) const {
   const std::vector<rt::Facts> stock = stock_facts();
   const std::string title = fmt::format("{}({})", name_, to_string(signature_.parameters));
+  if (has_tiles())
+    return fmt::format("{}, for {}:\n{}", title, architecture,
+                       Compilation(*this, Target::Cuda, {}, architecture).describe().explanation);
   std::string text;
   for (const rt::Facts& facts : stock) {
     if (facts.sample->kind == rt::Sample::Kind::AsLaunched) continue;
@@ -108,7 +112,9 @@ std::shared_ptr<const rt::KernelImage> Prepared::outline(const rt::DeviceInfo& d
   // Every variant links the files as they are now.
   auto variant = [function = *this, device, linking = linking_for(whole(), device)](
                      const rt::Facts& facts) -> std::shared_ptr<const rt::KernelImage> {
-    const Compilation compilation(function, device.target, facts);
+    const Compilation compilation(
+        function, device.target, facts,
+        device.target == Target::Cuda ? architecture_of(function.checked_.program, device) : "");
     if (facts.sample && facts.sample->is_made_up() && !rt::is_worth_stocking(facts, compilation.describe()))
       return nullptr;
     return compilation.image(device, linking.get());
@@ -124,7 +130,7 @@ std::shared_ptr<const rt::KernelImage> Prepared::outline(const rt::DeviceInfo& d
   return outline;
 }
 
-Compilation::Compilation(Prepared function, Target target, const rt::Facts& facts)
+Compilation::Compilation(Prepared function, Target target, const rt::Facts& facts, std::string_view architecture)
     : function_(std::move(function)), target_(target), grid_(facts.grid), block_(facts.block) {
   ir::Program& program = function_.checked_.program;
   const Options& options = function_.options_;
@@ -139,7 +145,8 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
                                 .is_kernel = function_.is_kernel_,
                                 .may_regroup = function_.is_kernel_ && !is_watched,
                                 .has_launch_bounds = !options.launch_bounds.empty() || options.max_registers > 0,
-                                .stepping = stepping_for(target, has_gpu_passes, options, facts)};
+                                .stepping = stepping_for(target, has_gpu_passes, options, facts),
+                                .architecture = architecture};
   if (target == Target::Cpu) passes::drop_debugging(program);
   if (options.optimize) {
     // Tailoring follows chains of values by recursion.
@@ -148,13 +155,17 @@ Compilation::Compilation(Prepared function, Target target, const rt::Facts& fact
   } else {
     passes::lower_plainly(program, variant);
   }
-  // Regrouped threads may have shared memory of their own.
-  if (optimized_.tailoring.regroups()) {
+  // Regrouped threads and tiles may have shared memory of their own.
+  if (optimized_.tailoring.regroups() || function_.has_tiles()) {
     const bool fails = function_.usage_.fails;
     function_.usage_ = passes::usage_of(program);
     function_.usage_.fails = fails;
   }
-  if (!facts.sample) optimized_.explanation = "This code serves any launch, or one too small to gain from tailoring.\n";
+  if (function_.has_tiles()) {
+    optimized_.explanation += fmt::format("Its tiles take {} bytes of shared memory.\n", program.tile_bytes);
+  } else if (!facts.sample) {
+    optimized_.explanation = "This code serves any launch, or one too small to gain from tailoring.\n";
+  }
   if (target == Target::Cpu) passes::prepare_for_cpu(program, options.sanitize, optimized_.pointers);
 }
 
@@ -166,6 +177,8 @@ codegen::Entry Compilation::entry(codegen::Abi abi, const std::string& symbol) c
     options.optimize = false;
   if (optimized_.resident_blocks > 0)
     options.launch_bounds = {static_cast<int>(optimized_.tailoring.threads), optimized_.resident_blocks};
+  if (function_.has_tiles() && options.launch_bounds.empty() && options.max_registers == 0)
+    options.launch_bounds = {static_cast<int>(checked().program.tile_threads)};
   return {checked().program,
           function_.usage_,
           codegen::ptx_symbol(symbol.empty() ? name() : symbol),

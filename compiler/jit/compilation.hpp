@@ -32,6 +32,8 @@ class Prepared {
   explicit Prepared(const Job& job);
 
   const check::Checked& checked() const { return checked_; }
+  /// For each word of a launch, whether the kernel can write through it.
+  const std::vector<bool>& written() const { return written_; }
   const rt::Pins& pins() const { return pins_; }
   /// What a device is given. Unless there can be only one variant, it holds no code, and compiles each variant without
   /// reading the source or its globals again.
@@ -39,7 +41,8 @@ class Prepared {
   /// Those of the variants that a library holds beside the general one.
   std::vector<rt::Facts> stock_facts() const;
   /// What those do to its checks and its threads.
-  std::string explain() const;
+  std::string explain(std::string_view architecture) const;
+  bool has_tiles() const { return checked_.program.tile_threads > 0; }
   /// Of all its variants' code.
   const std::shared_ptr<CacheCounts>& cache_counts() const { return cache_counts_; }
 
@@ -67,9 +70,10 @@ class Prepared {
 class Compilation {
  public:
   /// The general variant.
-  Compilation(const Job& job, Target target) : Compilation(Prepared(job), target, {}) {}
-  /// The variant for launches that have these facts.
-  Compilation(Prepared function, Target target, const rt::Facts& facts);
+  Compilation(const Job& job, Target target, std::string_view architecture = "sm_75")
+      : Compilation(Prepared(job), target, {}, architecture) {}
+  /// The variant for launches that have these facts. Only tiles depend on the GPU's architecture.
+  Compilation(Prepared function, Target target, const rt::Facts& facts, std::string_view architecture = "sm_75");
 
   const check::Checked& checked() const { return function_.checked_; }
   /// With the result that was inferred.

@@ -50,9 +50,9 @@ class Fingerprint {
 
   void add(const ir::Program& program) {
     // Code knows a failure site by its number alone, and a captured array by its address, which is a constant.
-    const auto& [functions, entry, regions, frame_bytes, globals, strings, failure_sites, foreign, sources, captured] =
-        program;
-    key_.add(entry, frame_bytes, strings);
+    const auto& [functions, entry, regions, frame_bytes, tile_threads, tile_bytes, globals, strings, failure_sites,
+                 foreign, sources, captured] = program;
+    key_.add(entry, frame_bytes, tile_threads, tile_bytes, strings);
     const std::vector<std::size_t> reached = callees_first(program);
     key_.add(reached);
     for (const std::size_t index : reached) add(functions[index]);
@@ -62,9 +62,9 @@ class Fingerprint {
   }
 
   void add(const ir::Function& function) {
-    const auto& [name, span, results, values, blocks, force_inline, is_builtin, fusion, variables, thread_index] =
-        function;
-    key_.add(name, results, force_inline, is_builtin, fusion, thread_index);
+    const auto& [name, span, results, values, blocks, force_inline, is_builtin, is_elementwise, fusion, variables,
+                 thread_index] = function;
+    key_.add(name, results, force_inline, is_builtin, is_elementwise, fusion, thread_index);
     add(span);
     add_all(values);
     add_all(blocks);

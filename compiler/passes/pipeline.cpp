@@ -12,6 +12,7 @@
 #include "compiler/passes/regroup/regroup.hpp"
 #include "compiler/passes/runner.hpp"
 #include "compiler/passes/sample.hpp"
+#include "compiler/passes/tiles/tiles.hpp"
 
 namespace kukri::passes {
 namespace {
@@ -254,9 +255,39 @@ void tailor(const Runner& runner, Assumptions& assumptions, const Variant& varia
   result.tailoring = premises.finish();
 }
 
+/// Returns what it has done, for the user.
+std::string expand_tiles(const Runner& runner, const Variant& variant, std::span<const PointerFacts> pointers) {
+  const std::optional<tiles::Machine> machine =
+      variant.target == Target::Cuda ? tiles::Machine::of_gpu(variant.architecture) : tiles::Machine::imitated();
+  std::string explanation;
+  runner.run_on_each("flatten_elements", flatten_elements);
+  runner.run("expand_tiles", [&](Program& all) {
+    machine ? void(explanation = tiles::expand_in_registers(all, *machine, pointers)) : tiles::expand_in_memory(all);
+  });
+  runner.run("inline_calls", inline_calls);
+  runner.run_on_each("simplify", simplify);
+  return explanation;
+}
+
+/// A tile's operations say how the block works, so nothing is tailored or regrouped.
+void optimize_with_tiles(const Runner& runner, const Assumptions& assumptions, const Variant& variant,
+                         Optimized& result) {
+  Program& program = runner.program();
+  Version whole(runner, program.entry, assumptions);
+  whole.fold();
+  whole.step(variant);
+  program.functions[program.entry] = std::move(whole.function);
+  result.explanation = expand_tiles(runner, variant, result.pointers);
+  for (PointerFacts& pointer : result.pointers) pointer.unaliased = pointer.read_only = false;
+  Version expanded(runner, program.entry, assumptions);
+  expanded.fold();
+  expanded.lower();
+  install(runner, std::move(expanded), assumptions);
+}
+
 }  // namespace
 
-void run_pipeline(Program& program) {
+void run_pipeline(Program& program, bool is_kernel) {
   const Runner runner(program);
   runner.run("checking", [](Program&) {});
   runner.run_on_each("simplify", simplify);
@@ -267,6 +298,7 @@ void run_pipeline(Program& program) {
   runner.run("inline_calls", inline_calls);
   runner.run_on_each("simplify", simplify);
   runner.run("mark_polls", mark_polls);
+  runner.run("check_block_wide", [=](Program& all) { tiles::check_block_wide(all, is_kernel); });
 }
 
 void drop_debugging(Program& program) {
@@ -282,6 +314,10 @@ Optimized optimize(Program& program, const Variant& variant) {
   const Runner runner(program);
   Optimized result{pointer_facts(program, variant.signature, variant.facts)};
   Assumptions assumptions = assumptions_from(program, variant.signature, variant.facts);
+  if (program.tile_threads > 0) {
+    optimize_with_tiles(runner, assumptions, variant, result);
+    return result;
+  }
   if (ir::calls_itself(program, program.entry)) {
     assumptions.parameters.clear();
   } else if (variant.facts.sample && variant.may_regroup) {
@@ -308,6 +344,7 @@ void lower_plainly(Program& program, const Variant& variant) {
     entry.step(variant);
     program.functions[program.entry] = std::move(entry.function);
   }
+  if (program.tile_threads > 0) expand_tiles(runner, variant, {});
   runner.run_on_each("flatten_elements", flatten_elements);
 }
 

@@ -8,7 +8,7 @@
 namespace kukri::passes {
 
 /// Takes a checked program to the form that code is generated from, verifying it after each pass.
-void run_pipeline(ir::Program& program);
+void run_pipeline(ir::Program& program, bool is_kernel);
 /// Takes out what only a debugger needs, and inlines what that had kept apart.
 void drop_debugging(ir::Program& program);
 
@@ -35,6 +35,7 @@ struct Variant {
   bool may_regroup;  ///< Its threads may be run in other groups than the launch's.
   bool has_launch_bounds;
   Stepping stepping;
+  std::string_view architecture;  ///< A GPU's, such as "sm_90a". Only tiles depend on it.
 };
 /// What the code generator may assume, and how the variant's threads differ from a launch's. See rt::KernelImage.
 struct Optimized {

@@ -14,7 +14,7 @@ from kukri import _exit, _hooks, _native
 from kukri._bridge import recorded as _recorded
 
 if TYPE_CHECKING:
-    from kukri import config, cuda, errors, extending, rows, types
+    from kukri import block, config, cuda, errors, extending, rows, tile, types, warp
     from kukri._arguments import typeof
     from kukri._bridge.layouts import dtype_of
     from kukri._export import export
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 __version__: str = _native.version
 
 # Everything is imported on first use, so that `import kukri` costs little more than loading the library.
-_MODULES = ("config", "cuda", "errors", "extending", "rows", "types")
+_MODULES = ("block", "config", "cuda", "errors", "extending", "rows", "tile", "types", "warp")
 _HOMES = {
     "install": "_numba.imports",
     "export": "_export",

@@ -100,9 +100,9 @@ std::tuple<nb::bytes, Type, Warnings> emit(Kernel& kernel, const Types& paramete
   const jit::Job job = job_for(kernel, parameters, result, as_kernel);
   const auto until = static_cast<codegen::Stage>(stage);
   const auto [code, type, warnings] = without_gil([&] {
-    const jit::Compilation compilation(job, Target::Cuda);
     const std::string architecture =
         suffix.empty() ? codegen::architecture_for(capability) : fmt::format("sm_{}{}", capability, suffix);
+    const jit::Compilation compilation(job, Target::Cuda, architecture);
     std::string text = jit::to_ptx({compilation.entry(static_cast<codegen::Abi>(abi), symbol)}, architecture, until);
     if (until == codegen::Stage::Nvvm) text = toolkit::to_lto_ir(text, architecture);
     return std::tuple(std::move(text), compilation.checked().result, render_warnings(compilation.checked().warnings));

@@ -38,7 +38,7 @@ template <class T>
 auto added_in_2(T&) {
   return std::tie();
 }
-auto added_in_2(rt::KernelImage& x) { return std::tie(x.may_wait); }
+auto added_in_2(rt::KernelImage& x) { return std::tie(x.may_wait, x.tile_bytes); }
 auto added_in_2(GpuCode& x) { return std::tie(x.tailored); }
 auto added_in_2(PackedKernel& x) { return std::tie(x.layout); }
 
@@ -119,7 +119,8 @@ GpuCode choose_gpu_code(const std::vector<GpuCode>& all, int device) {
     const bool runs = code.architecture.back() == 'a'
                           ? number == device
                           : number <= device && (!within_generation || number / 10 == device / 10);
-    if (runs && number > best_number) std::tie(best, best_number) = std::pair(&code, number);
+    if (runs && (number > best_number || (number == best_number && code.architecture.back() == 'a')))
+      std::tie(best, best_number) = std::pair(&code, number);
   }
   if (best == nullptr) {
     fail(ErrorKind::Device, "this GPU is sm_{0}, and the kernel was compiled for {1}; compile it with --arch sm_{0}",

@@ -70,7 +70,7 @@ class Grid final : public RunningGrid {
     };
     set(context_.block_dim, launch.block);
     set(context_.grid_dim, launch.grid);
-    context_.dynamic_shared_bytes = launch.shared_bytes;
+    context_.dynamic_shared_bytes = launch.shared_bytes + image_.tile_bytes;
     context_.launch = this;
     context_.raise = raise;
     if (calls_hooks(image)) sanitizer_ = std::make_unique<Sanitizer>();

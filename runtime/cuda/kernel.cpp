@@ -22,6 +22,7 @@ class CudaKernel final : public LoadedKernel {
     // Without this, dynamic shared memory stops at 48 KB.
     KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionMaxDynamicShared,
                static_cast<int>(device.max_shared_bytes - resources_.shared_bytes));
+    resources_.shared_bytes += image_->tile_bytes;
     if (image_->shared_carveout >= 0)
       KUKRI_CUDA(cuFuncSetAttribute, function_, kFunctionSharedCarveout, image_->shared_carveout);
     if (!image_->failure_sites.empty()) number_ = failures_.connect(context_, module_.get(), image_->failure_sites);
@@ -46,7 +47,7 @@ class CudaKernel final : public LoadedKernel {
     const CurrentContext current(context_);
     int blocks = 0;
     KUKRI_CUDA(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function_, static_cast<int>(threads),
-               shared_bytes);
+               shared_bytes + image_->tile_bytes);
     return blocks;
   }
 
@@ -73,7 +74,8 @@ class CudaKernel final : public LoadedKernel {
     void** const parameters = many ? many.get() : few.data();
     for (std::size_t i = 0; i < words.size(); ++i) parameters[i] = &words[i];  // Narrow values are in the low bytes.
     parameters[words.size()] = &ticket;  // The driver reads only as many as the kernel takes.
-    const auto& [grid, block, shared_bytes, stream] = launch;
+    const auto& [grid, block, asked_bytes, stream] = launch;
+    const std::int64_t shared_bytes = asked_bytes + image_->tile_bytes;
     if (find_stack_floor_ != nullptr) find_stack_floor(static_cast<StreamHandle>(stream));
     if (image_->cooperative) {
       KUKRI_CUDA(cuLaunchCooperativeKernel, function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes,

@@ -20,6 +20,7 @@ struct KernelImage {
   std::vector<bool> written;  ///< For each argument word: whether the kernel can write through it.
   std::vector<FailureSite> failure_sites;
   std::int64_t shared_bytes = 0;    ///< Static shared memory.
+  std::int64_t tile_bytes = 0;      ///< Dynamic shared memory that a launch gets beyond what it asks for.
   std::int64_t local_bytes = 0;     ///< Local arrays of one thread.
   std::int64_t constant_bytes = 0;  ///< Frozen arrays.
   std::int64_t max_threads = 0;     ///< The declared launch bound, or 0.

@@ -23,6 +23,7 @@ const char* name_of(Setting which) {
     case Setting::Regroup: return "KUKRI_REGROUP";
     case Setting::Sanitize: return "KUKRI_SANITIZE";
     case Setting::Target: return "KUKRI_TARGET";
+    case Setting::Tiles: return "KUKRI_TILES";
     case Setting::TracePasses: return "KUKRI_TRACE_PASSES";
     case Setting::Variants: return "KUKRI_VARIANTS";
     case Setting::CacheHome: return "XDG_CACHE_HOME";

@@ -21,6 +21,7 @@ enum class Setting : std::uint8_t {
   Regroup,
   Sanitize,
   Target,
+  Tiles,
   TracePasses,
   Variants,
   // Those that are not kukri's own.

@@ -52,10 +52,10 @@ void check_flags(const CompileFlags& flags) {
     fail(ErrorKind::Value, "--manifest describes kernels in kukri's own ABI, for --emit ptx, cubin or library");
 }
 
-std::string explanation_of(const aot::Described& kernel) {
+std::string explanation_of(const aot::Described& kernel, const std::string& architecture) {
   jit::Job job = kernel.job;
   job.options.boundscheck = job.options.boundscheck.value_or(true);
-  return jit::Prepared(job).explain();
+  return jit::Prepared(job).explain(architecture);
 }
 
 /// Nothing is written until all of it has been made.
@@ -77,7 +77,9 @@ Files produce(const CompileFlags& flags, Words& inputs) {
   }
   if (flags.explain) {
     if (flags.output.empty()) products.files.erase(products.files.begin());
-    products.files.emplace_back("", join(products.kernels, "\n", explanation_of));
+    products.files.emplace_back("", join(products.kernels, "\n", [&](const aot::Described& each) {
+                                  return explanation_of(each, flags.architectures.back());
+                                }));
   }
   inputs = products.linked_files;
   std::ranges::copy(module.paths(), std::back_inserter(inputs));

@@ -26,7 +26,7 @@ const Family& family_of_composite(Form form) {
     case Form::Partial: return kPartialFamily;
     case Form::Keywords: return kKeywordsFamily;
     case Form::Small: return kSmallFamily;
-    case Form::Tile:
+    case Form::Tile: return kTileFamily;
     case Form::Packed:
     case Form::Formatted:
     case Form::Null:

@@ -97,7 +97,7 @@ extern const Family kRangeFamily, kSliceFamily;
 extern const Family kEnumerateFamily, kZipFamily, kReversedFamily, kUnrolledFamily, kFlatFamily, kNdIndexFamily;
 extern const Family kInstanceFamily, kSuperFamily, kUnionFamily;
 extern const Family kPartialFamily, kKeywordsFamily;
-extern const Family kSmallFamily;
+extern const Family kSmallFamily, kTileFamily;
 extern const Family kTextFamily;
 extern const Family kRowFamily;
 

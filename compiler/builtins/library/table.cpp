@@ -6,6 +6,7 @@
 #include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/text.hpp"
+#include "compiler/builtins/semantics/tiles.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/text.hpp"
@@ -103,6 +104,8 @@ const Table& table() {
     add_thread_entries(*entries);
     add_memory_entries(*entries);
     add_atomic_entries(*entries);
+    add_collective_entries(*entries);
+    add_tile_entries(*entries);
     return entries;
   }();
   return *all;
@@ -134,6 +137,9 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
   for (const auto& keyword : keywords) given.push_back(keyword.second.type);
   try {
     Vals bound = bind_values(c, *entry, std::move(arguments), keywords);
+    if (std::ranges::any_of(bound, is_tile, &Val::type)) {
+      if (std::optional<Val> result = call_on_tiles(c, *entry, bound)) return std::move(*result);
+    }
     if (entry->of_small && is_small(bound.front().type)) {
       return c.split(Val(bound.front()), [&](const Val& each) {
         bound.front() = each;
@@ -153,6 +159,7 @@ Val construct(Context& c, Type type, const Vals& arguments) {
   if (any_may_be_null(arguments))
     return propagate_nulls(c, arguments, [&](Context&, const Vals& a) { return construct(c, type, a); });
   if (type.is_weak()) type = strong(type);
+  if (arguments.size() == 1 && is_tile(arguments.front().type)) return tile_as(c, arguments.front(), type);
   if (type.is_number() && arguments.size() == 1 &&
       (is_small(arguments.front().type) || arguments.front().type.is(TypeKind::Tuple)))
     return fresh(small_of(c, arguments.front()).as(c, type.scalar()).val());

@@ -78,5 +78,7 @@ void add_print_entry(Table& table);
 void add_thread_entries(Table& table);
 void add_memory_entries(Table& table);
 void add_atomic_entries(Table& table);
+void add_collective_entries(Table& table);
+void add_tile_entries(Table& table);
 
 }  // namespace kukri::builtins

@@ -6,6 +6,7 @@
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/own_methods.hpp"
 #include "compiler/builtins/semantics/small.hpp"
+#include "compiler/builtins/semantics/tiles.hpp"
 #include "compiler/values/special_methods.hpp"
 
 namespace kukri::builtins {
@@ -92,6 +93,10 @@ ValueId identical(Context& c, const Val& left, const Val& right) {
 
 std::optional<Val> rich_comparison(Context& c, CompareOp op, const Val& left, const Val& right) {
   if (op >= CompareOp::Is || (left.type.is_number() && right.type.is_number())) return std::nullopt;
+  if (is_tile(left.type) || is_tile(right.type))
+    return as_numpy_would(c, {left, right}, [op](Context& inner, const Vals& a) {
+      return compare_arrays(inner, op, a[0], a[1]).value();
+    });
   const std::optional<Val> answer = objects_compare(c, op, left, right);
   return answer ? answer : compare_arrays(c, op, left, right);
 }

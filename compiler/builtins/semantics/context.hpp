@@ -26,7 +26,9 @@ struct Unit {
   bool tracks_extents = false;
   std::array<std::int64_t, 3> block = {};  ///< The extents of every launch's blocks, or 0 where they may differ.
   std::map<std::int64_t, std::shared_ptr<const UserClass>> classes;  ///< Those met so far, by their numbers.
-  std::vector<Type> arguments;                                       ///< The entry's.
+  std::int64_t bound_threads = 0;                                    ///< What the kernel's launch_bounds says, or 0.
+  std::optional<std::size_t> exchange_room;  ///< The shared memory through which collectives send values.
+  std::vector<Type> arguments;               ///< The entry's.
 };
 
 class Context {

@@ -143,7 +143,8 @@ struct Lists {
                          "sys.argv sys.exit sys.path sys.stderr sys.stdout sys.version_info time.perf_counter "
                          "time.time logging.getLogger warnings.catch_warnings warnings.filterwarnings "
                          "warnings.simplefilter numpy.ndarray numpy.linalg numpy.random numba.config numba.prange "
-                         "numba.literal_unroll numba.overload cuda.jit_module cuda.libdevice cuda.random "
+                         "numba.block numba.tile numba.warp numba.literal_unroll numba.overload cuda.jit_module "
+                         "cuda.libdevice cuda.random "
                          "cuda.random.create_xoroshiro128p_states cuda.random.xoroshiro128p_uniform_float32 "
                          "cuda.random.xoroshiro128p_uniform_float64 cuda.random.xoroshiro128p_normal_float32 "
                          "cuda.random.xoroshiro128p_normal_float64");

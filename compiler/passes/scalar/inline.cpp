@@ -73,7 +73,7 @@ std::int64_t size_within_limit(const Function& function, const std::vector<bool>
 std::vector<bool> choose(const Program& program) {
   const std::vector<std::size_t> order = callees_first(program);
   const std::vector<bool> waits =
-      functions_reaching(program, [](const Instruction& each) { return each.op == Op::Wait; });
+      functions_reaching(program, [](const Instruction& each) { return each.op == Op::Wait || each.is(kBlockWide); });
   const std::vector<bool> allocates =
       functions_reaching(program, [](const Instruction& each) { return each.op == Op::Local; });
   const std::vector<bool> shares = find_sharing(program, order);
@@ -94,7 +94,7 @@ std::vector<bool> choose(const Program& program) {
     const bool is_cheap = calls[index] == 1 || sizes[index] <= kSmallFunction;
     const bool pays = function.variables.empty() &&
                       (is_cheap || (shares[index] && sizes[index] * calls[index] <= kMostCopiedToShare));
-    chosen[index] = !calls_itself(program, index) && (must || pays);
+    chosen[index] = !calls_itself(program, index) && !function.is_elementwise && (must || pays);
     if (!chosen[index]) apart += sizes[index];
   }
   return chosen;

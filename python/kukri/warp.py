@@ -1,0 +1,7 @@
+"""What the lanes of a warp work out together, such as `warp.sum(x)`. Its members are for use in kernels."""
+
+from functools import partial
+
+from kukri.cuda._names import module_member
+
+__getattr__ = partial(module_member, "warp", [])
