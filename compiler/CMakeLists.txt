@@ -34,7 +34,8 @@ if(NOT KUKRI_SANITIZERS) # A sanitizer's own functions are in the program, not i
   target_link_options(kukri PRIVATE LINKER:-z,defs)
 endif()
 if(KUKRI_HAS_LLD)
-  target_link_options(kukri PRIVATE LINKER:--icf=safe LINKER:-O2)
+  # Debian strips LLVM, and the linker would say of each of its objects that it cannot fold them.
+  target_link_options(kukri PRIVATE LINKER:--icf=safe LINKER:-O2 LINKER:--no-warnings)
 endif()
 # The number changes only if a program that was linked with the C API would break.
 set_target_properties(kukri PROPERTIES LINK_DEPENDS ${exports} SOVERSION 1)

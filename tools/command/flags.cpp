@@ -82,7 +82,7 @@ void add_compile_flags(CLI::App& app, CompileFlags& flags) {
 
 void add_run_flags(CLI::App& app, RunFlags& flags) {
   app.add_option("FILE", flags.file, "A Python file")->required();
-  app.add_option("NAME=VALUE", flags.arguments, "An argument: a .npy file, or an expression such as np.zeros(8)")
+  app.add_option("ARGUMENT", flags.arguments, "An argument: a .npy file, or an expression such as np.zeros(8)")
       ->check(unless_assignment);
   app.add_option("-k,--kernel", flags.kernel, "The kernel or ufunc, as an expression in the file")->required();
   CLI::Option* const grid = add_extents(app, "--grid", flags.launch.grid, "Blocks in the grid; a ufunc takes none");
