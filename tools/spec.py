@@ -92,7 +92,8 @@ def builtins() -> list[list[str]]:
 
 def builtins_page() -> str:
     groups: dict[str, dict[str, list[str]]] = {}
-    for name, parameters, doc in builtins():
+    for path, parameters, doc in builtins():
+        name = re.sub(r"^numba(?=\.(block|tile|warp)\.)", "kukri", path)
         if not re.search(r"(^|\.)_", name):
             groups.setdefault(name.rpartition(".")[0], {}).setdefault(doc, []).append(f"`{name}{parameters}`")
     return BUILTINS + "".join(

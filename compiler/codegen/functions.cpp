@@ -19,7 +19,7 @@ bool can_be_abandoned(const ir::Instruction& instruction) {
   return instruction.waits_for(ir::Wait::Yield) || instruction.waits_for(ir::Wait::Grid);
 }
 
-/// For a spin loop's back edge. In a loop that it has unrolled, ptxas gives the warp's other lanes no turn, so the
+/// A spin loop's back edge needs it. In a loop that it has unrolled, ptxas gives the warp's other lanes no turn, so the
 /// holder of a lock would wait until they had used up their tries.
 void keep_rolled(llvm::BranchInst& back_edge) {
   llvm::LLVMContext& context = back_edge.getContext();
@@ -210,7 +210,7 @@ class Emitter {
         llvm::cast<llvm::PHINode>(values_[index_of(parameters[i])])->addIncoming(operands[i], b_.GetInsertBlock());
       llvm::BranchInst* const jump = b_.CreateBr(target(0));
       const auto yields = [this](ir::ValueId id) { return source_[id].waits_for(ir::Wait::Yield); };
-      if (std::ranges::any_of(block.body, yields)) keep_rolled(*jump);
+      if (end.is_seldom_called() || std::ranges::any_of(block.body, yields)) keep_rolled(*jump);
     } else if (end.op == Op::Branch) {
       const bool fails = source_[source_[block.targets.front()].body.back()].op == Op::Fail;
       b_.CreateCondBr(operands.front(), target(0), target(1),

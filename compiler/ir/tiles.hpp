@@ -3,11 +3,13 @@
 // Extents are powers of two, so an element's index in C order is a string of bits, and each axis is a run of them. The
 // IR knows only how many bits a tile has. Transposing, reshaping and broadcasting all just move those.
 //
-//   tile.view t, s0, s1...        bit i of the result's index is bit s_i of t's, or for -1 selects nothing
-//   tile.load p, padding, axes    Field::Bytes is the alignment. A store or an atomic sum has its tile in place of the
-//   padding tile.map r                    r is the result of a call, whose arguments are tile.elements and uniform
-//   values tile.reduce r, first, count   the same with two elements of one tile, for folding those bits away; tile.scan
-//   keeps them tile.mma a, b, total, k, sa, sb   the depth has k bits; sa and sb say whether integers are signed
+// - `tile.view t, s0, s1...`: bit i of the result's index is bit s_i of t's, or for -1 selects nothing.
+// - `tile.load p, padding, axes`: Field::Bytes is the alignment. A store or an atomic sum has its tile in place of the
+//   padding.
+// - `tile.map r`: r is the result of a call, whose arguments are tile.elements and uniform values.
+// - `tile.reduce r, first, count`: the same with two elements of one tile, for folding those bits away. `tile.scan`
+//   keeps them.
+// - `tile.mma a, b, total, k, sa, sb`: the depth has k bits. sa and sb say whether integers are signed.
 #pragma once
 
 #include "compiler/ir/ir.hpp"

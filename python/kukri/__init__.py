@@ -16,6 +16,7 @@ from kukri._bridge import recorded as _recorded
 if TYPE_CHECKING:
     from kukri import block, config, cuda, errors, extending, rows, tile, types, warp
     from kukri._arguments import typeof
+    from kukri._autotune import autotune
     from kukri._bridge.layouts import dtype_of
     from kukri._export import export
     from kukri._host_functions import carray, farray, jit, literal_unroll, njit, prange
@@ -31,6 +32,7 @@ _MODULES = ("block", "config", "cuda", "errors", "extending", "rows", "tile", "t
 _HOMES = {
     "install": "_numba.imports",
     "export": "_export",
+    "autotune": "_autotune",
     "jit": "_host_functions",
     "njit": "_host_functions",
     "prange": "_host_functions",
@@ -53,7 +55,7 @@ _HOMES = {
 _TYPES = _native.type_names()
 
 __all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
-__all__ += ["NA", "apply", "dtype_of", "export", "rows"]
+__all__ += ["NA", "apply", "autotune", "dtype_of", "export", "rows"]
 __all__ += ["carray", "farray", "guvectorize", "prange", "typeof", "types", "vectorize"]
 __all__ += [name for name in _TYPES if name != "bool"]
 

@@ -4,6 +4,7 @@
 
 #include "python/native/kernel.hpp"
 #include "python/native/packer.hpp"
+#include "runtime/launch/rehearsal.hpp"
 #include "runtime/launch/stream_order.hpp"
 #include "runtime/support/coded_error.hpp"
 
@@ -122,6 +123,23 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
   }
 }
 
+double rehearse(nb::handle self, const nb::tuple& arguments) {
+  if (Py_TYPE(self.ptr()) != launcher_type) fail(ErrorKind::Type, "only what kernel[grid, block] gives can be timed");
+  const Launcher& launcher = as_launcher(self.ptr());
+  jit::Kernel& compiled = Kernel::of(launcher.dispatcher).compiled();
+  rt::Device& device = current_device();
+  Packer packer(launcher.dispatcher, compiled, &device);
+  packer.add_call(PySequence_Fast_ITEMS(arguments.ptr()), arguments.size(), nullptr);
+  const ReleasedGil released;
+  Launch launch = shape_for(launcher, compiled.function()->options);
+  rt::Specialization& specialization = compiled.dispatcher().select(packer.arguments, launch, device);
+  launch.stream = rt::stream_to_join(device, packer.producers, launch.stream);
+  double milliseconds = 0;
+  rt::between_producers(device, packer.producers, launch.stream,
+                        [&] { milliseconds = rt::rehearse(specialization, launch, packer.arguments); });
+  return milliseconds;
+}
+
 nb::object new_launcher(nb::handle dispatcher, Launch launch, nb::handle stream, std::int64_t tasks) {
   launch.stream = stream_of(stream);
   Launcher* const launcher = PyObject_GC_New(Launcher, launcher_type);
@@ -231,6 +249,7 @@ void bind_launcher(nb::module_& module) {
   if (type == nullptr) throw nb::python_error();
   launcher_type = reinterpret_cast<PyTypeObject*>(type);
   module.attr("Launcher") = nb::handle(type);
+  module.def("rehearse", rehearse);
   module.def("advise_on", [](bool grids, bool host_arrays) {
     advises_on_grids = grids;
     advises_on_host_arrays = host_arrays;

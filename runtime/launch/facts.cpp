@@ -83,6 +83,11 @@ void WordLayout::add(Type type) {
   }
 }
 
+std::pair<std::uint64_t, std::uint64_t> WordLayout::bytes_of(const Array& array, std::span<const std::uint64_t> words) {
+  const Footprint range = footprint_of(array, words.data());
+  return {range.begin, range.end};
+}
+
 Facts WordLayout::facts_of(const Launch& launch, std::span<const std::uint64_t> words,
                            const std::vector<bool>& written) const {
   Facts facts{.flags = Facts::kAligned, .grid = extents_of(launch.grid)};

@@ -70,6 +70,8 @@ class WordLayout {
   explicit WordLayout(std::span<const Type> signature);
 
   const std::vector<Array>& arrays() const { return arrays_; }
+  /// The addresses from an array's lowest byte to past its highest.
+  static std::pair<std::uint64_t, std::uint64_t> bytes_of(const Array& array, std::span<const std::uint64_t> words);
   /// Whether some address belongs to no array, so that nothing is known of what it reaches.
   bool has_bare_pointers() const { return has_bare_pointers_; }
   /// Bits for the tracked words that hold extents and strides, and for those that hold any integer.

@@ -42,6 +42,11 @@ Val real_power(Context& c, const Val& x, const Val& y) {
   const auto is = [&](double value) { return c.b.function().same_value(y.id(), real_constant(c, y.type, value).id()); };
   if (is(2)) return apply(c, Op::FMul, {x, x});
   if (is(0.5)) return call_prelude(c, "numbers.float_half_power", {x});
+  // As in `size**-0.5`. A GPU would call its library in each pass of a loop.
+  const std::optional<std::uint64_t> base = c.b.function().constant(x.id());
+  const std::optional<std::uint64_t> exponent = c.b.function().constant(y.id());
+  if (base && exponent && x.type.is(Scalar::Float64) && float_value(*base, Repr::F64) > 0)
+    return real_constant(c, x.type, std::pow(float_value(*base, Repr::F64), float_value(*exponent, Repr::F64)));
   if (c.options.fastmath && x.type.is(Scalar::Float32)) return call_libdevice(c, "fast_powf", {x, y});
   return call_prelude(c, "numbers.float_power", {x, y});
 }

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
+#include <numbers>
+
 #include "compiler/ir/graph.hpp"
 
 namespace kukri::codegen {
@@ -45,6 +47,11 @@ class Gpu final : public Machine {
   }
 
   Value* library(Builder& b, const std::string& name, llvm::Type* result, Operands arguments) override {
+    // Unless it flushes, this takes five instructions, and a softmax little else.
+    if (name == "fast_expf" && entry_.program.tile_threads > 0) {
+      Value* const scaled = b.CreateFMul(arguments.front(), llvm::ConstantFP::get(result, std::numbers::log2e));
+      return call_assembly(b, "ex2.approx.ftz.f32 $0, $1;", "=f,f", {scaled});
+    }
     return call_external(b, "__nv_" + name, result, arguments);
   }
 

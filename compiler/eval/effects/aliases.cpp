@@ -117,6 +117,7 @@ Value from_outside(std::string_view path, const Poison& cause, bool is_imported)
   Aliases aliases = from_library(path);
   aliases.is_imported = is_imported;
   const auto poison = std::make_shared<Poison>(cause.origin, cause.reason, cause.way_out);
+  poison->code = cause.code;
   poison->aliases = std::make_shared<Aliases>(std::move(aliases));
   return std::shared_ptr<Object>(poison);
 }

@@ -37,6 +37,7 @@ class Gpu final : public Hardware {
   void commit_copies() override { emit("cp.async.commit_group;", {}, {}, {}); }
   void wait_for_copies(int left) override { emit(fmt::format("cp.async.wait_group {};", left), {}, {}, {}); }
   void publish() override { emit("fence.proxy.async.shared::cta;", {}, {}, {}); }
+  void meet() override { emit("barrier.sync 0;", {}, {}, {}); }
 
   ValueIds load_matrices(const ValueIds& offsets, bool transposes) override {
     const std::string text = fmt::format("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [$4];",
@@ -89,6 +90,10 @@ class Gpu final : public Hardware {
   void wait_for_products(int left, ValueIds& totals) override {
     totals = emit(fmt::format("wgmma.wait_group.sync.aligned {};", left),
                   std::vector(totals.size(), b_.type_of(totals.front())), totals, {});
+  }
+
+  void settle(ValueIds& totals) override {
+    totals = emit("wgmma.fence.sync.aligned;", std::vector(totals.size(), b_.type_of(totals.front())), totals, {});
   }
 
  private:

@@ -37,6 +37,8 @@ class Hardware {
   virtual void wait_for_copies(int left) = 0;
   /// Lets a `wgmma` see what the thread has put in shared memory, after the next barrier.
   virtual void publish() = 0;
+  /// A barrier that warps may come to at different places.
+  virtual void meet() = 0;
 
   /// For each offset, which is that of a row, `ldmatrix` gives four words.
   virtual ir::ValueIds load_matrices(const ir::ValueIds& offsets, bool transposes) = 0;
@@ -47,6 +49,8 @@ class Hardware {
 
   virtual void start_product(const ProductShape& shape, const GroupProduct& product, ir::ValueIds& totals) = 0;
   virtual void wait_for_products(int left, ir::ValueIds& totals) = 0;
+  /// Puts them in their registers now. If that came just before a wait, ptxas would serialise the products.
+  virtual void settle(ir::ValueIds& totals) = 0;
 };
 
 /// Each emits what the entry starts with.

@@ -28,6 +28,8 @@ class Imitation final : public Hardware {
   void commit_copies() override {}
   void wait_for_copies(int /*left*/) override {}
   void publish() override {}
+  void meet() override { b_.wait(Wait::Barrier); }
+  void settle(ValueIds& /*totals*/) override {}
   void wait_for_products(int /*left*/, ValueIds& /*totals*/) override {}
 
   ValueIds load_matrices(const ValueIds& offsets, bool transposes) override {
@@ -95,10 +97,10 @@ class Imitation final : public Hardware {
   void show(const ValueIds& words) {
     const int threads = 2 << team_.thread_bits();
     end_ = std::max(end_, start_ + 4 * std::ssize(words) * threads);
-    b_.wait(Wait::Barrier);
+    b_.wait(Wait::Warp);
     for (int i = 0; i < std::ssize(words); ++i)
       b_.store(team_.address(sum(team_.thread(), 4, b_.i32(start_ + std::int64_t{4} * i * threads))), words[i], 4);
-    b_.wait(Wait::Barrier);
+    b_.wait(Wait::Warp);
   }
 
   ValueId shown(Repr type, ValueId lane, ValueId word, ValueId byte) {

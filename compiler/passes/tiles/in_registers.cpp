@@ -66,8 +66,12 @@ class InRegisters final : public Rewrite {
     ValueIds items;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const ValueId heir = source_.function[own.targets.front()].parameters[i];
-      if (source_.tiles.contains(heir))
-        std::ranges::copy(get(operands[i], plan_.layouts.at(heir)).items, std::back_inserter(items));
+      if (!source_.tiles.contains(heir)) continue;
+      ValueIds given = get(operands[i], plan_.layouts.at(heir)).items;
+      for (const Pipeline& each : plan_.pipelines) {
+        if (each.overlaps && each.sum == heir && block == each.counted.counter.entry) hardware_->settle(given);
+      }
+      items.insert(items.end(), given.begin(), given.end());
     }
     std::erase_if(operands, [this](ValueId id) { return source_.tiles.contains(id); });
     operands.insert(operands.end(), items.begin(), items.end());
@@ -81,6 +85,7 @@ class InRegisters final : public Rewrite {
     team_->now = plan_.positions.at(id);
     if (is_for_elements(program_, source_.function, each) || plan_.deferred.contains(id)) return;
     if (each.waits_for(Wait::Barrier)) return team_->barrier();
+    if (each.op == Op::Wait || each.op == Op::Call || each.is(kOpaque)) meet_odd_groups();
     if (!each.is(kTile)) return keep(id);
     if (plan_.staged.contains(id)) return stage(id);
     const ValueId tile = gives_tile(each) ? id : tile_operands(source_.function, each).front();
@@ -172,13 +177,41 @@ class InRegisters final : public Rewrite {
     Held totals = get(each.operands[2], plan.total);
     const Instruction& start = source_[each.operands[2]];
     Operand first = operand(0);
-    multiply(*team_, *hardware_, plan, std::move(first), operand(1), totals.items,
+    Operand second = operand(1);
+    const auto loop = std::ranges::find_if(plan_.pipelines, [&](const Pipeline& it) { return plan_.is_inside(it, id); });
+    const auto turns = loop == plan_.pipelines.end() ? std::nullopt : loop->staggered;
+    if (turns && id == turns->second) meet_odd_groups();
+    multiply(*team_, *hardware_, plan, std::move(first), std::move(second), totals.items,
              start.op == Op::TileFull && source_.function.constant(start.operands[0]) == 0U);
     if (plan.instructions != Instructions::Wgmma) return totals;
     prefetch_if_due();
-    const auto runs_on = [&](const Pipeline& pipeline) { return pipeline.overlaps && plan_.is_inside(pipeline, id); };
-    hardware_->wait_for_products(std::ranges::any_of(plan_.pipelines, runs_on) ? 1 : 0, totals.items);
+    if (turns && id == turns->second) in_groups(0, [&] { prefetch_ahead(*loop); });
+    hardware_->wait_for_products(loop != plan_.pipelines.end() && loop->overlaps ? 1 : 0, totals.items);
+    if (turns && id == turns->first) meet_even_groups(*loop);
     return totals;
+  }
+
+  void in_groups(int parity, const std::function<void()>& body) {
+    emit_if(b_, b_.op(Op::Eq, {b_.op(Op::And, {team_->warp(), b_.i32(4)}), b_.i32(4 * parity)}), body);
+  }
+
+  /// After they meet, the next pass's tiles have come, and nobody reads the last one's.
+  void meet_even_groups(const Pipeline& pipeline) {
+    const auto meet = [this, &pipeline] {
+      hardware_->wait_for_copies(pipeline.lead() - 2);
+      hardware_->publish();
+      hardware_->meet();
+    };
+    in_groups(1, [&] {
+      meet();
+      prefetch_ahead(pipeline);
+    });
+    team_->before_barrier = [this, meet] { in_groups(0, meet); };
+  }
+
+  /// All groups must come to their barriers in one order, so any other brings this one forward.
+  void meet_odd_groups() {
+    if (team_->before_barrier) std::exchange(team_->before_barrier, nullptr)();
   }
 
   Window window(const Instruction& access) { return {*team_, source_, access, pointers_, std::identity()}; }
@@ -199,7 +232,7 @@ class InRegisters final : public Rewrite {
     for (const Pipeline& each : plan_.pipelines) {
       if (std::ranges::count(each.loads, load) == 0) continue;
       starts_[load] = start_of(load, slots_.at(&each));
-      if (load != each.loads.front()) return;
+      if (load != each.loads.front() || each.staggered) return;
       await_copies(each.lead() - 1);
       due_ = &each;
       return;
@@ -245,21 +278,26 @@ class InRegisters final : public Rewrite {
 
   /// Gives the first pass's slot.
   ValueId fill_ring(const Pipeline& pipeline) {
-    Counters counters;
-    for (const analysis::Carried& each : pipeline.counters) counters[each.parameter] = each.first;
-    ValueId is_run = b_.boolean(true);
+    ValueIds firsts = {b_.boolean(true)};
+    for (const analysis::Carried& each : pipeline.counters) firsts.push_back(each.first);
     team_->barrier();
-    for (int pass = 0; pass < pipeline.lead(); ++pass) {
-      prefetch(pipeline, counters, is_run, b_.i32(pass));
-      advance(pipeline, counters, is_run);
-    }
+    emit_rolled(b_, pipeline.lead(), firsts, [&](ValueId pass, ValueIds& carried) {
+      Counters counters;
+      for (std::size_t i = 1; i < carried.size(); ++i) counters[pipeline.counters[i - 1].parameter] = carried[i];
+      prefetch(pipeline, counters, carried[0], pass);
+      advance(pipeline, counters, carried[0]);
+      for (std::size_t i = 1; i < carried.size(); ++i) carried[i] = counters[pipeline.counters[i - 1].parameter];
+    });
+    if (pipeline.staggered) await_copies(pipeline.lead() - 1);
     return b_.i32(0);
   }
 
   /// It waits for the pass's first product to be under way.
   void prefetch_if_due() {
-    if (due_ == nullptr) return;
-    const Pipeline& pipeline = *std::exchange(due_, nullptr);
+    if (due_ != nullptr) prefetch_ahead(*std::exchange(due_, nullptr));
+  }
+
+  void prefetch_ahead(const Pipeline& pipeline) {
     Counters counters;
     for (const analysis::Carried& each : pipeline.counters) counters[each.parameter] = each.parameter;
     ValueId is_run = b_.boolean(true);

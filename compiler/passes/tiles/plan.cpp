@@ -60,6 +60,7 @@ std::string Plan::explain() const {
                                                                   : "this product does not use tensor cores";
     if (pipeline != pipelines.end())
       how += fmt::format("; its loop loads through a ring of {} buffers", pipeline->stages);
+    if (pipeline != pipelines.end() && pipeline->staggered) how += ", and its warps take turns";
     text += regroup::explain({source[id].span, how});
   }
   return text;

@@ -29,6 +29,9 @@ struct Pipeline {
   int stages = 2;
   std::optional<ir::ValueId> sum;  ///< A parameter that only the loop's one product adds to, where nothing can raise.
   bool overlaps = false;           ///< That product runs on into the next pass.
+  /// The first and last products, if odd groups of warps are to lag half a pass, so that some multiply while the rest
+  /// do what lies between. They meet the even groups just after the first, and those meet them just before the last.
+  std::optional<std::pair<ir::ValueId, ir::ValueId>> staggered;
 };
 
 struct Plan {

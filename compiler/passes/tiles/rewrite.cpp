@@ -145,6 +145,25 @@ ValueId combine_steps(Builder& b, ValueId bits, const std::vector<int>& steps) {
   return sum;
 }
 
+ValueIds emit_rolled(Builder& b, int count, ValueIds carried, const std::function<void(ValueId, ValueIds&)>& body) {
+  const BlockId header = b.new_block();
+  carried.push_back(b.i32(0));
+  b.jump(header, carried);
+  for (ValueId& each : carried) each = b.parameter(header, b.type_of(each));
+  const ValueId number = carried.back();
+  carried.pop_back();
+  b.move_to(header);
+  const auto [inside, after] = b.branch(b.op(Op::SLt, {number, b.i32(count)}));
+  b.move_to(inside);
+  ValueIds next = carried;
+  body(number, next);
+  next.push_back(b.op(Op::Add, {number, b.i32(1)}, kProvedNoWrap));
+  b.jump(header, next);
+  b.function()[b.function()[b.block()].body.back()].set_seldom_called();
+  b.move_to(after);
+  return carried;
+}
+
 ProductShape::ProductShape(const Source& source, const Instruction& product)
     : rows(source.tiles.at(product.operands[0]).bits - constant_operand(source.function, product, 3)),
       columns(TileType::of(product).bits - rows),

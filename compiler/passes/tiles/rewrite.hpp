@@ -64,6 +64,10 @@ std::vector<int> view_sources(const ir::Function& function, const ir::Instructio
 /// The exclusive or of `steps[i]` over the bits `i` that are set in an i32.
 ir::ValueId combine_steps(ir::Builder& b, ir::ValueId bits, const std::vector<int>& steps);
 
+/// Emits a loop that is not to be unrolled. The body is given its pass's i32 number, and changes what is carried.
+ir::ValueIds emit_rolled(ir::Builder& b, int count, ir::ValueIds carried,
+                         const std::function<void(ir::ValueId, ir::ValueIds&)>& body);
+
 /// How many bits a product's rows, columns and depth have.
 struct ProductShape {
   ProductShape(const Source& source, const ir::Instruction& product);

@@ -83,6 +83,7 @@ class PipelineFinder {
     }
     if (pipeline_.loads.empty()) return std::nullopt;
     if (products_.size() == 1 && !may_raise_) find_sum(products_.front());
+    if (products_.size() > 1 && program_.tile_threads > 128) find_stagger();
     return pipeline_;
   }
 
@@ -92,8 +93,7 @@ class PipelineFinder {
     const Instruction& each = source_[id];
     if (each.op == Op::TileProduct) products_.push_back(id);
     if (each.op == Op::Call || each.raises()) may_raise_ = true;
-    const bool is_certain = source_.loops.innermost(block) == &loop_ && block != loop_.header &&
-                            source_.graph.dominates(block, pipeline_.counted.counter.latch);
+    const bool is_certain = is_in_each_pass(block);
     const auto predictable = [this](ValueId operand) { return is_predictable(operand); };
     if (each.op == Op::Check) {
       // A view's index is checked where the view is made.
@@ -142,6 +142,20 @@ class PipelineFinder {
         source_[sum].op == Op::Parameter && plan_.homes[index_of(sum)] == loop_.header && plan_.users.contains(id) &&
         plan_.users.at(id) == ValueIds{sum} && std::ranges::count_if(plan_.users.at(sum), is_inside) == 1)
       pipeline_.sum = sum;
+  }
+
+  void find_stagger() {
+    const BlockId block = plan_.homes[index_of(products_.front())];
+    const auto suits = [&](ValueId id) {
+      return plan_.homes[index_of(id)] == block && plan_.products.at(id).instructions == Instructions::Wgmma;
+    };
+    if (is_in_each_pass(block) && std::ranges::all_of(products_, suits))
+      pipeline_.staggered = {products_.front(), products_.back()};
+  }
+
+  bool is_in_each_pass(BlockId block) const {
+    return source_.loops.innermost(block) == &loop_ && block != loop_.header &&
+           source_.graph.dominates(block, pipeline_.counted.counter.latch);
   }
 
   const Plan& plan_;
@@ -213,6 +227,7 @@ void find_pipelines(Plan& plan, const Program& program, std::int64_t room) {
                         end_of(plan, *counted.loop)};
     pipeline->stages = stages_for(plan, *pipeline, life, program.tile_threads, room);
     pipeline->overlaps = pipeline->sum && pipeline->stages >= 4;
+    if (pipeline->stages < 3) pipeline->staggered.reset();
     if (pipeline->stages < 2) continue;
     for (const ValueId load : pipeline->loads) plan.staged[load].life = life;
     taken.insert(counted.loop->header);

@@ -160,6 +160,7 @@ ValueId Team::offset_of(const Placement& placement, const Bits& thread_steps, in
 }
 
 void Team::barrier() {
+  if (before_barrier) std::exchange(before_barrier, nullptr)();
   const ValueIds& body = b.function()[b.block()].body;
   const auto last = std::ranges::find_if(std::views::reverse(body),
                                          [&](ValueId id) { return !is_pure(b.function(), b.function()[id]); });

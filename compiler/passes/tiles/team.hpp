@@ -72,6 +72,7 @@ class Team {
   const std::size_t memory;  ///< Among the program's globals.
   std::size_t now = 0;
   bool is_in_loop = false;
+  std::function<void()> before_barrier;  ///< The next barrier calls it, once.
 
  private:
   std::int64_t threads_;

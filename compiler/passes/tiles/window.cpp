@@ -104,7 +104,7 @@ ValueId Window::allows_vectors(int bits, bool may_cross_end) {
 
 void Window::each_element(const Layout& layout, const std::function<void(ValueId, ValueId)>& body) {
   const ValueId own = own_index(layout);
-  emit_for(b_, b_.i32(0), b_.i32(layout.count()), b_.i32(1), [&](ValueId number) {
+  emit_rolled(b_, layout.count(), {}, [&](ValueId number, ValueIds&) {
     body(number, b_.op(Op::Or, {own, combine_steps(b_, number, index_steps(layout.registers))}));
   });
 }
@@ -141,12 +141,13 @@ Held Window::load(const Layout& wanted) {
   const auto slowly = [&] {
     ValueIds items(layout.count(), padding_);
     if (bits == 0) return items;
-    const ValueId room = b_.local(std::int64_t{layout.count()} * order_.item_size, order_.item_size);
+    const ValueId room = b_.local(std::int64_t{layout.count()} * order_.item_size, kVectorBytes);
     const auto cell = [&](ValueId number) {
       return b_.offset(room, b_.resize(number, Repr::I64, false), order_.item_size);
     };
     each_element(layout, [&](ValueId number, ValueId index) { load_one(index, cell(number)); });
-    for (int i = 0; i < layout.count(); ++i) items[i] = b_.load(type_, cell(b_.i32(i)), order_.item_size);
+    for (int i = 0; i < layout.count(); i += 1 << bits)
+      std::ranges::copy(load_run(b_, cell(b_.i32(i)), type_, 1 << bits, 1), items.begin() + i);
     return items;
   };
   return team_.convert({layout, choose(b_, is_quick, [&] { return load_vectors(layout, bits); }, slowly)}, wanted);
@@ -169,11 +170,12 @@ void Window::store(const Held& tile) {
   const int bits = order_.vector_bits(chosen);
   const Held held = team_.convert(tile, chosen.leading({order_.order.begin(), order_.order.begin() + bits}));
   const auto slowly = [&] {
-    const ValueId room = b_.local(std::ssize(held.items) * order_.item_size, order_.item_size);
+    const ValueId room = b_.local(std::ssize(held.items) * order_.item_size, kVectorBytes);
     const auto cell = [&](ValueId number) {
       return b_.offset(room, b_.resize(number, Repr::I64, false), order_.item_size);
     };
-    for (int i = 0; i < held.layout.count(); ++i) b_.store(cell(b_.i32(i)), held.items[i], order_.item_size);
+    for (int i = 0; i < held.layout.count(); i += 1 << bits)
+      store_run(b_, cell(b_.i32(i)), std::span(held.items).subspan(i, 1 << bits), 1);
     each_element(held.layout, [&](ValueId number, ValueId index) {
       const Point at = point(index, 0, false);
       emit_if(b_, at.is_inside,
