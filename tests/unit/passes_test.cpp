@@ -13,6 +13,7 @@
 #include "compiler/passes/cpu/sanitize.hpp"
 #include "compiler/passes/regroup/regroup.hpp"
 #include "compiler/passes/runner.hpp"
+#include "compiler/passes/tiles/tiles.hpp"
 #include "compiler/types/signature.hpp"
 
 namespace kukri::passes {
@@ -38,6 +39,7 @@ struct Given {
       };
       if (key == "block:") facts.block = extents();
       if (key == "grid:") facts.grid = extents();
+      if (key == "tiles:") words >> program.tile_threads >> architecture;
       if (key == "disjoint") facts.flags |= rt::Facts::kDisjoint;
       if (key == "small") facts.flags |= rt::Facts::kUnder2GiB | rt::Facts::kUnder8GiB;
       if (key == "modest") facts.modest = ~std::uint64_t{0};
@@ -61,6 +63,7 @@ struct Given {
   rt::Sample sample;
   rt::Facts facts;
   std::vector<Type> signature;
+  std::string architecture;
   std::string remark;  ///< What the pass has answered, beside changing the program.
 };
 
@@ -87,7 +90,18 @@ void try_regrouping(Given& given) {
   given.remark.pop_back();
 }
 
+void try_expanding_tiles(Given& given) {
+  if (given.architecture == "cpu") {
+    tiles::expand_in_memory(given.program);
+  } else {
+    tiles::expand_in_registers(given.program, tiles::Machine::of_gpu(given.architecture), {});
+  }
+  simplify(given.entry());
+}
+
 const std::map<std::string, void (*)(Given&)> kPasses = {
+    {"check_block_wide", [](Given& g) { tiles::check_block_wide(g.program, true); }},
+    {"expand_tiles", try_expanding_tiles},
     {"anchor_addresses", [](Given& g) { anchor_addresses(g.entry(), pointer_facts(g.program, g.signature, g.facts)); }},
     {"lift_checks", [](Given& g) { lift_checks(g.entry(), g.assumptions()); }},
     {"prove_indices",
