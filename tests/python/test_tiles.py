@@ -7,13 +7,12 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+import kukri
 import numpy as np
 import pytest
+from kukri import _native, bfloat16, cuda, errors, float32, tile
 from support import ROOT
 from support import kukri as command
-
-import kukri
-from kukri import _native, bfloat16, cuda, errors, float32, tile
 
 sys.path.append(str(ROOT / "tools" / "workloads"))
 import tiles  # noqa: E402
@@ -191,16 +190,22 @@ def test_ptxas_neither_spills_nor_serialises(tmp_path, kernel, signature):
     assert not re.search(r"C75\d\d", said) and " 0 bytes spill stores" in said
 
 
-@pytest.mark.parametrize(("architecture", "words"), [("sm_75", "not use tensor"), ("sm_80", "by mma.sync"), ("sm_90a", "by wgmma")])
-def test_each_architecture_assembles_and_is_explained(tmp_path, architecture, words):
-    (tmp_path / "k.py").write_text("""
+@pytest.mark.parametrize(
+    ("architecture", "words"), [("sm_75", "not use tensor"), ("sm_80", "by mma.sync"), ("sm_90a", "by wgmma")]
+)
+@pytest.mark.parametrize("signature", ["(f4[:, ::1], f2[:, :], f2[::1, :])", "(i4[:, ::1], i1[:, ::1], u1[::1, :])"])
+def test_each_architecture_assembles_and_is_explained(tmp_path, architecture, words, signature):
+    (tmp_path / "k.py").write_text(f"""
 from kukri import cuda, tile
-@cuda.jit("(f4[:, ::1], f2[:, :], f2[::1, :])", launch_bounds=128)
+@cuda.jit("{signature}", launch_bounds=128)
 def k(c, a, b):
     tile.store(c, (0, 0), tile.load(a, (0, 0), (64, 32)) @ tile.load(b, (0, 0), (32, 64)))
 """)
     flags = "--arch", architecture
-    assert words in command("compile", "k.py", *flags, "--emit", "cubin", "-o", "k.cubin", "--explain", cwd=tmp_path).stdout
+    assert (
+        words
+        in command("compile", "k.py", *flags, "--emit", "cubin", "-o", "k.cubin", "--explain", cwd=tmp_path).stdout
+    )
 
 
 def test_the_guide_runs(target, python):

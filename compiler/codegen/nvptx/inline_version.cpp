@@ -37,7 +37,9 @@ constexpr Addition kAdditions[] = {{75, ".proxy"},
                                    {80, "mbarrier", "_tx"},
                                    {80, "mbarrier", ".cta"},
                                    {80, "mbarrier", ".acquire"},
-                                   {80, "mbarrier", ".release"}};
+                                   {80, "mbarrier", ".release"},
+                                   {84, "wgmma", ".s8.u8"},
+                                   {84, "wgmma", ".u8.s8"}};
 
 int version_of(std::string_view text) {
   const auto holds = [&](std::string_view word) { return text.find(word) != std::string_view::npos; };
