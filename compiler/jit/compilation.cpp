@@ -74,6 +74,7 @@ rt::KernelImage Prepared::describe(Target target) const {
       .max_threads = options_.launch_bounds.empty() ? 0 : options_.launch_bounds.front(),
       .cooperative = usage_.synchronises_grid,
       .prints = usage_.prints,
+      .has_tiles = has_tiles(),
       .has_captures = !program.captured.empty(),
       .shared_carveout = options_.shared_carveout,
       .may_wait = may_wait_,

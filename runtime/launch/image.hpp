@@ -26,6 +26,7 @@ struct KernelImage {
   std::int64_t max_threads = 0;     ///< The declared launch bound, or 0.
   bool cooperative = false;         ///< It synchronises the whole grid.
   bool prints = false;
+  bool has_tiles = false;
   bool has_captures = false;  ///< Its code holds the addresses of device arrays.
 
   // For a GPU.

@@ -21,7 +21,8 @@ std::vector<Stretch> stretches_of(const Specialization& specialization, const Ar
   for (const WordLayout::Array& array : specialization.layout.arrays()) {
     const auto [begin, end] = WordLayout::bytes_of(array, arguments.words);
     const bool is_on_host = std::ranges::count(arguments.host_arrays, array.word, &HostArray::word) > 0;
-    if (begin < end) all.push_back({begin, end, {array.word}, is_on_host || specialization.outline->written[array.word]});
+    if (begin < end)
+      all.push_back({begin, end, {array.word}, is_on_host || specialization.outline->written[array.word]});
   }
   std::ranges::sort(all, {}, &Stretch::begin);
   std::vector<Stretch> merged;
@@ -46,15 +47,18 @@ double rehearse(Specialization& specialization, const Launch& launch, Arguments 
   constexpr double kLongMilliseconds = 50;
   Device& device = *specialization.device;
   if (specialization.layout.has_bare_pointers() || specialization.outline->has_captures)
-    fail(ErrorKind::Type, "'{}' cannot be tried on copies: pass all that it reaches as arrays", specialization.outline->name);
+    fail(ErrorKind::Type, "'{}' cannot be tried on copies: pass all that it reaches as arrays",
+         specialization.outline->name);
   if (device.is_capturing(launch.stream))
-    fail(ErrorKind::Value, "'{}' cannot be timed while a graph is captured; call it once before", specialization.outline->name);
+    fail(ErrorKind::Value, "'{}' cannot be timed while a graph is captured; call it once before",
+         specialization.outline->name);
   if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);
   std::vector<Stretch> stretches = stretches_of(specialization, arguments);
   for (Stretch& each : stretches) {
     each.room = device.allocate(each.end - each.begin + 2 * kAlignment);
     each.copy = each.room.get() + (each.begin - reinterpret_cast<std::uintptr_t>(each.room.get())) % kAlignment;
-    for (const std::size_t word : each.words) arguments.words[word] += reinterpret_cast<std::uintptr_t>(each.copy) - each.begin;
+    for (const std::size_t word : each.words)
+      arguments.words[word] += reinterpret_cast<std::uintptr_t>(each.copy) - each.begin;
   }
   arguments.host_arrays.clear();
   load_for(specialization, launch, arguments);

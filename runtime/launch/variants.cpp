@@ -323,7 +323,8 @@ std::optional<Facts> Variants::next_facts(const Call& call) {
 }
 
 void Variants::load_first_variants(const Facts& facts, const Call& call) {
-  const bool wants_tailored = !has_general_code_ && is_large(call);
+  // The driver compiles one module at a time, and general code for tiles is nearly as fast as any.
+  const bool wants_tailored = !has_general_code_ && is_large(call) && !outline_->has_tiles;
   if (wants_tailored) run_in_background(this, [this] { offer_general(); }, Urgency::High);
   recall(&facts, call.words);
   const auto serves = [&](const Facts& each) { return each.hold_for(facts, call.words) && is_final(each, facts); };

@@ -109,30 +109,34 @@ def lanes_in_block():
     return uint32(EVERY_LANE) if thread_count() % 32 == 0 or left >= 32 else uint32((1 << left) - 1)
 
 
-def totals_of_warps(total, lanes):
-    """Shared memory in which the last lane of each warp has left its total."""
-    room = _primitive.room(total)
-    cuda.syncthreads()
+def leave_total(room, total, lanes):
+    """The last lane of each warp does, for all threads to see."""
     if cuda.laneid == last_lane(lanes):
         _primitive.put(room, thread_number() >> 5, total)
     cuda.syncthreads()
-    return room
 
 
 def block_reduce(function, value):
+    """With two rooms, the barrier that lets one be read also lets the other be written again."""
     lanes = lanes_in_block()
     own = reduce_lanes(function, value, lanes)
-    room = totals_of_warps(own, lanes)
-    total = _primitive.get(room, 0, own)
-    for warp in range(1, (thread_count() + 31) >> 5):
-        total = function(total, _primitive.get(room, warp, own))
-    return total
+    room, answer = _primitive.room(own), _primitive.room(own)
+    leave_total(room, own, lanes)
+    if thread_number() == 0:
+        total = own
+        for warp in range(1, (thread_count() + 31) >> 5):
+            total = function(total, _primitive.get(room, warp, own))
+        _primitive.put(answer, 0, total)
+    cuda.syncthreads()
+    return _primitive.get(answer, 0, own)
 
 
 def block_scan(function, value):
     lanes = lanes_in_block()
     own = scan_lanes(function, value, lanes)
-    room = totals_of_warps(own, lanes)
+    room = _primitive.room(own)
+    cuda.syncthreads()
+    leave_total(room, own, lanes)
     mine = thread_number() >> 5
     before = _primitive.get(room, 0, own)
     for warp in range(1, (thread_count() - 1) >> 5):
