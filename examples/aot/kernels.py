@@ -1,9 +1,8 @@
 """The kernels and the laws of ../embed, with a ufunc and a reduction. CMakeLists.txt has the kernels' signatures."""
 
 from engine import Particle, Settings, advance, pull
-from laws import LAWS
-
 from kukri import vectorize
+from laws import LAWS
 
 __all__ = ["LAWS", "Particle", "Settings", "add", "advance", "kinetic_energy", "pull"]
 

@@ -14,7 +14,10 @@ from kukri import _exit, _hooks, _native
 from kukri._bridge import recorded as _recorded
 
 if TYPE_CHECKING:
-    from kukri import block, config, cuda, errors, extending, rows, tile, types, warp
+    from kukri import block as block
+    from kukri import config, cuda, errors, extending, rows, types
+    from kukri import tile as tile
+    from kukri import warp as warp
     from kukri._arguments import typeof
     from kukri._autotune import autotune
     from kukri._bridge.layouts import dtype_of

@@ -20,14 +20,16 @@ def _kind_of(argument: Any) -> Hashable:
     if isinstance(argument, tuple):
         return tuple(map(_kind_of, argument))
     if not hasattr(argument, "shape"):
-        return type(argument)
+        return (type(argument),)
     return argument.dtype, *(int(extent - 1).bit_length() for extent in argument.shape)
 
 
 class Autotuned:
     """Call it with the kernel's arguments. `setting` is that of the latest call, and `timings` are its rivals' too."""
 
-    def __init__(self, factory: Callable[..., CUDADispatcher], settings: list[Setting], launch: Callable[..., Any]) -> None:
+    def __init__(
+        self, factory: Callable[..., CUDADispatcher], settings: list[Setting], launch: Callable[..., Any]
+    ) -> None:
         self.setting: Setting | None = None
         self.timings: list[tuple[Setting, float]] = []
         self._factory, self._launch, self._settings = factory, launch, settings
@@ -79,7 +81,9 @@ class Autotuned:
         return (timed[0][1], [(self._settings[number], taken) for taken, number, _ in timed]), timed[0][2]
 
 
-def autotune(factory: Callable[..., CUDADispatcher], settings: Iterable[Setting], launch: Callable[..., Any]) -> Autotuned:
+def autotune(
+    factory: Callable[..., CUDADispatcher], settings: Iterable[Setting], launch: Callable[..., Any]
+) -> Autotuned:
     """Gives a function that launches the fastest of the factory's kernels.
 
     Each setting is a dict, of which `factory` and `launch` get the keywords that they name. `launch` first gets the

@@ -28,7 +28,10 @@ class _Shipment:
         owner = subject.__self__ if isinstance(subject, MethodType) and reduces else subject
         if isinstance(owner, Ufunc | Reduce):
             given = [types.as_signature(each) for each in signatures]
-            natives = [([each._type for each in one.args], one.return_type and one.return_type._type) for one in given]
+            natives = [
+                ([each._type for each in one.args], None if one.return_type is None else one.return_type._type)
+                for one in given
+            ]
             if not self.native.add_ufunc(name, owner._known.value, natives, reduces):
                 raise ValueError(f"'{name}' has no signature: give one, as in (ufunc, 'f4(f4, f4)')")
         elif isinstance(owner, CUDADispatcher) and owner._is_kernel:

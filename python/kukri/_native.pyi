@@ -319,8 +319,19 @@ class Kernel:
 class Export:
     def add_kernel(self, name: str, kernel: Kernel, parameters: Sequence[Type], /) -> None: ...
     def add_written(self, name: str, kernel: Kernel, text: str, find: Callable[[str], Value | None], /) -> None: ...
-    def add_ufunc(self, name: str, ufunc: Value, signatures: Sequence[tuple[list[Type], Type | None]], reduces: bool, /) -> bool: ...
-    def write(self, emit: str, output: str, architectures: Sequence[str], manifest: str, cubins: bool, records: Sequence[tuple[str, Type]], /) -> list[tuple[str, bool]]: ...
+    def add_ufunc(
+        self, name: str, ufunc: Value, signatures: Sequence[tuple[list[Type], Type | None]], reduces: bool, /
+    ) -> bool: ...
+    def write(
+        self,
+        emit: str,
+        output: str,
+        architectures: Sequence[str],
+        manifest: str,
+        cubins: bool,
+        records: Sequence[tuple[str, Type]],
+        /,
+    ) -> list[tuple[str, bool]]: ...
 
 _Allocator = Callable[[Type, list[int], bool], Value]
 

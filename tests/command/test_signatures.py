@@ -187,7 +187,8 @@ def test_check_fails_where_a_decorator_is_unknown(tmp_path, definition):
 
 def test_a_kernel_with_inline_ptx_ships_without_cpu_code(tmp_path):
     (tmp_path / "k.py").write_text(
-        "from kukri import cuda, int32\n@cuda.jit('(i4[::1],)')\ndef k(x):\n    x[0] = cuda.inline_ptx('mov.u32 %0, %smid;', int32)\n"
+        "from kukri import cuda, int32\n@cuda.jit('(i4[::1],)')\ndef k(x):\n"
+        "    x[0] = cuda.inline_ptx('mov.u32 %0, %smid;', int32)\n"
     )
     assert "runs only on a GPU" in kukri("compile", "k.py", "--emit", "library", "-o", "lib", cwd=tmp_path).stderr
     assert b"%smid" in (tmp_path / "lib.o").read_bytes()

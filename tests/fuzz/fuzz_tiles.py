@@ -14,7 +14,13 @@ from fuzz_regrouping import prepare
 from tile_programs import BLOCKS, Program
 
 GIVE_UP_SECONDS = 200
-DONE = {"wgmma": "by wgmma", "mma.sync": "by mma.sync", "plain": "not use tensor cores", "in a ring": "a ring", "staggered": "take turns"}
+DONE = {
+    "wgmma": "by wgmma",
+    "mma.sync": "by mma.sync",
+    "plain": "not use tensor cores",
+    "in a ring": "a ring",
+    "staggered": "take turns",
+}
 
 
 def check(paths, seed):

@@ -39,14 +39,20 @@ class Tile:
 
 def exact_limit(dtype):
     dtype = np.dtype(dtype)
-    return 1 if dtype.kind == "b" else 2 ** np.finfo(dtype).nmant if dtype.kind == "f" else min(np.iinfo(dtype).max, 2**50)
+    return (
+        1 if dtype.kind == "b" else 2 ** np.finfo(dtype).nmant if dtype.kind == "f" else min(np.iinfo(dtype).max, 2**50)
+    )
 
 
 def overlap(array_shape, starts, shape):
     """The slices of an array and of a tile that coincide."""
     lows = [min(max(start, 0), extent) for start, extent in zip(starts, array_shape, strict=True)]
-    highs = [max(min(s + size, extent), low) for s, size, extent, low in zip(starts, shape, array_shape, lows, strict=True)]
-    inside = [slice(low - s, high - s) if high > low else slice(0) for low, high, s in zip(lows, highs, starts, strict=True)]
+    highs = [
+        max(min(s + size, extent), low) for s, size, extent, low in zip(starts, shape, array_shape, lows, strict=True)
+    ]
+    inside = [
+        slice(low - s, high - s) if high > low else slice(0) for low, high, s in zip(lows, highs, starts, strict=True)
+    ]
     return tuple(map(slice, lows, highs)), tuple(inside)
 
 
@@ -89,7 +95,11 @@ class Program:
 
     def shape(self):
         while True:
-            shape = tuple(2 ** self.random.randint(0, 11 // rank + 1) for rank in [self.random.choice([1, 2, 2, 2, 3])] for _ in range(rank))
+            shape = tuple(
+                2 ** self.random.randint(0, 11 // rank + 1)
+                for rank in [self.random.choice([1, 2, 2, 2, 3])]
+                for _ in range(rank)
+            )
             if math.prod(shape) <= self.largest:
                 return shape
 
@@ -98,10 +108,11 @@ class Program:
         is_ragged = self.random.random() < 0.6
         shape = [max(each + is_ragged * self.random.choice([0, -1, 3, -8, 8, -each // 2]), 1) for each in shape]
         style = self.random.choice(["plain"] * 4 + ["turned", "turned", "stepped", "shifted", "reversed"])
+        by = self.random.choice([1, 8])
         cut = {
             "turned": lambda whole: whole.T,
             "stepped": lambda whole: whole[..., ::2],
-            "shifted": lambda whole, by=self.random.choice([1, 8]): whole[..., by : by + shape[-1]],
+            "shifted": lambda whole: whole[..., by : by + shape[-1]],
             "reversed": lambda whole: whole[::-1],
         }.get(style, lambda whole: whole)
         last = {"stepped": 2 * shape[-1], "shifted": shape[-1] + 8}.get(style, shape[-1])
@@ -141,7 +152,9 @@ class Program:
         """The tile in a type that holds that much exactly."""
         if tile.value.dtype != bool and exact_limit(tile.value.dtype) >= bound and tile.value.dtype.kind != "u":
             return tile
-        dtype = self.random.choice([each for each in ("float32", "int32", "float64", "int64") if exact_limit(each) >= bound])
+        dtype = self.random.choice(
+            [each for each in ("float32", "int32", "float64", "int64") if exact_limit(each) >= bound]
+        )
         return self.define(f"{tile.name}.astype(np.{dtype})", tile.value.astype(dtype))
 
     def tamed(self, tile):
@@ -155,10 +168,14 @@ class Program:
         alike = [each for each in alike if all(a in (b, 1) for a, b in zip(each.shape, tile.shape, strict=True))]
         shape = tuple(self.random.choice([extent, extent, 1]) for extent in tile.shape)
         other = self.random.choice(alike) if self.random.random() < 0.5 else self.load(shape)
-        form = self.random.choice(["{} + {}", "{} - {}", "{} * {}", "np.maximum({}, {})", "{} < {}", "np.where({0} > 0, {0}, {1})", ""])
+        form = self.random.choice(
+            ["{} + {}", "{} - {}", "{} * {}", "np.maximum({}, {})", "{} < {}", "np.where({0} > 0, {0}, {1})", ""]
+        )
         a, b = tile.value, other.value
         if form:
-            return self.define(form.format(tile.name, other.name), eval(form.format("a", "b"), {"np": np, "a": a, "b": b}))
+            return self.define(
+                form.format(tile.name, other.name), eval(form.format("a", "b"), {"np": np, "a": a, "b": b})
+            )
         b = b.astype(a.dtype)
         expression = f"tile.map(either, {tile.name}, {other.name}.astype(np.{a.dtype})).astype(np.{a.dtype})"
         return self.define(expression, np.where(a > b + 1, a, b))
@@ -208,7 +225,9 @@ class Program:
         return self.define(f"np.broadcast_to({tile.name}[{':, ' * axis}None], {shape})", value)
 
     def convert(self, tile):
-        fits = [each for each in DTYPES if exact_limit(each) >= tile.bound and (each != "uint8" or tile.value.min() >= 0)]
+        fits = [
+            each for each in DTYPES if exact_limit(each) >= tile.bound and (each != "uint8" or tile.value.min() >= 0)
+        ]
         dtype = self.random.choice(fits)
         return self.define(f"{tile.name}.astype(np.{dtype})", tile.value.astype(dtype))
 
@@ -229,22 +248,33 @@ class Program:
             for _ in range(2 + block):
                 a, b = (b.T if turn else b) + start, a
             values.append(a)
-        self.lines += [f"a, b = {tile.name}, -{tile.name}", "for _ in range(2 + i):", f"    a, b = b{turn} + {tile.name}, a"]
+        self.lines += [
+            f"a, b = {tile.name}, -{tile.name}",
+            "for _ in range(2 + i):",
+            f"    a, b = b{turn} + {tile.name}, a",
+        ]
         self.define("a", values)
 
     def choice(self, tile):
         other = self.load(tile.shape, "uint8" if tile.value.dtype == bool else tile.value.dtype.name)
-        self.define(f"{tile.name}.astype(np.{other.value.dtype}) if i == 0 else {other.name}", [tile.value[0].astype(other.value.dtype), other.value[1]])
+        self.define(
+            f"{tile.name}.astype(np.{other.value.dtype}) if i == 0 else {other.name}",
+            [tile.value[0].astype(other.value.dtype), other.value[1]],
+        )
 
     def threads_own(self, tile):
         if math.prod(tile.shape) != self.threads:
             return self.view(tile)
         tile = self.roomy(self.tamed(tile), 2000)
         value = tile.value.astype("float64") + np.arange(self.threads).reshape(tile.shape) % 32
-        return self.define(f"tile.from_threads(np.float64(tile.to_threads({tile.name})) + cuda.laneid).reshape({tile.shape})", value)
+        return self.define(
+            f"tile.from_threads(np.float64(tile.to_threads({tile.name})) + cuda.laneid).reshape({tile.shape})", value
+        )
 
     def product(self):
-        dtypes = self.random.choice([["float16"] * 2] * 6 + [["int8", "int8"], ["uint8", "int8"], ["float32"] * 2, ["int32", "float64"]])
+        dtypes = self.random.choice(
+            [["float16"] * 2] * 6 + [["int8", "int8"], ["uint8", "int8"], ["float32"] * 2, ["int32", "float64"]]
+        )
         while True:
             sizes = [2, 16, 32, 64, 64, 64, 128, 128] if "16" in dtypes[0] or "8" in dtypes[0] else [1, 4, 16, 32, 64]
             rows, columns, depth = (self.random.choice(sizes) for _ in range(3))
@@ -256,12 +286,18 @@ class Program:
         second, b = self.operand((max(passes, 1) * depth, columns), (depth, columns), ("k", "0"), dtypes[1])
         value = np.zeros((BLOCKS, rows, columns))
         for block, k in np.ndindex(BLOCKS, passes):
-            value[block] += loaded(a, (block * rows, k * depth), (rows, depth), 0).astype(float) @ loaded(b, (k * depth, 0), (depth, columns), 0)
+            value[block] += loaded(a, (block * rows, k * depth), (rows, depth), 0).astype(float) @ loaded(
+                b, (k * depth, 0), (depth, columns), 0
+            )
         if passes == 1:
             self.lines.append("k = 0")
             return self.define(f"{first} @ {second}", value.astype(total))
         step = self.random.choice([f"tile.mma({first}, {second}, total)"] * 3 + [f"total + {first} @ {second}"])
-        self.lines += [f"total = tile.zeros({(rows, columns)}, np.{total})", f"for k in range({passes} + i // {BLOCKS}):", f"    total = {step}"]
+        self.lines += [
+            f"total = tile.zeros({(rows, columns)}, np.{total})",
+            f"for k in range({passes} + i // {BLOCKS}):",
+            f"    total = {step}",
+        ]
         return self.define("total", value.astype(total))
 
     def two_products(self):
@@ -308,4 +344,6 @@ class Program:
             pair = tile, self.load((tile.shape[1], extent), "float16", 0)
         else:
             pair = self.load((extent, tile.shape[0]), "float16", 0), tile
-        return self.define(f"{pair[0].name} @ {pair[1].name}", (pair[0].value.astype(float) @ pair[1].value).astype("float32"))
+        return self.define(
+            f"{pair[0].name} @ {pair[1].name}", (pair[0].value.astype(float) @ pair[1].value).astype("float32")
+        )

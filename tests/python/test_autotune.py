@@ -1,9 +1,8 @@
 """kukri.autotune."""
 
+import kukri
 import numpy as np
 import pytest
-
-import kukri
 from kukri import cuda, errors, tile
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-
 from kukri import block, cuda, warp
 
 BLOCKS = [1, 7, 32, (5, 4, 5), 1024]
@@ -56,7 +55,9 @@ def sort(keys, places):
 @pytest.mark.parametrize("shape", BLOCKS)
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int8, np.uint32])
 def test_a_sort_is_stable(target, shape, dtype):
-    choices = [np.nan, -np.nan, -np.inf, -0.0, 0.0, -2, 1.5, 3] if np.dtype(dtype).kind == "f" else [-128, -1, 0, 5, 127]
+    choices = (
+        [np.nan, -np.nan, -np.inf, -0.0, 0.0, -2, 1.5, 3] if np.dtype(dtype).kind == "f" else [-128, -1, 0, 5, 127]
+    )
     keys = np.random.default_rng(0).choice(choices, np.prod(shape)).astype(dtype)
     sort[1, shape](got := keys.copy(), places := np.zeros(keys.size, int))
     np.testing.assert_array_equal(places, np.argsort(keys, kind="stable"))

@@ -4,13 +4,12 @@ import json
 import subprocess
 from dataclasses import dataclass
 
+import kukri
 import numpy as np
 import pytest
+from kukri import cuda, float32
 from support import BUILD, ROOT
 from support import kukri as command
-
-import kukri
-from kukri import cuda, float32
 
 
 @dataclass
@@ -64,7 +63,8 @@ def test_a_library_has_closures_and_launched_signatures(tmp_path, target):
 
 def test_it_gives_the_commands_files(tmp_path, python):
     (tmp_path / "k.py").write_text(
-        "from kukri import cuda\n@cuda.jit('(f4[::1], f4)')\ndef scale(x, a):\n    assert a > 0\n    x[cuda.grid(1)] *= a\n"
+        "from kukri import cuda\n@cuda.jit('(f4[::1], f4)')\ndef scale(x, a):\n"
+        "    assert a > 0\n    x[cuda.grid(1)] *= a\n"
     )
     command("compile", tmp_path / "k.py", "-o", tmp_path / "a.ptx", "--manifest", tmp_path / "a.json")
     python("-c", "import k, kukri; kukri.export('b.ptx', [k.scale], emit='ptx', manifest='b.json')")

@@ -17,7 +17,7 @@ import torch
 from triton.testing import do_bench
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "workloads"))
-os.environ |= {"KUKRI_CACHE": "off", "TRITON_CACHE_DIR": tempfile.mkdtemp()}
+os.environ |= {"KUKRI_CACHE": "off", "CUDA_CACHE_DISABLE": "1", "TRITON_CACHE_DIR": tempfile.mkdtemp()}
 tiles, peers = importlib.import_module("tiles"), importlib.import_module("tile_peers")
 Launches = dict[Any, Callable[[], object]]
 WARM_SECONDS = 1.0
@@ -51,7 +51,8 @@ def compare(title: str, out: Any, want: Any, **ways: Launches) -> None:
         best = min(times, key=times.__getitem__)
         baseline = baseline or times[best]
         others = " ".join(f"{each:.0f}" for each in times.values())
-        print(f"{title:18}{name:10}{times[best]:8.1f}{times[best] / baseline:7.3f}{firsts[name, best]:8.0f}  {best}  {others}", flush=True)
+        figures = f"{times[best]:8.1f}{times[best] / baseline:7.3f}{firsts[name, best]:8.0f}"
+        print(f"{title:18}{name:10}{figures}  {best}  {others}", flush=True)
 
 
 def product() -> None:
@@ -64,7 +65,17 @@ def product() -> None:
             own[rows, columns] = partial(tiles.product_kernel(rows, columns, 64)[blocks, 32 * warps], c, a, b)
             for stages in (3, 4) if (rows, columns) == (128, 256) else (4,) if warps == 4 else ():
                 triton[rows, columns, stages] = partial(
-                    peers.product[(blocks,)], c, a, b, size, rows, columns, 64, size % 256 == 0, num_warps=warps, num_stages=stages
+                    peers.product[(blocks,)],
+                    c,
+                    a,
+                    b,
+                    size,
+                    rows,
+                    columns,
+                    64,
+                    size % 256 == 0,
+                    num_warps=warps,
+                    num_stages=stages,
                 )
         compare(f"product {size}", c, a @ b, cuBLAS={"": partial(torch.matmul, a, b, out=c)}, Triton=triton, kukri=own)
 
@@ -72,17 +83,23 @@ def product() -> None:
 def attention() -> None:
     heads, length, size = 64, 4096, 128
     q, k, v, out = (torch.randn(heads, length, size, device="cuda", dtype=torch.bfloat16) for _ in range(4))
-    ways: dict[str, Launches] = {"Triton": {}, "kukri": {}, "fastmath": {}}
+    options = {"kukri": {}, "exp2": {"base_two": True}, "fastmath": {"fastmath": True}}
+    ways: dict[str, Launches] = {name: {} for name in ("Triton", *options)}
     for rows, keys, warps in ((128, 64, 8), (128, 128, 8), (64, 64, 4)):
         grid = length // rows, heads
-        ways["Triton"][rows, keys] = partial(peers.attention[grid], out, q, k, v, length, size, rows, keys, num_warps=warps, num_stages=3)
-        for name in ("kukri", "fastmath"):
-            ways[name][rows, keys] = partial(tiles.attention_kernel(rows, keys, size, name == "fastmath")[grid, 32 * warps], out, q, k, v)
+        ways["Triton"][rows, keys] = partial(
+            peers.attention[grid], out, q, k, v, length, size, rows, keys, num_warps=warps, num_stages=3
+        )
+        for name, each in options.items():
+            ways[name][rows, keys] = partial(
+                tiles.attention_kernel(rows, keys, size, **each)[grid, 32 * warps], out, q, k, v
+            )
     compare("attention", out, torch.nn.functional.scaled_dot_product_attention(q[None], k[None], v[None])[0], **ways)
 
 
 def rows() -> None:
-    x, gain, bias = torch.randn(16384, 4096, device="cuda"), *torch.randn(2, 4096, device="cuda")
+    x = torch.randn(16384, 4096, device="cuda")
+    gain, bias = torch.randn(2, 4096, device="cuda")
     out = torch.empty_like(x)
     copy: Launches = {"": partial(out.copy_, x)}
     own: Launches = {each: partial(tiles.softmax_kernel(4096)[len(x), each], out, x) for each in (128, 256, 512)}
@@ -96,7 +113,9 @@ def collectives() -> None:
     x = torch.randn(blocks * threads, device="cuda")
     out = torch.empty_like(x)
     for name, rounds in (("sum", 16), ("cumsum", 16), ("sort", 2)):
-        cub = partial(peers.collective_kernel(name, rounds, threads), (blocks,), (threads,), (out.data_ptr(), x.data_ptr()))
+        cub = partial(
+            peers.collective_kernel(name, rounds, threads), (blocks,), (threads,), (out.data_ptr(), x.data_ptr())
+        )
         cub()
         own = partial(tiles.collective_kernel(name, rounds)[blocks, threads], out, x)
         compare(f"block.{name}", out, out.clone(), CUB={"": cub}, kukri={"": own})

@@ -52,7 +52,7 @@ def collective_kernel(name: str, rounds: int, threads: int) -> Any:
 
 
 @triton.jit
-def product(c, a, b, size, rows: tl.constexpr, columns: tl.constexpr, depth: tl.constexpr, is_even: tl.constexpr):  # type: ignore[no-untyped-def]
+def product(c, a, b, size, rows: tl.constexpr, columns: tl.constexpr, depth: tl.constexpr, is_even: tl.constexpr):
     across = tl.cdiv(size, columns)
     band, within = tl.program_id(0) // (8 * across), tl.program_id(0) % (8 * across)
     height = min(8, tl.cdiv(size, rows) - 8 * band)
@@ -70,7 +70,7 @@ def product(c, a, b, size, rows: tl.constexpr, columns: tl.constexpr, depth: tl.
 
 
 @triton.jit
-def attention(out, q, k, v, length, size: tl.constexpr, rows: tl.constexpr, keys: tl.constexpr):  # type: ignore[no-untyped-def]
+def attention(out, q, k, v, length, size: tl.constexpr, rows: tl.constexpr, keys: tl.constexpr):
     head = tl.program_id(1) * length * size + tl.arange(0, size)[None, :]
     own = head + (tl.program_id(0) * rows + tl.arange(0, rows))[:, None] * size
     queries, total = tl.load(q + own), tl.zeros((rows, size), tl.float32)

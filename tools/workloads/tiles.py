@@ -24,7 +24,9 @@ def product_kernel(rows: int, columns: int, depth: int) -> Any:
     return product
 
 
-def attention_kernel(rows: int, keys: int, size: int, fastmath: bool = False) -> Any:
+def attention_kernel(rows: int, keys: int, size: int, fastmath: bool = False, base_two: bool = False) -> Any:
+    exp, scale = (np.exp2, size**-0.5 / math.log(2)) if base_two else (np.exp, size**-0.5)
+
     @cuda.jit(fastmath=fastmath)
     def attention(out: Any, q: Any, k: Any, v: Any) -> None:
         i, head = cuda.blockIdx.x, cuda.blockIdx.y
@@ -32,10 +34,10 @@ def attention_kernel(rows: int, keys: int, size: int, fastmath: bool = False) ->
         peak, weight = tile.full((rows, 1), -math.inf, float32), tile.zeros((rows, 1), float32)
         total = tile.zeros((rows, size), float32)
         for j in range((k.shape[1] + keys - 1) // keys):
-            scores = tile.mma(queries, tile.load(k[head], (j, 0), (keys, size)).T) * size**-0.5
+            scores = tile.mma(queries, tile.load(k[head], (j, 0), (keys, size)).T) * scale
             scores = np.where((j * keys + tile.arange(keys))[None, :] < k.shape[1], scores, -math.inf)
             higher = np.maximum(peak, scores.max(axis=1, keepdims=True))
-            shares, fade = np.exp(scores - higher), np.exp(peak - higher)
+            shares, fade = exp(scores - higher), exp(peak - higher)
             weight, peak = weight * fade + shares.sum(axis=1, keepdims=True), higher
             total = tile.mma(shares.astype(v.dtype), tile.load(v[head], (j, 0), (keys, size)), total * fade)
         tile.store(out[head], (i, 0), (total / weight).astype(out.dtype))

@@ -165,10 +165,11 @@ std::optional<Val> call_on_tiles(Context& c, const Entry& entry, const Vals& a) 
 }
 
 void add_tile_methods(Table& table) {
-  table.add("numpy.broadcast_to", "(array, shape)", "A tile, repeated along the axes that it lacks.", [](Context& c, const Vals& a) {
-    require(is_tile(a[0].type), "a tile");
-    return broadcast_tile(c, a[0], constant_shape(c, a[1]));
-  });
+  table.add("numpy.broadcast_to", "(array, shape)", "A tile, repeated along the axes that it lacks.",
+            [](Context& c, const Vals& a) {
+              require(is_tile(a[0].type), "a tile");
+              return broadcast_tile(c, a[0], constant_shape(c, a[1]));
+            });
   table.add("tile.T", "", "The tile with its axes reversed.", transpose);
   table.add("tile.transpose", "(self, *axes)", "The tile with its axes in this order, or reversed.", transpose);
   table.add("tile.reshape", "(self, *shape)", "The same elements in another shape, which may hold one -1.", reshape);

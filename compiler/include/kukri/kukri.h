@@ -1,8 +1,8 @@
 /* kukri's compiler, for C: load a module, get a kernel, launch it. <kukri/runtime.h> has errors and devices.
  *
  * A kernel, ufunc or value keeps what it needs of its module, so handles may be freed in any order. A module's code is
- * unloaded with the last of its kernels and ufuncs. So is the code that other modules' kernels have for its values, with
- * the last of those too. */
+ * unloaded with the last of its kernels and ufuncs. So is the code that other modules' kernels have for its values,
+ * with the last of those too. */
 #ifndef KUKRI_KUKRI_H
 #define KUKRI_KUKRI_H
 

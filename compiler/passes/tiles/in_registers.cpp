@@ -178,7 +178,8 @@ class InRegisters final : public Rewrite {
     const Instruction& start = source_[each.operands[2]];
     Operand first = operand(0);
     Operand second = operand(1);
-    const auto loop = std::ranges::find_if(plan_.pipelines, [&](const Pipeline& it) { return plan_.is_inside(it, id); });
+    const auto loop =
+        std::ranges::find_if(plan_.pipelines, [&](const Pipeline& it) { return plan_.is_inside(it, id); });
     const auto turns = loop == plan_.pipelines.end() ? std::nullopt : loop->staggered;
     if (turns && id == turns->second) meet_odd_groups();
     multiply(*team_, *hardware_, plan, std::move(first), std::move(second), totals.items,

@@ -95,7 +95,7 @@ def _unknown(reason: str, way_out: str) -> _native.Value:
 
 
 def _as_attribute(thing: Any, holders: tuple[int, ...]) -> object:
-    """What a kernel cannot take is an error only where the kernel reads it. `holders` are the ids of those that lead here."""
+    """What a kernel cannot take is an error only where it reads it. `holders` are the ids of those that lead here."""
     kind = type(thing)
     if kind in (float, bool) or thing is None or (kind is int and -(2**63) <= thing < 2**64):
         return thing

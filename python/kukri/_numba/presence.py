@@ -28,7 +28,7 @@ class Presence:
             return
 
         # Whoever asks has imported it, and nobody else should wait for that.
-        class Described(sys.modules["importlib.metadata"].Distribution):  # type: ignore[name-defined, misc]
+        class Described(sys.modules["importlib.metadata"].Distribution):  # type: ignore[misc]
             def read_text(self, filename: str) -> str | None:
                 return (
                     f"Metadata-Version: 2.1\nName: numba-cuda\nVersion: {VERSION}\n" if filename == "METADATA" else None

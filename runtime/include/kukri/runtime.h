@@ -28,19 +28,20 @@ const char* kukri_version(void);
 #ifdef __cplusplus
 #define KUKRI_ASSERT_LAYOUT(condition) static_assert(condition, "the struct's layout is not the kernel's")
 #else
-#define KUKRI_ASSERT_LAYOUT(condition) __extension__ _Static_assert(condition, "the struct's layout is not the kernel's")
+#define KUKRI_ASSERT_LAYOUT(condition) \
+  __extension__ _Static_assert(condition, "the struct's layout is not the kernel's")
 #endif
 
 typedef int32_t kukri_status;
 enum {
-  KUKRI_WARNINGS,          /* Nothing has failed. Only the functions that give warnings use it. */
+  KUKRI_WARNINGS,      /* Nothing has failed. Only the functions that give warnings use it. */
   KUKRI_ERROR_COMPILE, /* The program is wrong. */
-  KUKRI_ERROR_TYPE,        /* The arguments match no signature. */
-  KUKRI_ERROR_VALUE,       /* A launch shape, size, address or option is out of range. */
-  KUKRI_ERROR_KERNEL,      /* A thread of this or an earlier launch raised an exception. */
-  KUKRI_ERROR_DEVICE,      /* The driver or the device failed or is missing, or memory ran out. */
-  KUKRI_ERROR_FILE,        /* A file or a part of the CUDA toolkit cannot be read or written. */
-  KUKRI_ERROR_INTERNAL     /* A fault in kukri itself. */
+  KUKRI_ERROR_TYPE,    /* The arguments match no signature. */
+  KUKRI_ERROR_VALUE,   /* A launch shape, size, address or option is out of range. */
+  KUKRI_ERROR_KERNEL,  /* A thread of this or an earlier launch raised an exception. */
+  KUKRI_ERROR_DEVICE,  /* The driver or the device failed or is missing, or memory ran out. */
+  KUKRI_ERROR_FILE,    /* A file or a part of the CUDA toolkit cannot be read or written. */
+  KUKRI_ERROR_INTERNAL /* A fault in kukri itself. */
 };
 
 typedef struct kukri_diagnostic {

@@ -6,10 +6,10 @@
 
 static kukri_device* device;
 
-#define EXPECT(condition)                                  \
-  if (!(condition)) {                                      \
+#define EXPECT(condition)                                   \
+  if (!(condition)) {                                       \
     fprintf(stderr, "line %d: %s\n", __LINE__, #condition); \
-    exit(1);                                               \
+    exit(1);                                                \
   }
 
 static void* upload(const void* host, size_t bytes) {

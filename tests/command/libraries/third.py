@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-
 from kukri import cuda, float32, float64, guvectorize, int8, vectorize
 
 TIGHT = np.dtype([("flag", "u1"), ("value", "f8"), ("pair", "i2", 2)])

@@ -11,6 +11,8 @@ def returns_early(a):
     if cuda.grid(1) >= a.size:
         return
     tile.store(a, 0, tile.zeros(64))
+
+
 #                    ^ error: every thread of the block must come to this operation on tiles [divergent]
 #                      note: threads can go different ways here
 
@@ -19,6 +21,8 @@ def returns_early(a):
 def loops_apart(a):
     for i in range(cuda.threadIdx.x, a.size, 64):
         a[i] = block.sum(a[i])
+
+
 #              ^ error: every thread of the block must come to this collective operation [divergent]
 #                note: neutral value
 
@@ -26,6 +30,8 @@ def loops_apart(a):
 @cuda.jit("(f4[::1],)", launch_bounds=64)
 def own_position(a):
     tile.store(a, cuda.threadIdx.x, tile.zeros(64))
+
+
 #   ^ error: the same operands [divergent]
 
 
@@ -36,12 +42,16 @@ def stores_in_map(a):
         return x
 
     tile.map(note, tile.zeros(64))
+
+
 #   ^ error: cannot store [divergent]
 
 
 @cuda.jit("(f4[::1],)", launch_bounds=64)
 def odd_shape(a):
     tile.load(a, 0, (100,))
+
+
 #   ^ error: powers of two [shape]
 #     note: round them up
 
@@ -49,11 +59,15 @@ def odd_shape(a):
 @cuda.jit("(f4[::1],)", launch_bounds=64)
 def wrong_depth(a):
     tile.mma(tile.zeros((16, 32)), tile.zeros((16, 32)))
+
+
 #   ^ error: cannot be multiplied [shape]
 
 
 @cuda.jit("(f4[::1],)")
 def no_block(a):
     tile.zeros(64, float32)
+
+
 #   ^ error: compiled for one size of block [not-constant]
 #     note: launch_bounds

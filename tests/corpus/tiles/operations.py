@@ -27,7 +27,9 @@ def product(out, a, which):
 @cuda.jit(launch_bounds=32)
 def rows(a):
     shifted = tile.load(a, shape=(2, 4), offset=(0, -1), padding=1)
-    tile.store(a, (0, 0), shifted.sum(axis=0)[None] + np.where(tile.arange(2)[:, None] > 0, shifted.cumsum(1) + 1, shifted + 3))
+    tile.store(
+        a, (0, 0), shifted.sum(axis=0)[None] + np.where(tile.arange(2)[:, None] > 0, shifted.cumsum(1) + 1, shifted + 3)
+    )
 
 
 @cuda.jit(launch_bounds=32)
