@@ -47,7 +47,10 @@ inline double operate(ast::BinaryOp op, double a, double b) {
     case Div: return a / b;
     case Mod: return b == 0 ? NAN : floored_remainder(a, b);
     case FloorDiv: return b == 0 ? a / b : floored_quotient(a, b);
-    default: return b == 2 ? a * a : std::pow(a, b);
+    default:
+      // With AVX-512, NumPy can overflow on its way to an infinite power.
+      if (std::isinf(b)) note_float_error();
+      return b == 2 ? a * a : std::pow(a, b);
   }
 }
 
