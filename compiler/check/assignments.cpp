@@ -4,6 +4,7 @@
 #include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/strings.hpp"
+#include "compiler/builtins/semantics/tiles.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/values/special_methods.hpp"
 #include "runtime/support/text.hpp"
@@ -183,7 +184,8 @@ void check_augmented(Checker& c, const ast::BinOp& node) {
     const std::optional<Val> own = builtins::call_special(c, self, values::left_methods(node.op).back(), {operand});
     if (own && !builtins::is_not_implemented(c, *own)) return location.write(*own);
   }
-  location.write(builtins::written_binary(c, node.op, old, operand));
+  const Val result = builtins::written_binary(c, node.op, old, operand);
+  location.write(builtins::is_tile(old.type) ? builtins::as_updated_tile(c, result, old.type) : result);
 }
 
 }  // namespace kukri::check

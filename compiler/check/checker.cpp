@@ -73,7 +73,9 @@ Val Checker::read(Slot slot, std::string_view what) {
         binding.rival.str())
       .note(binding.where, "it is {} here", binding.value.type.str())
       .note(binding.rival_where, "and {} here", binding.rival.str())
-      .help("give it the same kind of value on every path")
+      .help("{}", binding.value.type.is(Form::Tile) || binding.rival.is(Form::Tile)
+                      ? "give it one shape and one dtype on every path: start from tile.zeros(), and use .astype()"
+                      : "give it the same kind of value on every path")
       .raise();
 }
 

@@ -79,7 +79,8 @@ std::optional<Type> merge_same_kind(Type a, Type b) {
     return Type::small(promote(a.scalar(), b.scalar()), a.extents());
   }
   // Each function keeps its own arguments, and each f-string its own formats.
-  if ((a.is(Form::Partial) && a.element() != b.element()) || a.is(Form::Formatted)) return std::nullopt;
+  if ((a.is(Form::Partial) && a.element() != b.element()) || a.is(Form::Formatted) || a.is(Form::Tile))
+    return std::nullopt;
   std::optional<std::vector<Type>> members = merge_members(a, b);
   return members ? std::optional(a.with_members(std::move(*members))) : std::nullopt;
 }

@@ -4,7 +4,10 @@ import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
-from kukri import _native, errors
+import numpy as np
+
+from kukri import _native, errors, types
+from kukri._bridge import arrays, objects
 from kukri.cuda.dispatcher import CUDADispatcher
 
 Setting = Mapping[str, Any]
@@ -17,21 +20,29 @@ def _named_by(function: Callable[..., Any], setting: Setting) -> dict[str, Any]:
 
 
 def _kind_of(argument: Any) -> Hashable:
+    if (array := arrays.as_argument(argument)) is not None:
+        return types.wrap(array._element), *((extent - 1).bit_length() for extent in array.shape)
+    if isinstance(argument, type | np.dtype):
+        return (argument,)
     if isinstance(argument, tuple):
         return tuple(map(_kind_of, argument))
-    if not hasattr(argument, "shape"):
-        return (type(argument),)
-    return argument.dtype, *(int(extent - 1).bit_length() for extent in argument.shape)
+    if objects.is_compound(argument):
+        return type(argument), _kind_of(objects.taken_apart(argument, lambda each: each).items)
+    return (type(argument),)
 
 
 class Autotuned:
-    """Call it with the kernel's arguments. `setting` is that of the latest call, and `timings` are its rivals' too."""
+    """Call it with the kernel's arguments. `setting` is that of the latest call, and `timings` are its rivals' too.
+
+    `refusals` has the errors of the settings that the latest tuning passed over.
+    """
 
     def __init__(
         self, factory: Callable[..., CUDADispatcher], settings: list[Setting], launch: Callable[..., Any]
     ) -> None:
         self.setting: Setting | None = None
         self.timings: list[tuple[Setting, float]] = []
+        self.refusals: list[Exception] = []
         self._factory, self._launch, self._settings = factory, launch, settings
         self._for_factory = [_named_by(factory, each) for each in settings]
         self._for_launch = [_named_by(launch, each) for each in settings]
@@ -66,14 +77,19 @@ class Autotuned:
 
     def _choose(self, arguments: tuple[Any, ...]) -> tuple[tuple[int, list[tuple[Setting, float]]], _native.Launcher]:
         timed: list[tuple[float, int, _native.Launcher]] = []
-        refusals: list[Exception] = []
+        self.refusals = refusals = []
         for number in range(len(self._settings)):
             if (launcher := self._launcher(number, arguments)) is None:
                 continue
+            is_ready = False
             try:
-                timed.append((_native.rehearse(launcher, arguments), number, launcher))
-            except (errors.TypingError, errors.CudaDriverError) as error:  # It may be too large for this device.
+                _native.rehearse(launcher, arguments, False)
+                is_ready = True
+                timed.append((_native.rehearse(launcher, arguments, True), number, launcher))
+            except Exception as error:
                 error.add_note(f"It had the setting {dict(self._settings[number])}.")
+                if is_ready or not isinstance(error, errors.TypingError | errors.CudaDriverError | ValueError):
+                    raise
                 refusals.append(error)
         if not timed:
             raise refusals[0] if refusals else ValueError("`launch` has ruled out every setting for these arguments")

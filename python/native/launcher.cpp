@@ -123,7 +123,8 @@ PyObject* call(PyObject* self, PyObject* const* objects, std::size_t count, PyOb
   }
 }
 
-double rehearse(nb::handle self, const nb::tuple& arguments) {
+/// Unless it `runs`, it only compiles the launch and checks that it fits the device.
+double rehearse(nb::handle self, const nb::tuple& arguments, bool runs) {
   if (Py_TYPE(self.ptr()) != launcher_type) fail(ErrorKind::Type, "only what kernel[grid, block] gives can be timed");
   const Launcher& launcher = as_launcher(self.ptr());
   jit::Kernel& compiled = Kernel::of(launcher.dispatcher).compiled();
@@ -133,6 +134,10 @@ double rehearse(nb::handle self, const nb::tuple& arguments) {
   const ReleasedGil released;
   Launch launch = shape_for(launcher, compiled.function()->options);
   rt::Specialization& specialization = compiled.dispatcher().select(packer.arguments, launch, device);
+  if (!runs) {
+    rt::load_for(specialization, launch, packer.arguments);
+    return 0;
+  }
   launch.stream = rt::stream_to_join(device, packer.producers, launch.stream);
   double milliseconds = 0;
   rt::between_producers(device, packer.producers, launch.stream,

@@ -1,5 +1,7 @@
 """kukri.autotune."""
 
+from dataclasses import dataclass
+
 import kukri
 import numpy as np
 import pytest
@@ -64,3 +66,23 @@ def test_what_cannot_be_tuned_is_refused(target):
     with pytest.raises(TypeError, match="cannot be tried on copies"):
         kukri.autotune(lambda: count, [{}], lambda: (1, 1))()
     assert not counter.copy_to_host().any()
+
+
+@dataclass
+class Holder:
+    x: np.ndarray
+
+
+def test_dtypes_and_instances_are_told_apart_and_a_block_may_not_fit(target):
+    @cuda.jit
+    def fill(held, kind):
+        held.x[cuda.threadIdx.x % held.x.size] = kind(1.5)
+
+    tuned = kukri.autotune(lambda: fill, [{"threads": 2048}, {"threads": 64}], lambda *_, threads: (1, threads))
+    tuned(held := Holder(np.zeros(4)), np.float32)
+    first = tuned.timings
+    assert (held.x == 1.5).all() and "2048" in tuned.refusals[0].__notes__[0]
+    tuned(held := Holder(np.zeros(64)), np.float32)
+    second = tuned.timings
+    tuned(held, np.int32)
+    assert (held.x == 1).all() and first is not second is not tuned.timings

@@ -73,3 +73,56 @@ def test_a_broadcast_checks_its_source(target):
     assert (out == 40.5).all()
     with pytest.raises(IndexError, match="no thread 40"):
         kernel[1, 40](out, 40)
+
+
+@pytest.mark.parametrize("name", ["max", "sum", "cumsum", "sort", "broadcast"])
+@pytest.mark.parametrize("failing", [0, 31, 40])
+def test_no_thread_goes_on_without_one_that_has_raised(target, name, failing):
+    collective = getattr(block, name)
+
+    @cuda.jit
+    def kernel(out, x, failing):
+        t = cuda.threadIdx.x
+        out[t] = collective(x[1000 if t == failing else t])
+
+    out = cuda.to_device(np.full(64, -1.0))
+    with pytest.raises(IndexError, match="1000"):
+        kernel[1, 64](out, cuda.to_device(np.ones(64)), failing)
+        cuda.synchronize()
+    assert (out.copy_to_host() == -1).all()
+
+
+def test_lanes_at_different_collectives_raise(target):
+    @cuda.jit
+    def kernel(out):
+        t = cuda.threadIdx.x
+        if t < 8:
+            out[0, t] = warp.sum(1)
+        out[1, t] = warp.max(100)
+
+    with pytest.raises(RuntimeError, match="some are at another"):
+        kernel[1, 32](np.zeros((2, 32)))
+
+
+@pytest.mark.parametrize("missing", [0, 32, 63])
+def test_a_nan_in_a_tuple_spoils_no_other(target, missing):
+    @cuda.jit
+    def kernel(ends, order, x):
+        t = cuda.threadIdx.x
+        least, greatest, order[t] = block.min((x[t], t))[1], block.max((x[t], t))[1], block.sort((x[t], t))[1]
+        if t == 0:
+            ends[:] = least, greatest
+
+    x = np.random.default_rng(0).normal(size=64)
+    x[missing] = np.nan
+    kernel[1, 64](ends := np.zeros(2, int), order := np.zeros(64, int), x)
+    assert list(ends) == [np.nanargmin(x), np.nanargmax(x)] and list(order) == list(np.argsort(x))
+
+
+def test_halves_are_summed_in_float32(target):
+    @cuda.jit
+    def kernel(out, x):
+        out[cuda.threadIdx.x] = block.sum(x[cuda.threadIdx.x])
+
+    kernel[1, 1024](out := np.zeros(1024), x := np.full(1024, 0.1, np.float16))
+    assert (out == x.sum()).all()

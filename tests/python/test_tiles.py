@@ -211,3 +211,65 @@ def k(c, a, b):
 def test_the_guide_runs(target, python):
     script = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "tiles.md").read_text(), re.S))
     python("main.py", script=script + "assert (c == 300).all() and (out == 1).all()\n", env={"KUKRI_TARGET": target})
+
+
+def test_an_update_keeps_the_dtype(path):
+    @cuda.jit
+    def kernel(out, x):
+        total = tile.zeros(64, float32)
+        for row in range(len(x)):
+            total += tile.load(x[row], 0, 64)
+        tile.store(out, 0, total)
+
+    x, expected = RANDOM.normal(size=(5, 64)), np.zeros(64, np.float32)
+    for row in x:
+        expected += row
+    kernel[1, 32](out := np.zeros(64), x)
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_tiles_of_two_dtypes_do_not_meet(target):
+    @cuda.jit
+    def kernel(x, n):
+        values = tile.load(x, 0, 64)
+        tile.store(x, 0, values if n else values.astype(float32))
+
+    with pytest.raises(errors.TypingError, match=r"(?s)no type holds both.*astype"):
+        kernel[1, 32](np.zeros(64), 1)
+
+
+@pytest.mark.parametrize("choice", [0, 1, 2])
+def test_a_map_merges_the_results_of_a_choice(path, choice):
+    functions = lambda v: v, lambda v: np.float64(v) * 0.5, lambda v: 1
+
+    @cuda.jit
+    def kernel(x, choice):
+        tile.store(x, 0, tile.map(functions[choice], tile.load(x, 0, 64)))
+
+    kernel[1, 32](x := np.arange(64, dtype=np.float32), choice)
+    assert (x == functions[choice](np.arange(64))).all()
+
+
+def test_positions_of_extremes(path):
+    @cuda.jit
+    def kernel(rows, columns, x):
+        values = tile.load(x, (0, 0), (8, 16))
+        tile.store(rows, 0, values.argmax(axis=1) + 100 * values.argmin())
+        tile.store(columns, (0, 0), np.argmin(values, axis=0, keepdims=True))
+
+    x = RANDOM.integers(0, 4, (8, 16)).astype(float)
+    x[3, 5] = x[3, 9] = np.nan
+    kernel[1, 32](rows := np.zeros(8, int), columns := np.zeros((1, 16), int), x)
+    assert (rows == x.argmax(1) + 100 * x.argmin()).all() and (columns == x.argmin(0)).all()
+
+
+@pytest.mark.parametrize(
+    ("function", "words"), [(lambda t: t.sum(1, np.float64), "a bool for keepdims"), (lambda t: t * 1j, "real numbers")]
+)
+def test_other_meanings_are_refused(target, function, words):
+    @cuda.jit
+    def kernel(x):
+        function(tile.load(x, (0, 0), (8, 8)))
+
+    with pytest.raises(errors.TypingError, match=words):
+        kernel[1, 32](np.zeros((8, 8)))

@@ -52,10 +52,12 @@ void check_flags(const CompileFlags& flags) {
     fail(ErrorKind::Value, "--manifest describes kernels in kukri's own ABI, for --emit ptx, cubin or library");
 }
 
-std::string explanation_of(const aot::Described& kernel, const std::string& architecture) {
+std::string explanation_of(const aot::Described& kernel, const CompileFlags& flags) {
+  // A library for Hopper also holds code for its own instructions, which is what runs there.
+  const bool has_more = flags.emit == "library" && flags.architectures.back() == "sm_90";
   jit::Job job = kernel.job;
   job.options.boundscheck = job.options.boundscheck.value_or(true);
-  return jit::Prepared(job).explain(architecture);
+  return jit::Prepared(job).explain(has_more ? "sm_90a" : flags.architectures.back());
 }
 
 /// Nothing is written until all of it has been made.
@@ -77,9 +79,8 @@ Files produce(const CompileFlags& flags, Words& inputs) {
   }
   if (flags.explain) {
     if (flags.output.empty()) products.files.erase(products.files.begin());
-    products.files.emplace_back("", join(products.kernels, "\n", [&](const aot::Described& each) {
-                                  return explanation_of(each, flags.architectures.back());
-                                }));
+    products.files.emplace_back(
+        "", join(products.kernels, "\n", [&](const aot::Described& each) { return explanation_of(each, flags); }));
   }
   inputs = products.linked_files;
   std::ranges::copy(module.paths(), std::back_inserter(inputs));

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "compiler/builtins/prelude/prelude.hpp"
+#include "compiler/builtins/semantics/numeric.hpp"
 #include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/tiles.hpp"
 
@@ -86,6 +87,15 @@ Val by_members(Context& c, const Vals& a) {
   return assemble(a[1].type.with_members(types_of(results)), results);
 }
 
+Emit is_tuple_without(const char* method) {
+  return [method](Context& c, const Vals& a) {
+    return bool_val(c.b.boolean(a[0].type.is(TypeKind::Tuple) && !special_method(c, a[0], method)));
+  };
+}
+
+/// It tells apart the calls in one file.
+Val place_number(Context& c) { return {Scalar::Int32, {c.b.i32(c.b.span.end)}}; }
+
 Emit collective(const std::string& group, const std::string& name) {
   return [=](Context& c, Vals a) {
     const std::size_t first_value = name == "reduce" || name == "scan" ? 1 : 0;
@@ -94,7 +104,12 @@ Emit collective(const std::string& group, const std::string& name) {
     if (name == "broadcast" && a[1].is_none()) a[1] = int64_val(c.b.i64(0));
     if (group == "block") c.b.emit(Op::Collective, Repr::Void, {});
     if (name == "sort") a = {a[0], tuple_of({a.begin() + 1, a.end()})};
-    return call_prelude(c, "collectives." + group + "_" + name, a);
+    if (group == "warp") a.push_back(call_prelude(c, "collectives.live_lanes", {place_number(c)}));
+    const Type given = a[0].type;
+    const bool widens = name.ends_with("sum") && given.is_number() && is_half(given.scalar());
+    if (widens) a[0] = convert(c, a[0], Scalar::Float32);
+    const Val result = call_prelude(c, "collectives." + group + "_" + name, a);
+    return widens ? convert(c, result, given) : result;
   };
 }
 
@@ -107,10 +122,9 @@ void add_collective_entries(Table& table) {
   table.add("numba._primitive.from_thread", "(value, own, source)", "Another thread's value.", from_thread);
   table.add("numba._primitive.by_members", "(function, a, b)",
             "A tuple of the function's results for each pair of members.", by_members);
-  table.add("numba._primitive.is_plain_tuple", "(value)", "Whether it is a tuple whose class has no `+` of its own.",
-            [](Context& c, const Vals& a) {
-              return bool_val(c.b.boolean(a[0].type.is(TypeKind::Tuple) && !special_method(c, a[0], "__add__")));
-            });
+  table.add("numba._primitive.adds_as_tuple", "(value)", "Whether it is a tuple whose class has no `+` of its own.",
+            is_tuple_without("__add__"));
+  table.add("numba._primitive.compares_as_tuple", "(value)", "The same for `<`.", is_tuple_without("__lt__"));
   static constexpr std::tuple<const char*, const char*, const char*> kBoth[] = {
       {"sum", "(value)", "The sum of the {}'s values. Tuples are added member by member."},
       {"min", "(value)", "The least of the {}'s values, as `min` picks it."},

@@ -39,7 +39,7 @@ constexpr std::string_view kAllocating[] = {
 /// Puts keywords in their places and None for the optional arguments that are missing.
 Vals bind_values(const Context& c, const Entry& entry, Vals arguments, const Keywords& keywords) {
   const auto refuse = [&](const std::string& fault) {
-    c.error(Code::Arguments, "{}{} {}", entry.name, entry.parameters, fault).raise();
+    c.error(Code::Arguments, "{}{} {}", shown_name(entry.name), entry.parameters, fault).raise();
   };
   const std::size_t positional = arguments.size();
   std::size_t position = 0;
@@ -127,6 +127,10 @@ std::vector<std::string> members_named(std::string_view parent) {
   return names;
 }
 
+std::string_view shown_name(std::string_view path) {
+  return path.starts_with("numba.") ? path.substr(path.find('.') + 1) : path;
+}
+
 Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keywords& keywords) {
   const Entry* const entry = find_entry(path);
   if (entry == nullptr) refuse_unknown(c, path);
@@ -151,7 +155,8 @@ Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keyw
     const Val result = entry->emit(c, bound);
     return gives_weak_result(path, given) ? weak(result) : result;
   } catch (const WrongArguments& wrong) {
-    c.error(Code::Arguments, "{}() cannot take ({}): it takes {}", path, to_string(given), wrong.needs).raise();
+    c.error(Code::Arguments, "{}() cannot take ({}): it takes {}", shown_name(path), to_string(given), wrong.needs)
+        .raise();
   }
 }
 

@@ -37,6 +37,9 @@ const Entry* find_entry(std::string_view name);
 /// The last components of the paths directly under `parent`; "" gives Python's builtins and the modules.
 std::vector<std::string> members_named(std::string_view parent);
 
+/// A path as the user would write it. The table keeps kukri's own modules under Numba's name.
+std::string_view shown_name(std::string_view path);
+
 /// Calls the builtin with this path, or says why there is none.
 Val call_builtin(Context& c, const std::string& path, Vals arguments, const Keywords& keywords = {});
 /// A type called as a function, such as `float32(x)`.

@@ -62,6 +62,25 @@ Emit extreme(bool is_max, bool of_truth = false) {
   };
 }
 
+/// The first position of the extreme, or of a NaN.
+Emit extreme_position(bool is_max) {
+  return [=](Context& c, const Vals& a) {
+    const Val& tile = a[0];
+    const Folded axis(c, tile.type, a[1], true);
+    const Val count = int64_val(c.b.i64(std::int64_t{1} << axis.bits));
+    Shape along = tile.type.extents();
+    for (std::size_t i = 0; i < along.size(); ++i) along[i] /= axis.shape[i];
+    const Val positions = reshaped(c, call_builtin(c, "numba.tile.arange", {count}), along);
+    const Val best = extreme(is_max)(c, {tile, a[1], bool_val(c.b.boolean(true))});
+    const Val found = map_tiles(c, {tile, best, positions}, [&](Context& inner, const Vals& x) {
+      const ir::ValueId is_best = inner.b.op(
+          Op::Or, {compare(inner, ast::CompareOp::Eq, x[0], x[1]), compare(inner, ast::CompareOp::NotEq, x[0], x[0])});
+      return int64_val(inner.b.select(is_best, x[2].id(), count.id()));
+    });
+    return extreme(false)(c, {found, a[1], a[2]});
+  };
+}
+
 Val cumulative_sum(Context& c, const Vals& a) {
   const Val sums = scan_tile(c, widened(c, a[0]), {c, a[0].type, a[1], true},
                              by_op(is_float(a[0].type.scalar()) ? Op::FAdd : Op::Add));
@@ -111,6 +130,7 @@ bool works_on_elements(const Entry& entry) {
 }  // namespace
 
 bool is_set(Context& c, const Val& flag, std::string_view name) {
+  require(flag.is_none() || flag.type.is(Scalar::Bool), fmt::format("a bool for {}; for a dtype, use .astype()", name));
   const std::optional<bool> known = flag.is_none() ? std::optional(false) : c.b.known_truth(truth(c, flag));
   if (!known) c.error(Code::NotConstant, "'{}' must be known at compile time", name).raise();
   return *known;
@@ -157,8 +177,10 @@ std::optional<Val> call_on_tiles(Context& c, const Entry& entry, const Vals& a) 
   if (path.starts_with("numpy.") || path.starts_with("math.") || path.starts_with("cuda.") || path == "print" ||
       path == "min" || path == "max" || path == "sum" || path.starts_with("numba.block.") ||
       path.starts_with("numba.warp.")) {
-    c.error(Code::Arguments, "{}() does not take tiles", path.starts_with("numba.") ? path.substr(6) : path)
-        .help("use NumPy's ufuncs and a tile's own methods, or apply a function of numbers with tile.map()")
+    c.error(Code::Arguments, "{}() does not take tiles", shown_name(path))
+        .help("{}", path == "cuda.atomic.add"
+                        ? "use tile.atomic_add()"
+                        : "use NumPy's ufuncs and a tile's own methods, or apply a function of numbers with tile.map()")
         .raise();
   }
   return std::nullopt;
@@ -188,6 +210,8 @@ void add_tile_methods(Table& table) {
   table.add("tile.mean", along, "The sum over the count, padding included.", mean);
   table.add("tile.max", along, "The greatest element, or a NaN if there is one.", extreme(true));
   table.add("tile.min", along, "The least element, or a NaN if there is one.", extreme(false));
+  table.add("tile.argmax", along, "The first position of the greatest element, or of a NaN.", extreme_position(true));
+  table.add("tile.argmin", along, "The first position of the least element, or of a NaN.", extreme_position(false));
   table.add("tile.any", along, "Whether some element is true.", extreme(true, true));
   table.add("tile.all", along, "Whether every element is true.", extreme(false, true));
   table.add("tile.cumsum", "(self, axis=None)", "The running sums.", cumulative_sum);

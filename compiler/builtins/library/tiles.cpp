@@ -74,8 +74,9 @@ Val load(Context& c, const Vals& a) {
 Emit store(Op op) {
   return [op](Context& c, const Vals& a) {
     const Array array = array_argument(c, a[0]);
+    require(is_tile(a[2].type), "an array, an index, and then a tile, which tile.full() can make of a number");
     require_writable(c, array.type);
-    const Val tile = tile_as(c, tile_argument(a[2]), array.element());
+    const Val tile = tile_as(c, a[2], array.element());
     if (op == Op::TileAdd) {
       const Scalar type = tile.type.scalar();
       require(array.type.aligned() && (byte_size(type) >= 4 || is_half(type)),
@@ -100,6 +101,7 @@ Emit filled_with(double value) {
 }
 
 Val arange(Context& c, const Vals& a) {
+  require(!a[1].type.is_number(), "a size and a dtype; add the start to the tile");
   const std::int64_t size = require_constant_integer(c, operand_of(c, a[0]), "a tile's shape");
   const Val indices = emit_tile(c, Op::TileIota, tile_type(c, Scalar::Int32, {size}), {});
   return tile_as(c, indices, a[1].is_none() ? Type(Scalar::Int64) : require_dtype(c, a[1]));
@@ -112,8 +114,19 @@ Emit calling(const Val& function) {
 Val map(Context& c, const Vals& a) {
   const Vals operands(a.begin() + 1, a.end());
   require(std::ranges::any_of(operands, is_tile, &Val::type), "a function and one or more tiles");
-  // A run-time choice is made once for the tile, and not for each element.
-  return c.split(a[0], [&](const Val& function) { return map_tiles(c, operands, calling(function)); });
+  if (!a[0].type.is(TypeKind::Choice) && !a[0].type.is(Form::Union)) return map_tiles(c, operands, calling(a[0]));
+  // A run-time choice is made once for the tile. Code that never runs makes it for each element, to merge the types.
+  const ir::BlockId live = c.b.block();
+  const ir::BlockId dead = c.b.new_block();
+  c.b.move_to(dead);
+  const Scalar merged = map_tiles(c, operands, calling(a[0])).type.scalar();
+  c.b.jump(dead);
+  c.b.move_to(live);
+  return c.split(a[0], [&](const Val& function) {
+    return map_tiles(c, operands, [&](Context& inner, const Vals& each) {
+      return convert(inner, inner.call(function, each), merged);
+    });
+  });
 }
 
 Val reduce(Context& c, const Vals& a) {

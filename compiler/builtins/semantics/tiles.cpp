@@ -157,6 +157,12 @@ Val tile_as(Context& c, const Val& tile, Type element) {
   return map_tiles(c, {tile}, [element](Context& inner, const Vals& a) { return convert(inner, a[0], element); });
 }
 
+Val as_updated_tile(Context& c, const Val& result, Type old) {
+  const bool keeps =
+      is_tile(result.type) && old.scalar() != Scalar::Bool && is_float(result.type.scalar()) == is_float(old.scalar());
+  return keeps ? tile_as(c, result, old.scalar()) : result;
+}
+
 Val tile_or_number(Context& c, const Val& tile, const Shape& shape) {
   if (!shape.empty()) return reshaped(c, tile, shape);
   const Scalar type = tile.type.scalar();
@@ -186,8 +192,9 @@ Val as_numpy_would(Context& c, const Vals& operands, const Emit& emit) {
   bool has_floats = false;
   for (const Val& each : operands) {
     has_floats = has_floats || (is_tile(each.type) && is_float(each.type.scalar()));
-    if (!is_tile(each.type) && !each.is_none() && !operand_of(c, each).type.is_number()) {
-      c.error(Code::Operands, "a tile can be combined with tiles and numbers, not with {}", each.type.str())
+    if (is_tile(each.type) || each.is_none()) continue;
+    if (const Type type = operand_of(c, each).type; !type.is_number() || type.is_complex()) {
+      c.error(Code::Operands, "a tile can be combined with tiles and real numbers, not with {}", each.type.str())
           .help("make a tile of an array with tile.load()")
           .raise();
     }

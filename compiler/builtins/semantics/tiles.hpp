@@ -23,6 +23,8 @@ Val reshaped(Context& c, const Val& tile, const Shape& shape);
 /// A number too can be broadcast.
 Val broadcast_tile(Context& c, const Val& value, const Shape& shape);
 Val tile_as(Context& c, const Val& tile, Type element);
+/// What `tile += other` and its like leave. As in NumPy, floats and integers keep their width.
+Val as_updated_tile(Context& c, const Val& result, Type old);
 /// The tile itself, or with no axes, its one number.
 Val tile_or_number(Context& c, const Val& tile, const Shape& shape);
 

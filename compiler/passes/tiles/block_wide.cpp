@@ -29,7 +29,7 @@ void require_together(const Source& source, const Variation& variation, BlockId 
   if (const std::optional<Span>& parting = variation.parting(block)) {
     Diagnostic(Code::Divergent, each.span, "every thread of the block must come to this {}, and some may not", what)
         .note(*parting, "threads can go different ways here")
-        .help("{}", each.is(kTile) ? "drop the test of the thread's index: loads pad a tile, and stores clip it"
+        .help("{}", each.is(kTile) ? "do it before the test, or drop the test: loads pad a tile, and stores clip it"
                                    : "let every thread come, with a neutral value such as 0 if it has none")
         .raise();
   }
@@ -73,7 +73,7 @@ class Ordering final : public Rewrite {
         later_(source_.function.values.size()) {
     check();
     look_ahead();
-    for (std::vector<unsigned> known; std::exchange(known, before_) != before_;) rehearse();
+    for (std::vector<unsigned> known; std::exchange(known, before_) != before_;) carry_events();
     is_emitting_ = true;
   }
 
@@ -130,7 +130,7 @@ class Ordering final : public Rewrite {
   }
 
   /// Carries what has happened along each edge.
-  void rehearse() {
+  void carry_events() {
     for (const BlockId block : source_.order) {
       begin(block);
       const ValueIds& body = source_.function[block].body;
