@@ -211,6 +211,17 @@ def test_structs_ufuncs_and_reductions_from_c(libraries, target):
     run(libraries / "structs", env={"KUKRI_TARGET": target})
 
 
+def test_tiles_from_c(prefix, target, tmp_path):
+    folder = ROOT / "tests" / "command" / "libraries"
+    flags = "--emit", "library", "--arch", "sm_80", "--arch", "sm_90", "-o", "fourth", "--explain"
+    assert "by wgmma" in run(prefix / "bin" / "kukri", "compile", folder / "fourth.py", *flags, cwd=tmp_path)
+    (runtime,) = prefix.glob("**/libkukri_runtime.a")
+    files = "-xc", folder / "products.c", "-xnone", "fourth.o", runtime
+    run("c++", "-I.", "-I", prefix / "include", *files, "-ldl", "-pthread", "-o", "products", cwd=tmp_path)
+    a = np.arange(100 * 100).reshape(100, 100) % 7
+    assert run(tmp_path / "products", env={"KUKRI_TARGET": target}).split() == list(map(str, (a @ a).flat))
+
+
 def test_the_aot_example_is_small_and_holds_no_compiler(aot, tmp_path):
     run("strip", aot / "aot", "-o", tmp_path / "stripped")
     assert (tmp_path / "stripped").stat().st_size < 2_000_000
