@@ -5,6 +5,7 @@ Usage: python tile_kernels.py [product | attention | rows | collectives]... It f
 
 import importlib
 import os
+import statistics
 import sys
 import tempfile
 import time
@@ -21,10 +22,11 @@ os.environ |= {"KUKRI_CACHE": "off", "CUDA_CACHE_DISABLE": "1", "TRITON_CACHE_DI
 tiles, peers = importlib.import_module("tiles"), importlib.import_module("tile_peers")
 Launches = dict[Any, Callable[[], object]]
 WARM_SECONDS = 1.0
+ROUNDS = 5
 
 
 def microseconds(launch: Callable[[], object]) -> float:
-    return 1e3 * float(do_bench(launch, warmup=10, rep=50, return_mode="median"))
+    return 1e3 * float(do_bench(launch, warmup=5, rep=20, return_mode="median"))
 
 
 def compare(title: str, out: Any, want: Any, **ways: Launches) -> None:
@@ -45,9 +47,14 @@ def compare(title: str, out: Any, want: Any, **ways: Launches) -> None:
                 launch()
         torch.cuda.synchronize()
         time.sleep(WARM_SECONDS / 4)
+    # They take turns, since a GPU slows as it warms.
+    rounds = [
+        {(name, setting): microseconds(launch) for name in ways for setting, launch in ways[name].items()}
+        for _ in range(ROUNDS)
+    ]
     baseline = 0.0
     for name, launches in ways.items():
-        times = {setting: microseconds(launch) for setting, launch in launches.items()}
+        times = {setting: statistics.median(each[name, setting] for each in rounds) for setting in launches}
         best = min(times, key=times.__getitem__)
         baseline = baseline or times[best]
         others = " ".join(f"{each:.0f}" for each in times.values())

@@ -1,4 +1,4 @@
-from kukri import cuda, tile, float16, float32
+from kukri import cuda, float16, float32, tile
 
 
 @cuda.jit("(f4[:, ::1], f4[:, ::1], f4[:, ::1])", launch_bounds=128)
