@@ -50,7 +50,8 @@ GROUPS = {
     "binary": [f"np.{f}(v('{a}')[1:, None], v('{b}')[1:])" for f in BINARY for a, b in PAIRS if is_exact(f, a, b)],
     "unary": fill("np.{}(v('{}'))", UNARY + ["sqrt"], REALS)
     + fill("np.{}(v('{}'))", ["conj", "real", "imag", "isnan", "square"], CODES[-2:])
-    + fill("{}v('{}')", "-+~", CODES)
+    + fill("{}v('{}')", "-~", CODES)
+    + fill("+v('{}')", [code for code in CODES if code != "?"])  # NumPy's versions differ on that.
     + fill("np.round(m('{}'), 2)", REALS[1:]),
     "choices": fill("np.where(v('{}'), v('{}'), {})", ["?", "f4"], CODES, ["1", "v('i2')"])
     + fill("np.clip(v('{}'), 1, {})", REALS[1:], ["5", "5.5", "np.int32(5)"]),

@@ -27,7 +27,7 @@ SAME = {
     "named tuple": "p = namedtuple('P', 'x y')(0, 1); R = np.eye(3)[p].tolist(), '%s%s' % p, isinstance(p, tuple)",
     "target evaluated once": "todo = [0, 1]; c = [0, 0]; c[todo.pop()] += 1; R = c, todo",
     "plain sums": "R = sum([1, 0.1, 2, 1j]), sum([np.float64(0.1)] * 10)",
-    "complex": "R = (0.1 + 0.7j) / (0.3 - 1.1j), (1.1 + 2.3j) ** 0.7, (1.1 + 2.3j) ** (1 + 1j), (0.3 + 0.9j) ** -3",
+    "complex": "R = (0.1 + 0.7j) / (0.3 - 1.1j), (1.1 + 2.3j) ** 0.7, (1.1 + 2.3j) ** (2 + 1j), (0.3 + 0.9j) ** -3",
     "numpy's bools": "x = np.float64(1); R = int((x > 0) + (x > 0)), int(~(x > 0)), (x > 0) is True, int(~(0 < x < 2))",
     "numbers from text": "R = int(np.int64('9007199254740993')), bool(np.bool_('0')), str(round(True, 1))",
     "identity": "D = [1]\ndef f(x=D): return x is D\nR = f(), f([1]), D[0] is None, slice(1, 2) == slice(1, 2)",

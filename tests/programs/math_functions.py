@@ -48,7 +48,9 @@ def complexes(dtype):
         def sizes(z, function=function):
             return complex(abs(function(z).real), abs(function(z).imag))
 
-        check_against_python(name, without_open_signs(found[~finite]), sizes, [numbers[~finite]], ulps=16)
+        # Python's versions differ on the tangents of a zero beside a part that is not finite.
+        others = ~finite & ((name not in ("tan", "tanh")) | ((numbers.real != 0) & (numbers.imag != 0)))
+        check_against_python(name, without_open_signs(found[others]), sizes, [numbers[others]], ulps=16)
 
     functions = [cmath.isnan, cmath.isinf, cmath.isfinite, cmath.phase, abs]
     for function, found in zip(functions, sweep(functions, real, numbers), strict=True):
