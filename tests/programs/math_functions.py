@@ -42,14 +42,15 @@ def complexes(dtype):
     functions = [getattr(cmath, name) for name in f"{CIRCULAR} exp log log10 sqrt".split()]
     for function, found in zip(functions, sweep(functions, dtype, numbers), strict=True):
         name = function.__name__
-        signed = finite | (name not in WITH_OPEN_SIGNS)
+        # Python's versions differ on these, for a zero beside a part that is not finite.
+        settled = (name not in ("tan", "tanh", "acosh")) | ((numbers.real != 0) & (numbers.imag != 0))
+        signed = finite | (settled & (name not in WITH_OPEN_SIGNS))
         check_against_python(name, found[signed], function, [numbers[signed]], ulps=16)
 
         def sizes(z, function=function):
             return complex(abs(function(z).real), abs(function(z).imag))
 
-        # Python's versions differ on the tangents of a zero beside a part that is not finite.
-        others = ~finite & ((name not in ("tan", "tanh")) | ((numbers.real != 0) & (numbers.imag != 0)))
+        others = ~finite & settled
         check_against_python(name, without_open_signs(found[others]), sizes, [numbers[others]], ulps=16)
 
     functions = [cmath.isnan, cmath.isinf, cmath.isfinite, cmath.phase, abs]

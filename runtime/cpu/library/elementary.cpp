@@ -34,7 +34,7 @@ KUKRI_INLINE D from_bits(Bits bits) {
 
 KUKRI_INLINE double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }
 
-KUKRI_INLINE Doubles4 fused(Doubles4 a, Doubles4 b, Doubles4 c) {
+[[maybe_unused]] KUKRI_INLINE Doubles4 fused(Doubles4 a, Doubles4 b, Doubles4 c) {
 #if __has_builtin(__builtin_elementwise_fma)
   return __builtin_elementwise_fma(a, b, c);
 #else
