@@ -15,6 +15,12 @@ using ast::BinaryOp;
 
 namespace {
 
+#ifdef __x86_64__
+using Quadruple = __float128;
+#else
+using Quadruple = long double;
+#endif
+
 constexpr Int kIntLimit = Int{1} << 126;
 constexpr Int kExactInDouble = Int{1} << 53;
 
@@ -89,7 +95,7 @@ std::optional<Value> integer_binary(BinaryOp op, Int a, Int b) {
     case BinaryOp::Div:
       // Converting each side first would round twice.
       if (b != 0 && std::max(magnitude(a), magnitude(b)) > kExactInDouble) {
-        return static_cast<double>(static_cast<__float128>(a) / static_cast<__float128>(b));
+        return static_cast<double>(static_cast<Quadruple>(a) / static_cast<Quadruple>(b));
       }
       break;
     default: break;
