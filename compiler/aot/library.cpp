@@ -41,6 +41,8 @@ class Packer {
     }
     for (const rt::Facts& facts : prepared.stock_facts())
       add_tailored({prepared, Target::Cuda, facts}, facts, image, packed);
+    packed.demands = image.demands;
+    if (!image.demands.empty()) packed.layout = rt::WordLayout(kernel.job.signature.parameters);
     add_cpu_code(kernel, entry.symbol, packed);
   }
 

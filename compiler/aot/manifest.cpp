@@ -101,6 +101,10 @@ Json describe(const Described& kernel) {
                {"max_threads", image.max_threads > 0 ? Json(image.max_threads) : Json()},
                {"cooperative", image.cooperative},
                {"parameters", parameters}};
+  for (const rt::Demand& each : image.demands) {
+    if (each.kind == rt::Demand::Kind::Copied) json["parameters"][each.first]["written"] = true;
+    json["refused_launches"].push_back(each.refusal);
+  }
   if (const std::optional<Reduction>& shape = kernel.reduction)
     json["reduction"] = {{"threads", shape->threads},
                          {"values_per_block", shape->values_per_block},

@@ -1,5 +1,7 @@
 #include "compiler/check/check.hpp"
 
+#include "compiler/builtins/prelude/prelude.hpp"
+#include "compiler/builtins/semantics/derivatives.hpp"
 #include "compiler/builtins/semantics/int65.hpp"
 #include "compiler/check/checker.hpp"
 #include "compiler/check/float64_warning.hpp"
@@ -58,13 +60,33 @@ bool states_extents(Type type) {
   return (type.is(TypeKind::Array) && !type.extents().empty()) || std::ranges::any_of(type.members(), states_extents);
 }
 
-Checked check_once(const Request& request, bool tracks_extents) {
+/// Checking one may ask for more.
+void check_rules(Instances& instances) {
+  builtins::Unit& unit = instances.unit;
+  const auto pull_back =
+      builtins::prelude_member("derivatives", "pull_back").value_or(values::Value()).share<values::Function>();
+  std::vector<ir::Rule>& rules = unit.program.derivation.rules;
+  while (rules.size() < unit.asked_rules.size()) {
+    const builtins::AskedRule asked = unit.asked_rules[rules.size()];
+    const Instance& instance = instances.get(pull_back, asked.parameters, std::nullopt, false, asked.span);
+    std::vector<Diagnostic> errors = instance.errors;
+    for (Diagnostic& each : errors) {
+      if (builtins::is_in_prelude(each.place.file)) each.place = Place(asked.span);
+      each.note({}, "in the rule for a derivative");
+    }
+    rules.push_back({instance.index, asked.joins_threads,
+                     errors.empty() ? nullptr : std::make_exception_ptr(CompileError(errors))});
+  }
+}
+
+Checked check_once(const Request& request, bool tracks_extents, bool differentiates) {
   const values::Function& function = *request.function;
   const Span where = function.definition->name_span;
   values::check_signature(function, request.signature, request.as_kernel);
   builtins::Unit unit;
   unit.constants = request.constants;
   unit.tracks_extents = tracks_extents;
+  unit.differentiates = unit.program.derivation.is_asked = differentiates;
   unit.block = request.pins.block;
   if (request.as_kernel && !function.options.launch_bounds.empty())
     unit.bound_threads = function.options.launch_bounds.front();
@@ -79,7 +101,10 @@ Checked check_once(const Request& request, bool tracks_extents) {
       Instance& inferred = instances.get(request.function, parameters, declared, request.as_kernel, where);
       if (!inferred.errors.empty()) return inferred;
       const Type result = outward_result(unit.program.functions[inferred.index], inferred);
-      return result == inferred.result ? inferred : instances.get(request.function, parameters, result, false, where);
+      Instance& outward =
+          result == inferred.result ? inferred : instances.get(request.function, parameters, result, false, where);
+      if (differentiates) check_rules(instances);
+      return outward;
     } catch (const Exhausted& exhausted) {
       exhausted.diagnostic.raise();
     }
@@ -95,6 +120,14 @@ Checked check_once(const Request& request, bool tracks_extents) {
   if (request.as_kernel && !function.options.under(request.options).weak_literals) warn_of_float64(unit);
   std::vector<Typing> typings = typings_in_use(unit.program, std::move(instances.typings));
   return {std::move(unit.program), entry.result.value_or(Type()), std::move(typings), without_repeats(unit.warnings)};
+}
+
+Checked check_once(const Request& request, bool tracks_extents) {
+  try {
+    return check_once(request, tracks_extents, false);
+  } catch (const builtins::WantsDerivatives&) {
+    return check_once(request, tracks_extents, true);
+  }
 }
 
 }  // namespace

@@ -43,7 +43,9 @@ class Instances {
   Instance& get(std::shared_ptr<values::Function> function, std::vector<Type> parameters,
                 std::optional<Type> declared_result, bool is_kernel, Span call);
   const Request& request() const { return request_; }
-  bool is_entry(const Instance& instance) const { return stack_.front() == &instance; }
+  bool is_entry(const Instance& instance) const {
+    return stack_.front() == &instance && instance.function == request_.function;
+  }
   Options options_for(const values::Function& function) const;
   /// Whether the code is for a debugger, which wants the variables of the user's functions.
   bool keeps_variables() const { return request_.function->options.debug && !request_.function->options.optimize; }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/ir/derivation.hpp"
 #include "compiler/ir/op.hpp"
 #include "compiler/source/file.hpp"
 #include "runtime/launch/failure.hpp"
@@ -61,6 +62,9 @@ struct Instruction {
   Wait wait() const { return static_cast<Wait>(imm); }
   rt::cpu::Slot slot() const { return {imm, aux}; }
   bool is_seldom_called() const { return aux != 0; }
+  Mode mode() const { return static_cast<Mode>(imm); }
+  std::size_t rule() const { return imm; }
+  std::size_t count() const { return aux; }
   std::size_t position() const { return imm; }  ///< Among the results.
 
   std::int64_t special_code() const { return imm; }
@@ -88,6 +92,10 @@ struct Instruction {
 
   // These may be asked of any instruction.
 
+  /// Whether Results can be taken of it.
+  bool has_results() const {
+    return op == Op::Call || op == Op::Assembly || op == Op::Derive || op == Op::Derived || op == Op::Rule;
+  }
   bool asks(Special which) const { return op == Op::Special && special() == which; }
   bool asks(Special which, int along) const { return asks(which) && axis() == along; }
   bool calls(std::size_t function) const { return op == Op::Call && callee() == function; }
@@ -191,6 +199,7 @@ struct Program {
   std::vector<std::string> strings;
   std::vector<rt::FailureSite> failure_sites;
   std::vector<std::shared_ptr<const values::Foreign>> foreign;
+  Derivation derivation;
   std::vector<std::shared_ptr<const void>> sources;   ///< Keep the spans valid.
   std::vector<std::shared_ptr<const void>> captured;  ///< Device arrays whose addresses are in the code.
 

@@ -70,6 +70,9 @@ enum class Field : std::uint8_t {
   Variable,
   Tile,
   Order,
+  Mode,
+  Rule,
+  Count,
 };
 
 struct OpInfo {

@@ -66,9 +66,7 @@ class Printer {
   }
 
  private:
-  static bool is_named(const Instruction& each) {
-    return each.type != Repr::Void || each.op == Op::Call || each.op == Op::Assembly;
-  }
+  static bool is_named(const Instruction& each) { return each.type != Repr::Void || each.has_results(); }
 
   std::string heading(std::size_t number) const {
     const std::string results = join(function_.results, ", ", [](Repr type) { return std::string(name_of(type)); });

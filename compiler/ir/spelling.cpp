@@ -16,6 +16,7 @@ constexpr std::string_view kWaits[] = {"nothing",    "yield",        "barrier", 
 constexpr std::string_view kOverflows[] = {"", "index", "proved"};
 constexpr std::string_view kPrecisions[] = {"", "approximate"};
 constexpr std::string_view kHints[] = {"", "poll", "cv", "cg", "ca", "cs", "lu", "wb", "wt"};
+constexpr std::string_view kModes[] = {"gradient", "forward", "kernel"};
 constexpr std::string_view kScopes[] = {"block", "device", "system"};
 
 }  // namespace
@@ -35,6 +36,8 @@ std::string_view key_of(Field field) {
     case Field::Position: return "position";
     case Field::Tile: return "tile";
     case Field::Order: return "order";
+    case Field::Rule: return "number";
+    case Field::Count: return "count";
     default: return "";
   }
 }
@@ -48,6 +51,7 @@ std::span<const std::string_view> names_of(Field field) {
     case Field::Atomic: return kAtomics;
     case Field::FenceScope: return kScopes;
     case Field::Wait: return kWaits;
+    case Field::Mode: return kModes;
     default: return {};
   }
 }

@@ -123,8 +123,8 @@ class Verifier {
       }
       case Op::Result: {
         const Instruction& call = function_[instruction.operands.front()];
-        if (call.op == Op::Assembly) return;
-        require(call.op == Op::Call, "its operand is no call");
+        require(call.has_results(), "its operand is no call");
+        if (call.op != Op::Call) return;
         const std::vector<Repr>& results = program_.functions.at(call.callee()).results;
         return require(instruction.position() < results.size() && results[instruction.position()] == instruction.type,
                        "its callee has no such result");

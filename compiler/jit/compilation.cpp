@@ -26,15 +26,7 @@ passes::Stepping stepping_for(Target target, bool has_gpu_passes, const Options&
   return options.sanitize ? passes::Stepping::Sanitizer : passes::Stepping::Cpu;
 }
 
-}  // namespace
-
-Job for_launching(Job job) {
-  job.options.sanitize = rt::read_switch(rt::Setting::Sanitize).value_or(false) || job.options.sanitize;
-  job.options.boundscheck = job.options.boundscheck.value_or(rt::read_switch(rt::Setting::BoundsCheck).value_or(true));
-  return job;
-}
-
-check::Checked check(const Job& job) {
+check::Checked typed(const Job& job) {
   // A kernel's own choice of checks and of fusion holds for the functions that it calls.
   Options options = job.options;
   const Options own = job.function->options.under(options);
@@ -45,6 +37,20 @@ check::Checked check(const Job& job) {
       [&] { return check_for_user({job.function, job.signature, job.as_kernel, options, job.constants, job.pins}); });
 }
 
+}  // namespace
+
+Job for_launching(Job job) {
+  job.options.sanitize = rt::read_switch(rt::Setting::Sanitize).value_or(false) || job.options.sanitize;
+  job.options.boundscheck = job.options.boundscheck.value_or(rt::read_switch(rt::Setting::BoundsCheck).value_or(true));
+  return job;
+}
+
+check::Checked check(const Job& job) {
+  check::Checked checked = typed(job);
+  if (checked.program.derivation.is_asked) passes::run_pipeline(checked.program, job.as_kernel);
+  return checked;
+}
+
 Prepared::Prepared(const Job& job)
     : cache_counts_(std::make_shared<CacheCounts>()),
       name_(job.function->name()),
@@ -52,11 +58,14 @@ Prepared::Prepared(const Job& job)
       is_kernel_(job.as_kernel),
       options_(job.function->options.under(job.options)),
       pins_(job.pins),
-      checked_(check(job)),
+      checked_(typed(job)),
       signature_{job.signature.parameters, checked_.result} {
   passes::run_pipeline(checked_.program, is_kernel_);
   if (options_.sanitize) passes::place_failures(checked_.program);
   written_ = analysis::written_parameters(checked_.program)[checked_.program.entry];
+  for (const rt::Demand& each : checked_.program.derivation.demands) {
+    if (each.kind == rt::Demand::Kind::Copied) written_[each.first] = false;
+  }
   usage_ = passes::usage_of(checked_.program);
   may_wait_ = passes::may_wait(checked_.program);
 }
@@ -79,7 +88,8 @@ rt::KernelImage Prepared::describe(Target target) const {
       .shared_carveout = options_.shared_carveout,
       .may_wait = may_wait_,
       .frame_bytes = program.frame_bytes,
-      .owners = program.captured};
+      .owners = program.captured,
+      .demands = program.derivation.demands};
 }
 
 std::vector<rt::Facts> Prepared::stock_facts() const {

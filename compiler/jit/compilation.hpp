@@ -23,7 +23,7 @@ struct Job {
 /// The job as it is for a kernel that kukri itself will launch, which KUKRI_SANITIZE and KUKRI_BOUNDSCHECK apply to.
 Job for_launching(Job job);
 
-/// Only types the function. Throws CompileError, as does all that follows.
+/// Only types the function, and sees that its derivatives can be made. Throws CompileError, as does all that follows.
 check::Checked check(const Job& job);
 
 /// A function that has been checked, and taken through the passes that depend on neither the target nor a launch.

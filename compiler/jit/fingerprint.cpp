@@ -51,7 +51,7 @@ class Fingerprint {
   void add(const ir::Program& program) {
     // Code knows a failure site by its number alone, and a captured array by its address, which is a constant.
     const auto& [functions, entry, regions, frame_bytes, tile_threads, tile_bytes, globals, strings, failure_sites,
-                 foreign, sources, captured] = program;
+                 foreign, derivation, sources, captured] = program;
     key_.add(entry, frame_bytes, tile_threads, tile_bytes, strings);
     const std::vector<std::size_t> reached = callees_first(program);
     key_.add(reached);

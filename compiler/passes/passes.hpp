@@ -67,6 +67,9 @@ void join_operators(ir::Program& program);
 /// A function that keeps its variables for a debugger is inlined only if it must be, and then loses them.
 void inline_calls(ir::Program& program);
 
+/// The function, with the calls of those that are chosen inlined. None of those may lead to itself.
+ir::Function with_calls_inlined(const ir::Program& program, const std::vector<bool>& chosen, ir::Function function);
+
 /// Has inline_calls() take every call, unless the kernel would grow too large. Returns whether there is any.
 bool ask_to_inline_all(ir::Program& program);
 

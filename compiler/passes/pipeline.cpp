@@ -7,12 +7,14 @@
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/graph.hpp"
 #include "compiler/passes/cpu/sanitize.hpp"
+#include "compiler/passes/derivatives/derivatives.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/passes/regroup/overwrites.hpp"
 #include "compiler/passes/regroup/regroup.hpp"
 #include "compiler/passes/runner.hpp"
 #include "compiler/passes/sample.hpp"
 #include "compiler/passes/tiles/tiles.hpp"
+#include "compiler/source/stack.hpp"
 
 namespace kukri::passes {
 namespace {
@@ -293,6 +295,7 @@ void run_pipeline(Program& program, bool is_kernel) {
   runner.run_on_each("simplify", simplify);
   runner.run("join_operators", join_operators);
   runner.run_on_each("fuse_multiply_add", fuse_multiply_add);
+  if (program.derivation.is_asked) run_on_large_stack([&] { runner.run("differentiate", derivatives::differentiate); });
   runner.run("merge_recursions", merge_recursions);
   runner.run("mark_spin_loops", mark_spin_loops);
   runner.run("inline_calls", inline_calls);

@@ -32,6 +32,8 @@ inline constexpr int kTupleDepth = 64;
 inline constexpr int kSmallElements = 256;
 inline constexpr int kTileElements = 1 << 17;
 inline constexpr int kTileElementsOfThread = 512;
+inline constexpr int kDifferentiatedInstructions = 200'000;
+inline constexpr int kNestedDerivatives = 256;
 inline constexpr int kErrorsReported = 20;
 
 // PTX spells out each byte of a frozen array, in up to five characters.

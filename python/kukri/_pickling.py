@@ -66,6 +66,11 @@ class ByValue:
         return _make_function, shell, self.wrap(state), None, None, _fill_function
 
 
+def portable(thing: Any) -> Any:
+    """The same, with each function in it that cannot be imported pickled by value."""
+    return _Wrapping()(thing)
+
+
 def _make_function(version: object, marshalled: bytes, text: tuple[str, int], module: str) -> FunctionType:
     if version != (_FORMAT, sys.version_info[:2]):
         raise ValueError("this kernel was pickled by another version of Python or of kukri; use the same on both sides")

@@ -141,6 +141,9 @@ kukri_error* kukri_library_launch(kukri_device* device, const kukri_library* lib
     required(words, "words");
     for (const ArrayParameter& array : chosen.packed.arrays) check_array(array, words, chosen.general.image->name);
     rt::check_shape(shape, target.info());
+    const rt::Demands& demands = chosen.packed.demands;
+    rt::check_demands(demands, chosen.packed.layout, shape, {words, chosen.packed.words});
+    const rt::DemandedCopies copies(demands, chosen.packed.layout, target, shape.stream, {words, chosen.packed.words});
     const rt::Variant& variant = chosen.variant_for(shape, {words, chosen.packed.words});
     rt::check_resources(shape, target.info(), *variant.image, *variant.kernel);
     variant.launch(shape, {words, chosen.packed.words});

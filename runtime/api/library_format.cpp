@@ -24,6 +24,7 @@ auto fields(rt::KernelImage& x) {
                   x.cooperative, x.prints, x.entry, x.ptx, x.cubin, x.shared_carveout, x.regions, x.frame_bytes);
 }
 
+auto fields(rt::Demand& x) { return std::tie(x.kind, x.first, x.second, x.refusal); }
 auto fields(rt::Formula& x) { return std::tie(x.kind, x.left, x.right); }
 auto fields(rt::Premise& x) { return std::tie(x.low, x.high); }
 auto fields(rt::Tailoring& x) { return std::tie(x.formulas, x.premises, x.threads, x.blocks, x.words); }
@@ -40,7 +41,7 @@ auto added_in_2(T&) {
 }
 auto added_in_2(rt::KernelImage& x) { return std::tie(x.may_wait, x.tile_bytes); }
 auto added_in_2(GpuCode& x) { return std::tie(x.tailored); }
-auto added_in_2(PackedKernel& x) { return std::tie(x.layout); }
+auto added_in_2(PackedKernel& x) { return std::tie(x.layout, x.demands); }
 
 struct Writer {
   void bytes(void* data, std::size_t size) { out.append(static_cast<const char*>(data), size); }

@@ -2,7 +2,7 @@
 //
 // KUKRI_ABI_VERSION names this layout together with those in runtime/cpu/abi.hpp and runtime/launch/failure.hpp, and
 // the functions of runtime/cpu/library.hpp. Raise it when any of them changes. Version 2 added KernelImage::may_wait,
-// a GPU kernel's ticket, and tailored code.
+// a GPU kernel's ticket, tailored code, and demands.
 #pragma once
 
 #include <kukri/runtime.h>
@@ -56,6 +56,7 @@ struct PackedKernel {
   rt::KernelImage cpu;     ///< Its regions lack their addresses.
   std::string why_no_cpu;  ///< Empty if it has CPU code.
   rt::WordLayout layout;
+  rt::Demands demands;
 };
 
 std::string encode(std::vector<PackedKernel> kernels);

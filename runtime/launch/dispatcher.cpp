@@ -163,6 +163,8 @@ void start(Specialization& specialization, const Variant& variant, const Launch&
   // Nothing that kukri's own streams are given later can run beside a kernel in the default stream.
   if (variant.image->may_wait && !is_legacy(launch.stream) && specialization.device->info().target == Target::Cuda)
     Variants::prepare_all(*specialization.device);
+  const DemandedCopies copies(variant.image->demands, specialization.layout, *specialization.device, launch.stream,
+                              words);
   specialization.variants.launch(variant, launch, words);
 }
 
@@ -178,6 +180,7 @@ void launch(Specialization& specialization, const Launch& launch, Arguments& arg
   if (arguments.types != specialization.signature) arguments.convert_to(specialization.signature);
   Device& device = *specialization.device;
   const std::span words(arguments.words);
+  check_demands(specialization.outline->demands, specialization.layout, launch, words);
   if (arguments.host_arrays.empty() || device.info().target == Target::Cpu) {
     start(specialization, choose(specialization, {launch, words}), launch, words);
     if (!arguments.host_arrays.empty()) device.synchronize_stream(launch.stream);

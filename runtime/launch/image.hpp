@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/cpu/abi.hpp"
+#include "runtime/launch/demands.hpp"
 #include "runtime/launch/failure.hpp"
 #include "runtime/launch/tailoring.hpp"
 
@@ -44,6 +45,7 @@ struct KernelImage {
   /// Keeps native code and captured device arrays alive.
   std::vector<std::shared_ptr<const void>> owners;
 
+  Demands demands;
   Tailoring tailoring;
   /// If not -1, the kernel runs strips of threads, in rows along this axis: see cpu/strips.hpp.
   int inner_axis = -1;

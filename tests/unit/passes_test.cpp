@@ -11,6 +11,7 @@
 #include "compiler/ir/edit.hpp"
 #include "compiler/ir/text.hpp"
 #include "compiler/passes/cpu/sanitize.hpp"
+#include "compiler/passes/derivatives/derivatives.hpp"
 #include "compiler/passes/regroup/regroup.hpp"
 #include "compiler/passes/runner.hpp"
 #include "compiler/passes/tiles/tiles.hpp"
@@ -101,6 +102,12 @@ void try_expanding_tiles(Given& given) {
 
 const std::map<std::string, void (*)(Given&)> kPasses = {
     {"check_block_wide", [](Given& g) { tiles::check_block_wide(g.program, true); }},
+    {"differentiate",
+     [](Given& g) {
+       derivatives::differentiate(g.program);
+       inline_calls(g.program);
+       simplify(g.entry());
+     }},
     {"expand_tiles", try_expanding_tiles},
     {"anchor_addresses", [](Given& g) { anchor_addresses(g.entry(), pointer_facts(g.program, g.signature, g.facts)); }},
     {"lift_checks", [](Given& g) { lift_checks(g.entry(), g.assumptions()); }},

@@ -1,4 +1,5 @@
 // cuda.fp16 and cuda.bf16: CUDA's functions for the two 16-bit floats, which differ in little but their names.
+#include "compiler/builtins/semantics/derivatives.hpp"
 #include "compiler/builtins/semantics/numeric.hpp"
 
 namespace kukri::builtins {
@@ -154,8 +155,9 @@ class HalfModule {
       add(
           name, 1, doc,
           [which = function](Context& c, const Vals& x) {
-            const ValueId result = c.library(which, Repr::F32, {convert_id(c, x[0], Scalar::Float32)});
-            return convert(c, {Scalar::Float32, {result}}, x[0].type);
+            const Val wide = convert(c, x[0], Scalar::Float32);
+            const Val result{wide.type, {c.library(which, Repr::F32, wide.parts)}};
+            return convert(c, with_library_rule(c, which, {wide}, result), x[0].type);
           },
           half_);
     }

@@ -1,6 +1,7 @@
 // cuda.libdevice: NVIDIA's functions under their own names and types. runtime/cpu/library.cpp has them for the CPU.
 #include <cctype>
 
+#include "compiler/builtins/semantics/derivatives.hpp"
 #include "compiler/builtins/semantics/numeric.hpp"
 
 namespace kukri::builtins {
@@ -117,7 +118,7 @@ Val call_libdevice(Context& c, const std::string& name, const Vals& arguments) {
   auto cell = operands.begin() + std::ssize(given);
   for (const Type output : prototype.outputs)
     results.push_back({output, {c.b.load(output.parts().front(), *cell++, output.alignment())}});
-  return results.size() == 1 ? results.front() : tuple_of(results);
+  return with_library_rule(c, name, given, results.size() == 1 ? results.front() : tuple_of(results));
 }
 
 void add_libdevice_entries(Table& table) {

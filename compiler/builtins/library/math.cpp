@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "compiler/builtins/prelude/prelude.hpp"
+#include "compiler/builtins/semantics/derivatives.hpp"
 #include "compiler/builtins/semantics/numeric.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
@@ -48,9 +49,9 @@ Val call_library(Context& c, std::string_view name, const Vals& arguments) {
 Val evaluate(Context& c, const MathFunction& function, const Val& argument) {
   const Val x = float_operand(c, argument);
   const bool is_fast = function.has(MathFunction::kFastForm) && c.options.fastmath && x.type == kF32;
-  const Val result = is_fast
-                         ? Val{kF32, {c.library(fmt::format("fast_{}f", function.library_name), Repr::F32, x.parts)}}
-                         : call_library(c, function.name, {x});
+  const std::string fast = fmt::format("fast_{}f", function.library_name);
+  const Val result = is_fast ? with_library_rule(c, fast, {x}, {kF32, {c.library(fast, Repr::F32, x.parts)}})
+                             : call_library(c, function.name, {x});
   return function.has(MathFunction::kKeepsHalf) ? like_argument(c, result, argument) : result;
 }
 
@@ -103,7 +104,7 @@ Val hypotenuse(Context& c, const Vals& sides) {
   const ValueId longer = b.select(x_is_shorter, y, x);
   const ValueId negligible =
       b.op(Op::FLt, {b.op(Op::FMul, {b.select(x_is_shorter, x, y), b.real(Repr::F64, 0x1p27)}), longer});
-  return {result.type, {b.select(negligible, longer, result.id())}};
+  return with_own_rule(c, "hypot", sides, {result.type, {b.select(negligible, longer, result.id())}});
 }
 
 Val distance(Context& c, const Vals& a) {

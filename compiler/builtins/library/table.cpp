@@ -106,6 +106,7 @@ const Table& table() {
     add_atomic_entries(*entries);
     add_collective_entries(*entries);
     add_tile_entries(*entries);
+    add_derivative_entries(*entries);
     return entries;
   }();
   return *all;

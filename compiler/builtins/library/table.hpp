@@ -83,5 +83,6 @@ void add_memory_entries(Table& table);
 void add_atomic_entries(Table& table);
 void add_collective_entries(Table& table);
 void add_tile_entries(Table& table);
+void add_derivative_entries(Table& table);
 
 }  // namespace kukri::builtins

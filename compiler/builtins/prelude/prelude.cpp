@@ -1,5 +1,6 @@
 #include "compiler/builtins/prelude/prelude.hpp"
 
+#include "compiler/builtins/semantics/derivatives.hpp"
 #include "compiler/eval/interpreter/evaluator.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -22,12 +23,17 @@ eval::Evaluator& module_named(std::string_view module) {
 
 }  // namespace
 
+std::optional<values::Value> prelude_member(std::string_view module, std::string_view name) {
+  std::optional<values::Value> found = module_named(module).root().lookup(Name(name));
+  return found && found->is<values::Builtin>() ? std::nullopt : found;
+}
+
 Val call_prelude(Context& c, std::string_view path, const Vals& arguments) {
-  const std::size_t dot = path.find('.');
-  const std::optional<values::Value> function =
-      module_named(path.substr(0, dot)).root().lookup(Name(path.substr(dot + 1)));
+  const std::string_view name = path.substr(path.find('.') + 1);
+  const std::optional<values::Value> function = prelude_member(path.substr(0, path.find('.')), name);
   if (!function) fail(ErrorKind::Internal, "internal error: the prelude has no function '{}'", path);
-  return c.call(lift(c, *function, path), arguments);
+  Val result = c.call(lift(c, *function, path), arguments);
+  return holds_floats(result.type) ? with_own_rule(c, name, arguments, std::move(result)) : result;
 }
 
 Emit in_prelude(std::string path) {

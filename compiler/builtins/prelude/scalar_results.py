@@ -111,9 +111,11 @@ def interpolate(x, xs, ys, left, right):
     if x > xs[-1]:
         return (ys[-1] if right is None else right) + float64(0)
     i = np.searchsorted(xs, x, "right") - 1
-    if i == len(xs) - 1 or xs[i] == x:
+    if i == len(xs) - 1:
         return ys[i] + float64(0)
     slope = (ys[i + 1] + float64(0) - ys[i]) / (float64(xs[i + 1]) - xs[i])
+    if xs[i] == x and not (math.isfinite(slope) and math.isfinite(x)):
+        return ys[i] + float64(0)
     return slope * (x - xs[i]) + ys[i]
 
 

@@ -12,6 +12,13 @@ namespace kukri::builtins {
 
 struct UserClass;
 
+/// A rule for a derivative, which is checked once the kernel has been, since it may call what led to it.
+struct AskedRule {
+  std::vector<Type> parameters;  ///< Of `pull_back` in prelude/derivatives.py.
+  Span span;
+  bool joins_threads = false;
+};
+
 /// What all the functions of one compilation share.
 struct Unit {
   ir::Program program;
@@ -29,6 +36,8 @@ struct Unit {
   std::int64_t bound_threads = 0;                                    ///< What the kernel's launch_bounds says, or 0.
   std::optional<std::size_t> exchange_room;  ///< The shared memory through which collectives send values.
   std::vector<Type> arguments;               ///< The entry's.
+  bool differentiates = false;               ///< Builtins attach their rules.
+  std::vector<AskedRule> asked_rules;
 };
 
 class Context {

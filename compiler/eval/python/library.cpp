@@ -6,6 +6,7 @@
 #include "compiler/eval/interpreter/budget.hpp"
 #include "compiler/eval/interpreter/decorated.hpp"
 #include "compiler/eval/model.hpp"
+#include "compiler/eval/numba/derivatives.hpp"
 #include "compiler/eval/numba/snapshots.hpp"
 #include "compiler/eval/numba/ufunc.hpp"
 #include "compiler/eval/numpy/arrays.hpp"
@@ -124,6 +125,7 @@ const NativeTable& natives() {
     add_type_functions(all);
     add_exits(all);
     add_ufunc_decorators(all);
+    add_derivative_functions(all);
     return all;
   }();
   return table;
@@ -212,6 +214,7 @@ std::optional<Value> attribute(const Value& value, Name name) {
   if (value.is<Array>()) return array_attribute(value, name);
   if (const Function* const function = value.as<Function>()) {
     if (name == "__name__") return name_attribute(*function);
+    if (name == "defvjp") return rule_setter(value);
     if (name != "py_func" || function->role == Role::Plain) return std::nullopt;
     Function plain = *function;
     plain.role = Role::Plain;

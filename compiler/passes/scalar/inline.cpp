@@ -178,6 +178,10 @@ class Inliner {
 
 }  // namespace
 
+Function with_calls_inlined(const Program& program, const std::vector<bool>& chosen, Function function) {
+  return Inliner(program, chosen, std::move(function)).run();
+}
+
 bool ask_to_inline_all(Program& program) {
   constexpr double kLargestKernel = 4000;
   const std::vector<std::size_t> order = callees_first(program);

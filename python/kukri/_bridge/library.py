@@ -26,7 +26,7 @@ def value_of(thing: object) -> Value | None:
     home = getattr(thing, "__module__", None)
     if isinstance(home, str) and home.startswith("numpy."):
         return Value.library(f"{home}.{name}")
-    if home in ("kukri._host_functions", "kukri._bridge.layouts"):
+    if home in ("kukri._host_functions", "kukri._bridge.layouts", "kukri._derivatives"):
         return Value.library(f"kukri.{name}")
     return None
 

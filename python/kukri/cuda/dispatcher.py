@@ -181,6 +181,9 @@ class CUDADispatcher(Dispatcher, Convertible):
         overload.check()
         return self.overloads.setdefault(overload.argument_types, overload)
 
+    def _with_signatures(self, signatures: list[types.Signature]) -> "CUDADispatcher":
+        return CUDADispatcher(self.py_func, signatures, self.targetoptions)
+
     def specialize(self, *arguments: object) -> "CUDADispatcher":
         """A dispatcher with the one signature that these arguments run under."""
         if self.specialized:
@@ -188,7 +191,7 @@ class CUDADispatcher(Dispatcher, Convertible):
         parameters = tuple(map(types.wrap, self._signature_for(arguments)))
         if parameters not in self.specializations:
             declared = [types.Signature(None, parameters)] if _is_portable(parameters) else []
-            special = CUDADispatcher(self.py_func, declared, self.targetoptions)
+            special = self._with_signatures(declared)
             special._overload_for(special._signature_for(arguments))
             special.specialized = True
             self.specializations[parameters] = special

@@ -1,0 +1,283 @@
+"""The derivatives of builtins, under the names of their functions in libdevice or in the prelude.
+
+A rule takes the result's adjoint `g`, the result `y` and the arguments, and gives the arguments' adjoints. It is None
+for a step function. A prelude function without one is differentiated as it is written, so one that has a short cut at
+some value needs one.
+"""
+
+import math
+
+import numpy as np
+from kukri import _primitive, block, cuda, float64, warp
+from kukri.cuda import libdevice
+
+any_width = cuda.jit(device=True, literals="weak")
+
+LOG_2, LOG_10, ROOT_PI = math.log(2), math.log(10), math.sqrt(math.pi)
+
+
+def pull_back(rule, g, y, arguments):
+    return _primitive.changes_like(rule(g, y, *arguments), arguments)
+
+
+def custom(g, y, forward, backward, *arguments):
+    return (None, None) + _primitive.adjoints_of(backward(forward(*arguments)[1], g), arguments)
+
+
+def add_to_first(total, amount):
+    if amount != 0:
+        cuda.atomic.add(total, 0 if total.ndim else (), amount)
+
+
+def unary(slope):
+    """For a function of a real or a complex number, from its slope at `x`, where its value is `y`."""
+    slope = any_width(slope)
+
+    def rule(g, y, x):
+        return (g * np.conj(slope(x, y)),)
+
+    return rule
+
+
+@any_width
+def root_below_one(x):
+    """sqrt(1 - x**2), with the branch cuts of asin."""
+    return np.sqrt(1 - x) * np.sqrt(1 + x)
+
+
+@any_width
+def root_above_one(x):
+    if isinstance(x, np.complexfloating):
+        return np.sqrt(complex(1 + x.imag, -x.real)) * np.sqrt(complex(1 - x.imag, x.real))
+    return np.hypot(x, 1)
+
+
+def digamma(given):
+    x = float64(1 - given if given < 0.5 else given)
+    total = 0.0
+    for step in range(10):
+        total -= 1 / (x + step)
+    x += 10
+    small = 1 / (x * x)
+    series = 1 / 12 - small * (
+        1 / 120 - small * (1 / 252 - small * (1 / 240 - small * (1 / 132 - small * 691 / 32760)))
+    )
+    total += math.log(x) - 0.5 / x - small * series
+    if given < 0.5:
+        total -= math.pi * libdevice.cospi(float64(given)) / libdevice.sinpi(float64(given))
+    return type(given)(total)
+
+
+@any_width
+def sinc_slope(x, y):
+    angle = math.pi * x
+    if abs(x) > 0.05:
+        return (np.cos(angle) - y) / x
+    square = angle * angle
+    return math.pi * angle * (-1 / 3 + square * (1 / 30 - square * (1 / 840 - square * (1 / 45360 - square / 3991680))))
+
+
+sin = unary(lambda x, y: np.cos(x))
+cos = unary(lambda x, y: -np.sin(x))
+tan = unary(lambda x, y: 1 + y * y)
+fast_sinf = unary(lambda x, y: libdevice.fast_cosf(x))
+fast_cosf = unary(lambda x, y: -libdevice.fast_sinf(x))
+sinpi = unary(lambda x, y: math.pi * np.cos(math.pi * x))
+cospi = unary(lambda x, y: -math.pi * np.sin(math.pi * x))
+asin = unary(lambda x, y: 1 / root_below_one(x))
+acos = unary(lambda x, y: -1 / root_below_one(x))
+atan = unary(lambda x, y: 1 / (1 + x * x))
+sinh = unary(lambda x, y: np.cosh(x))
+cosh = unary(lambda x, y: np.sinh(x))
+tanh = unary(lambda x, y: (1 - y) * (1 + y))
+asinh = unary(lambda x, y: 1 / root_above_one(x))
+acosh = unary(lambda x, y: 1 / (np.sqrt(x - 1) * np.sqrt(x + 1)))
+atanh = unary(lambda x, y: 1 / ((1 - x) * (1 + x)))
+exp = unary(lambda x, y: y)
+exp2 = unary(lambda x, y: LOG_2 * y)
+exp10 = unary(lambda x, y: LOG_10 * y)
+expm1 = unary(lambda x, y: np.exp(x))
+log = unary(lambda x, y: 1 / x)
+log2 = unary(lambda x, y: 1 / (LOG_2 * x))
+log10 = unary(lambda x, y: 1 / (LOG_10 * x))
+log1p = unary(lambda x, y: 1 / (1 + x))
+sqrt = dsqrt = fsqrt = float_half_power = unary(lambda x, y: 0.5 / y)
+rsqrt = frsqrt = unary(lambda x, y: -0.5 * y / x)
+cbrt = unary(lambda x, y: 1 / (3 * y * y))
+rcbrt = unary(lambda x, y: -y / (3 * x))
+drcp = frcp = unary(lambda x, y: -y * y)
+erf = unary(lambda x, y: 2 / ROOT_PI * math.exp(-x * x))
+erfc = unary(lambda x, y: -2 / ROOT_PI * math.exp(-x * x))
+erfcx = unary(lambda x, y: 2 * x * y - 2 / ROOT_PI)
+erfinv = unary(lambda x, y: ROOT_PI / 2 * math.exp(y * y))
+erfcinv = unary(lambda x, y: -ROOT_PI / 2 * math.exp(y * y))
+normcdf = unary(lambda x, y: math.exp(-x * x / 2) / (math.sqrt(2) * ROOT_PI))
+normcdfinv = unary(lambda x, y: math.sqrt(2) * ROOT_PI * math.exp(y * y / 2))
+lgamma = unary(lambda x, y: digamma(x))
+tgamma = unary(lambda x, y: y * digamma(x))
+j0 = unary(lambda x, y: -libdevice.j1(x))
+y0 = unary(lambda x, y: -libdevice.y1(x))
+j1 = unary(lambda x, y: (libdevice.j0(x) - libdevice.jn(2, x)) / 2)
+y1 = unary(lambda x, y: (libdevice.y0(x) - libdevice.yn(2, x)) / 2)
+sinc = unary(sinc_slope)
+fabs = unary(lambda x, y: np.sign(x))
+double2float = unary(lambda x, y: 1)
+floor = ceil = trunc = round = rint = nearbyint = logb = float_floor_divide = float_to_digits = None
+
+
+def saturate(g, y, x):
+    return (g if x == y else None,)
+
+
+def jn(g, y, n, x):
+    below = libdevice.jn(n - 1, x) if n > 0 else -libdevice.j1(x)
+    return None, g * (below - libdevice.jn(n + 1, x)) / 2
+
+
+def yn(g, y, n, x):
+    below = libdevice.yn(n - 1, x) if n > 0 else -libdevice.y1(x)
+    return None, g * (below - libdevice.yn(n + 1, x)) / 2
+
+
+def sincos(g, y, x):
+    return (g[0] * y[1] - g[1] * y[0],)
+
+
+@any_width
+def sincospi(g, y, x):
+    return (math.pi * (g[0] * y[1] - g[1] * y[0]),)
+
+
+def frexp(g, y, x):
+    return (math.ldexp(g[0], -y[1]),)
+
+
+def modf(g, y, x):
+    return (g[0],)
+
+
+def ldexp(g, y, x, exponent):
+    return math.ldexp(g, exponent), None
+
+
+def nextafter(g, y, x, toward):
+    return g, None
+
+
+def dadd(g, y, a, b):
+    return g, g
+
+
+def fsub(g, y, a, b):
+    return g, -g
+
+
+def dmul(g, y, a, b):
+    return g * b, g * a
+
+
+def ddiv(g, y, a, b):
+    return g / b, -g / b * y
+
+
+def fma(g, y, a, b, c):
+    return g * b, g * a, g
+
+
+def fmax(g, y, a, b):
+    return g if y == a else None, None if y == a else g
+
+
+def fdim(g, y, a, b):
+    return g if a > b else None, -g if a > b else None
+
+
+def copysign(g, y, a, b):
+    return g * np.sign(a) * math.copysign(type(b)(1), b), None
+
+
+def fmod(g, y, a, b):
+    return g, -g * np.rint((a - y) / b)
+
+
+def remquo(g, y, a, b):
+    return fmod(g[0], y[0], a, b)
+
+
+def atan2(g, y, up, across):
+    length = math.hypot(up, across)
+    return g * (across / length) / length, -g * (up / length) / length
+
+
+def hypot(g, y, a, b):
+    return g * (a / y) if y != 0 else None, g * (b / y) if y != 0 else None
+
+
+@any_width
+def logaddexp(g, y, a, b):
+    return g * np.exp(a - y), g * np.exp(b - y)
+
+
+@any_width
+def powi(g, y, x, n):
+    return g * type(x)(n) * x ** (n - 1) if n != 0 else None, None
+
+
+@any_width
+def pow(g, y, x, power):
+    by_base = g * np.conj(power * x ** (power - 1)) if x != 0 or power != 0 else None
+    return by_base, g * np.conj(y * np.log(x)) if x != 0 else None
+
+
+def rect(g, y, r, angle):
+    return g.real * math.cos(angle) + g.imag * math.sin(angle), g.imag * y.real - g.real * y.imag
+
+
+scalbn, fadd, fmul, fdiv, fdivide, fmin = ldexp, dadd, dmul, ddiv, ddiv, fmax
+remainder = float_modulo = fmod
+float_power = complex_power = pow
+float_whole_power = powi
+
+
+def thread_number():
+    return cuda.threadIdx.x + cuda.blockDim.x * (cuda.threadIdx.y + cuda.blockDim.y * cuda.threadIdx.z)
+
+
+def block_sum(g, y, value):
+    return (block.sum(g),)
+
+
+def block_cumsum(g, y, value):
+    return (block.sum(g) - block.cumsum(g) + g,)
+
+
+def block_broadcast(g, y, value, source):
+    total = block.sum(g)
+    return total if thread_number() == source else None, None
+
+
+def block_max(g, y, value):
+    """The first thread that has the extreme gets it all."""
+    total = block.sum(g)
+    return (total if block.min(thread_number() if value == y else 1024) == thread_number() else None,)
+
+
+def warp_sum(g, y, value, lanes):
+    return warp.sum(g), None
+
+
+def warp_cumsum(g, y, value, lanes):
+    return warp.sum(g) - warp.cumsum(g) + g, None
+
+
+def warp_broadcast(g, y, value, source, lanes):
+    total = warp.sum(g)
+    return total if cuda.laneid == source else None, None, None
+
+
+def warp_max(g, y, value, lanes):
+    total = warp.sum(g)
+    return total if warp.min(cuda.laneid if value == y else 32) == cuda.laneid else None, None
+
+
+block_min, warp_min = block_max, warp_max
