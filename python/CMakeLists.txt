@@ -33,7 +33,7 @@ foreach(link IN LISTS earlier)
   endif()
 endforeach()
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kukri kukri/*.py kukri/*.pyi)
-foreach(entry IN LISTS entries ITEMS _bridge _numba cuda py.typed)
+foreach(entry IN LISTS entries ITEMS _bridge _frameworks _numba cuda py.typed)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kukri/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 

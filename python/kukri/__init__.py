@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from kukri._bridge.layouts import dtype_of
     from kukri._derivatives import custom_vjp, grad, jvp, stop_gradient, value_and_grad, vjp
     from kukri._export import export
+    from kukri._frameworks.entries import jax_op, torch_op
     from kukri._host_functions import carray, farray, jit, literal_unroll, njit, prange
     from kukri._numba.imports import install
     from kukri.cuda._ufuncs import guvectorize, vectorize
@@ -37,6 +38,8 @@ _HOMES = {
     "install": "_numba.imports",
     "export": "_export",
     "autotune": "_autotune",
+    "torch_op": "_frameworks.entries",
+    "jax_op": "_frameworks.entries",
     **dict.fromkeys(("custom_vjp", "grad", "jvp", "stop_gradient", "value_and_grad", "vjp"), "_derivatives"),
     "jit": "_host_functions",
     "njit": "_host_functions",
@@ -61,7 +64,7 @@ _TYPES = _native.type_names()
 
 __all__ = ["config", "cuda", "errors", "extending", "from_dtype", "install", "jit", "literal_unroll", "njit"]
 __all__ += ["NA", "apply", "autotune", "dtype_of", "export", "rows"]
-__all__ += ["custom_vjp", "grad", "jvp", "stop_gradient", "value_and_grad", "vjp"]
+__all__ += ["custom_vjp", "grad", "jax_op", "jvp", "stop_gradient", "torch_op", "value_and_grad", "vjp"]
 __all__ += ["carray", "farray", "guvectorize", "prange", "typeof", "types", "vectorize"]
 __all__ += [name for name in _TYPES if name != "bool"]
 

@@ -339,7 +339,7 @@ class Program:
             return self.view(tile)
         tile = self.tamed(tile)
         tile = self.define(f"{tile.name}.astype(np.float16)", tile.value.astype("float16"))
-        extent = min(self.random.choice([16, 32, 64]), self.largest // max(tile.shape))
+        extent = min(self.random.choice([16, 32, 64]), 1 << (self.largest // max(tile.shape)).bit_length() >> 1)
         if self.random.random() < 0.6:
             pair = tile, self.load((tile.shape[1], extent), "float16", 0)
         else:

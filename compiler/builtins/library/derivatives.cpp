@@ -7,6 +7,7 @@
 #include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/tiles.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
+#include "compiler/source/generated.hpp"
 #include "runtime/support/text.hpp"
 
 namespace kukri::builtins {
@@ -80,6 +81,13 @@ class Results {
   std::int64_t count_ = 0;
 };
 
+/// What a generated function does is blamed on the user's function that it stands for.
+void blame(Context& c, const Val& subject) {
+  const values::Function* const function =
+      subject.type.is(TypeKind::Constant) ? c.unit.constants[subject.type].as<values::Function>() : nullptr;
+  if (function != nullptr && c.b.span.file->path() == kGeneratedFile) c.b.span = function->definition->name_span;
+}
+
 ValueId open(Context& c, ir::Mode mode, const ValueIds& operands, std::size_t count) {
   if (!c.unit.differentiates) throw WantsDerivatives();
   return c.b.emit(Op::Derive, Repr::Void, operands, static_cast<int>(mode), static_cast<std::int32_t>(count));
@@ -123,6 +131,7 @@ Val gradient(Context& c, const Vals& a) {
           .raise();
     add_floats(c, arguments[i], floats);
   }
+  blame(c, a[0]);
   const ValueId opened = open(c, ir::Mode::Gradient, floats, floats.size());
   Results seeds(c, opened);
   Vals seeded = arguments;
@@ -216,6 +225,7 @@ Val push_forward(Context& c, const Vals& a) {
     add_changes(c, tangents[i], primals[i], changes);
   }
   std::ranges::copy(tuple_of(changes).parts, std::back_inserter(operands));
+  blame(c, a[0]);
   const ValueId opened = open(c, ir::Mode::Forward, operands, changes.size());
   Results seeds(c, opened);
   for (std::size_t i = 0; i < primals.size(); ++i)
@@ -237,6 +247,7 @@ Val call_with_rule(Context& c, const Vals& a) {
   if (!c.unit.differentiates) return result;
   if (a[1].is_none())
     c.error(Code::Derivative, "this function has no rule yet").help("call its defvjp(forward, backward)").raise();
+  blame(c, a[2].type.is(TypeKind::Constant) ? a[2] : a[0]);
   const Val rule = lift(c, prelude_member("derivatives", "custom").value_or(values::Value()));
   return with_rule(c, rule, {a.begin() + 1, a.end()}, as_numbers(c, result));
 }
@@ -348,7 +359,7 @@ class KernelArguments {
 Val pull_back(Context& c, const Vals& a) {
   const ast::Function& kernel = *require_constant(c, a[0], "the kernel").as<values::Function>()->definition;
   const std::string roles = require_constant(c, a[1], "the roles").as<values::String>()->text;
-  c.b.span = kernel.name_span;
+  blame(c, a[0]);
   KernelArguments pairs(c);
   Vals arguments = members_of(a[2]);
   for (std::size_t i = 0; i < arguments.size(); ++i) {

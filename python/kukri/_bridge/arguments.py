@@ -57,12 +57,23 @@ def _torch_stream_reader(torch: Any) -> object:
     return raw or (lambda device: torch.cuda.current_stream(device).cuda_stream)
 
 
+_kept_from_dynamo: list[object] = []
+
+
+def _keep_from_dynamo() -> None:
+    """After torch.compile has broken its graph at a launch, it would trace the Python that the launch calls."""
+    if not _kept_from_dynamo and hasattr(dynamo := sys.modules.get("torch._dynamo"), "trace_rules"):
+        dynamo.trace_rules.add("kukri")
+        _kept_from_dynamo.append(dynamo)
+
+
 def autograd_is_recording() -> bool:
     return bool(sys.modules["torch"].is_grad_enabled())
 
 
 def mark_changed(tensor: object) -> None:
     """As PyTorch's own operations in place do, so that backward() refuses a saved tensor that has been overwritten."""
+    _keep_from_dynamo()
     sys.modules["torch"].autograd.graph.increment_version(tensor)
 
 
@@ -123,6 +134,7 @@ class Adapter:
         self._twins = Twins()
 
     def __call__(self, thing: Any) -> object:
+        _keep_from_dynamo()
         if thing is None:
             return _native.Value.none()
         if (array := arrays.as_argument(thing)) is not None:

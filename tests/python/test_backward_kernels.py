@@ -1,0 +1,235 @@
+"""vjp, against derivatives worked out with NumPy. tests/fuzz covers control flow."""
+
+import math
+import pickle
+from dataclasses import dataclass
+
+import kukri
+import numpy as np
+import pytest
+from kukri import block, cuda, errors, float32, tile, vjp, warp
+from kukri.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float64
+
+RANDOM = np.random.default_rng(0)
+
+
+def slope_of(function, launch, out_shape, x, *others, dtype=np.float64):
+    """The adjoint of `x`, and that of `out`, which must not have changed."""
+    d_out = RANDOM.integers(1, 9, out_shape).astype(dtype)
+    on_device, d_x = cuda.to_device(d_out), np.zeros(x.shape, x.dtype)
+    vjp(cuda.jit(function), "out", "x")[launch](np.zeros(out_shape, dtype), x, *others, on_device, d_x)
+    np.testing.assert_array_equal(on_device.copy_to_host(), d_out)
+    return d_x, d_out
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_only_the_last_store_counts(target, dtype):
+    def kernel(out, x, places):
+        for k in range(len(x)):
+            out[places[k]] = x[k] * x[k]
+        out[3] = 0
+
+    d_x, d_out = slope_of(kernel, (1, 1), 4, x := np.arange(1, 6).astype(dtype), np.array([1, 0, 1, 3, 0]), dtype=dtype)
+    np.testing.assert_array_equal(d_x, 2 * x * [0, 0, d_out[1], 0, d_out[0]])
+
+
+def test_a_store_that_every_thread_makes_counts_once(target):
+    def kernel(out, x):
+        out[cuda.blockIdx.x] = block.sum(x[cuda.grid(1)] ** 2)
+
+    d_x, d_out = slope_of(kernel, (3, 40), 3, x := RANDOM.normal(size=120))
+    np.testing.assert_allclose(d_x, 2 * x * d_out.repeat(40))
+
+
+def test_a_store_and_then_sums(target):
+    def kernel(out, x):
+        if cuda.threadIdx.x == 0:
+            out[0] = 5 * x[0]
+        cuda.syncthreads()
+        cuda.atomic.add(out, 0, x[cuda.threadIdx.x])
+
+    d_x, d_out = slope_of(kernel, (1, 64), 1, np.ones(64))
+    np.testing.assert_array_equal(d_x, d_out[0] * np.r_[6, np.ones(63)])
+
+
+@pytest.mark.parametrize(("group", "size"), [(block, 64), (warp, 32)])
+def test_collectives(target, group, size):
+    def kernel(out, x):
+        own = x[cuda.grid(1)]
+        out[cuda.grid(1)] = group.sum(own) * own + group.cumsum(own) + group.broadcast(own, 3) + group.max(own)
+
+    d_x, d_out = slope_of(kernel, (2, 64), 128, x := RANDOM.normal(size=128))
+    x, g = x.reshape(-1, size), d_out.reshape(-1, size)
+    expected = g * x.sum(1, keepdims=True) + (g * x).sum(1, keepdims=True) + g[:, ::-1].cumsum(1)[:, ::-1]
+    expected += g.sum(1, keepdims=True) * (1.0 * (np.arange(size) == 3) + (x == x.max(1, keepdims=True)))
+    np.testing.assert_allclose(d_x, expected.ravel())
+
+
+def test_a_warp_whose_other_lanes_have_ended(target):
+    def kernel(out, x):
+        if (i := cuda.grid(1)) < len(x):
+            total = warp.sum(x[i] * x[i])
+            if cuda.laneid == 0:
+                cuda.atomic.add(out, 0, total)
+
+    d_x, d_out = slope_of(kernel, (1, 64), 1, x := RANDOM.normal(size=45))
+    np.testing.assert_allclose(d_x, 2 * x * d_out)
+
+
+@pytest.mark.parametrize(
+    "cut", [lambda a: a[:300, :500].copy(), lambda a: a.T[:300, :500], lambda a: a[::2, ::-1][:, :500]]
+)
+def test_large_launches_with_views_in_any_layout(target, cut):
+    def kernel(out, x):
+        first, j = cuda.grid(2)
+        for i in range(first, len(out), cuda.gridsize(2)[0]):
+            if j < out.shape[1]:
+                out[i, j] = x[i][1:][j] * x.T[j, i]
+
+    d_x, d_out = slope_of(kernel, ((4, 32), (16, 16)), (300, 499), x := cut(RANDOM.normal(size=(600, 600))))
+    np.testing.assert_allclose(
+        d_x, np.pad(d_out * x[:, 1:], ((0, 0), (0, 1))) + np.pad(d_out * x[:, :-1], ((0, 0), (1, 0)))
+    )
+
+
+@dataclass
+class Body:
+    mass: float
+    count: int
+
+
+def test_records_tuples_numbers_and_mixed_widths(target):
+    @cuda.jit
+    def kernel(out, bodies, pair, scale):
+        i = cuda.grid(1)
+        out[i] += bodies[i].mass * bodies[i].count * pair[0][i] * pair[1][i] * scale
+
+    bodies, pair = np.array([(2.0, 3), (5.0, 7)], kukri.dtype_of(Body)), (np.array([1.0, 2.0]), np.array([4.0, 1.0]))
+    d_bodies, d_first, d_scale = np.zeros_like(bodies), np.zeros(2), np.zeros(())
+    backward = vjp(kernel, "out", ["bodies", "pair", "scale"])
+    backward[1, 2](
+        np.zeros(2, "f4"), bodies, pair, 0.5, np.broadcast_to(float32(1), 2), d_bodies, (d_first, None), d_scale
+    )
+    assert d_bodies.tolist() == [(6, 0), (7, 0)] and list(d_first) == [12, 17.5] and d_scale == 94
+
+
+def test_what_the_derivative_does_not_need_may_be_changed_and_is_not(target):
+    def kernel(out, x, counter, log):
+        i = cuda.grid(1)
+        out[i] = math.exp(x[i])
+        log[cuda.atomic.add(counter, 0, 1)] = x[i]
+        if log[0] > 0:
+            counter[1] = 1
+
+    d_x, d_out = slope_of(kernel, (1, 4), 4, x := RANDOM.normal(size=4), counter := np.zeros(2, int), log := np.ones(4))
+    np.testing.assert_allclose(d_x, np.exp(x) * d_out)
+    assert not counter.any() and (log == 1).all()
+
+
+@cuda.jit("(f8[:], f8[:])")
+def square(out, x):
+    out[cuda.grid(1)] = x[cuda.grid(1)] ** 2
+
+
+def test_launches_that_would_be_wrong_are_refused(target):
+    backward = pickle.loads(pickle.dumps(vjp(square, "out", "x")))
+    out, x, d_out, d_x = cuda.to_device(np.ones((4, 4))).T
+    backward[1, 4](out, x, d_out, d_x)
+    assert (d_x.copy_to_host() == 3).all()
+    for launch, arguments, error, words in [
+        ((1, 4), (x, x, d_out, d_x), ValueError, "'out' overlaps 'x'"),
+        ((1, 4), (out, x, d_out, d_out), ValueError, "the adjoint of 'x' overlaps that of 'out'"),
+        ((1, 4), (out, x, d_out, x), ValueError, "the adjoint of 'x' overlaps 'x'"),
+        ((1, 3), (out, x, d_out, d_x[:3]), ValueError, "must have its shape"),
+        ((1, (4, 2)), (out, x, d_out, d_x), ValueError, "one thread along y"),
+        ((1, 5), (out, x, d_out, d_x), IndexError, "4"),
+    ]:
+        with pytest.raises(error, match=words):
+            backward[launch](*arguments)
+            cuda.synchronize()
+
+
+def in_place(out, x):
+    x[0] *= 2
+    out[0] = x[1]
+
+
+def reads_output(out, x):
+    out[0] = x[0]
+    out[1] = 2 * out[0]
+
+
+def through_shared(out, x):
+    room = cuda.shared.array(4, np.float64)
+    room[cuda.threadIdx.x] = x[0]
+    cuda.syncthreads()
+    out[0] = room[1]
+
+
+def shuffles(out, x):
+    out[0] = cuda.shfl_sync(15, x[cuda.threadIdx.x], 1)
+
+
+def uses_old_value(out, x):
+    out[1] = cuda.atomic.add(out, 0, x[0])
+
+
+def keeps_greatest(out, x):
+    cuda.atomic.max(out, 0, x[0])
+
+
+def with_ptx(out, x):
+    out[0] = cuda.inline_ptx("neg.f64 %0, %1;", np.float64, x[0])
+
+
+def with_tiles(out, x):
+    tile.store(out, 0, tile.load(x, 0, 4))
+
+
+def sorts(out, x):
+    out[cuda.threadIdx.x] = block.sort(x[cuda.threadIdx.x])
+
+
+def lanes_part(out, x):
+    total = warp.sum(x[0])
+    if cuda.threadIdx.x > 1:
+        out[0] = warp.sum(total * x[1])
+
+
+def as_bits(out, x):
+    out[0] = x.view(np.float32)[0]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "words"),
+    [
+        (in_place, r"'x' is an input.*x\[0\] \*= 2.*it is read here"),
+        (reads_output, r"read of 'out'.*out\[1\] = 2.*it is changed here.*out\[0\] = x"),
+        (through_shared, "shared memory.*block.sum"),
+        (shuffles, "a shuffle.*warp.sum"),
+        (uses_old_value, "this atomic operation"),
+        (keeps_greatest, "does not pass on"),
+        (with_ptx, "inline PTX.*custom_vjp"),
+        (with_tiles, "tiles have no derivatives"),
+        (sorts, "this collective"),
+        (lanes_part, "cannot be run backwards"),
+        (as_bits, "another dtype"),
+    ],
+)
+def test_what_would_be_wrong_is_refused(kernel, words):
+    with pytest.raises(errors.TypingError, match=rf"(?s)test_backward_kernels.py:\d+.*{words}"):
+        slope_of(kernel, (1, 32), 4, np.ones(32))
+
+
+def test_a_random_state_is_refused():
+    def kernel(out, x, states):
+        out[0] = x[0] * xoroshiro128p_uniform_float64(states, 0)
+
+    with pytest.raises(errors.TypingError, match="'states', which is also changed"):
+        slope_of(kernel, (1, 1), 1, np.ones(1), create_xoroshiro128p_states(1, 0))
+
+
+@pytest.mark.parametrize(("outputs", "inputs", "words"), [("y", "x", "holds.*'y'"), ("out", [], "at least one")])
+def test_wrong_names_are_refused(outputs, inputs, words):
+    with pytest.raises((ValueError, errors.TypingError), match=words):
+        vjp(square, outputs, inputs)
