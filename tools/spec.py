@@ -93,7 +93,7 @@ def builtins() -> list[list[str]]:
 def builtins_page() -> str:
     groups: dict[str, dict[str, list[str]]] = {}
     for path, parameters, doc in builtins():
-        name = re.sub(r"^numba(?=\.(block|tile|warp)\.)", "kukri", path)
+        name = re.sub(r"^numba(?=\.(block|tile|warp)\.|\.(grad|jvp|value_and_grad|stop_gradient)$)", "kukri", path)
         if not re.search(r"(^|\.)_", name):
             groups.setdefault(name.rpartition(".")[0], {}).setdefault(doc, []).append(f"`{name}{parameters}`")
     return BUILTINS + "".join(

@@ -1,7 +1,10 @@
 """vjp, against derivatives worked out with NumPy. tests/fuzz covers control flow."""
 
+import json
 import math
 import pickle
+import re
+import subprocess
 from dataclasses import dataclass
 
 import kukri
@@ -9,6 +12,7 @@ import numpy as np
 import pytest
 from kukri import block, cuda, errors, float32, tile, vjp, warp
 from kukri.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float64
+from support import BUILD, ROOT
 
 RANDOM = np.random.default_rng(0)
 
@@ -233,3 +237,47 @@ def test_a_random_state_is_refused():
 def test_wrong_names_are_refused(outputs, inputs, words):
     with pytest.raises((ValueError, errors.TypingError), match=words):
         vjp(square, outputs, inputs)
+
+
+def test_the_guide_runs(target, python):
+    script = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "derivatives.md").read_text(), re.S))
+    python("main.py", script=script + "assert d_x.tolist() == [[12, 8, 6]]\n", env={"KUKRI_TARGET": target})
+
+
+SHIPPED = """
+#include <cstdio>
+#include <vector>
+#include "shipped.h"
+int main() {
+  const kukri::Device device;
+  const kukri::Buffer<double> out(device, 2), x(device, std::vector{1., 2., 3.}), d_out(device, std::vector{1., 10.});
+  const kukri::Buffer<double> d_x(device, std::vector{0., 0., 0.});
+  shipped::slopes(device, {}, out, x, d_out, d_x);
+  for (const double each : d_x.to_host()) std::printf("%g ", each);
+  for (const double each : d_out.to_host()) std::printf("%g ", each);
+  try {
+    shipped::slopes(device, {}, out, x, d_out, x);
+  } catch (const kukri::Error& error) {
+    std::printf("%s", error.what());
+  }
+}
+"""
+
+
+def test_a_library_checks_its_launches_and_a_manifest_lists_the_checks(target, tmp_path):
+    @cuda.jit("(f8[::1], f8[::1])")
+    def repeats(out, x):
+        for k in range(len(x)):
+            out[k % 2] = x[k] * x[k]
+
+    kernels = {"slopes": (vjp(repeats, "out", "x"), "(f8[::1], f8[::1], f8[::1], f8[::1])")}
+    kukri.export(tmp_path / "shipped", kernels, architectures=["sm_75", "sm_90"])
+    (tmp_path / "main.cpp").write_text(SHIPPED)
+    flags = [f"-I{ROOT}/runtime/include", BUILD / "lib" / "libkukri_runtime.a", "-ldl", "-pthread"]
+    subprocess.run(["c++", "-std=c++20", "main.cpp", "shipped.o", *flags], cwd=tmp_path, check=True)
+    assert re.match("0 40 6 1 10 .*the adjoint of 'x' overlaps 'x'", subprocess.getoutput(str(tmp_path / "a.out")))
+
+    kukri.export(tmp_path / "k.ptx", kernels, emit="ptx", manifest=tmp_path / "k.json")
+    (described,) = json.loads((tmp_path / "k.json").read_text())["kernels"]
+    assert any("the adjoint of 'x' overlaps 'x'" in each for each in described["refused_launches"])
+    assert [each["name"] for each in described["parameters"] if each.get("written")] == ["d_out", "d_x"]

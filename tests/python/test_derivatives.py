@@ -96,7 +96,7 @@ def test_each_function_of_libdevice_agrees_with_its_differences(target):
         lambda x: libdevice.jn(2, x) + libdevice.yn(0, x) + libdevice.powi(x, 3) + libdevice.scalbn(x, 2),
         lambda x: libdevice.sincos(x)[1]
         + libdevice.sincospi(x)[0]
-        + libdevice.remquo(2, x)[0]
+        + libdevice.remquo(1.9, x)[0]
         + libdevice.fma_rd(x, x, x),
     ]
     for function in functions:
