@@ -135,7 +135,7 @@ def cases(scale: float = 1) -> dict[str, tuple[Any, ...]]:
 
     many, bodies, size, swings = (int(each * scale) for each in (2**25, 2**20, 512 / scale**0.5, 2**20))
     near = ((np.arange(bodies) + random.integers(1, 200, (32, bodies))) % bodies).astype(np.int32)
-    angles = np.linspace(0, np.pi, 360, dtype=np.float32)
+    angles = np.linspace(0.1, 3.2, 360, dtype=np.float32)
     return {
         "chain": (chain, chain_by_hand, ("x", "y"), (many,), (256,), (normal(many), normal(many), normal(many))),
         "pairs": (pairs, pairs_by_hand, ("places",), (bodies,), (128,), (normal(bodies, 3), normal(bodies, 3), near)),
