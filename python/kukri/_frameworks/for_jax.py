@@ -18,6 +18,12 @@ from kukri.cuda.dispatcher import CUDADispatcher
 _handlers: list[Any] = []  # XLA never lets one go.
 
 
+def _gpu_with(address: int) -> _native.Device:
+    if not _native.current_device().is_gpu:
+        raise TypeError("the CPU target cannot take an array that is on a GPU")
+    return _native.holder_of(address) or _native.current_device()
+
+
 @functools.cache
 def _target(kernel: CUDADispatcher, shape: Any, parameters: tuple[Any, ...], filled: tuple[int, ...], _: str) -> str:
     """Each parameter is an array's dtype or a number. The results are those at the positions `filled`.
@@ -28,9 +34,7 @@ def _target(kernel: CUDADispatcher, shape: Any, parameters: tuple[Any, ...], fil
 
     def call(arguments: list[xla.Buffer], results: list[xla.Buffer], stream: int | None) -> None:
         buffers = dict(zip(arrays, arguments, strict=True)) | dict(zip(filled, results, strict=True))
-        device = None if stream is None else _native.holder_of(max(address for address, _ in buffers.values()))
-        if stream is not None and device is None:
-            raise TypeError("the CPU target cannot take an array that is on a GPU")
+        device = None if stream is None else _gpu_with(max(address for address, _ in buffers.values()))
         given = list(parameters)
         for i, (address, extents) in buffers.items():
             given[i] = _native.Array(

@@ -81,8 +81,6 @@ def run(
 ) -> None:
     if shape == 0 or (isinstance(shape, tuple) and 0 in np.ravel(shape[0])):
         return
-    if gpu is not None and not cuda.is_available():
-        raise TypeError("the CPU target cannot take an array that is on a GPU")
     with contextlib.nullcontext() if gpu is None else cuda.gpus[gpu]:
         if isinstance(shape, int):
             kernel[-(-shape // 128), 128, stream](*arguments)
