@@ -25,7 +25,7 @@ class Derivative(Convertible):
         if not callable(function):
             raise TypeError(f"{kind} takes a function, not {function!r}")
         self.__name__ = f"{getattr(function, '__name__', 'function')}_{kind}"
-        self._recipe = kind, function, *options
+        self._recipe: tuple[Any, ...] = kind, function, *options
         self._subject: Known | None = None
         self._made = self._known
 

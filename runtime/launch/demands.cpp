@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "runtime/launch/device.hpp"
 #include "runtime/launch/facts.hpp"
@@ -16,39 +17,56 @@ struct Argument {
   Argument(const WordLayout& layout, std::size_t word, Words words)
       : array(*std::ranges::find(layout.arrays(), word, &WordLayout::Array::word)),
         address(words[word]),
-        shape(words.subspan(word + 1, array.rank)),
-        strides(words.subspan(word + 1 + array.rank, array.strided ? array.rank : 0)) {
+        shape(words.subspan(word + 1, array.rank)) {
     std::tie(begin, end) = WordLayout::bytes_of(array, words);
   }
 
-  /// What the distance between any two of its elements is a multiple of.
-  std::int64_t spacing() const {
-    std::int64_t common = array.strided ? 0 : array.item_size;
-    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-      if (shape[axis] > 1) common = std::gcd(common, static_cast<std::int64_t>(strides[axis]));
-    }
-    return common;
+  std::int64_t stride(std::size_t axis) const {
+    if (array.strided) return static_cast<std::int64_t>(shape.data()[array.rank + axis]);
+    const Words faster = array.is_fortran ? shape.first(axis) : shape.subspan(axis + 1);
+    return array.item_size *
+           static_cast<std::int64_t>(std::reduce(faster.begin(), faster.end(), 1UL, std::multiplies()));
   }
 
+  auto axes() const { return std::views::iota(std::size_t{0}, array.rank); }
+
   bool repeats() const {
-    for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-      if (shape[axis] > 1 && strides[axis] == 0) return begin < end;
+    return begin < end &&
+           std::ranges::any_of(axes(), [&](std::size_t axis) { return shape[axis] > 1 && stride(axis) == 0; });
+  }
+
+  /// Where its bytes start within a period, and how many there are, if strides of whole periods count for nothing.
+  std::pair<std::int64_t, std::int64_t> folded(std::int64_t period) const {
+    auto start = static_cast<std::int64_t>(address);
+    std::int64_t length = array.item_size;
+    for (const std::size_t axis : axes()) {
+      const std::int64_t reach =
+          stride(axis) % period == 0 ? 0 : stride(axis) * static_cast<std::int64_t>(shape[axis] - 1);
+      start += std::min<std::int64_t>(reach, 0);
+      length += std::abs(reach);
     }
-    return false;
+    return {start % period, length};
   }
 
   const WordLayout::Array& array;
   std::uint64_t address, begin = 0, end = 0;
-  Words shape, strides;
+  Words shape;
 };
 
 /// Views that interleave, as the columns of a matrix do, are apart.
 bool are_apart(const Argument& a, const Argument& b) {
   if (std::max(a.begin, b.begin) >= std::min(a.end, b.end)) return true;
-  const std::int64_t period = std::gcd(a.spacing(), b.spacing());
-  if (period == 0) return false;
-  const std::int64_t gap = (static_cast<std::int64_t>(b.address - a.address) % period + period) % period;
-  return gap >= a.array.item_size && period - gap >= b.array.item_size;
+  const auto interleave = [&](const Argument& measure) {
+    return std::ranges::any_of(measure.axes(), [&](std::size_t axis) {
+      const std::int64_t period = std::abs(measure.stride(axis));
+      if (period == 0) return false;
+      const auto [first, first_length] = a.folded(period);
+      const auto [second, second_length] = b.folded(period);
+      const std::int64_t gap = (second - first + period) % period;
+      return gap >= first_length && period - gap >= second_length;
+    });
+  };
+  return interleave(a) || interleave(b);
 }
 
 bool is_met(const Demand& demand, const WordLayout& layout, const Launch& launch, Words words) {
@@ -59,7 +77,9 @@ bool is_met(const Demand& demand, const WordLayout& layout, const Launch& launch
   if (demand.kind == Unrepeated || demand.kind == Copied) return !first.repeats();
   const Argument second(layout, demand.second, words);
   if (demand.kind == SameShape) return std::ranges::equal(first.shape, second.shape);
-  return demand.kind == Apart ? are_apart(first, second) : std::ranges::equal(first.strides, second.strides);
+  if (demand.kind == Apart) return are_apart(first, second);
+  return first.begin >= first.end ||
+         std::ranges::all_of(first.axes(), [&](std::size_t axis) { return first.stride(axis) == second.stride(axis); });
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ void WordLayout::add(Type type) {
   const bool is_array = type.is(TypeKind::Array);
   if (is_array)
     arrays_.push_back({parts_.size(), static_cast<std::size_t>(type.rank()), type.layout() == Layout::Any,
-                       type.element().item_size()});
+                       type.element().item_size(), type.layout() == Layout::F});
   for (const Repr part : type.parts()) {
     if (is_integer(part)) integers_ |= word_bit(parts_.size());
     if (is_integer(part) && is_array) shapes_ |= word_bit(parts_.size());

@@ -64,6 +64,7 @@ class WordLayout {
     std::size_t rank = 0;
     bool strided = false;
     std::int64_t item_size = 0;
+    bool is_fortran = false;
   };
 
   WordLayout() = default;

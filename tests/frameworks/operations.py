@@ -32,6 +32,19 @@ def scatter(out, x, places, count: int):
 SCATTER = {"outputs": {"out": lambda x, count: ((count,), x.dtype)}, "launch": lambda x: (-(-len(x) // 32), 32)}
 
 
+@cuda.jit
+def powers(squares, roots, x):
+    if (i := cuda.grid(1)) < x.size:
+        squares[i], roots[i] = x.T.ravel()[i] ** 2, math.sqrt(x.T.ravel()[i])
+
+
+def flat(x):
+    return (math.prod(x.shape),), x.dtype
+
+
+POWERS = {"outputs": {"squares": flat, "roots": flat}, "launch": lambda roots: roots.shape[0]}
+
+
 @vectorize(["f4(f4, f4)", "f8(f8, f8)"], target="cuda")
 def damped(x, rate):
     return math.sin(x) * math.exp(-rate)

@@ -53,6 +53,12 @@ def test_values_and_gradients(case, wrap):
     test_util.check_grads(wrap(operation), make(), order=1, modes=["rev"])
 
 
+def test_equal_outputs_and_arguments_stay_apart():
+    powers, x = kukri.jax_op(operations.powers, **operations.POWERS), jnp.array([1.0, 4.0])
+    np.testing.assert_allclose(jax.jit(jax.grad(lambda x: sum(powers(x)).sum()))(x), [2.5, 8.25])
+    np.testing.assert_allclose(jax.jit(jax.grad(lambda x: damped(x, jnp.zeros(2)).sum()))(x), np.cos(x))
+
+
 def test_it_is_mapped_and_scanned():
     def loss(operation):
         return lambda x: jax.lax.scan(lambda held, rate: (operation(held, rate), None), x, normal(4))[0].sum()

@@ -106,6 +106,26 @@ def test_a_direct_launch_breaks_the_graph(device):
     assert torch.compile(squares, backend="eager")(*given).tolist() == [18, 8]
 
 
+def test_an_unused_output_adds_nothing_and_an_order_is_kept(device):
+    x = torch.arange(6.0, device=device).view(2, 3).requires_grad_()
+    squares, _ = kukri.torch_op(operations.powers, **operations.POWERS)(x.T)
+    torch.testing.assert_close(torch.autograd.grad(squares.sum(), x)[0], 2 * x)
+
+
+def test_forward_mode_is_refused(device):
+    x = normal(device, 2).detach()
+    with pytest.raises(NotImplementedError, match="no forward mode"):
+        torch.func.jvp(damped, (x, x), (x, x))
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError, match="no forward mode"):
+        damped(torch.autograd.forward_ad.make_dual(x, x), x)
+
+
+def test_a_kernel_may_write_only_its_outputs(device):
+    operation = kukri.torch_op(operations.powers, outputs={"squares": operations.flat}, launch=lambda: 1)
+    with pytest.raises(TypeError, match="read-only"):
+        operation(normal(device, 2), normal(device, 2))
+
+
 def test_nothing_and_too_much(device):
     assert damped(normal(device, 0, 3), normal(device, 3)).shape == (0, 3)
     x = normal(device, 2)

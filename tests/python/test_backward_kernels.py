@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import kukri
 import numpy as np
 import pytest
-from kukri import block, cuda, errors, float32, tile, vjp, warp
+from kukri import block, cuda, custom_vjp, errors, float32, tile, vjp, warp
 from kukri.cuda.random import create_xoroshiro128p_states, xoroshiro128p_uniform_float64
 from support import BUILD, ROOT
 
@@ -67,6 +67,73 @@ def test_collectives(target, group, size):
     expected = g * x.sum(1, keepdims=True) + (g * x).sum(1, keepdims=True) + g[:, ::-1].cumsum(1)[:, ::-1]
     expected += g.sum(1, keepdims=True) * (1.0 * (np.arange(size) == 3) + (x == x.max(1, keepdims=True)))
     np.testing.assert_allclose(d_x, expected.ravel())
+
+
+GROUPS = pytest.mark.parametrize(("group", "size"), [(block, 70), (warp, 32), (warp, 21)])
+
+
+@GROUPS
+def test_each_thread_broadcasts_from_its_own_source(target, group, size):
+    def kernel(out, x, sources):
+        t = cuda.threadIdx.x
+        count, (mass, _) = group.broadcast((t, (x[t], x[t])), sources[t])
+        out[t] = mass * count
+
+    sources = RANDOM.integers(0, size, size)
+    d_x, d_out = slope_of(kernel, (1, size), size, np.ones(size), sources)
+    np.testing.assert_array_equal(d_x, np.bincount(sources, d_out * sources, size))
+
+
+@GROUPS
+def test_a_running_sums_adjoint_keeps_its_digits(target, group, size):
+    def kernel(out, x):
+        if (t := cuda.threadIdx.x) != 3 or group is block:
+            out[t] = np.log(group.cumsum(np.exp(x[t])))
+
+    d_x, d_out = slope_of(kernel, (1, size), size, x := np.linspace(-100, 1, size))
+    takes_part = (np.arange(size) != 3) | (group is block)
+    terms = np.exp(x) * takes_part
+    np.testing.assert_allclose(d_x, terms * (d_out * takes_part / terms.cumsum())[::-1].cumsum()[::-1])
+
+
+@dataclass
+class Odds:
+    value: float
+
+    def __add__(self, other):
+        return Odds(np.logaddexp(self.value, other.value))
+
+    def __lt__(self, other):
+        return self.value > other.value
+
+    def __eq__(self, other):
+        return True
+
+
+@GROUPS
+def test_extremes_of_small_arrays_and_instances(target, group, size):
+    def kernel(out, x):
+        t = cuda.threadIdx.x
+        out[t] = group.max(np.array(x[t, :2])).sum() + group.min(Odds(x[t, 2])).value
+
+    d_x, d_out = slope_of(kernel, (1, size), size, x := RANDOM.normal(size=(size, 3)))
+    np.testing.assert_array_equal(d_x, d_out.sum() * (x == x.max(0)))
+
+
+def test_a_thread_adds_a_collective_to_its_own_element(target):
+    def kernel(out, x):
+        out[cuda.grid(1)] += block.sum(x[cuda.grid(1)])
+
+    d_x, d_out = slope_of(kernel, (1, 8), 8, np.ones(8))
+    assert (d_x == d_out.sum()).all()
+
+
+def test_an_impossible_path_of_a_lattice_adds_nothing(target):
+    def kernel(out, x):
+        out[0] = np.logaddexp(np.logaddexp(x[0] - math.inf, x[1] - math.inf), x[2])
+
+    d_x, d_out = slope_of(kernel, (1, 1), 1, np.ones(3))
+    assert list(d_x) == [0, 0, d_out[0]]
 
 
 def test_a_warp_whose_other_lanes_have_ended(target):
@@ -153,6 +220,34 @@ def test_launches_that_would_be_wrong_are_refused(target):
             cuda.synchronize()
 
 
+def test_a_kernel_that_ravels_needs_an_adjoint_in_the_same_order(target):
+    @cuda.jit
+    def kernel(out, x):
+        out[cuda.grid(1)] = x.ravel()[cuda.grid(1)] ** 2
+
+    launch, x = vjp(kernel, "out", "x")[1, 12], np.arange(12.0).reshape(4, 3)
+    launch(np.zeros(12), x, np.ones(12), d_x := np.zeros((4, 3)))
+    np.testing.assert_array_equal(d_x, 2 * x)
+    with pytest.raises(ValueError, match="must have its strides"):
+        launch(np.zeros(12), x, np.ones(12), np.zeros((4, 3), order="F"))
+
+
+def test_overlap_is_refused_only_where_elements_are_shared(target):
+    @cuda.jit
+    def kernel(kept, out, y, x):
+        i, j = cuda.grid(2)
+        kept[i, j] = x[i, j] ** 2
+        out[i, j] = y[i, j] + x[i, j]
+
+    launch, table = vjp(kernel, "out", "x")[1, (4, 2)], cuda.to_device(np.ones((4, 8)))
+    kept, out, y, x = (table[:, at : at + 2] for at in range(0, 8, 2))
+    launch(kept, out, y, x, np.ones((4, 2)), d_x := np.zeros((4, 2)))
+    assert (d_x == 1).all()
+    for shared in (kept, table[::-1, 2:0:-1]):
+        with pytest.raises(ValueError, match="'kept' overlaps 'y'"):
+            launch(kept, np.zeros((4, 2)), shared, x, np.ones((4, 2)), d_x)
+
+
 def in_place(out, x):
     x[0] *= 2
     out[0] = x[1]
@@ -200,6 +295,51 @@ def lanes_part(out, x):
         out[0] = warp.sum(total * x[1])
 
 
+def tail(array, count):
+    return tail(array[1:], count - 1) if count else array
+
+
+def reads_through_recursion(out, x):
+    out[0] = tail(x, cuda.threadIdx.x)[0]
+
+
+def writes_through_recursion(out, x):
+    tail(out, cuda.threadIdx.x)[0] = x[0]
+
+
+@custom_vjp
+def scaled(x, room):
+    return x
+
+
+@custom_vjp
+def counted(x, room):
+    room[0] += 1
+    return x
+
+
+scaled.defvjp(lambda x, room: (x, room[0]), lambda kept, g: (g * kept, None))
+counted.defvjp(lambda x, room: (counted(x, room), None), lambda _, g: (g, None))
+
+
+def rule_reads(out, x):
+    room = cuda.local.array(1, np.float64)
+    room[0] = 2
+    out[0] = scaled(x[0], room)
+
+
+def rule_writes(out, x):
+    out[0] = counted(x[0], cuda.shared.array(1, np.float64))
+
+
+def adds_across_barrier(out, x):
+    out[0] += block.sum(x[0])
+
+
+def adds_its_own_way(out, x):
+    out[0] = block.sum(Odds(x[cuda.threadIdx.x])).value
+
+
 def as_bits(out, x):
     out[0] = x.view(np.float32)[0]
 
@@ -217,6 +357,12 @@ def as_bits(out, x):
         (with_tiles, "tiles have no derivatives"),
         (sorts, "this collective"),
         (lanes_part, "cannot be run backwards"),
+        (reads_through_recursion, "'x' through a recursion"),
+        (writes_through_recursion, "'out' through a recursion"),
+        (rule_reads, "a local array, which is also changed"),
+        (rule_writes, r"rule cannot write.*room\[0\] \+= 1"),
+        (adds_across_barrier, "read of 'out'"),
+        (adds_its_own_way, "the method of Odds"),
         (as_bits, "another dtype"),
     ],
 )

@@ -216,6 +216,18 @@ def test_a_gradient_is_a_function_like_any_other(target):
         grad(math.sin, "x")
 
 
+def test_a_function_may_read_shared_memory(target):
+    @cuda.jit
+    def kernel(out):
+        t, room = cuda.threadIdx.x, cuda.shared.array(4, np.float64)
+        room[t] = t
+        cuda.syncthreads()
+        out[t] = grad(lambda x: x * x * room[3 - t])(5.0)
+
+    kernel[1, 4](out := np.zeros(4))
+    assert list(out) == [30, 20, 10, 0]
+
+
 def test_an_exception_is_still_raised(target):
     def picky(x, y):
         for _ in range(3):

@@ -4,6 +4,7 @@
 #include "compiler/builtins/families/family.hpp"
 #include "compiler/builtins/prelude/prelude.hpp"
 #include "compiler/builtins/semantics/calls.hpp"
+#include "compiler/builtins/semantics/objects.hpp"
 #include "compiler/builtins/semantics/small.hpp"
 #include "compiler/builtins/semantics/tiles.hpp"
 #include "compiler/builtins/semantics/weak.hpp"
@@ -193,6 +194,38 @@ Val changes_like(Context& c, const Vals& a) {
   Vals changes;
   add_changes(c, a[0], a[1], changes);
   return tuple_of(changes);
+}
+
+Val with_floats(Context& c, const Vals& a) {
+  Val value{a[0].type, a[0].parts};
+  auto next = a[1].parts.begin();
+  for (ValueId& part : value.parts) part = is_float(c.b.type_of(part)) ? *next++ : part;
+  return fresh(value);
+}
+
+Val is_same(Context& c, const Vals& a) {
+  ValueId same = c.b.boolean(true);
+  for (std::size_t i = 0; i < a[0].parts.size(); ++i) {
+    const ValueId x = a[0].parts[i];
+    const ValueId y = a[1].parts[i];
+    const ValueId alike = is_float(c.b.type_of(x))
+                              ? c.b.op(Op::Or, {c.b.op(Op::FEq, {x, y}),
+                                                c.b.op(Op::And, {c.b.op(Op::FNe, {x, x}), c.b.op(Op::FNe, {y, y})})})
+                              : c.b.op(Op::Eq, {x, y});
+    same = c.b.op(Op::And, {same, alike});
+  }
+  return bool_val(same);
+}
+
+Val require_plain_sum(Context& c, const Vals& a) {
+  if (has_members(a[0].type) && special_method(c, a[0], "__add__")) {
+    c.error(Code::Derivative, "a derivative cannot pass through a collective that adds by the method of {}",
+            a[0].type.str())
+        .help("add up a tuple or a small array of its numbers")
+        .raise();
+  }
+  for (const Val& each : has_members(a[0].type) ? members_of(a[0]) : Vals()) require_plain_sum(c, {each});
+  return {};
 }
 
 Val adjoints_of(Context& c, const Vals& a) {
@@ -388,6 +421,11 @@ void add_derivative_entries(Table& table) {
   table.add("numba._primitive.pull_back", "(kernel, roles, arguments, adjoints)", "The body of what vjp() gives.",
             pull_back);
   table.add("numba._primitive.adjoints_of", "(adjoints, arguments)", "The first, if it has one for each.", adjoints_of);
+  table.add("numba._primitive.with_floats", "(model, floats)", "The model, with a tuple's floats for its own.",
+            with_floats);
+  table.add("numba._primitive.is_same", "(a, b)", "Whether all of their parts are equal, or both NaN.", is_same);
+  table.add("numba._primitive.require_plain_sum", "(value)", "Refuses a class with a `+` of its own.",
+            require_plain_sum);
   table.add("numba._primitive.changes_like", "(changes, model)", "A tuple with one for each of the model's floats.",
             changes_like);
 }

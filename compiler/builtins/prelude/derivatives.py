@@ -8,12 +8,13 @@ some value needs one.
 import math
 
 import numpy as np
-from kukri import _primitive, block, cuda, float64, warp
+from kukri import _primitive, block, cuda, float64, int64, uint32, warp
 from kukri.cuda import libdevice
 
 any_width = cuda.jit(device=True, literals="weak")
 
 LOG_2, LOG_10, ROOT_PI = math.log(2), math.log(10), math.sqrt(math.pi)
+NO_THREAD = 1024
 
 
 def pull_back(rule, g, y, arguments):
@@ -215,6 +216,8 @@ def hypot(g, y, a, b):
 
 @any_width
 def logaddexp(g, y, a, b):
+    if math.isinf(y):
+        return (g / 2, g / 2) if a == b else (g, 0 * g) if a > b else (0 * g, g)
     return g * np.exp(a - y), g * np.exp(b - y)
 
 
@@ -243,41 +246,67 @@ def thread_number():
     return cuda.threadIdx.x + cuda.blockDim.x * (cuda.threadIdx.y + cuda.blockDim.y * cuda.threadIdx.z)
 
 
+def by_floats(function, g):
+    floats = _primitive.changes_like(g, g)
+    return _primitive.with_floats(g, _primitive.by_members(lambda each, _: type(each)(function(each)), floats, floats))
+
+
+def to_sources(group, own, g, source):
+    """Each thread gets the sum over those that name it. It takes a round for each source."""
+    waiting, total = source, by_floats(lambda each: 0, g)
+    while (named := group.min(waiting)) < NO_THREAD:
+        part = by_floats(lambda each: group.sum(each if waiting == named else type(each)(0)), g)  # noqa: B023
+        total, waiting = part if own == named else total, NO_THREAD if waiting == named else waiting
+    return total
+
+
+def to_extreme(group, own, g, y, value):
+    """The first thread that has the extreme gets it all."""
+    total = by_floats(group.sum, g)
+    if isinstance(value, np.ndarray):
+        return np.where(group.min(np.where(value == y, own, NO_THREAD)) == own, total, 0)
+    return total if group.min(own if _primitive.is_same(value, y) else NO_THREAD) == own else None
+
+
 def block_sum(g, y, value):
+    _primitive.require_plain_sum(value)
     return (block.sum(g),)
 
 
 def block_cumsum(g, y, value):
-    return (block.sum(g) - block.cumsum(g) + g,)
+    _primitive.require_plain_sum(value)
+    mirror = cuda.blockDim.x * cuda.blockDim.y * cuda.blockDim.z - 1 - thread_number()
+    return (block.broadcast(block.cumsum(block.broadcast(g, mirror)), mirror),)
 
 
 def block_broadcast(g, y, value, source):
-    total = block.sum(g)
-    return total if thread_number() == source else None, None
+    return to_sources(block, thread_number(), g, int64(source)), None
 
 
 def block_max(g, y, value):
-    """The first thread that has the extreme gets it all."""
-    total = block.sum(g)
-    return (total if block.min(thread_number() if value == y else 1024) == thread_number() else None,)
+    return (to_extreme(block, thread_number(), g, y, value),)
 
 
 def warp_sum(g, y, value, lanes):
+    _primitive.require_plain_sum(value)
     return warp.sum(g), None
 
 
 def warp_cumsum(g, y, value, lanes):
-    return warp.sum(g) - warp.cumsum(g) + g, None
+    _primitive.require_plain_sum(value)
+    later = uint32(cuda.ballot_sync(0xFFFFFFFF, True))
+    for _ in range(cuda.popc(later >> cuda.laneid) - 1):
+        later &= later - 1
+    mirror = cuda.ffs(later) - 1  # It has as many lanes before it as this one has after it.
+    return warp.broadcast(warp.cumsum(warp.broadcast(g, mirror)), mirror), None
 
 
 def warp_broadcast(g, y, value, source, lanes):
-    total = warp.sum(g)
-    return total if cuda.laneid == source else None, None, None
+    return to_sources(warp, cuda.laneid, g, int64(source)), None, None
 
 
 def warp_max(g, y, value, lanes):
-    total = warp.sum(g)
-    return total if warp.min(cuda.laneid if value == y else 32) == cuda.laneid else None, None
+    return to_extreme(warp, cuda.laneid, g, y, value), None
 
 
 block_min, warp_min = block_max, warp_max

@@ -107,6 +107,12 @@ void Activity::require_rule(ValueId id) const {
     refusal(each.span, "a derivative cannot pass through {}", what).help("{}", way_out).raise();
   };
   constexpr std::string_view kWaysOut = "give it a rule with custom_vjp, or cut it off with stop_gradient()";
+  if (const std::optional<Span>& effect = memory_.reach_of(id).effect; effect && each.op == Op::Rule) {
+    refusal(each.span, "the functions of a rule cannot write outside themselves, or wait for other threads")
+        .note(*effect, "this does")
+        .help("do that before the call, and pass it what comes of that")
+        .raise();
+  }
   if (memory_.is_spoiled(id)) memory_.refuse_spoiled(id);
   if (each.op == Op::Wait) refuse("a shuffle", "use warp.sum() or warp.broadcast()");
   if (each.op == Op::Assembly) refuse("inline PTX", kWaysOut);

@@ -92,7 +92,7 @@ void AdjointArrays::add_twins(const std::set<ValueId>& dependent) {
   primal_.index();
 }
 
-rt::Demands AdjointArrays::demands(const std::vector<bool>& is_read) const {
+rt::Demands AdjointArrays::demands() const {
   using enum rt::Demand::Kind;
   rt::Demands all;
   for (const std::size_t axis : unread_axes_) {
@@ -123,7 +123,7 @@ rt::Demands AdjointArrays::demands(const std::vector<bool>& is_read) const {
     for (std::size_t j = 0; j < regions.size(); ++j) {
       if (regions[j].array == nullptr) continue;
       const DerivedArray& other = *regions[j].array;
-      if (i != j && !regions[i].writes.empty() && (is_read[j] || other.role != Role::Other))
+      if (i != j && !regions[i].writes.empty() && (!regions[j].reads.empty() || other.role != Role::Other))
         part(own.data, "'" + own.name + "'", other.data, "'" + other.name + "'");
       if (own.role != Role::Input) continue;
       part(own.adjoint, adjoint, other.data, "'" + other.name + "'");

@@ -20,8 +20,7 @@ class AdjointArrays {
     return primal_[id].op == ir::Op::Store && memory_.role_of(id) == Role::Output && !is_proved(id);
   }
   bool has_claims() const;
-  /// `is_read` tells the regions that the derivative reads.
-  rt::Demands demands(const std::vector<bool>& is_read) const;
+  rt::Demands demands() const;
 
  private:
   bool is_proved(ir::ValueId access) const;

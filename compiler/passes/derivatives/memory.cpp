@@ -1,6 +1,7 @@
 #include "compiler/passes/derivatives/memory.hpp"
 
 #include "compiler/ir/edit.hpp"
+#include "compiler/passes/derivatives/ownership.hpp"
 
 namespace kukri::passes::derivatives {
 
@@ -9,20 +10,6 @@ using namespace ir;
 namespace {
 
 constexpr std::size_t kElsewhere = 0;
-
-/// Whether it or what it calls writes anything but local arrays of its own, or waits.
-bool has_effects(const Program& program, std::size_t number, std::set<std::size_t>& seen) {
-  if (!seen.insert(number).second) return false;
-  const Function& function = program.functions[number];
-  bool found = false;
-  for_each_instruction(function, [&](ValueId, const Instruction& each) {
-    const bool writes = each.is(kAccess) && each.op != Op::Load;
-    found = found || each.op == Op::Wait || each.is(kOpaque | kBlockWide) ||
-            (writes && function[function.base_of(each.operands[0])].op != Op::Local) ||
-            (each.op == Op::Call && has_effects(program, each.callee(), seen));
-  });
-  return found;
-}
 
 /// Whether they are different parts of one element.
 bool are_parts_apart(const Function& function, ValueId a, ValueId b) {
@@ -36,11 +23,14 @@ bool are_parts_apart(const Function& function, ValueId a, ValueId b) {
 
 }  // namespace
 
-Memory::Memory(Primal& primal, std::span<const DerivedArray> arrays) : primal_(primal) {
+Memory::Memory(Primal& primal, std::span<const DerivedArray> arrays) : primal_(primal), is_kernel_(!arrays.empty()) {
   find_regions(arrays);
   find_accesses();
+  ValueIds waits;
+  std::ranges::copy_if(primal_.values(), std::back_inserter(waits),
+                       [this](ValueId id) { return primal_[id].op == Op::Wait || primal_[id].op == Op::Call; });
   for (const ValueId id : ValueIds(primal_.values())) {
-    if (primal_[id].op == Op::Store && role_of(id) == Role::Output) find_sum(id);
+    if (primal_[id].op == Op::Store && role_of(id) == Role::Output) find_sum(id, waits);
   }
   primal_.index();
   find_accesses();
@@ -49,14 +39,13 @@ Memory::Memory(Primal& primal, std::span<const DerivedArray> arrays) : primal_(p
 void Memory::find_regions(std::span<const DerivedArray> arrays) {
   regions_.emplace_back();
   const ValueIds& parameters = primal_.function.parameters();
-  std::map<std::size_t, std::size_t> of_globals;
   for (std::size_t i = 0; i < primal_.function.values.size(); ++i) {
     const auto id = static_cast<ValueId>(i);
     const Instruction& each = primal_[id];
     const std::size_t position = std::ranges::find(parameters, id) - parameters.begin();
     if (each.type != Repr::Ptr) continue;
     if (each.op == Op::Global) {
-      const auto [found, is_new] = of_globals.try_emplace(each.global(), regions_.size());
+      const auto [found, is_new] = of_globals_.try_emplace(each.global(), regions_.size());
       if (is_new) regions_.push_back({id});
       within_[id] = {found->second};
     } else if (each.op == Op::Local || position < parameters.size()) {
@@ -68,24 +57,55 @@ void Memory::find_regions(std::span<const DerivedArray> arrays) {
       if (primal_.function.constant(id) != 0U) within_[id] = {kElsewhere};
     }
   }
+  std::set<std::size_t> stored;  // The regions whose addresses are in memory.
   for (bool has_grown = true; std::exchange(has_grown, false);) {
+    const auto add = [&](std::set<std::size_t>& to, const std::set<std::size_t>& more) {
+      for (const std::size_t region : more) has_grown = to.insert(region).second || has_grown;
+    };
     for (const ValueId id : primal_.values()) {
       const Instruction& each = primal_[id];
-      if (each.type != Repr::Ptr || !(each.is(kAddress | kChoice) || each.op == Op::Parameter)) continue;
-      for (const ValueId source : primal_.sources(id)) {
-        for (const std::size_t region : regions_of(source)) has_grown = within_[id].insert(region).second || has_grown;
-      }
+      if (each.op == Op::Store) add(stored, regions_of(each.operands[1]));
+      if (each.type != Repr::Ptr) continue;
+      if (each.op == Op::Load) add(within_[id], stored);
+      if (each.op == Op::Result) add(within_[id], regions_for(each.operands[0]));
+      if (!each.is(kAddress | kChoice) && each.op != Op::Parameter) continue;
+      for (const ValueId source : primal_.sources(id)) add(within_[id], regions_of(source));
     }
   }
+}
+
+const Reach& Memory::reach_of(ValueId id) const {
+  static const Reach kNothing;
+  const Instruction& each = primal_[id];
+  const Rule* const rule =
+      each.op == Op::Rule && each.rule() != 0 ? &primal_.program.derivation.rules[each.rule() - 1] : nullptr;
+  if (each.op != Op::Call && (rule == nullptr || rule->error || rule->joins_threads)) return kNothing;
+  const std::size_t function = rule != nullptr ? rule->function : each.callee();
+  if (!reaches_.contains(function)) reaches_[function] = derivatives::reach_of(primal_.program, function);
+  return reaches_[function];
+}
+
+std::set<std::size_t> Memory::regions_for(ValueId id) const {
+  const Instruction& each = primal_[id];
+  std::set<std::size_t> all;
+  for (const ValueId operand :
+       std::span(each.operands).first(each.op == Op::Rule ? each.count() : each.operands.size()))
+    all.insert(regions_of(operand).begin(), regions_of(operand).end());
+  for (const std::size_t global : reach_of(id).globals) {
+    if (of_globals_.contains(global)) all.insert(of_globals_.at(global));
+  }
+  return all;
 }
 
 void Memory::find_accesses() {
   for (Region& region : regions_) region.reads = region.writes = {};
   for (const ValueId id : primal_.values()) {
     const Instruction& each = primal_[id];
-    const bool calls = each.op == Op::Library || each.op == Op::Call || each.is(kOpaque);
-    for (std::size_t i = 0; i < each.operands.size() && (calls || each.is(kAccess)); ++i) {
-      const bool reads = each.op == Op::Load || each.op == Op::Call || (each.op == Op::Copy && i == 1);
+    if (each.op == Op::Call || each.op == Op::Rule) {
+      for (const std::size_t number : regions_for(id)) regions_[number].reads.push_back(id);
+    }
+    for (std::size_t i = 0; i < each.operands.size() && (each.op == Op::Library || each.is(kOpaque | kAccess)); ++i) {
+      const bool reads = each.op == Op::Load || (each.op == Op::Copy && i == 1);
       for (const std::size_t number : regions_of(each.operands[i]))
         (reads ? regions_[number].reads : regions_[number].writes).push_back(id);
     }
@@ -97,7 +117,7 @@ void Memory::find_accesses() {
     region.is_scratch = primal_[region.base].op == Op::Local && std::ranges::all_of(region.writes, gives_results);
 }
 
-void Memory::find_sum(ValueId store) {
+void Memory::find_sum(ValueId store, const ValueIds& waits) {
   Function& function = primal_.function;
   const Instruction stored = function[store];
   const auto without_cast = [&](ValueId id) {
@@ -122,6 +142,9 @@ void Memory::find_sum(ValueId store) {
       return std::ranges::any_of(regions_[region].writes, comes_between);
     };
     if (std::ranges::any_of(regions_of(stored.operands[0]), is_disturbed)) continue;
+    // Threads that all load before a barrier, and all store after it, add once between them.
+    const auto lies_between = [&](ValueId id) { return place(load) < place(id) && place(id) < place(store); };
+    if (std::ranges::any_of(waits, lies_between) && !Ownership(primal_).belong_to_threads({store})) continue;
     Builder b(function);
     b.span = stored.span;
     const Repr type = function[load].type;
@@ -148,23 +171,26 @@ Role Memory::role_of(ValueId id) const {
   return regions_[*regions_of(each.operands[0]).begin()].role();
 }
 
+bool Memory::is_shared(const Region& region) const {
+  return &region != &regions_[kElsewhere] && primal_[region.base].op == Op::Global &&
+         primal_.program.globals[primal_[region.base].global()].space <= Global::Space::DynamicShared;
+}
+
 bool Memory::is_spoiled(ValueId id) const {
   const Instruction& each = primal_[id];
   const auto changes = [this](std::size_t number) {
     const Region& region = regions_[number];
-    const bool is_shared = number != kElsewhere && primal_[region.base].op == Op::Global &&
-                           primal_.program.globals[primal_[region.base].global()].space <= Global::Space::DynamicShared;
-    return is_shared || (!region.writes.empty() && !region.is_scratch);
+    return (is_kernel_ && is_shared(region)) || (!region.writes.empty() && !region.is_scratch);
   };
-  return (each.is(kAccess) || each.op == Op::Call) && std::ranges::any_of(each.operands, [&](ValueId operand) {
-           return std::ranges::any_of(regions_of(operand), changes);
-         });
+  const bool is_collective = each.op == Op::Call && primal_.program.functions[each.callee()].is_builtin;
+  return (each.is(kAccess) || each.op == Op::Call || each.op == Op::Rule) && !is_collective &&
+         std::ranges::any_of(regions_for(id), changes);
 }
 
 std::string Memory::name_of(const Region& region) const {
   if (region.array != nullptr) return "'" + region.array->name + "'";
-  const Op base = &region == &regions_[kElsewhere] ? Op::Constant : primal_[region.base].op;
-  return base == Op::Local ? "a local array" : base == Op::Global ? "shared memory" : "an array";
+  if (is_shared(region)) return "shared memory";
+  return &region != &regions_[kElsewhere] && primal_[region.base].op == Op::Local ? "a local array" : "an array";
 }
 
 void Memory::refuse_spoiled(ValueId id) const {
@@ -175,17 +201,20 @@ void Memory::refuse_spoiled(ValueId id) const {
         .raise();
   }
   const Region* region = &regions_[kElsewhere];
-  for (const ValueId operand : each.operands) {
-    for (const std::size_t number : regions_of(operand)) region = region->writes.empty() ? &regions_[number] : region;
-  }
+  for (const std::size_t number : regions_for(id)) region = region->writes.empty() ? &regions_[number] : region;
   const std::string name = name_of(*region);
   Diagnostic diagnostic = refusal(each.span, "the derivative depends on this read of {}, which is also changed", name);
   if (!region->writes.empty()) diagnostic.note(primal_[region->writes.front()].span, "it is changed here");
   if (name == "shared memory")
     diagnostic.help("read the arguments directly, and combine threads with block.sum()").raise();
   if (name == "a local array")
-    diagnostic.help("use a small array, or one of at most 256 numbers of one type that is only indexed").raise();
-  diagnostic.help("keep the value in a variable, or write to another array than is read").raise();
+    diagnostic
+        .help(
+            "use a small array, or one of at most 256 numbers of one type that is only indexed: copy rows, and do not "
+            "swap them")
+        .raise();
+  diagnostic.help("keep the value in a variable, write to another array than is read, or do this in an earlier kernel")
+      .raise();
 }
 
 void Memory::require_address_in_sight(ValueId id) const {
@@ -215,10 +244,8 @@ void Memory::require_pure() const {
   }
   for (const ValueId id : primal_.values()) {
     const Instruction& each = primal_[id];
-    std::set<std::size_t> seen;
     if (each.op == Op::Wait || each.is(kBlockWide)) refuse(id, "wait for other threads, or use tiles");
-    if (each.op == Op::Call && has_effects(primal_.program, each.callee(), seen))
-      refuse(id, "call what writes to memory, or waits for other threads");
+    if (each.op == Op::Call && has_effects(id)) refuse(id, "call what writes to memory, or waits for other threads");
   }
 }
 
@@ -231,7 +258,10 @@ void Memory::require_role(const Region& region, ValueId id, bool writes) const {
     if (!region.reads.empty()) diagnostic.note(primal_[region.reads.front()].span, "it is read here");
     diagnostic.help("write the new values to another array, and make that an output").raise();
   }
-  if (each.op == Op::Call || (each.op == Op::Load && region.role() == Role::Output)) return;
+  const auto is_address = [this](ValueId user) { return primal_[user].type == Repr::Ptr; };
+  if (each.op == Op::Call && std::ranges::any_of(primal_.users(id), is_address))
+    refusal(each.span, "a derivative cannot follow {} through a recursion", name).help("make it a loop").raise();
+  if (each.op == Op::Call || each.op == Op::Rule || (each.op == Op::Load && region.role() == Role::Output)) return;
   const bool adds = each.op == Op::Atomic && (each.atomic() == Atomic::Add || each.atomic() == Atomic::Sub);
   if (each.op != Op::Load && each.op != Op::Store && !adds) {
     refusal(each.span, "{} carries a derivative, which this does not pass on", name)
@@ -253,17 +283,18 @@ void Memory::require_role(const Region& region, ValueId id, bool writes) const {
 void Memory::require_roles() const {
   for (const Region& region : regions_) {
     if (region.role() == Role::Other) continue;
+    for (const ValueId id : region.reads) {
+      if (primal_[id].op == Op::Call) require_role(region, id, false);
+    }
     for (const ValueId id : region.writes) require_role(region, id, true);
     for (const ValueId id : region.reads) require_role(region, id, false);
   }
   for (const ValueId id : primal_.values()) {
     const Instruction& each = primal_[id];
-    std::set<std::size_t> seen;
     if (each.is(kTile))
       refusal(each.span, "tiles have no derivatives").help("write the backward kernel by hand").raise();
     if (each.op == Op::Bitcast && primal_[each.operands[0]].type == Repr::Ptr) require_address_in_sight(id);
-    if (each.op == Op::Call && !primal_.program.functions[each.callee()].is_builtin &&
-        has_effects(primal_.program, each.callee(), seen))
+    if (each.op == Op::Call && !primal_.program.functions[each.callee()].is_builtin && has_effects(id))
       refusal(each.span, "a recursion that writes to memory or waits cannot be replayed")
           .help("make it a loop")
           .raise();

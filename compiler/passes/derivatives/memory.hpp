@@ -1,6 +1,7 @@
 // Which memory each access reaches, and whether a replay can read it again.
 #pragma once
 
+#include "compiler/passes/derivatives/callees.hpp"
 #include "compiler/passes/derivatives/primal.hpp"
 
 namespace kukri::passes::derivatives {
@@ -32,6 +33,9 @@ class Memory {
   bool is_spoiled(ir::ValueId id) const;
   [[noreturn]] void refuse_spoiled(ir::ValueId id) const;
 
+  /// Of the function of a call, or of a rule.
+  const Reach& reach_of(ir::ValueId id) const;
+
   /// Refuses what has effects outside a device function.
   void require_pure() const;
   /// Refuses a kernel whose inputs are not only read, or whose outputs are not only stored and added to.
@@ -39,14 +43,21 @@ class Memory {
 
  private:
   void find_regions(std::span<const ir::DerivedArray> arrays);
+  /// The regions that an instruction is given, or that its function names.
+  std::set<std::size_t> regions_for(ir::ValueId id) const;
+  bool is_shared(const Region& region) const;
+  bool has_effects(ir::ValueId call) const { return reach_of(call).effect || reach_of(call).is_opaque; }
   void find_accesses();
-  void find_sum(ir::ValueId store);
+  void find_sum(ir::ValueId store, const ir::ValueIds& waits);
   std::string name_of(const Region& region) const;
   void require_role(const Region& region, ir::ValueId id, bool writes) const;
   void require_address_in_sight(ir::ValueId id) const;
 
   Primal& primal_;
+  const bool is_kernel_;
   std::vector<Region> regions_;
+  std::map<std::size_t, std::size_t> of_globals_;
+  mutable std::map<std::size_t, Reach> reaches_;
   std::map<ir::ValueId, std::set<std::size_t>> within_;
 };
 

@@ -381,20 +381,16 @@ class Reverse final : public Replay {
 
   /// Refuses what the derivative has turned out to need, and cannot have.
   void conclude(const std::vector<bool>& live, Reversed& result) {
-    std::vector<bool> is_read(memory_.regions().size());
     for (const auto& [made, id] : originals_) {
       if (!live[index_of(made)]) continue;
       const Instruction& each = primal_[id];
       if (memory_.is_spoiled(id)) memory_.refuse_spoiled(id);
       if (each.op == Op::Wait || (each.op == Op::Call && primal_.program.functions[each.callee()].is_builtin))
         meetings_.insert(id);
-      for (const ValueId operand : each.operands) {
-        for (const std::size_t region : memory_.regions_of(operand)) is_read[region] = true;
-      }
     }
     require_together(primal_, meetings_);
     result.has_tape = std::ranges::any_of(buffers_, [&](ValueId id) { return live[index_of(id)]; });
-    result.demands = arrays_.demands(is_read);
+    result.demands = arrays_.demands();
   }
 
   const Activity& activity_;

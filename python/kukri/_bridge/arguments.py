@@ -62,9 +62,9 @@ _kept_from_dynamo: list[object] = []
 
 def _keep_from_dynamo() -> None:
     """After torch.compile has broken its graph at a launch, it would trace the Python that the launch calls."""
-    if not _kept_from_dynamo and hasattr(dynamo := sys.modules.get("torch._dynamo"), "trace_rules"):
-        dynamo.trace_rules.add("kukri")
-        _kept_from_dynamo.append(dynamo)
+    if not _kept_from_dynamo and (rules := getattr(sys.modules.get("torch._dynamo"), "trace_rules", None)):
+        rules.add("kukri")
+        _kept_from_dynamo.append(rules)
 
 
 def autograd_is_recording() -> bool:

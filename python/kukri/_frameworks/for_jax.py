@@ -12,29 +12,29 @@ import numpy as np
 
 from kukri import _native, types
 from kukri._frameworks import xla
-from kukri._frameworks.operation import Operation, Rule, UfuncOperation, operation_for, run
+from kukri._frameworks.operation import Operation, Rule, UfuncOperation, gpu_with, operation_for, run
 from kukri.cuda.dispatcher import CUDADispatcher
 
 _handlers: list[Any] = []  # XLA never lets one go.
 
 
-def _gpu_with(address: int) -> _native.Device:
-    if not _native.current_device().is_gpu:
-        raise TypeError("the CPU target cannot take an array that is on a GPU")
-    return _native.holder_of(address) or _native.current_device()
-
-
 @functools.cache
-def _target(kernel: CUDADispatcher, shape: Any, parameters: tuple[Any, ...], filled: tuple[int, ...], _: str) -> str:
-    """Each parameter is an array's dtype or a number. The results are those at the positions `filled`.
+def _target(
+    kernel: CUDADispatcher,
+    shape: Any,
+    parameters: tuple[Any, ...],
+    arrays: tuple[int, ...],
+    filled: tuple[int, ...],
+    _: str,
+) -> str:
+    """Each parameter is an array's dtype or a number. XLA's arguments and results are those at `arrays` and `filled`.
 
     The last argument keeps apart numbers that compare equal.
     """
-    arrays = [i for i, each in enumerate(parameters) if isinstance(each, np.dtype)]
 
     def call(arguments: list[xla.Buffer], results: list[xla.Buffer], stream: int | None) -> None:
         buffers = dict(zip(arrays, arguments, strict=True)) | dict(zip(filled, results, strict=True))
-        device = None if stream is None else _gpu_with(max(address for address, _ in buffers.values()))
+        device = None if stream is None else gpu_with(max(address for address, _ in buffers.values()))
         given = list(parameters)
         for i, (address, extents) in buffers.items():
             given[i] = _native.Array(
@@ -50,32 +50,40 @@ def _target(kernel: CUDADispatcher, shape: Any, parameters: tuple[Any, ...], fil
 
 
 def _launch(kernel: CUDADispatcher, shape: Any, given: Sequence[Any], filled: Sequence[int]) -> list[Any]:
-    """Gives the arrays at those positions as the kernel leaves them."""
-    arrays = [i for i, each in enumerate(given) if isinstance(each, jax.Array)]
-    parameters = tuple(np.dtype(each.dtype) if i in arrays else each for i, each in enumerate(given))
+    """Gives the arrays at those positions as the kernel leaves them. One that is only described starts as anything."""
+    arrays = tuple(i for i, each in enumerate(given) if isinstance(each, jax.Array))
+    parameters = tuple(np.dtype(each.dtype) if i in (*arrays, *filled) else each for i, each in enumerate(given))
     shape = (
         tuple(tuple(np.ravel(each).tolist()) for each in shape[:2]) + shape[2:] if isinstance(shape, tuple) else shape
     )
     call = jax.ffi.ffi_call(
-        _target(kernel, shape, parameters, tuple(filled), repr(parameters)),
+        _target(kernel, shape, parameters, arrays, tuple(filled), repr(parameters)),
         [jax.ShapeDtypeStruct(given[i].shape, given[i].dtype) for i in filled],
-        input_output_aliases={arrays.index(i): place for place, i in enumerate(filled)},
+        input_output_aliases={arrays.index(i): place for place, i in enumerate(filled) if i in arrays},
         vmap_method="sequential",
     )
     return list(call(*(given[i] for i in arrays)))
 
 
 def _apply(operation: Operation, fixed: dict[str, Any], arrays: dict[str, Any]) -> list[Any]:
-    def with_outputs(given: dict[str, Any]) -> dict[str, Any]:
+    outputs = [operation.parameters.index(name) for name in operation.outputs]
+
+    def with_outputs(given: dict[str, Any], make: Callable[..., Any]) -> dict[str, Any]:
         results = operation.results(fixed | given)
-        return fixed | given | {name: jnp.zeros(*each) for name, each in zip(operation.outputs, results, strict=True)}
+        return (
+            fixed
+            | given
+            | {
+                name: make(extents, jax.dtypes.canonicalize_dtype(dtype))
+                for name, (extents, dtype) in zip(operation.outputs, results, strict=True)
+            }
+        )
 
     @jax.custom_vjp  # type: ignore[misc]
     def forward(given: dict[str, Any]) -> list[Any]:
-        values = with_outputs(given)
-        filled = [operation.parameters.index(name) for name in operation.outputs]
+        values = with_outputs(given, jnp.zeros)
         return _launch(
-            operation.kernel, operation.launch_shape(values), [values[name] for name in operation.parameters], filled
+            operation.kernel, operation.launch_shape(values), [values[name] for name in operation.parameters], outputs
         )
 
     def keep(given: dict[str, Any]) -> tuple[list[Any], Any]:
@@ -91,7 +99,7 @@ def _apply(operation: Operation, fixed: dict[str, Any], arrays: dict[str, Any]) 
 
     def backward(kept: Any, adjoints: list[Any]) -> tuple[dict[str, Any]]:
         given, inputs = kept
-        values = with_outputs(given)
+        values = with_outputs(given, jax.ShapeDtypeStruct)  # XLA would make one buffer of arrays that are equal.
         # JAX's adjoint of a complex number is the conjugate of kukri's.
         seeds = {
             name: jnp.conj(each)
@@ -105,9 +113,9 @@ def _apply(operation: Operation, fixed: dict[str, Any], arrays: dict[str, Any]) 
                 *seeds.values(),
                 *(jnp.zeros_like(given[name]) for name in inputs),
             ]
-            filled = range(len(arguments) - len(inputs), len(arguments))
+            filled = [*range(len(arguments) - len(inputs), len(arguments)), *outputs]
             made = _launch(operation.kernel_for([*seeds], [*inputs]), operation.launch_shape(values), arguments, filled)
-            slopes |= zip(inputs, map(jnp.conj, made), strict=True)
+            slopes |= zip(inputs, map(jnp.conj, made[: len(inputs)]), strict=True)
         return (slopes,)
 
     forward.defvjp(keep, backward, symbolic_zeros=True)
@@ -122,7 +130,7 @@ def make(
     signature = inspect.Signature([parameters[name] for name in operation.arguments])
 
     def call(*arguments: Any, **keywords: Any) -> Any:
-        given, loop = operation.defaults | signature.bind(*arguments, **keywords).arguments, None
+        given, loop = {**operation.defaults, **signature.bind(*arguments, **keywords).arguments}, None
         if isinstance(operation, UfuncOperation):
             loop, spread = operation.spread(jnp, [jnp.asarray(each) for each in given.values()])
             given = dict(zip(operation.arguments, spread, strict=True))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kukri import cuda
+from kukri import _native, cuda
 from kukri._derivatives import vjp
 from kukri.cuda._ufuncs import Ufunc
 from kukri.cuda.dispatcher import CUDADispatcher
@@ -74,6 +74,12 @@ class Operation:
     def kernel_for(self, outputs: Sequence[str], inputs: Sequence[str]) -> CUDADispatcher:
         """The backward kernel, if there are inputs."""
         return self._backward(tuple(outputs), tuple(inputs)) if inputs else self.kernel
+
+
+def gpu_with(address: int) -> _native.Device:
+    if not _native.current_device().is_gpu:
+        raise TypeError("the CPU target cannot take an array that is on a GPU")
+    return _native.holder_of(address) or _native.current_device()
 
 
 def run(
