@@ -90,12 +90,11 @@ jit::Job with_structs_by_value(jit::Job job) {
   if (std::ranges::none_of(parameters, may_be_struct)) return job;
   const std::vector<bool> written = jit::Prepared(job).written();
   std::size_t word = 0;
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    const Type record = parameters[i].is(Form::Instance) ? layout_for(parameters[i]) : parameters[i];
-    const bool is_read = record.is(TypeKind::Record) && (record != parameters[i] || !written[word]);
-    word += parameters[i].parts().size();
-    if (is_read && record.item_size() > 0 && record.item_size() <= limits::kPackedBytes)
-      parameters[i] = Type::packed(record);
+  for (Type& each : parameters) {
+    const Type record = each.is(Form::Instance) ? layout_for(each) : each;
+    const bool is_read = record.is(TypeKind::Record) && (record != each || !written[word]);
+    word += each.parts().size();
+    if (is_read && record.item_size() > 0 && record.item_size() <= limits::kPackedBytes) each = Type::packed(record);
   }
   return job;
 }

@@ -183,7 +183,7 @@ void Instances::forget_dependents(const Instance& instance) {
 }
 
 Instance& Instances::get(std::shared_ptr<values::Function> function, std::vector<Type> parameters,
-                         std::optional<Type> declared_result, bool is_kernel, Span call) {
+                         const std::optional<Type>& declared_result, bool is_kernel, Span call) {
   const auto key =
       std::tuple(static_cast<const values::Function*>(function.get()), parameters, declared_result, is_kernel);
   if (const auto found = instances_.find(key); found != instances_.end()) {

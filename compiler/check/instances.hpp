@@ -41,7 +41,7 @@ class Instances {
 
   /// Checks the instance unless that has been done. `call` places the error for a limit or a cycle.
   Instance& get(std::shared_ptr<values::Function> function, std::vector<Type> parameters,
-                std::optional<Type> declared_result, bool is_kernel, Span call);
+                const std::optional<Type>& declared_result, bool is_kernel, Span call);
   const Request& request() const { return request_; }
   bool is_entry(const Instance& instance) const {
     return stack_.front() == &instance && instance.function == request_.function;

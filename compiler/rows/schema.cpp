@@ -100,7 +100,7 @@ std::optional<Type> stored_type(Type value) {
     return Type(value.scalar());
   if (!value.is_time()) return std::nullopt;
   if (std::ranges::count(kUnits, value.name()) > 0) return value;
-  const Type seconds = value.is(TypeKind::Datetime) ? Type::datetime("s") : Type::timedelta("s");
+  Type seconds = value.is(TypeKind::Datetime) ? Type::datetime("s") : Type::timedelta("s");
   if (finer_unit(value.name(), "s") != "s" || !time_converts(value, seconds)) return std::nullopt;
   return seconds;
 }

@@ -120,7 +120,7 @@ Type Runner::result_of(const std::shared_ptr<values::Function>& function, const 
   return results_[parameters] = result;
 }
 
-Runner::Loop Runner::loop_for(const Operands& inputs, const values::Values& outputs, std::optional<Type> dtype) {
+Runner::Loop Runner::loop_for(const Operands& inputs, const values::Values& outputs, const std::optional<Type>& dtype) {
   const eval::Ufunc& ufunc = *ufunc_;
   const std::vector<Signature>& signatures = ufunc.function->signatures;
   Loop loop{ufunc.function, dtypes_of(inputs, false)};

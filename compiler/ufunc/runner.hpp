@@ -54,7 +54,7 @@ class Runner {
     std::vector<Type> parameters;
   };
 
-  Loop loop_for(const Operands& inputs, const values::Values& outputs, std::optional<Type> dtype = std::nullopt);
+  Loop loop_for(const Operands& inputs, const values::Values& outputs, const std::optional<Type>& dtype = std::nullopt);
   Type result_of(const std::shared_ptr<values::Function>& function, const std::vector<Type>& parameters);
   void call_elementwise(const Site& site, const Loop& loop, Operands operands, values::Value& output,
                         const values::Value& where);

@@ -72,7 +72,7 @@ nb::dict describe(nb::handle self, const Types& signature) {
   return facts;
 }
 
-jit::Job job_for(Kernel& kernel, const Types& parameters, std::optional<Type> result, bool as_kernel) {
+jit::Job job_for(Kernel& kernel, const Types& parameters, const std::optional<Type>& result, bool as_kernel) {
   jit::Job job = kernel.compiled().job(parameters);
   job.signature.result = result;
   job.as_kernel = as_kernel;
@@ -80,7 +80,7 @@ jit::Job job_for(Kernel& kernel, const Types& parameters, std::optional<Type> re
 }
 
 /// The result's type, and the source with its types.
-std::pair<Type, std::string> check_types(Kernel& kernel, const Types& parameters, std::optional<Type> result,
+std::pair<Type, std::string> check_types(Kernel& kernel, const Types& parameters, const std::optional<Type>& result,
                                          bool as_kernel) {
   const jit::Job job = job_for(kernel, parameters, result, as_kernel);
   return without_gil([&] {
@@ -94,7 +94,7 @@ std::pair<Type, std::string> check_types(Kernel& kernel, const Types& parameters
 }
 
 /// The code, the result's type, and the warnings. `suffix` is the "a" of sm_90a. For Stage::Nvvm it gives LTO-IR.
-std::tuple<nb::bytes, Type, Warnings> emit(Kernel& kernel, const Types& parameters, std::optional<Type> result,
+std::tuple<nb::bytes, Type, Warnings> emit(Kernel& kernel, const Types& parameters, const std::optional<Type>& result,
                                            bool as_kernel, int abi, const std::string& symbol, int capability,
                                            const std::string& suffix, int stage) {
   const jit::Job job = job_for(kernel, parameters, result, as_kernel);

@@ -295,7 +295,7 @@ void bind_values(nb::module_& module) {
       .def_static("type", [](Type type, bool from_numpy) { return Value(values::TypeValue{type, from_numpy}); })
       .def_static(
           "signature",
-          [](std::vector<Type> parameters, std::optional<Type> result) {
+          [](std::vector<Type> parameters, const std::optional<Type>& result) {
             return make<values::SignatureValue>(Signature{std::move(parameters), result});
           },
           nb::arg(), nb::arg().none())

@@ -45,6 +45,34 @@ def test_a_store_that_every_thread_makes_counts_once(target):
     np.testing.assert_allclose(d_x, 2 * x * d_out.repeat(40))
 
 
+def test_threads_that_meet_through_different_views(target):
+    def kernel(out, x):
+        i, j = cuda.grid(2)
+        (out.T if j % 2 else out)[i, j] = (x.T if i > j else x)[i, j] if i == j else 0
+        cuda.syncthreads()
+        cuda.atomic.add(out, (i, j), (x.T if i > j else x)[i, j])
+
+    def stores(out, x):
+        i, j = cuda.grid(2)
+        (out.T if j % 2 else out)[i, j] = x[0]
+
+    d_x, d_out = slope_of(kernel, (1, (4, 4)), (4, 4), np.ones((4, 4)))
+    np.testing.assert_array_equal(d_x, np.triu(d_out + d_out.T))
+    d_x, d_out = slope_of(stores, (1, (4, 4)), (4, 4), np.ones(1))
+    assert d_x == d_out.sum() - d_out[::2, 1::2].sum()
+
+
+def test_a_warps_barrier_orders_stores(target):
+    def kernel(out, x):
+        for k in range(4):
+            if k == cuda.threadIdx.x:
+                out[0] = x[k]
+            cuda.syncwarp()
+
+    d_x, d_out = slope_of(kernel, (1, 32), 1, np.ones(4))
+    assert list(d_x) == [0, 0, 0, d_out[0]]
+
+
 def test_a_store_and_then_sums(target):
     def kernel(out, x):
         if cuda.threadIdx.x == 0:
@@ -336,6 +364,12 @@ def adds_across_barrier(out, x):
     out[0] += block.sum(x[0])
 
 
+def stores_in_turns(out, x):
+    for _ in range(cuda.threadIdx.x):
+        cuda.syncwarp()
+    out[0] = x[cuda.threadIdx.x]
+
+
 def adds_its_own_way(out, x):
     out[0] = block.sum(Odds(x[cuda.threadIdx.x])).value
 
@@ -362,6 +396,7 @@ def as_bits(out, x):
         (rule_reads, "a local array, which is also changed"),
         (rule_writes, r"rule cannot write.*room\[0\] \+= 1"),
         (adds_across_barrier, "read of 'out'"),
+        (stores_in_turns, "cannot be run backwards"),
         (adds_its_own_way, "the method of Odds"),
         (as_bits, "another dtype"),
     ],

@@ -41,6 +41,8 @@ REALS = [
     (lambda x: x**2.0 + x**0, (0, -2)),
     (lambda x: 2.0**x + x**x, (1, 2, 0.5)),
     (lambda x: math.hypot(x, 3) + math.hypot(1, x, 2 * x) + math.atan2(x, 2) * math.atan2(1, x), (0, 1)),
+    (lambda x: math.hypot(x, 0, 1) + math.dist((x, 0.0), (0.0, 2.0)), (0,)),
+    (lambda x: np.median(np.array((0, 1 + x, 1 + 3 * x, 2))), (0,)),
     (lambda x: np.logaddexp(x, 1) + math.log(3, x + 2), (1, 0)),
     (lambda x: x % 0.7 + 5 % x + math.fmod(5, x) + math.remainder(5, x) + x // 0.7 + round(x, 1), (1.52,)),
     (lambda x: math.ldexp(x, 3) * math.frexp(x)[0] + math.modf(x)[0] + math.copysign(x, -1), (2.5, -0.7)),
@@ -84,6 +86,32 @@ def test_complex_functions_have_their_slopes_on_the_axes_too(target, function):
     for x, y in (2.0 if function is cmath.acosh else 0.5, 0.0), (0.0, 0.5), (-0.4, 1.3), (0.7, -2.0):
         expected = difference(lambda at, y=y: mixed(at, y), x), difference(lambda at, x=x: mixed(x, at), y)
         assert list(applied(grad(mixed, (0, 1)), x, y, count=2)) == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("function", [cmath.asin, cmath.acos, cmath.acosh])
+def test_slopes_along_a_branch_cut(target, function):
+    def mixed(x, y):
+        value = function(complex(x, y))
+        return value.real + 2 * value.imag
+
+    for x, y in (2.0, 0.0), (2.0, -0.0), (-2.0, 0.0), (-2.0, -0.0):
+        assert applied(grad(mixed), x, y) == pytest.approx(difference(lambda at, y=y: mixed(at, y), x))
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 4])
+def test_a_singular_determinant(target, size):
+    def along(t, start, direction):
+        return np.linalg.det(start[:size, :size] + t * direction[:size, :size])
+
+    start, direction = np.diag([0.0, 2, 3, 4]), np.random.default_rng(0).normal(size=(4, 4))
+    line = partial(along, start=start, direction=direction)
+    found = [applied(each, 0.0, start, direction) for each in (grad(along), grad(grad(along)))]
+    assert found == pytest.approx([difference(line, 0), difference(lambda t: difference(line, t), 0)], abs=1e-7)
+
+
+def test_slopes_far_from_zero(target):
+    assert applied(grad(lambda x: np.logaddexp(x, x)), np.float32(-1e9)) == 1
+    assert applied(grad(libdevice.erfcxf), np.float32(3000)) == pytest.approx(-(3000**-2) / math.sqrt(math.pi), 1e-6)
 
 
 def test_each_function_of_libdevice_agrees_with_its_differences(target):

@@ -276,7 +276,7 @@ Val stop_gradient(Context& c, const Vals& a) {
 
 /// `(function, forward, backward, *arguments)`
 Val call_with_rule(Context& c, const Vals& a) {
-  const Val result = c.call(a[0], {a.begin() + 3, a.end()});
+  Val result = c.call(a[0], {a.begin() + 3, a.end()});
   if (!c.unit.differentiates) return result;
   if (a[1].is_none())
     c.error(Code::Derivative, "this function has no rule yet").help("call its defvjp(forward, backward)").raise();

@@ -4,6 +4,7 @@
 
 #include "compiler/builtins/library/arrays.hpp"
 #include "compiler/builtins/prelude/prelude.hpp"
+#include "compiler/builtins/semantics/derivatives.hpp"
 #include "compiler/builtins/semantics/numeric.hpp"
 #include "compiler/builtins/semantics/operators.hpp"
 #include "compiler/types/merge.hpp"
@@ -218,7 +219,8 @@ Val determinant(Context& c, const Vals& a) {
   for (std::size_t k = 1; k < m.size(); ++k) product = product * m[k][k];
   const Val zero = zero_of(c, product.value.type);
   const Val with_sign = select(c, is_odd, unary(c, ast::UnaryOp::USub, product.value), product.value);
-  return select(c, truth(c, with_sign), with_sign, zero);
+  return with_own_rule(c, "det", {matrix.as(c, inexact(matrix.element)).val()},
+                       select(c, truth(c, with_sign), with_sign, zero));
 }
 
 Val solution(Context& c, const Small& matrix, const Small& sides) {

@@ -111,7 +111,8 @@ Val distance(Context& c, const Vals& a) {
   require(a.size() >= 2, "two or more real numbers");
   Val total = a.front();
   for (const Val& next : std::span(a).subspan(1)) total = hypotenuse(c, wide_float_pair(c, {total, next}));
-  return total;
+  // The first few may all be 0, where they have no slope but the whole has one.
+  return a.size() > 2 ? with_own_rule(c, "long_hypot", {tuple_of(a)}, total) : total;
 }
 
 Val power(Context& c, const Vals& a) {

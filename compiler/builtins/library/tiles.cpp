@@ -13,9 +13,9 @@ namespace {
 using ir::Op;
 using ir::ValueId;
 
-const Val& tile_argument(const Val& value) {
+Type tile_type(const Val& value) {
   require(is_tile(value.type), "a tile");
-  return value;
+  return value.type;
 }
 
 /// The operands of a load or a store, after the address and the value. A position that would overflow is far outside
@@ -130,13 +130,12 @@ Val map(Context& c, const Vals& a) {
 }
 
 Val reduce(Context& c, const Vals& a) {
-  const Folded axis(c, tile_argument(a[1]).type, a[2], is_set(c, a[3], "keepdims"));
+  const Folded axis(c, tile_type(a[1]), a[2], is_set(c, a[3], "keepdims"));
   return tile_or_number(c, reduce_tile(c, a[1], axis, ir::FoldOrder::Neighbours, calling(a[0])), axis.shape);
 }
 
 Val scan(Context& c, const Vals& a) {
-  return scan_tile(c, a[1], {c, tile_argument(a[1]).type, a[2].is_none() ? int64_val(c.b.i64(-1)) : a[2], true},
-                   calling(a[0]));
+  return scan_tile(c, a[1], {c, tile_type(a[1]), a[2].is_none() ? int64_val(c.b.i64(-1)) : a[2], true}, calling(a[0]));
 }
 
 void require_one_each(Context& c, std::int64_t size) {
@@ -155,7 +154,7 @@ Val from_threads(Context& c, const Vals& a) {
 }
 
 Val to_threads(Context& c, const Vals& a) {
-  const ir::TileType type = in_ir(tile_argument(a[0]).type);
+  const ir::TileType type = in_ir(tile_type(a[0]));
   require_one_each(c, type.size());
   return {a[0].type.scalar(), {c.b.emit(Op::ToThreads, type.element, {a[0].id()}, 0, type.field())}};
 }

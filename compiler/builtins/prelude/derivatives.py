@@ -41,9 +41,17 @@ def unary(slope):
 
 
 @any_width
+def moved(x, step):
+    """x + step, but a zero imaginary part keeps its sign, which tells the side of a branch cut."""
+    if isinstance(x, np.complexfloating):
+        return complex(x.real + type(x.real)(step), x.imag)
+    return x + type(x)(step)
+
+
+@any_width
 def root_below_one(x):
     """sqrt(1 - x**2), with the branch cuts of asin."""
-    return np.sqrt(1 - x) * np.sqrt(1 + x)
+    return np.sqrt(moved(-x, 1)) * np.sqrt(moved(x, 1))
 
 
 @any_width
@@ -78,6 +86,13 @@ def sinc_slope(x, y):
     return math.pi * angle * (-1 / 3 + square * (1 / 30 - square * (1 / 840 - square * (1 / 45360 - square / 3991680))))
 
 
+def erfcx_slope(x):
+    if x < 100:
+        return 2 * x * libdevice.erfcx(x) - 2 / ROOT_PI
+    small = 1 / (x * x)
+    return -small / ROOT_PI * (1 - small * (3 / 2 - small * (15 / 4 - small * 105 / 8)))
+
+
 sin = unary(lambda x, y: np.cos(x))
 cos = unary(lambda x, y: -np.sin(x))
 tan = unary(lambda x, y: 1 + y * y)
@@ -92,7 +107,7 @@ sinh = unary(lambda x, y: np.cosh(x))
 cosh = unary(lambda x, y: np.sinh(x))
 tanh = unary(lambda x, y: (1 - y) * (1 + y))
 asinh = unary(lambda x, y: 1 / root_above_one(x))
-acosh = unary(lambda x, y: 1 / (np.sqrt(x - 1) * np.sqrt(x + 1)))
+acosh = unary(lambda x, y: 1 / (np.sqrt(moved(x, -1)) * np.sqrt(moved(x, 1))))
 atanh = unary(lambda x, y: 1 / ((1 - x) * (1 + x)))
 exp = unary(lambda x, y: y)
 exp2 = unary(lambda x, y: LOG_2 * y)
@@ -109,7 +124,7 @@ rcbrt = unary(lambda x, y: -y / (3 * x))
 drcp = frcp = unary(lambda x, y: -y * y)
 erf = unary(lambda x, y: 2 / ROOT_PI * math.exp(-x * x))
 erfc = unary(lambda x, y: -2 / ROOT_PI * math.exp(-x * x))
-erfcx = unary(lambda x, y: 2 * x * y - 2 / ROOT_PI)
+erfcx = unary(lambda x, y: type(x)(erfcx_slope(float64(x))))
 erfinv = unary(lambda x, y: ROOT_PI / 2 * math.exp(y * y))
 erfcinv = unary(lambda x, y: -ROOT_PI / 2 * math.exp(y * y))
 normcdf = unary(lambda x, y: math.exp(-x * x / 2) / (math.sqrt(2) * ROOT_PI))
@@ -214,11 +229,35 @@ def hypot(g, y, a, b):
     return g * (a / y) if y != 0 else None, g * (b / y) if y != 0 else None
 
 
+def long_hypot(g, y, sides):
+    return (_primitive.by_members(lambda side, _: g * (side / y) if y != 0 else None, sides, sides),)
+
+
+def cofactors(a):
+    if len(a) == 2:
+        return np.array(((a[1, 1], -a[1, 0]), (-a[0, 1], a[0, 0])))
+    if len(a) == 3:
+        return np.array((np.cross(a[1], a[2]), np.cross(a[2], a[0]), np.cross(a[0], a[1])))
+    found = np.zeros_like(a)
+    for at in range(a.size):
+        row, column = divmod(at, len(a))
+        changed = a.copy()
+        changed[row] = 0
+        changed[row, column] = 1
+        found[row, column] = np.linalg.det(changed)
+    return found
+
+
+def det(g, y, a):
+    return (g * np.conj(cofactors(a)),)
+
+
 @any_width
 def logaddexp(g, y, a, b):
     if math.isinf(y):
         return (g / 2, g / 2) if a == b else (g, 0 * g) if a > b else (0 * g, g)
-    return g * np.exp(a - y), g * np.exp(b - y)
+    first, second = np.exp(a - max(a, b)), np.exp(b - max(a, b))
+    return g * first / (first + second), g * second / (first + second)
 
 
 @any_width

@@ -77,13 +77,12 @@ def present_deviation(items, start):
 
 
 def ranked(items, rank):
-    """The item that sorting would put at this position. It counts, since there is no room to sort in."""
-    for item in items:
-        below = equal = 0
-        for other in items:
-            below += other < item
-            equal += other == item
-        if below <= rank < below + equal:
+    """The item that a stable sort would put at this position. It counts, since there is no room to sort in."""
+    for position, item in enumerate(items):
+        below = 0
+        for at, other in enumerate(items):
+            below += other <= item if at < position else other < item
+        if below == rank:
             return float64(item)
     return math.nan
 

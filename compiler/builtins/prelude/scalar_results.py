@@ -25,9 +25,14 @@ def sum_of_products(left, right):
 def distance(left, right):
     if len(left) != len(right):
         raise ValueError("both points must have the same number of dimensions")
-    result = 0.0
-    for x, y in zip(left, right):
-        result = math.hypot(result, float64(x) - float64(y))
+    # It starts from a side that is not 0, since hypot(0, 0) has no slope.
+    result, start = 0.0, 0
+    for at, (x, y) in enumerate(zip(left, right)):
+        if result == 0:
+            result, start = abs(float64(x) - float64(y)), at
+    for at, (x, y) in enumerate(zip(left, right)):
+        if at != start:
+            result = math.hypot(result, float64(x) - float64(y))
     return result
 
 

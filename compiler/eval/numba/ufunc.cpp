@@ -205,7 +205,8 @@ bool casts_within_kind(Type from, Type to) {
   return kind_of(from.scalar()) <= kind_of(to.scalar()) && !(is_signed(from.scalar()) && is_unsigned(to.scalar()));
 }
 
-std::optional<std::size_t> select_loop(const Ufunc& ufunc, std::span<const Type> dtypes, std::optional<Type> result) {
+std::optional<std::size_t> select_loop(const Ufunc& ufunc, std::span<const Type> dtypes,
+                                       const std::optional<Type>& result) {
   int strongest = -1;
   for (const Type type : dtypes) {
     if (type.is_number() && !type.is_weak()) strongest = std::max(strongest, kind_of(type.scalar()));

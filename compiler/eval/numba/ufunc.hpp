@@ -48,7 +48,7 @@ bool casts_within_kind(Type from, Type to);
 /// The signature that NumPy picks for inputs of these dtypes. A weak type stands for a Python number. Given a
 /// `result`, as by `dtype=`, it is one that returns that, and the inputs may narrow within their kind.
 std::optional<std::size_t> select_loop(const Ufunc& ufunc, std::span<const Type> dtypes,
-                                       std::optional<Type> result = std::nullopt);
+                                       const std::optional<Type>& result = std::nullopt);
 
 std::optional<Value> ufunc_attribute(const Ufunc& ufunc, Name name);
 void add_ufunc_decorators(NativeTable& table);

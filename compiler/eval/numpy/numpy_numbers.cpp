@@ -68,7 +68,7 @@ Lane extreme(CompareOp better, Lane a, Lane b) {
 }
 
 template <class Function>
-Native::Body ufunc(std::size_t count, Function function) {
+Native::Body ufunc(std::size_t count, const Function& function) {
   return [count, function](Args a) -> Value {
     a.allow(count);
     Values operands;

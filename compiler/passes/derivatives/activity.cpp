@@ -17,7 +17,7 @@ bool passes_on(const Program& program, const Instruction& each, std::size_t oper
     case Op::FloatToUnsigned: return false;
     case Op::CopySign: return operand == 0;
     case Op::Select: return operand > 0;
-    case Op::Wait: return operand == 1;
+    case Op::Wait:
     case Op::Store:
     case Op::Atomic: return operand == 1;
     case Op::Rule: return each.rule() != 0 && operand < each.count();

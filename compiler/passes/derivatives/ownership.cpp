@@ -75,6 +75,16 @@ Ownership::Coordinate Ownership::coordinate_of(ValueId position) const {
   return {};
 }
 
+/// The same in every thread and pass. A stride is not 0 either, unless the array's own is.
+bool Ownership::is_fixed(ValueId measure, bool is_stride, int depth) const {
+  constexpr int kDeepest = 12;
+  const Instruction& each = primal_[measure];
+  if (each.is(kLiteral)) return !is_stride || primal_.function.constant(measure) != 0U;
+  if (each.op == Op::Parameter) return primal_.home(measure) == BlockId{};
+  return depth < kDeepest && (is_stride ? each.op == Op::Mul : each.is(kComputation)) &&
+         std::ranges::all_of(each.operands, [&](ValueId operand) { return is_fixed(operand, is_stride, depth + 1); });
+}
+
 /// Absent unless they are all comparable.
 std::optional<std::vector<Ownership::Place>> Ownership::places_of(const ValueIds& accesses) const {
   std::vector<Place> places;
@@ -96,6 +106,7 @@ std::optional<std::vector<Ownership::Place>> Ownership::places_of(const ValueIds
       place.form.emplace_back(true, primal_[address].bytes());
       for (int axis = 0; axis < element_rank(primal_[address]); ++axis) {
         const auto [position, measure, is_picked] = element_axis(primal_[address], axis);
+        if (!is_fixed(measure, primal_[address].bytes() == kStrided)) return std::nullopt;
         describe(measure);
         if (is_picked) place.coordinates.push_back(coordinate_of(position));
         if (!is_picked && !primal_.function.constant(position)) return std::nullopt;

@@ -34,6 +34,7 @@ class Ownership {
   bool is_product(ir::ValueId id, ir::Special first, ir::Special second, int axis) const;
   std::optional<int> grid_axis(ir::ValueId id) const;
   Coordinate coordinate_of(ir::ValueId position) const;
+  bool is_fixed(ir::ValueId measure, bool is_stride, int depth = 0) const;
   std::optional<std::vector<Place>> places_of(const ir::ValueIds& accesses) const;
   bool may_follow(ir::BlockId first, ir::BlockId second) const;
 

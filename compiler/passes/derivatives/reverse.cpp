@@ -176,7 +176,8 @@ class Reverse final : public Replay {
     const Instruction& each = primal_[id];
     if (each.op == Op::Call)
       return has_claims_ && primal_.program.functions[each.callee()].is_builtin && !is_of_warp(each);
-    return has_claims_ && each.op == Op::Wait && (rt::cpu::is_barrier(each.wait()) || each.wait() == Wait::Grid);
+    return has_claims_ && each.op == Op::Wait &&
+           (rt::cpu::is_barrier(each.wait()) || each.wait() == Wait::Grid || each.wait() == Wait::Warp);
   }
 
   bool is_of_warp(const Instruction& call) const {
@@ -187,7 +188,11 @@ class Reverse final : public Replay {
     const Instruction& each = primal_[id];
     b_.span = each.span;
     if (orders_stores(id)) {
-      b_.wait(each.waits_for(Wait::Grid) ? Wait::Grid : Wait::Barrier);
+      if (each.waits_for(Wait::Warp)) {
+        b_.emit_like(each, values(each.operands));
+      } else {
+        b_.wait(each.waits_for(Wait::Grid) ? Wait::Grid : Wait::Barrier);
+      }
       keep(b_.function()[b_.block()].body.back());
       meetings_.insert(id);
     }

@@ -140,6 +140,7 @@ void StructuredBuilder::loop(const std::function<void()>& body) {
   body();
   const BlockId latch = block();
   jump(header);
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
   for (std::size_t i = 0; i < segments_[index_of(header)].carried.size(); ++i)
     pass(latch, value_after(latch, segments_[index_of(header)].carried[i]));
   segments_[index_of(header)].arrivals.push_back(latch);

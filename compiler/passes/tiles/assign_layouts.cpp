@@ -40,8 +40,8 @@ class Spreading {
     }
   }
 
-  void offer(ValueId tile, Layout layout) {
-    if (plan_.layouts.try_emplace(tile, std::move(layout)).second) pending_.push_back(tile);
+  void offer(ValueId tile, const Layout& layout) {
+    if (plan_.layouts.try_emplace(tile, layout).second) pending_.push_back(tile);
   }
 
   void spread() {
